@@ -3,7 +3,7 @@ const { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } = r
 const { join } = require('node:path')
 
 const root = join(__dirname, '..')
-const SOURCES = ['cli', 'plugins', 'compositions', 'package.json', 'scripts/bundle.ts']
+const SOURCES = ['cli', 'lib', 'plugins', 'compositions', 'package.json', 'scripts/bundle.ts']
 const LOCK = join(root, '.cache', 'building')
 /** A lock this old was left by a build that was killed. */
 const LOCK_LIFETIME_MS = 60_000

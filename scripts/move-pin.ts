@@ -10,7 +10,7 @@ import { cloneRelease } from '../cli/upstream/provision/clone.ts'
 import { provisionTools } from '../cli/upstream/provision/tools.ts'
 import { resolveTree } from '../cli/upstream/provision/tree.ts'
 import { sha256 } from '../plugins/shared/hash.ts'
-import { isRecord } from '../plugins/shared/values.ts'
+import { isRecord } from '../lib/values.ts'
 
 const progress = console.error
 

@@ -1,4 +1,4 @@
-import { messageOf } from '../../plugins/shared/values.ts'
+import { messageOf } from '../../lib/values.ts'
 import { PACKAGE_NAME } from '../../plugins/shared/version.ts'
 import { Failure, isFailure } from '../failure.ts'
 import type { Check } from '../output/checks.ts'

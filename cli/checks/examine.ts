@@ -1,4 +1,4 @@
-import { messageOf } from '../../plugins/shared/values.ts'
+import { messageOf } from '../../lib/values.ts'
 import { isFailure } from '../failure.ts'
 import { type Examination, type Finding, fail, type Result } from './finding.ts'
 

@@ -3,7 +3,7 @@ import type { Place } from '../../plugins/policy/guard/index.ts'
 import { languageOf } from '../../plugins/policy/language.ts'
 import { allowingRule, createJudge, findingsOf } from '../../plugins/policy/tools/judge.ts'
 import { deciding } from '../../plugins/policy/tools/objection.ts'
-import type { ToolCall } from '../../plugins/shared/dsh/tool-pipeline.ts'
+import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
 import { DECISIONS, type Decision } from '../../plugins/shared/vocabulary.ts'
 
 export interface Result {

@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs'
-import { messageOf } from '../../plugins/shared/values.ts'
+import { messageOf } from '../../lib/values.ts'
 import { Failure } from '../failure.ts'
 
 /** Writes a result to the file that a flag named. */

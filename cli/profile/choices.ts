@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import * as v from 'valibot'
-import { messageOf } from '../../plugins/shared/values.ts'
+import { messageOf } from '../../lib/values.ts'
 import { Failure } from '../failure.ts'
 import { readText } from '../system/read-text.ts'
 import { COMPOSITIONS } from '../table.ts'

@@ -1,4 +1,4 @@
-import { isRecord } from '../../plugins/shared/values.ts'
+import { isRecord } from '../../lib/values.ts'
 import { isExpression } from './yaml.ts'
 
 /** The keys that lead from a row's config to one value. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { isRecord, messageOf } from '../../plugins/shared/values.ts'
+import { isRecord, messageOf } from '../../lib/values.ts'
 import { fatalProblem, lineAt, type Problem } from './problem.ts'
 import { readSource } from './source.ts'
 

@@ -1,4 +1,4 @@
-import { isRecord } from '../../plugins/shared/values.ts'
+import { isRecord } from '../../lib/values.ts'
 import { fatalProblem, lineAt, type Problem } from './problem.ts'
 import { readSource } from './source.ts'
 import { lineOf, parseYaml, yamlComplaint } from './yaml.ts'

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs'
-import { codeOf, messageOf } from '../../plugins/shared/values.ts'
+import { codeOf, messageOf } from '../../lib/values.ts'
 import { fatalProblem, type Problem } from './problem.ts'
 
 const MAX_MIB = 16

@@ -1,5 +1,5 @@
 import { JSON_SCHEMA, load, type State, Type, YAMLException } from 'js-yaml'
-import { isRecord } from '../../plugins/shared/values.ts'
+import { isRecord } from '../../lib/values.ts'
 
 /** A `!!js` scalar, in the shape dsh gives it. Only a boot can tell its value. */
 export const isExpression = (value: unknown): value is { __jsExpr: string } => isRecord(value) && '__jsExpr' in value

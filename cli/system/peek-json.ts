@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { isRecord } from '../../plugins/shared/values.ts'
+import { isRecord } from '../../lib/values.ts'
 
 /** The object in a JSON file, if there is one. For files whose absence or damage only means "look elsewhere". */
 export function peekJson(file: string): Record<string, unknown> | undefined {

@@ -1,4 +1,4 @@
-import { codeOf } from '../../plugins/shared/values.ts'
+import { codeOf } from '../../lib/values.ts'
 
 /** Another user's process refuses the signal, which shows that it is there. */
 export function hasEnded(pid: number): boolean {

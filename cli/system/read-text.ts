@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs'
-import { messageOf } from '../../plugins/shared/values.ts'
+import { messageOf } from '../../lib/values.ts'
 import { Failure } from '../failure.ts'
 
 const MIB = 1 << 20

@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { dirname } from 'node:path'
-import { codeOf } from '../../plugins/shared/values.ts'
+import { codeOf } from '../../lib/values.ts'
 
 const HELD_OPEN = new Set<unknown>(['EPERM', 'EACCES', 'EBUSY'])
 const RETRIES = 20

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { isRecord } from '../../plugins/shared/values.ts'
+import { isRecord } from '../../lib/values.ts'
 import { peekJson } from '../system/peek-json.ts'
 
 export interface InstalledPackage {

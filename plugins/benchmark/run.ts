@@ -1,4 +1,4 @@
-import { promptTokens, type Route, routeName } from '../shared/dsh/model.ts'
+import { promptTokens, type Route, routeName } from '../../lib/dsh/model.ts'
 import type { ModelCall } from '../shared/model-calls.ts'
 import type { Verification } from '../verifier/service.ts'
 import type { RunRecord } from './run-record.ts'

@@ -1,4 +1,4 @@
-import type { Session } from '../shared/dsh/session.ts'
+import type { Session } from '../../lib/dsh/session.ts'
 import type { BenchmarkConfig } from './config.ts'
 
 /** What the runs on one route add up to. The means count recent runs for more. */

@@ -1,5 +1,5 @@
-import { type FailureClass, failureClassOf } from '../shared/dsh/model-failure.ts'
-import type { TurnEnd } from '../shared/dsh/session.ts'
+import { type FailureClass, failureClassOf } from '../../lib/dsh/model-failure.ts'
+import type { TurnEnd } from '../../lib/dsh/session.ts'
 import type { Verification } from '../verifier/service.ts'
 import type { RunRecord } from './run-record.ts'
 

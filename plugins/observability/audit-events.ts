@@ -1,8 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Audit } from '../shared/audit.ts'
 import type { AuditEvent } from '../shared/audit-record.ts'
-import { promptTokens } from '../shared/dsh/model.ts'
-import type { Session } from '../shared/dsh/session.ts'
+import { promptTokens } from '../../lib/dsh/model.ts'
+import type { Session } from '../../lib/dsh/session.ts'
 import type { ModelCall } from '../shared/model-calls.ts'
 import type { ToolRun } from './tool-runs.ts'
 

@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { failureOf } from '../shared/dsh/tool-catalog.ts'
-import type { ToolExecution, ToolResult } from '../shared/dsh/tool-pipeline.ts'
+import { failureOf } from '../../lib/dsh/tool-catalog.ts'
+import type { ToolExecution, ToolResult } from '../../lib/dsh/tool-pipeline.ts'
 
 export interface ToolRun {
   execution: ToolExecution

@@ -1,5 +1,5 @@
-import type { ModelFailure } from '../shared/dsh/model.ts'
-import { type FailureClass, failureClassOf, ROUTE_FAULTS } from '../shared/dsh/model-failure.ts'
+import type { ModelFailure } from '../../lib/dsh/model.ts'
+import { type FailureClass, failureClassOf, ROUTE_FAULTS } from '../../lib/dsh/model-failure.ts'
 import type { RouterConfig } from './config.ts'
 
 interface Trouble {

@@ -13,7 +13,7 @@ import {
   text,
   wholeNumber,
 } from '../shared/config.ts'
-import { parseRoute, routeName } from '../shared/dsh/model.ts'
+import { parseRoute, routeName } from '../../lib/dsh/model.ts'
 import { COST_CLASSES, isFree } from '../shared/vocabulary.ts'
 
 const model = mapping({

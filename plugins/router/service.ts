@@ -1,4 +1,4 @@
-import type { Session } from '../shared/dsh/session.ts'
+import type { Session } from '../../lib/dsh/session.ts'
 import type { RouterConfig } from './config.ts'
 import type { Decision } from './decide.ts'
 

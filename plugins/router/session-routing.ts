@@ -1,8 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { AgentStep } from '../shared/dsh/agent.ts'
-import { type Route, routeName } from '../shared/dsh/model.ts'
-import { defaultWasPicked, loggedRoute } from '../shared/dsh/model-choice.ts'
-import type { Session } from '../shared/dsh/session.ts'
+import type { AgentStep } from '../../lib/dsh/agent.ts'
+import { type Route, routeName } from '../../lib/dsh/model.ts'
+import { defaultWasPicked, loggedRoute } from '../../lib/dsh/model-choice.ts'
+import type { Session } from '../../lib/dsh/session.ts'
 import { candidateNames, type RouterConfig } from './config.ts'
 
 /** What the router remembers of one session. */

@@ -1,4 +1,4 @@
-import { isRecord } from './values.ts'
+import { isRecord } from '../../lib/values.ts'
 
 /** Node's crypto takes milliseconds to load, and the quick commands hash nothing. */
 export const sha256 = (data: string | Uint8Array): string =>

@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, readdirSync, readSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { codeOf, isRecord } from './values.ts'
+import { codeOf, isRecord } from '../../lib/values.ts'
 
 const NEWLINE = 0x0a
 const CHUNK_BYTES = 1 << 18

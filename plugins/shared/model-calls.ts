@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { ContentBlock, ModelFailure, ModelRequest, Usage } from './dsh/model.ts'
-import type { Session, StepPosition } from './dsh/session.ts'
+import type { ContentBlock, ModelFailure, ModelRequest, Usage } from '../../lib/dsh/model.ts'
+import type { Session, StepPosition } from '../../lib/dsh/session.ts'
 import type { CostClass } from './vocabulary.ts'
 
 /** One request that the policy admitted, as it turned out. */

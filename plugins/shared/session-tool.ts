@@ -1,7 +1,7 @@
 import { toJsonSchema } from '@valibot/to-json-schema'
 import * as v from 'valibot'
-import type { Session } from './dsh/session.ts'
-import type { ToolDefinition } from './dsh/tool-pipeline.ts'
+import type { Session } from '../../lib/dsh/session.ts'
+import type { ToolDefinition } from '../../lib/dsh/tool-pipeline.ts'
 
 interface SessionTool<Input> {
   name: string

@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { delegatorOf, type Session } from './dsh/session.ts'
+import { delegatorOf, type Session } from '../../lib/dsh/session.ts'
 
 const roots = new WeakMap<Session, string>()
 

@@ -4,7 +4,7 @@ import { readFile, realpath, stat } from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
 import { isWithin } from '../shared/is-within.ts'
 import { expandHome } from '../shared/locations.ts'
-import { codeOf } from '../shared/values.ts'
+import { codeOf } from '../../lib/values.ts'
 import type { VerifierConfig } from './config.ts'
 import { fail, isVerdict, unavailable, type Verdict } from './verdict.ts'
 

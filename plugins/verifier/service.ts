@@ -1,5 +1,5 @@
-import type { Agent } from '../shared/dsh/agent.ts'
-import type { Session } from '../shared/dsh/session.ts'
+import type { Agent } from '../../lib/dsh/agent.ts'
+import type { Session } from '../../lib/dsh/session.ts'
 import type { VerificationStatus } from '../shared/vocabulary.ts'
 import type { VerifierConfig } from './config.ts'
 

@@ -1,4 +1,4 @@
-import { messageOf } from '../shared/values.ts'
+import { messageOf } from '../../lib/values.ts'
 import type { VerificationStatus } from '../shared/vocabulary.ts'
 
 export interface Verdict {

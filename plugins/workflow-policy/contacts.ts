@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { messagesAnAgent, REPORT_TOOL, recipientOf, TEAM_LEAD } from '../shared/dsh/delegation.ts'
-import { delegatorOf } from '../shared/dsh/session.ts'
+import { messagesAnAgent, REPORT_TOOL, recipientOf, TEAM_LEAD } from '../../lib/dsh/delegation.ts'
+import { delegatorOf } from '../../lib/dsh/session.ts'
 import { rootSessionId } from '../shared/session-tree.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
 import { record, stop } from './stop.ts'

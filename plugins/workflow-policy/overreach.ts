@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { delegatorOf } from '../shared/dsh/session.ts'
-import type { ToolExecution } from '../shared/dsh/tool-pipeline.ts'
+import { delegatorOf } from '../../lib/dsh/session.ts'
+import type { ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
 import { rootSessionId } from '../shared/session-tree.ts'
 import { RISKS } from '../shared/vocabulary.ts'
 import type { WorkflowPolicyConfig } from './config.ts'

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import type { Context } from '@deepseek-ai/cordis'
-import type { ToolCall } from '../../plugins/shared/dsh/tool-pipeline.ts'
+import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
 
 export interface Plan {
   report: string

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { SCRIPTED_ROUTE } from '../../cli/proof/inside/scripted-model.ts'
-import { routeName } from '../../plugins/shared/dsh/model.ts'
+import { routeName } from '../../lib/dsh/model.ts'
 import { linkedHome } from '../rig/home.ts'
 
 /** The task runner, and those of dsh's own rows that take most of a short session's time. */

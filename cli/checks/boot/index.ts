@@ -1,4 +1,4 @@
-import { AGENT_LOOP_ROW } from '../../../plugins/shared/dsh/loader.ts'
+import { AGENT_LOOP_ROW } from '../../../lib/dsh/loader.ts'
 import { BASE_BUNDLE } from '../../profile/locations.ts'
 import type { Attempt, Evidence } from '../../proof/evidence.ts'
 import type { Probe } from '../../proof/probe.ts'

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { isRecord } from '../../../plugins/shared/values.ts'
+import { isRecord } from '../../../lib/values.ts'
 import { fatalProblem, type Problem } from '../../profile/problem.ts'
 import { readSource } from '../../profile/source.ts'
 import { parseYaml, yamlComplaint } from '../../profile/yaml.ts'

@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
-import { AGENT_LOOP_ROW } from '../../../plugins/shared/dsh/loader.ts'
+import { AGENT_LOOP_ROW } from '../../../lib/dsh/loader.ts'
 import { POLICY_ROW } from '../../../plugins/shared/policy-row.ts'
 import { PACKAGE_NAME, VERSION } from '../../../plugins/shared/version.ts'
 import { valueAt } from '../../profile/keys.ts'

@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { isRecord } from '../../../plugins/shared/values.ts'
+import { isRecord } from '../../../lib/values.ts'
 import { placeText, problemText } from '../../profile/problem.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { type ChildResult, runChild } from '../../system/child.ts'

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { isRecord } from '../../../plugins/shared/values.ts'
+import { isRecord } from '../../../lib/values.ts'
 import { valueAt } from '../../profile/keys.ts'
 import { disabledBy } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'

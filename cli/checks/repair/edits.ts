@@ -1,5 +1,5 @@
 import { isMap, isSeq, parseDocument } from 'yaml'
-import { isRecord } from '../../../plugins/shared/values.ts'
+import { isRecord } from '../../../lib/values.ts'
 import { confirmed, withRowsAppended } from '../../profile/block.ts'
 import { type Patch, parsePatchFile } from '../../profile/patch-file.ts'
 

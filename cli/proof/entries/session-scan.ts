@@ -4,7 +4,7 @@ import { createRequire } from 'node:module'
 import { join, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { zstdDecompressSync } from 'node:zlib'
-import { codeOf } from '../../../plugins/shared/values.ts'
+import { codeOf } from '../../../lib/values.ts'
 import { entriesOf } from '../../system/folders.ts'
 
 export interface SessionScan {

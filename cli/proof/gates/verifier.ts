@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { ToolCall } from '../../../plugins/shared/dsh/tool-pipeline.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { VERIFY_TOOL } from '../../../plugins/shared/verify-tool.ts'
 import type { VerifierConfig } from '../../../plugins/verifier/config.ts'
 import { probeCall } from '../inside/probe-tool.ts'

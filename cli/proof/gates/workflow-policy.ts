@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises'
-import { messageCall, readCall, subagentCall, workflowCall } from '../../../plugins/shared/dsh/delegation.ts'
-import type { ToolCall } from '../../../plugins/shared/dsh/tool-pipeline.ts'
+import { messageCall, readCall, subagentCall, workflowCall } from '../../../lib/dsh/delegation.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { WorkflowPolicyConfig } from '../../../plugins/workflow-policy/config.ts'
 import { PROBE_TOOL, probeCall } from '../inside/probe-tool.ts'
 import type { Script } from '../inside/scripted-model.ts'

@@ -1,4 +1,4 @@
-import { messageOf } from '../../../plugins/shared/values.ts'
+import { messageOf } from '../../../lib/values.ts'
 import { type Message, PLANTED } from '../evidence.ts'
 import { probeCall } from './probe-tool.ts'
 import type { Stage } from './stage.ts'

@@ -1,4 +1,4 @@
-import type { ToolCall, ToolDefinition } from '../../../plugins/shared/dsh/tool-pipeline.ts'
+import type { ToolCall, ToolDefinition } from '../../../lib/dsh/tool-pipeline.ts'
 
 interface ProbeArguments {
   /** What it returns. */

@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { AGENT_LOOP_ROW, FIBER_STATES, type LoaderEntry } from '../../../plugins/shared/dsh/loader.ts'
-import { isRecord } from '../../../plugins/shared/values.ts'
+import { AGENT_LOOP_ROW, FIBER_STATES, type LoaderEntry } from '../../../lib/dsh/loader.ts'
+import { isRecord } from '../../../lib/values.ts'
 import { PACKAGE_NAME } from '../../../plugins/shared/version.ts'
 import { type Evidence, PROBE_ROW, type RowState } from '../evidence.ts'
 

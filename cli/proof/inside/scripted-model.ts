@@ -7,8 +7,8 @@ import type {
   Route,
   StreamChunk,
   Usage,
-} from '../../../plugins/shared/dsh/model.ts'
-import type { ToolCall } from '../../../plugins/shared/dsh/tool-pipeline.ts'
+} from '../../../lib/dsh/model.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 
 /** Two, so that a failover has somewhere to go. Each serves a model of any name. */
 export const SCRIPTED_PROVIDERS = ['supreme-probe', 'supreme-probe-2'] as const

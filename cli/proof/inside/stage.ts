@@ -1,8 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { Agent, AgentHandle } from '../../../plugins/shared/dsh/agent.ts'
-import type { Route } from '../../../plugins/shared/dsh/model.ts'
-import { type Shell, shellCall } from '../../../plugins/shared/dsh/tool-catalog.ts'
-import type { ToolCall } from '../../../plugins/shared/dsh/tool-pipeline.ts'
+import type { Agent, AgentHandle } from '../../../lib/dsh/agent.ts'
+import type { Route } from '../../../lib/dsh/model.ts'
+import { type Shell, shellCall } from '../../../lib/dsh/tool-catalog.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { SCRIPTED_ROUTE, type Script } from './scripted-model.ts'
 import type { Scene, Turn, TurnOptions } from './turn.ts'
 

@@ -1,6 +1,6 @@
 import picomatch from 'picomatch'
-import { toolKind } from '../../shared/dsh/tool-catalog.ts'
-import type { ToolCall } from '../../shared/dsh/tool-pipeline.ts'
+import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { VERIFY_TOOL } from '../../shared/verify-tool.ts'
 import type { MemoryPolicyConfig } from '../config.ts'
 

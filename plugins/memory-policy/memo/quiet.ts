@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { type Session, workspaceOf } from '../../shared/dsh/session.ts'
-import { outlivesCall } from '../../shared/dsh/tool-effects.ts'
-import type { ToolExecution } from '../../shared/dsh/tool-pipeline.ts'
+import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
+import { outlivesCall } from '../../../lib/dsh/tool-effects.ts'
+import type { ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
 
 /**
  * Numbers the spells in which nothing can have changed. A command may write anywhere,

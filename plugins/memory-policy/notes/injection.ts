@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { pluginMessage, textOf } from '../../shared/dsh/model.ts'
-import type { Session } from '../../shared/dsh/session.ts'
-import { isFromPerson, visibleMessages } from '../../shared/dsh/transcript.ts'
+import { pluginMessage, textOf } from '../../../lib/dsh/model.ts'
+import type { Session } from '../../../lib/dsh/session.ts'
+import { isFromPerson, visibleMessages } from '../../../lib/dsh/transcript.ts'
 import { Config } from '../config.ts'
 import { type Group, render } from './selection.ts'
 

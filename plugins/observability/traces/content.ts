@@ -1,5 +1,5 @@
-import type { ContentBlock, Message } from '../../shared/dsh/model.ts'
-import { textOf } from '../../shared/dsh/model.ts'
+import type { ContentBlock, Message } from '../../../lib/dsh/model.ts'
+import { textOf } from '../../../lib/dsh/model.ts'
 import type { ModelCall } from '../../shared/model-calls.ts'
 import { type Detector, findSensitive } from '../../shared/sensitive/detect.ts'
 import { redact } from '../../shared/sensitive/redact.ts'

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { codeOf, messageOf } from '../../shared/values.ts'
+import { codeOf, messageOf } from '../../../lib/values.ts'
 import type { ObservabilityConfig } from '../config.ts'
 import type { Backend } from './backends.ts'
 import type { Span } from './otlp.ts'

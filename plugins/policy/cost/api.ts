@@ -1,4 +1,4 @@
-import type { Route, Usage } from '../../shared/dsh/model.ts'
+import type { Route, Usage } from '../../../lib/dsh/model.ts'
 import type { CostClass } from '../../shared/vocabulary.ts'
 import type { Price } from './settings.ts'
 

@@ -1,4 +1,4 @@
-import type { ContentBlock, ModelFailure, ModelRequest, StreamChunk, Usage } from '../../shared/dsh/model.ts'
+import type { ContentBlock, ModelFailure, ModelRequest, StreamChunk, Usage } from '../../../lib/dsh/model.ts'
 
 const CHARS_PER_TOKEN = 4
 

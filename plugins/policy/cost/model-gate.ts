@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { type ModelRequest, promptTokens, type StreamChunk } from '../../shared/dsh/model.ts'
-import { delegatorOf } from '../../shared/dsh/session.ts'
+import { type ModelRequest, promptTokens, type StreamChunk } from '../../../lib/dsh/model.ts'
+import { delegatorOf } from '../../../lib/dsh/session.ts'
 import { isRefusal } from '../../shared/model-calls.ts'
 import { notify } from '../../shared/notify.ts'
 import type { Accounts } from './accounts.ts'

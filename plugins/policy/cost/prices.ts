@@ -1,4 +1,4 @@
-import { type Route, routeName, type Usage } from '../../shared/dsh/model.ts'
+import { type Route, routeName, type Usage } from '../../../lib/dsh/model.ts'
 import { type CostClass, isFree } from '../../shared/vocabulary.ts'
 import type { CostConfig, Price } from './settings.ts'
 

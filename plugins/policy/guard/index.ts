@@ -1,4 +1,4 @@
-import { messageOf } from '../../shared/values.ts'
+import { messageOf } from '../../../lib/values.ts'
 import { Call } from './call.ts'
 import { Inquiry, type Shell } from './inquiry.ts'
 import { LIMITS, LimitExceeded } from './limits.ts'

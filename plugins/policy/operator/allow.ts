@@ -1,4 +1,4 @@
-import { parseRoute, routeName } from '../../shared/dsh/model.ts'
+import { parseRoute, routeName } from '../../../lib/dsh/model.ts'
 import { suggest } from '../../shared/suggest.ts'
 import { capsText, grantArguments, grantRoute, readGrants, revokeRoute, startingCaps } from '../cost/grants.ts'
 import { Ledger, NO_SPEND } from '../cost/ledger.ts'

@@ -1,4 +1,4 @@
-import type { ToolCall } from '../../shared/dsh/tool-pipeline.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Detector } from '../../shared/sensitive/detect.ts'
 import type { Risk } from '../../shared/vocabulary.ts'
 import type { Effect } from '../guard/index.ts'

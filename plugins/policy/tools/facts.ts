@@ -1,5 +1,5 @@
-import type { ToolKind } from '../../shared/dsh/tool-catalog.ts'
-import type { ToolCall } from '../../shared/dsh/tool-pipeline.ts'
+import type { ToolKind } from '../../../lib/dsh/tool-catalog.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Risk } from '../../shared/vocabulary.ts'
 import type { Place } from '../guard/index.ts'
 import type { Objection } from './objection.ts'

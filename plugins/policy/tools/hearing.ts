@@ -1,5 +1,5 @@
-import { operativeArguments, shellCommandOf } from '../../shared/dsh/tool-catalog.ts'
-import type { ToolCall } from '../../shared/dsh/tool-pipeline.ts'
+import { operativeArguments, shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { hashValue } from '../../shared/hash.ts'
 import { type Place, resolvePath } from '../guard/index.ts'
 import type { Judgment } from './judge.ts'

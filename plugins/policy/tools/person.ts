@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { delegatorOf } from '../../shared/dsh/session.ts'
-import { asksNobody, type ToolExecution } from '../../shared/dsh/tool-pipeline.ts'
+import { delegatorOf } from '../../../lib/dsh/session.ts'
+import { asksNobody, type ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Refusal } from './messages.ts'
 
 export type Answer = 'allowed-once' | Refusal

@@ -1,5 +1,5 @@
-import { bareToolName, type ToolKind, toolKind } from '../../shared/dsh/tool-catalog.ts'
-import type { ToolCall } from '../../shared/dsh/tool-pipeline.ts'
+import { bareToolName, type ToolKind, toolKind } from '../../../lib/dsh/tool-catalog.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Risk } from '../../shared/vocabulary.ts'
 import { toolMatcher } from './tool-globs.ts'
 

@@ -1,4 +1,4 @@
-import type { ToolCall } from '../../shared/dsh/tool-pipeline.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Place } from '../guard/index.ts'
 import { compileSelector } from './selector.ts'
 import type { Rule, ToolConfig } from './settings.ts'

@@ -1,5 +1,5 @@
 import picomatch from 'picomatch'
-import type { ToolCall } from '../../shared/dsh/tool-pipeline.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { type Place, resolvePath } from '../guard/index.ts'
 import type { Selector } from './settings.ts'
 import { toolMatcher } from './tool-globs.ts'

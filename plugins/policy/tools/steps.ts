@@ -1,6 +1,6 @@
-import { bareToolName, filePathsOf, programOf, shellCommandOf, toolKind } from '../../shared/dsh/tool-catalog.ts'
-import type { ToolCall } from '../../shared/dsh/tool-pipeline.ts'
-import { isRecord } from '../../shared/values.ts'
+import { bareToolName, filePathsOf, programOf, shellCommandOf, toolKind } from '../../../lib/dsh/tool-catalog.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import { isRecord } from '../../../lib/values.ts'
 import {
   type Analysis,
   type Effect,

@@ -1,6 +1,6 @@
 import picomatch from 'picomatch'
-import { toolKind } from '../../shared/dsh/tool-catalog.ts'
-import type { ToolCall } from '../../shared/dsh/tool-pipeline.ts'
+import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 
 /** The word `shell` matches every shell tool, so that one rule serves Linux and Windows. */
 export function toolMatcher(globs: string[]): (call: ToolCall) => boolean {

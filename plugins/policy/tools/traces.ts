@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { Route } from '../../shared/dsh/model.ts'
-import type { Session, SessionEvent } from '../../shared/dsh/session.ts'
+import type { Route } from '../../../lib/dsh/model.ts'
+import type { Session, SessionEvent } from '../../../lib/dsh/session.ts'
 
 /** Where a session has shown reasoning. The text itself is never kept. */
 export interface Trace {

@@ -1,6 +1,6 @@
 import { dereference, format, type Schema } from '@cfworker/json-schema'
 import * as v from 'valibot'
-import { isRecord } from '../../shared/values.ts'
+import { isRecord } from '../../../lib/values.ts'
 
 type Draft = '2020-12' | '7'
 

@@ -1,4 +1,4 @@
-import type { ShellRun } from '../../shared/dsh/shell.ts'
+import type { ShellRun } from '../../../lib/dsh/shell.ts'
 import type { VerifierConfig } from '../config.ts'
 import type { FileScope } from '../files.ts'
 

@@ -1,4 +1,4 @@
-import type { ToolExecution, ToolResult } from '../../shared/dsh/tool-pipeline.ts'
+import type { ToolExecution, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
 
 /** Runs a call under a signal that also aborts after `ms`. If it does, the call fails in the words of `overdue`. */
 export async function withDeadline(

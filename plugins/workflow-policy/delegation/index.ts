@@ -1,14 +1,14 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { Agent } from '../../shared/dsh/agent.ts'
+import type { Agent } from '../../../lib/dsh/agent.ts'
 import {
   type DelegationTool,
   delegationTools,
   followedUpChild,
   IN_PROCESS_PROVIDERS,
-} from '../../shared/dsh/delegation.ts'
-import { pluginMessage } from '../../shared/dsh/model.ts'
-import { delegatorOf, type Session } from '../../shared/dsh/session.ts'
-import type { ToolCall } from '../../shared/dsh/tool-pipeline.ts'
+} from '../../../lib/dsh/delegation.ts'
+import { pluginMessage } from '../../../lib/dsh/model.ts'
+import { delegatorOf, type Session } from '../../../lib/dsh/session.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { rootSession } from '../../shared/session-tree.ts'
 import { Config, type WorkflowPolicyConfig } from '../config.ts'
 import { stop } from '../stop.ts'

@@ -1,4 +1,4 @@
-import type { DelegationTool } from '../../shared/dsh/delegation.ts'
+import type { DelegationTool } from '../../../lib/dsh/delegation.ts'
 import { Config, type WorkflowPolicyConfig } from '../config.ts'
 import type { Stop } from '../stop.ts'
 

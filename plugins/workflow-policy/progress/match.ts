@@ -1,5 +1,5 @@
-import { shellCommandOf, toolKind } from '../../shared/dsh/tool-catalog.ts'
-import type { ToolCall } from '../../shared/dsh/tool-pipeline.ts'
+import { shellCommandOf, toolKind } from '../../../lib/dsh/tool-catalog.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Match } from './settings.ts'
 
 /** A rule written for one shell must hold on the platform that has the other. */

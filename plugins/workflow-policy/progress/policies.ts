@@ -1,5 +1,5 @@
-import { RUNAWAY_RULE } from '../../shared/dsh/model-failure.ts'
-import type { ToolCall } from '../../shared/dsh/tool-pipeline.ts'
+import { RUNAWAY_RULE } from '../../../lib/dsh/model-failure.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Stop } from '../stop.ts'
 import { checkRequestOf, type Progress, signatureOf } from './fold.ts'
 import { matches } from './match.ts'

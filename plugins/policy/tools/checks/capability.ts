@@ -1,4 +1,4 @@
-import { textArgument } from '../../../shared/dsh/tool-catalog.ts'
+import { textArgument } from '../../../../lib/dsh/tool-catalog.ts'
 import type { Check } from '../facts.ts'
 import { type Objection, quoted } from '../objection.ts'
 import { compileSelector } from '../selector.ts'

@@ -1,5 +1,5 @@
 import picomatch from 'picomatch'
-import { bareToolName } from '../../../shared/dsh/tool-catalog.ts'
+import { bareToolName } from '../../../../lib/dsh/tool-catalog.ts'
 import type { Finding } from '../../../shared/sensitive/detect.ts'
 import { UNKNOWN_HOST } from '../../guard/index.ts'
 import type { Check, Facts } from '../facts.ts'

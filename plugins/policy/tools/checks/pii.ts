@@ -1,4 +1,4 @@
-import { bareToolName } from '../../../shared/dsh/tool-catalog.ts'
+import { bareToolName } from '../../../../lib/dsh/tool-catalog.ts'
 import { countKinds } from '../../../shared/sensitive/detect.ts'
 import type { Check } from '../facts.ts'
 import { isSecret } from '../scanner.ts'

@@ -1,4 +1,4 @@
-import { mayChangeFiles } from '../../../shared/dsh/tool-catalog.ts'
+import { mayChangeFiles } from '../../../../lib/dsh/tool-catalog.ts'
 import { hasPlaceholder } from '../../../shared/sensitive/redact.ts'
 import type { Check } from '../facts.ts'
 import type { Objection } from '../objection.ts'

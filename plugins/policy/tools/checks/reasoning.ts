@@ -1,4 +1,4 @@
-import { routeName } from '../../../shared/dsh/model.ts'
+import { routeName } from '../../../../lib/dsh/model.ts'
 import type { Check } from '../facts.ts'
 import type { ToolConfig } from '../settings.ts'
 import type { Trace } from '../traces.ts'

@@ -6,7 +6,7 @@ import { NO_SPEND } from '../../../../plugins/policy/cost/ledger.ts'
 import { meter } from '../../../../plugins/policy/cost/meter.ts'
 import { costOf, tariffOf } from '../../../../plugins/policy/cost/prices.ts'
 import { parseConfig } from '../../../../plugins/shared/config.ts'
-import { STOCK_ROUTE } from '../../../../plugins/shared/dsh/model.ts'
+import { STOCK_ROUTE } from '../../../../lib/dsh/model.ts'
 
 function ruling(costClass, facts = {}, keys = {}) {
   const tariff = tariffOf({ provider: 'p', model: 'm' }, { 'p/*': { costClass } })

@@ -4,7 +4,7 @@ import type { Scene } from '../../../../plugins/policy/tools/facts.ts'
 import { createJudge } from '../../../../plugins/policy/tools/judge.ts'
 import { deciding } from '../../../../plugins/policy/tools/objection.ts'
 import { parseConfig } from '../../../../plugins/shared/config.ts'
-import type { ToolCall } from '../../../../plugins/shared/dsh/tool-pipeline.ts'
+import type { ToolCall } from '../../../../lib/dsh/tool-pipeline.ts'
 
 export const POSIX = placeOf({ workspace: '/home/kim/shop', home: '/home/kim' })
 export const WINDOWS = placeOf({ workspace: 'C:\\Users\\kim\\shop', home: 'C:\\Users\\kim' })

@@ -1,4 +1,4 @@
-import { isRefusal } from '../model-calls.ts'
+import { isRefusal } from '../../plugins/shared/model-calls.ts'
 import type { ModelFailure } from './model.ts'
 import type { TurnEnd } from './session.ts'
 
