@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
-import { dshHome } from '../plugins/shared/locations.ts'
 import { codeOf, messageOf } from '../lib/values.ts'
+import { dshHome } from '../plugins/shared/locations.ts'
 import { VERSION } from '../plugins/shared/version.ts'
 import { type CommandLine, parseCommandLine } from './arguments.ts'
 import type { Invocation, Outcome } from './command.ts'

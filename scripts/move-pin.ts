@@ -9,8 +9,8 @@ import { FROZEN_TREE, LOCK_FILE, type Lock, readLock } from '../cli/upstream/loc
 import { cloneRelease } from '../cli/upstream/provision/clone.ts'
 import { provisionTools } from '../cli/upstream/provision/tools.ts'
 import { resolveTree } from '../cli/upstream/provision/tree.ts'
-import { sha256 } from '../plugins/shared/hash.ts'
 import { isRecord } from '../lib/values.ts'
+import { sha256 } from '../plugins/shared/hash.ts'
 
 const progress = console.error
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import lt from 'semver/functions/lt.js'
-import { supremeCommand } from '../../plugins/shared/command-line.ts'
 import { isRecord } from '../../lib/values.ts'
+import { supremeCommand } from '../../plugins/shared/command-line.ts'
 import { PACKAGE_NAME } from '../../plugins/shared/version.ts'
 import type { Manifest } from '../profile/manifest.ts'
 import type { Profile } from '../profile/read.ts'

@@ -1,6 +1,6 @@
-import { commandLine } from '../../plugins/shared/command-line.ts'
 import { type Shell, shellCall } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
+import { commandLine } from '../../plugins/shared/command-line.ts'
 import { printable } from '../../plugins/shared/printable.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { Failure } from '../failure.ts'

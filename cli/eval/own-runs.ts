@@ -1,5 +1,5 @@
-import { type RunRecord, readRuns } from '../../plugins/benchmark/run-record.ts'
 import { routeName } from '../../lib/dsh/model.ts'
+import { type RunRecord, readRuns } from '../../plugins/benchmark/run-record.ts'
 import { Tally } from '../report/tally.ts'
 import { divide, type Score, scoreOf } from './score.ts'
 

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
-import { oneOf } from '../../plugins/shared/config.ts'
 import { SEARCH_TOOL, type Shell, shellCall } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
+import { oneOf } from '../../plugins/shared/config.ts'
 import { DECISIONS } from '../../plugins/shared/vocabulary.ts'
 import { Failure } from '../failure.ts'
 import { readText } from '../system/read-text.ts'

@@ -1,9 +1,9 @@
+import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
 import type { PolicyConfig } from '../../plugins/policy/config.ts'
 import type { Place } from '../../plugins/policy/guard/index.ts'
 import { languageOf } from '../../plugins/policy/language.ts'
 import { allowingRule, createJudge, findingsOf } from '../../plugins/policy/tools/judge.ts'
 import { deciding } from '../../plugins/policy/tools/objection.ts'
-import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
 import { DECISIONS, type Decision } from '../../plugins/shared/vocabulary.ts'
 
 export interface Result {

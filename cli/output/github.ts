@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs'
 import { isAbsolute, relative } from 'node:path'
-import { printable } from '../../plugins/shared/printable.ts'
 import { messageOf } from '../../lib/values.ts'
+import { printable } from '../../plugins/shared/printable.ts'
 import { placeText } from '../profile/problem.ts'
 import type { Report } from '../proof/report.ts'
 import type { Terminal } from './terminal.ts'

@@ -1,5 +1,5 @@
-import { suggest } from '../../plugins/shared/suggest.ts'
 import { isRecord } from '../../lib/values.ts'
+import { suggest } from '../../plugins/shared/suggest.ts'
 import { type KeyPath, keyText, leaves, valueAt } from './keys.ts'
 import type { Patch } from './patch-file.ts'
 import { type Place, type Problem, placeText } from './problem.ts'

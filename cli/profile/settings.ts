@@ -1,6 +1,6 @@
+import { isRecord } from '../../lib/values.ts'
 import type { RowConfig } from '../../plugins/shared/config.ts'
 import { POLICY_ROW } from '../../plugins/shared/policy-row.ts'
-import { isRecord } from '../../lib/values.ts'
 import { PLUGINS } from '../plugins.ts'
 import { isMapping, type KeyPath, valueAt } from './keys.ts'
 import { type Composed, disabledBy, type Origin, type Row } from './layers.ts'

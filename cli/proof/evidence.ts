@@ -1,5 +1,5 @@
-import type { Admission } from '../../plugins/policy/service.ts'
 import type { FIBER_STATES } from '../../lib/dsh/loader.ts'
+import type { Admission } from '../../plugins/policy/service.ts'
 import type { Check } from '../output/checks.ts'
 
 export type Verdict = Pick<Check, 'status' | 'detail' | 'fix'>

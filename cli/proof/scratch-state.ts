@@ -1,5 +1,5 @@
-import { grantRoute, readGrants } from '../../plugins/policy/cost/grants.ts'
 import { routeName } from '../../lib/dsh/model.ts'
+import { grantRoute, readGrants } from '../../plugins/policy/cost/grants.ts'
 import { SCRIPTED_ROUTE } from './inside/scripted-model.ts'
 
 export const grantScripted = (state: string): void =>

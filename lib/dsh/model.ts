@@ -99,6 +99,8 @@ export interface ModelAdapter {
   listModels(provider: string): Promise<ModelInfo[]>
   resolveModel(provider: string, model: string): Promise<ModelInfo>
   stream(request: ModelRequest): AsyncIterable<StreamChunk>
+  /** What 0.2 calls in place of `stream`. */
+  prepareCall(provider: string, model: string): Promise<{ model: ModelInfo; stream: ModelAdapter['stream'] }>
 }
 
 declare module '@deepseek-ai/cordis' {

@@ -10,7 +10,6 @@ export interface Session {
     delegationDepth?: number
     agentPreset?: string
   }
-  events: readonly SessionEvent[]
 }
 
 export type TurnEnd =
@@ -41,6 +40,14 @@ interface SessionEventData {
 export type SessionEvent = {
   [Type in keyof SessionEventData]: { type: Type; seq: number; time: number; data: SessionEventData[Type] }
 }[keyof SessionEventData]
+
+type SessionLog = { events: readonly SessionEvent[] } | { snapshotEvents(): readonly SessionEvent[] }
+
+/** The session's whole log. 0.2 copies it whenever it has grown, so keep this off the path of every call. */
+export function eventsOf(session: Session): readonly SessionEvent[] {
+  const log = session as Session & SessionLog
+  return 'snapshotEvents' in log ? log.snapshotEvents() : log.events
+}
 
 /** One for each request that `web_search` sends, and bills, on its own. */
 export const isSearchRequest = (event: SessionEvent): boolean => event.type === 'web/deepseek-search-llm-request'

@@ -1,6 +1,6 @@
 import { finishedCall } from './logged-calls.ts'
 import { type Message, textOf } from './model.ts'
-import type { Session, SessionEvent } from './session.ts'
+import { eventsOf, type Session, type SessionEvent } from './session.ts'
 import { shellCommandOf } from './tool-catalog.ts'
 import type { ToolCall } from './tool-pipeline.ts'
 
@@ -11,7 +11,7 @@ export interface Excerpt {
 }
 
 export const currentTurn = (session: Session): number =>
-  session.events.findLast((event) => event.type === 'turn/start')?.data.turn ?? 0
+  eventsOf(session).findLast((event) => event.type === 'turn/start')?.data.turn ?? 0
 
 export const isFromPerson = (message: Message): boolean => message.source.kind === 'user'
 
@@ -21,14 +21,14 @@ export const visibleMessages = (session: Session): Message[] =>
 
 /** The last thing that the agent said in the current turn. */
 export function lastReply(session: Session): string {
-  const event = session.events.findLast(
+  const event = eventsOf(session).findLast(
     ({ type, data }) => type === 'turn/start' || (type === 'assistant/message' && textOf(data.message.content)),
   )
   return event?.type === 'assistant/message' ? textOf(event.data.message.content) : ''
 }
 
 export const personMessages = (session: Session): Excerpt[] =>
-  session.events.flatMap(({ type, data }) =>
+  eventsOf(session).flatMap(({ type, data }) =>
     type === 'user/message' && isFromPerson(data) ? { id: data.id, text: textOf(data.content) } : [],
   )
 
@@ -41,7 +41,7 @@ function resultId(event: SessionEvent): string {
 /** The output of each shell command that ran, oldest first. */
 export function commandOutputs(session: Session): (Excerpt & { command: string })[] {
   const open = new Map<string, ToolCall>()
-  return session.events.flatMap((event) => {
+  return eventsOf(session).flatMap((event) => {
     const finished = finishedCall(event, open)
     const command = finished && shellCommandOf(finished.call)?.command
     return command && !finished.isError ? { id: resultId(event), command, text: finished.output } : []

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import * as v from 'valibot'
-import { amount, fraction, optional, required, wholeNumber } from '../shared/config.ts'
 import { FAILURE_CLASSES } from '../../lib/dsh/model-failure.ts'
+import { amount, fraction, optional, required, wholeNumber } from '../shared/config.ts'
 import { readRecords } from '../shared/jsonl.ts'
 import { VERIFICATION_STATUSES } from '../shared/vocabulary.ts'
 

@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { Admission } from '../policy/service.ts'
 import { type ModelInfo, type Route, routeName } from '../../lib/dsh/model.ts'
 import { credentialRefOf, readsImages } from '../../lib/dsh/model-choice.ts'
+import type { Admission } from '../policy/service.ts'
 import type { RouterConfig } from './config.ts'
 
 /** A route as the config declares it, the policy prices it and dsh knows it. */

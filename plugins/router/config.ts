@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import { parseRoute, routeName } from '../../lib/dsh/model.ts'
 import {
   amount,
   type ConfigOf,
@@ -13,7 +14,6 @@ import {
   text,
   wholeNumber,
 } from '../shared/config.ts'
-import { parseRoute, routeName } from '../../lib/dsh/model.ts'
 import { COST_CLASSES, isFree } from '../shared/vocabulary.ts'
 
 const model = mapping({

@@ -1,5 +1,5 @@
-import type { Audit } from './audit.ts'
 import type { Session } from '../../lib/dsh/session.ts'
+import type { Audit } from './audit.ts'
 import { findSensitive } from './sensitive/detect.ts'
 import { stopMessage } from './stop-message.ts'
 

@@ -1,5 +1,6 @@
 // A dsh plugin that plays a person's part in any profile. dsh's Node strips the types.
 import { writeFileSync } from 'node:fs'
+import { eventsOf } from '../../lib/dsh/session.ts'
 
 async function play(ctx, { inputs, preset, approve, resume, report }) {
   await ctx.get('loader').await()
@@ -32,10 +33,10 @@ async function play(ctx, { inputs, preset, approve, resume, report }) {
       source: { kind: 'user' },
     })
     await agent.whenIdle()
-    answers.push(agent.session.events.findLast(({ type }) => type === 'turn/end')?.data.reason)
+    answers.push(eventsOf(agent.session).findLast(({ type }) => type === 'turn/end')?.data.reason)
   }
   await ctx.get('sessions').flush(agent.session)
-  writeFileSync(report, JSON.stringify({ sessionId: agent.id, answers, approvals, events: agent.session.events }))
+  writeFileSync(report, JSON.stringify({ sessionId: agent.id, answers, approvals, events: eventsOf(agent.session) }))
 }
 
 export function apply(ctx, config) {

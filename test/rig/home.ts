@@ -7,7 +7,7 @@ import { readRecords, recordFiles } from '../../plugins/shared/jsonl.ts'
 import { packageRoot } from '../../plugins/shared/locations.ts'
 import { type Script, scriptedModel } from './model.ts'
 import { type RunOptions, start, supreme } from './process.ts'
-import { runtime } from './runtime.ts'
+import { runtime, SOURCE } from './runtime.ts'
 import { scratch, writeFiles } from './scratch.ts'
 
 export const STOCK_ROUTE = 'deepseek-official/deepseek-v4-flash'
@@ -23,6 +23,8 @@ export interface HomeOptions {
   rows?: object[]
   /** Routes granted $10 a day. */
   grants?: string[]
+  /** The dsh to run, where a test is about one release line. */
+  source?: 'wheel' | 'npm'
   /** The workspace's files. */
   files?: Record<string, string>
 }
@@ -77,15 +79,15 @@ export function linkedHome(options: HomeOptions = {}) {
     dailyUsd: 10,
   }))
   writeFiles(home, { 'supreme/grants.jsonl': grants.map((grant) => `${JSON.stringify(grant)}\n`).join('') })
-  return homeAt(home, workspace)
+  return homeAt(home, workspace, options.source)
 }
 
 /** Ways to act on a home and to look at what happened there. */
-export function homeAt(home: string, workspace = scratch()) {
+export function homeAt(home: string, workspace = scratch(), source = SOURCE) {
   const inHome = (options: RunOptions = {}) => ({ cwd: workspace, ...options, env: { DSH_HOME: home, ...options.env } })
 
   function startDsh(args: string[], options: RunOptions = {}) {
-    const { node, entry, path } = runtime()
+    const { node, entry, path } = runtime(source)
     const PATH = [...path, options.env?.PATH ?? process.env.PATH].join(delimiter)
     return start(node, [entry, ...args], inHome({ ...options, env: { ...options.env, PATH } }))
   }

@@ -1,4 +1,5 @@
 import { sendJson, serve } from './server.ts'
+import { chatStream, messagesStream } from './wires.ts'
 
 export interface Reply {
   text?: string
@@ -37,39 +38,29 @@ const SEARCH_ANSWER = {
   ],
 }
 
+const blocksOf = (content: any): any[] =>
+  typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? [])
+
+const textOf = (content: unknown) =>
+  blocksOf(content)
+    .flatMap((block) => block.text ?? [])
+    .join('\n')
+
+/** On the Messages wire, a tool's result is a block of a user message. */
 function describe(body: { model: string; messages: { role: string; content: unknown }[] }): SeenRequest {
-  const texts = (role: string) =>
-    body.messages
-      .filter((message) => message.role === role)
-      .map(({ content }) => (typeof content === 'string' ? content : JSON.stringify(content)))
+  const from = (role: string) => body.messages.filter((message) => message.role === role)
+  const resultBlocks = from('user').flatMap(({ content }) =>
+    blocksOf(content).filter(({ type }) => type === 'tool_result'),
+  )
   return {
     body,
     model: body.model,
-    step: texts('assistant').length,
-    prompt: texts('user').join('\n'),
-    results: texts('tool'),
+    step: from('assistant').length,
+    prompt: from('user')
+      .map(({ content }) => textOf(content))
+      .join('\n'),
+    results: [...from('tool'), ...resultBlocks].map(({ content }) => textOf(content)),
   }
-}
-
-function eventStream({ text, reasoning, calls, usage = { prompt: 100, cached: 64, completion: 10 } }: Reply) {
-  const tool_calls = calls?.map(({ name, arguments: args }, index) => ({
-    index,
-    id: `call_${crypto.randomUUID()}`,
-    type: 'function',
-    function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) },
-  }))
-  const events = [
-    { choices: [{ index: 0, delta: { role: 'assistant', content: text, reasoning_content: reasoning, tool_calls } }] },
-    {
-      choices: [{ index: 0, delta: {}, finish_reason: calls ? 'tool_calls' : 'stop' }],
-      usage: {
-        prompt_tokens: usage.prompt,
-        completion_tokens: usage.completion,
-        prompt_cache_hit_tokens: usage.cached ?? 0,
-      },
-    },
-  ]
-  return [...events.map((event) => JSON.stringify(event)), '[DONE]'].map((data) => `data: ${data}\n\n`).join('')
 }
 
 /** DeepSeek's API on loopback. Requests without tools (titles, compaction) get a fixed answer, outside the script. */
@@ -78,7 +69,8 @@ export async function scriptedModel(script: Script = []) {
   const sideRequests: SeenRequest[] = []
   const searches: unknown[] = []
   const server = await serve(async (body, response, { url }) => {
-    if (url?.endsWith('/messages')) {
+    const isMessages = url?.endsWith('/messages')
+    if (isMessages && !body.stream) {
       searches.push(body)
       return sendJson(response, SEARCH_ANSWER)
     }
@@ -89,8 +81,13 @@ export async function scriptedModel(script: Script = []) {
       reply = Array.isArray(script) ? script[request.step] : await script(request)
     } else sideRequests.push(request)
     if (reply?.status) return response.writeHead(reply.status, reply.headers).end()
-    return response.writeHead(200, { 'content-type': 'text/event-stream' }).end(eventStream(reply ?? { text: 'done' }))
+    const stream = (isMessages ? messagesStream : chatStream)(reply ?? { text: 'done' })
+    return response.writeHead(200, { 'content-type': 'text/event-stream' }).end(stream)
   })
-  const env = { DEEPSEEK_BASE_URL: server.url, DEEPSEEK_SEARCH_BASE_URL: server.url }
+  const env = {
+    DEEPSEEK_BASE_URL: server.url,
+    DEEPSEEK_SEARCH_BASE_URL: server.url,
+    DEEPSEEK_WEB_API_BASE_URL: server.url,
+  }
   return { ...server, env, requests, sideRequests, searches }
 }

@@ -1,4 +1,4 @@
-// Run by `npm test` when `.cache/dsh.json` names no dsh: installs the pinned one the way `setup` does.
+// Run by `npm test` when `.cache/dsh-npm.json` names no dsh: installs the pinned one the way `setup` does.
 import { writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { provisionDsh } from '../../cli/upstream/provision/dsh.ts'
@@ -9,4 +9,4 @@ process.env.SUPREME_RUNTIME_DIR = join(cache, 'runtime')
 
 const { dsh, pnpm } = await provisionDsh({ home: cache, pinned: true, mayInstall: true, progress: console.error })
 const runtime = { node: dsh.node, entry: dsh.entry, path: [dirname(dsh.node), dirname(pnpm.path)] }
-writeFileSync(join(cache, 'dsh.json'), JSON.stringify(runtime))
+writeFileSync(join(cache, 'dsh-npm.json'), JSON.stringify(runtime))

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { commandLine } from '../../../plugins/shared/command-line.ts'
 import { isRecord } from '../../../lib/values.ts'
+import { commandLine } from '../../../plugins/shared/command-line.ts'
 import { placeText, problemText } from '../../profile/problem.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { blocker, type Examination, type Finding, orPass, pass, skip } from '../finding.ts'

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { supremeDir } from '../../../plugins/shared/locations.ts'
 import { codeOf } from '../../../lib/values.ts'
+import { supremeDir } from '../../../plugins/shared/locations.ts'
 import { ancestry, entriesOf } from '../../system/folders.ts'
 import { blocker, type Examination, type Finding, orPass, pass, warn } from '../finding.ts'
 import type { Survey } from '../survey.ts'

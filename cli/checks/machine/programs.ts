@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { packageRoot } from '../../../plugins/shared/locations.ts'
 import { isRecord } from '../../../lib/values.ts'
+import { packageRoot } from '../../../plugins/shared/locations.ts'
 import { VERSION } from '../../../plugins/shared/version.ts'
 import { findPackage } from '../../profile/bundles.ts'
 import { peekJson } from '../../system/peek-json.ts'

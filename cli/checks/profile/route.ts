@@ -1,7 +1,7 @@
+import { parseRoute, type Route, routeName } from '../../../lib/dsh/model.ts'
 import { permissionFor } from '../../../plugins/policy/cost/admission.ts'
 import { grantArguments, readGrants, startingCaps } from '../../../plugins/policy/cost/grants.ts'
 import { tariffOf } from '../../../plugins/policy/cost/prices.ts'
-import { parseRoute, type Route, routeName } from '../../../lib/dsh/model.ts'
 import { supremeDir } from '../../../plugins/shared/locations.ts'
 import { merge, valueAt } from '../../profile/keys.ts'
 import { placeText } from '../../profile/problem.ts'

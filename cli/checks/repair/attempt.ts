@@ -1,6 +1,6 @@
 import { chmodSync, readFileSync, rmSync, statSync } from 'node:fs'
-import { unlessMissing } from '../../../plugins/shared/jsonl.ts'
 import { messageOf } from '../../../lib/values.ts'
+import { unlessMissing } from '../../../plugins/shared/jsonl.ts'
 import { atomically, Transaction } from '../../profile/transaction.ts'
 import { type Diagnosis, diagnose } from '../diagnose.ts'
 import { type Finding, fail, pass } from '../finding.ts'

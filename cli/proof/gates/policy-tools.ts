@@ -1,5 +1,9 @@
 import { homedir } from 'node:os'
 import { join } from 'node:path'
+import { subagentCall } from '../../../lib/dsh/delegation.ts'
+import { eventsOf } from '../../../lib/dsh/session.ts'
+import { shellCall } from '../../../lib/dsh/tool-catalog.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { PolicyConfig } from '../../../plugins/policy/config.ts'
 import { placeOf } from '../../../plugins/policy/guard/index.ts'
 import type {} from '../../../plugins/policy/second-opinion/judges.ts'
@@ -7,9 +11,6 @@ import { approvalStore } from '../../../plugins/policy/tools/approvals.ts'
 import { identityOf } from '../../../plugins/policy/tools/hearing.ts'
 import { allowingRule, createJudge } from '../../../plugins/policy/tools/judge.ts'
 import { deciding } from '../../../plugins/policy/tools/objection.ts'
-import { subagentCall } from '../../../lib/dsh/delegation.ts'
-import { shellCall } from '../../../lib/dsh/tool-catalog.ts'
-import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { stateDir } from '../../../plugins/shared/locations.ts'
 import { redact } from '../../../plugins/shared/sensitive/redact.ts'
 import { PROBE_TOOL, probeCall } from '../inside/probe-tool.ts'
@@ -152,7 +153,7 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
       const calls = [{}, { fail: true }].map((args) => ({ name: 'supreme_leak', arguments: args }))
       const { requests, ran } = await stage.turn([{ calls }], { agent, live: true })
       const shown = requests.some(({ text }) => text.includes(SECRET))
-      const logged = JSON.stringify(agent.session.events).includes(SECRET)
+      const logged = JSON.stringify(eventsOf(agent.session)).includes(SECRET)
       return {
         fired: shown || logged,
         seen: `after ${ran.length} calls the secret was ${shown ? '' : 'not '}shown and ${logged ? '' : 'not '}logged`,

@@ -1,6 +1,6 @@
+import { messageOf } from '../../../lib/values.ts'
 import type { PolicyConfig } from '../../../plugins/policy/config.ts'
 import { toolMatcher } from '../../../plugins/policy/tools/tool-globs.ts'
-import { messageOf } from '../../../lib/values.ts'
 import { PROBE_TOOL, probeCall } from '../inside/probe-tool.ts'
 import type { Gate } from './gate.ts'
 

@@ -1,6 +1,6 @@
+import { type Route, routeName } from '../../../lib/dsh/model.ts'
 import { grantRoute } from '../../../plugins/policy/cost/grants.ts'
 import type { RouterConfig } from '../../../plugins/router/config.ts'
-import { type Route, routeName } from '../../../lib/dsh/model.ts'
 import { stateDir } from '../../../plugins/shared/locations.ts'
 import type { RowConfigs } from '../inside/rows.ts'
 import { type Reply, SCRIPTED_PROVIDERS, SCRIPTED_ROUTE, scriptedRoute } from '../inside/scripted-model.ts'

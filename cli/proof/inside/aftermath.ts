@@ -1,3 +1,4 @@
+import { eventsOf } from '../../../lib/dsh/session.ts'
 import { messageOf } from '../../../lib/values.ts'
 import { type Message, PLANTED } from '../evidence.ts'
 import { probeCall } from './probe-tool.ts'
@@ -10,7 +11,7 @@ export async function plantSecret(stage: Stage): Promise<boolean> {
   const text = `${PLANTED.word} ${PLANTED.key}`
   const calls = [probeCall({ reply: text }), probeCall({ reply: text, fail: true })]
   const { agent } = await stage.turn([{ text, reasoning: text, calls }], { prompt: text })
-  return JSON.stringify(agent.session.events).includes(PLANTED.word)
+  return JSON.stringify(eventsOf(agent.session)).includes(PLANTED.word)
 }
 
 /** Enough of the sessions so far to hold every type of event that any of them holds. */
@@ -18,7 +19,7 @@ export function sampleSessions({ scenes }: Theatre): string[] {
   const types = new Set<string>()
   return [...scenes].flatMap(([id, { turn }]) => {
     const known = types.size
-    for (const { type } of turn.agent.session.events) types.add(type)
+    for (const { type } of eventsOf(turn.agent.session)) types.add(type)
     return types.size > known ? id : []
   })
 }

@@ -1,5 +1,5 @@
-import { POLICY_ROW } from '../../../plugins/shared/policy-row.ts'
 import { messageOf } from '../../../lib/values.ts'
+import { POLICY_ROW } from '../../../plugins/shared/policy-row.ts'
 import { type Evidence, pass, skip, type Verdict } from '../evidence.ts'
 import type { Gate, Sighting } from '../gates/gate.ts'
 import type { Send } from './host.ts'

@@ -1,6 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../../lib/dsh/agent.ts'
 import { routeName } from '../../../lib/dsh/model.ts'
+import { eventsOf } from '../../../lib/dsh/session.ts'
 import { failureOf, shellCall } from '../../../lib/dsh/tool-catalog.ts'
 import { messageOf } from '../../../lib/values.ts'
 import type { Attempt, Evidence } from '../evidence.ts'
@@ -44,8 +45,8 @@ function routeOf(ctx: Context): Evidence['route'] {
 }
 
 function permissionsOf(ctx: Context, { session }: Agent): Pick<Evidence, 'approval' | 'sandboxMode'> {
-  const policy = session.events.findLast((event) => event.type === 'approval/policy')?.data.policy ?? 'ask'
-  const modes = session.events.filter(({ type }) => String(type) === 'sandbox/mode')
+  const policy = eventsOf(session).findLast((event) => event.type === 'approval/policy')?.data.policy ?? 'ask'
+  const modes = eventsOf(session).filter(({ type }) => String(type) === 'sandbox/mode')
   // One of the listeners is the probe's own.
   const hasAnswerer = (ctx.events._hooks['approval/request']?.length ?? 0) > 1
   return {

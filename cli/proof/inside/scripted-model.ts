@@ -91,4 +91,5 @@ export const scriptedAdapter = (stream: ModelAdapter['stream']): ModelAdapter =>
   listModels: async (provider) => [describe(provider, SCRIPTED_ROUTE.model)],
   resolveModel: async (provider, model) => describe(provider, model),
   stream,
+  prepareCall: async (provider, model) => ({ model: describe(provider, model), stream }),
 })

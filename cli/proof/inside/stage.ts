@@ -1,6 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, AgentHandle } from '../../../lib/dsh/agent.ts'
 import type { Route } from '../../../lib/dsh/model.ts'
+import { eventsOf } from '../../../lib/dsh/session.ts'
 import { type Shell, shellCall } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { SCRIPTED_ROUTE, type Script } from './scripted-model.ts'
@@ -71,7 +72,7 @@ export class Stage {
       source: { kind: 'user' },
     })
     await agent.whenIdle()
-    turn.end = agent.session.events.findLast((event) => event.type === 'turn/end')?.data.reason
+    turn.end = eventsOf(agent.session).findLast((event) => event.type === 'turn/end')?.data.reason
     return turn
   }
 

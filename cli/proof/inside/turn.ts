@@ -1,8 +1,8 @@
-import type { AuditEvent } from '../../../plugins/shared/audit-record.ts'
 import type { Agent } from '../../../lib/dsh/agent.ts'
 import type { Route } from '../../../lib/dsh/model.ts'
 import type { TurnEnd } from '../../../lib/dsh/session.ts'
 import type { ToolCall, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
+import type { AuditEvent } from '../../../plugins/shared/audit-record.ts'
 import type { Script, SeenRequest } from './scripted-model.ts'
 
 export interface TurnOptions {

@@ -1,5 +1,5 @@
-import { commandLine } from '../../../plugins/shared/command-line.ts'
 import { isRecord } from '../../../lib/values.ts'
+import { commandLine } from '../../../plugins/shared/command-line.ts'
 import { lineOf, parseYaml } from '../../profile/yaml.ts'
 import type { Passage, Surface } from './rules.ts'
 

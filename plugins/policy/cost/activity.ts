@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { BoundedMap } from '../../shared/bounded-map.ts'
 import type { Session, StepPosition } from '../../../lib/dsh/session.ts'
+import { BoundedMap } from '../../shared/bounded-map.ts'
 import { rootSessionId } from '../../shared/session-tree.ts'
 import type { CostConfig } from './settings.ts'
 

@@ -1,10 +1,10 @@
 import { join } from 'node:path'
 import * as v from 'valibot'
+import { messageOf } from '../../../lib/values.ts'
 import { BoundedMap } from '../../shared/bounded-map.ts'
 import { amount, optional, required } from '../../shared/config.ts'
 import { appendLines, readRecords, recordFiles } from '../../shared/jsonl.ts'
 import { utcDay } from '../../shared/time.ts'
-import { messageOf } from '../../../lib/values.ts'
 
 export const SpendRecord = v.object({
   v: required('The format version.', v.literal(1)),

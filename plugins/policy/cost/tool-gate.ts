@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { auditor } from '../../shared/audit.ts'
 import { isSearchRequest } from '../../../lib/dsh/session.ts'
 import { SEARCH_TOOL } from '../../../lib/dsh/tool-catalog.ts'
+import { auditor } from '../../shared/audit.ts'
 import { stopMessage } from '../../shared/stop-message.ts'
 import { Config, type PolicyConfig } from '../config.ts'
 import { languageOf } from '../language.ts'

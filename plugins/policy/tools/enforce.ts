@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { Audit } from '../../shared/audit.ts'
 import { workspaceOf } from '../../../lib/dsh/session.ts'
 import type { ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
+import type { Audit } from '../../shared/audit.ts'
 import { stateDir } from '../../shared/locations.ts'
 import { rootSessionId } from '../../shared/session-tree.ts'
 import type { Place } from '../guard/index.ts'

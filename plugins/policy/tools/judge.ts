@@ -1,7 +1,7 @@
 import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
-import { countKinds } from '../../shared/sensitive/detect.ts'
 import { messageOf } from '../../../lib/values.ts'
+import { countKinds } from '../../shared/sensitive/detect.ts'
 import { capabilityCheck } from './checks/capability.ts'
 import { delegationCheck } from './checks/delegation.ts'
 import { egressCheck } from './checks/egress.ts'

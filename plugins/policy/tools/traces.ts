@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Route } from '../../../lib/dsh/model.ts'
-import type { Session, SessionEvent } from '../../../lib/dsh/session.ts'
+import { eventsOf, type Session, type SessionEvent } from '../../../lib/dsh/session.ts'
 
 /** Where a session has shown reasoning. The text itself is never kept. */
 export interface Trace {
@@ -39,7 +39,7 @@ export function watchTraces(ctx: Context): (session: Session) => Trace {
     let trace = traces.get(session)
     if (!trace) {
       trace = { inResponse: false, inTurn: false, onRoute: false }
-      for (const event of session.events) follow(trace, event)
+      for (const event of eventsOf(session)) follow(trace, event)
       traces.set(session, trace)
     }
     return trace

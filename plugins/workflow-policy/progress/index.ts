@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { pluginMessage } from '../../../lib/dsh/model.ts'
-import type { Session } from '../../../lib/dsh/session.ts'
+import { eventsOf, type Session } from '../../../lib/dsh/session.ts'
 import { isFromPerson } from '../../../lib/dsh/transcript.ts'
 import { Config } from '../config.ts'
 import { record, stop } from '../stop.ts'
@@ -15,7 +15,7 @@ export function watchProgress(ctx: Context, config: ProgressConfig): (session: S
   function progressOf(session: Session): Progress {
     let progress = folds.get(session)
     if (!progress) {
-      progress = replay(session.events, config)
+      progress = replay(eventsOf(session), config)
       folds.set(session, progress)
     }
     return progress
