@@ -1,7 +1,10 @@
 import { existsSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { LINE_MARKER, type Line } from '../../lib/dsh/line.ts'
 import { supremeCommand } from '../../plugins/shared/command-line.ts'
 import { Failure } from '../failure.ts'
+import { findPackage } from '../profile/bundles.ts'
+import { BASE_BUNDLE } from '../profile/locations.ts'
 import { findOnPath } from '../system/search-path.ts'
 import { DSH_PACKAGE, readLock } from './lock.ts'
 import { type InstalledPackage, packageAt, packageBehind } from './package-behind.ts'
@@ -22,6 +25,9 @@ export interface Install extends InstalledPackage {
 const LAYOUTS = ['.', `node_modules/${DSH_PACKAGE}`, 'apps/cli', `lib/node_modules/${DSH_PACKAGE}`, DSH_PACKAGE]
 
 export const isOurs = ({ source }: Pick<Install, 'source'>): boolean => source === 'pinned' || source === 'git'
+
+export const releaseLine = ({ entry }: Install): Line =>
+  findPackage(LINE_MARKER, findPackage(BASE_BUNDLE, entry) ?? entry) ? '0.2' : '0.1'
 
 export function installAt(location: string, source: DshSource): Install | undefined {
   const stats = statSync(location, { throwIfNoEntry: false })
