@@ -1,3 +1,5 @@
+import { KEY_PROVIDER } from './routes.ts'
+
 /** A provider and one of its models: the unit that is priced, granted and routed. */
 export interface Route {
   provider: string
@@ -5,7 +7,7 @@ export interface Route {
 }
 
 /** dsh's default model, which its built-in web search calls too. */
-export const STOCK_ROUTE: Route = { provider: 'deepseek-official', model: 'deepseek-v4-flash' }
+export const STOCK_ROUTE: Route = { provider: KEY_PROVIDER, model: 'deepseek-flash' }
 
 export const routeName = ({ provider, model }: Route): string => `${provider}/${model}`
 

@@ -5,8 +5,9 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { utcDay } from '../../plugins/shared/time.ts'
 import { inlinePlugin, linkedHome, STOCK_ROUTE } from '../rig/home.ts'
-import { bash, call } from '../rig/model.ts'
+import { bash, call, STOCK_MODEL } from '../rig/model.ts'
 import { run } from '../rig/process.ts'
+import { writeFiles } from '../rig/scratch.ts'
 import { until } from '../rig/until.ts'
 
 const policy = (keys) => ({ config: { 'supreme-policy': keys } })
@@ -30,6 +31,22 @@ test('an ungranted route gets no request, and the printed command grants it', as
   assert.equal((await dsh.turn()).requests.length, 0)
 })
 
+test("both names of DeepSeek's flash model share one grant, one price and one cap", async () => {
+  const [current, former] = ['deepseek-official/deepseek-flash', 'deepseek-official/deepseek-v4-flash']
+  const other = STOCK_MODEL === 'deepseek-flash' ? former : current
+  const dsh = linkedHome({ grants: [other], ...policy({ routes: { [other]: { price: { input: 1000, output: 0 } } } }) })
+  const earlier = { v: 1, ts: Date.now(), route: other, usageIn: 1, usageCached: 0, usageOut: 0, costUsd: 7.5 }
+  writeFiles(dsh.home, { [`supreme/spend/${utcDay(earlier.ts)}.jsonl`]: JSON.stringify(earlier) })
+  const { requests, stderr } = await dsh.turn(endless)
+  assert.equal(requests.length, 3)
+  assert.match(stderr, /grant\.dailyUsd/)
+
+  await dsh.supreme(['allow', 'route', `deepseek-official/${STOCK_MODEL}`, '--daily-usd', '20'])
+  assert.match((await dsh.supreme(['allow', 'list'])).stdout, /^\S+flash: \$10\.\d\d of \$20\.00 used today\.\n$/)
+  assert.equal((await dsh.supreme(['allow', 'revoke', other])).code, 0)
+  assert.match((await dsh.supreme(['allow', 'list'])).stdout, /No route is granted/)
+})
+
 test('a person grants a refused model in the web chat, with no model call and no restart', async () => {
   const dsh = linkedHome({ grants: [] })
   const inputs = [
@@ -41,7 +58,7 @@ test('a person grants a refused model in the web chat, with no model call and no
     '/supreme spnd',
   ]
   const { answers, requests } = await dsh.converse(inputs)
-  assert.match(answers[0].error.message, /\/supreme allow route deepseek-official\/deepseek-v4-flash --daily-usd 10/)
+  assert.ok(answers[0].error.message.includes(`/supreme allow route deepseek-official/${STOCK_MODEL} --daily-usd 10`))
   assert.equal(answers[1].kind, 'error')
   assert.match(answers[2].text, /Granted .* \$2 a day/)
   assert.deepEqual(answers[3], { kind: 'completed' })
@@ -56,7 +73,7 @@ test("a workflow's child and a compaction are refused too, and the operator is t
     ['Go', `/supreme allow revoke ${STOCK_ROUTE}`, '/compact'],
     [call('workflow', { meta: { name: 'help', description: 'Help' }, script })],
   )
-  assert.deepEqual(new Set(requests.map(({ model }) => model)), new Set(['deepseek-v4-flash']))
+  assert.deepEqual(new Set(requests.map(({ model }) => model)), new Set([STOCK_MODEL]))
   assert.equal(sideRequests.length, 1, 'only the title was asked for')
   assert.match(stderr, /route_cost_denied\): \S+-pro has.*route_cost_denied\): \S+-flash has/s)
 })
@@ -221,7 +238,7 @@ test('allow refuses a grant that could not hold, and lists what is granted', asy
     [['route', 'acme/priced'], /needs a daily cap/],
     [['route', 'acme/priced', '--daily-usd', '1,5'], /plain number/],
     [['route', 'acme', '--daily-usd', '5'], /PROVIDER\/MODEL/],
-    [['revoke', 'deepseek-official/deepseek-v4-flsh'], /Did you mean/],
+    [['revoke', 'deepseek-official/deepseek-flsh'], /Did you mean/],
     [['once', 'ALLOW-000000000000'], /never issued/],
   ]) {
     const { code, stderr } = await allow(...args)

@@ -5,12 +5,12 @@ import { pathToFileURL } from 'node:url'
 import { parse, stringify } from 'yaml'
 import { readRecords, recordFiles } from '../../plugins/shared/jsonl.ts'
 import { packageRoot } from '../../plugins/shared/locations.ts'
-import { type Script, scriptedModel } from './model.ts'
+import { type Script, STOCK_MODEL, scriptedModel } from './model.ts'
 import { type RunOptions, start, supreme } from './process.ts'
 import { runtime, SOURCE } from './runtime.ts'
 import { scratch, writeFiles } from './scratch.ts'
 
-export const STOCK_ROUTE = 'deepseek-official/deepseek-v4-flash'
+export const STOCK_ROUTE = `deepseek-official/${STOCK_MODEL}`
 
 const APPS = { headless: '@deepseek-ai/dsh-headless', web: '@deepseek-ai/dsh-web-app' }
 

@@ -1,5 +1,9 @@
+import { SOURCE } from './runtime.ts'
 import { sendJson, serve } from './server.ts'
 import { chatStream, messagesStream } from './wires.ts'
+
+/** The name by which the dsh under test asks for its default model. */
+export const STOCK_MODEL = SOURCE === 'npm' ? 'deepseek-v4-flash' : 'deepseek-flash'
 
 export interface Reply {
   text?: string

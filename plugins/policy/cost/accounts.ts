@@ -134,9 +134,9 @@ export function openAccounts(ctx: Context, config: PolicyConfig) {
 
     /** Search bills the stock provider's key, so any grant on that provider pays for it. */
     searchRoute(): Route {
-      const granted = [...books().grants.keys()]
-      if (granted.includes(routeName(STOCK_ROUTE))) return STOCK_ROUTE
-      return granted.map(parseRoute).find((route) => route?.provider === STOCK_ROUTE.provider) ?? STOCK_ROUTE
+      const { grants } = books()
+      if (grants.has(routeName(STOCK_ROUTE))) return STOCK_ROUTE
+      return [...grants.keys()].map(parseRoute).find((route) => route?.provider === STOCK_ROUTE.provider) ?? STOCK_ROUTE
     },
   }
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import * as v from 'valibot'
+import { RouteMap } from '../../../lib/dsh/routes.ts'
 import { amount, optional, required, wholeNumber } from '../../shared/config.ts'
 import { formatCount, formatUsd } from '../../shared/figures.ts'
 import { appendRecord, readRecords } from '../../shared/jsonl.ts'
@@ -23,7 +24,7 @@ const grantsFile = (stateDir: string) => join(stateDir, 'grants.jsonl')
 
 /** The caps of each granted route. */
 export function readGrants(stateDir: string): Map<string, Caps> {
-  const grants = new Map<string, Caps>()
+  const grants = new RouteMap<Caps>()
   readRecords(grantsFile(stateDir), (record) => {
     if (!v.is(GrantRecord, record)) return
     const { route, action, dailyUsd, dailyTokens } = record

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import * as v from 'valibot'
+import { RouteMap } from '../../../lib/dsh/routes.ts'
 import { messageOf } from '../../../lib/values.ts'
 import { BoundedMap } from '../../shared/bounded-map.ts'
 import { amount, optional, required } from '../../shared/config.ts'
@@ -57,7 +58,7 @@ interface Position {
 export class Ledger {
   readonly #folder: string
   readonly #sessions = new BoundedMap<string, Position & { spend: Spend }>(256)
-  #today = { file: '', offset: 0, total: NO_SPEND, byRoute: new Map<string, Spend>() }
+  #today = { file: '', offset: 0, total: NO_SPEND, byRoute: new RouteMap<Spend>() }
   #unwritten: SpendRecord[] = []
   #provenFile = ''
 
@@ -89,7 +90,7 @@ export class Ledger {
 
   today(now: number): { total: Spend; byRoute: ReadonlyMap<string, Spend> } {
     const file = dayFile(now)
-    if (this.#today.file !== file) this.#today = { file, offset: 0, total: NO_SPEND, byRoute: new Map() }
+    if (this.#today.file !== file) this.#today = { file, offset: 0, total: NO_SPEND, byRoute: new RouteMap() }
     const today = this.#today
     this.#readOn(today, (record) => {
       today.total = plus(today.total, record)

@@ -1,4 +1,5 @@
 import { type Route, routeName, type Usage } from '../../../lib/dsh/model.ts'
+import { DEEPSEEK_PROVIDERS, FLASH_NAMES, namesOf } from '../../../lib/dsh/routes.ts'
 import { type CostClass, isFree } from '../../shared/vocabulary.ts'
 import type { CostConfig, Price } from './settings.ts'
 
@@ -6,9 +7,8 @@ const FLASH = { cachedInput: 0.006, input: 0.3, output: 1.2 }
 
 /** DeepSeek's peak prices of November 2026, in US dollars per million tokens. */
 const LIST_PRICES = new Map<string, Price>([
-  ['deepseek-official/deepseek-flash', FLASH],
-  ['deepseek-official/deepseek-v4-flash', FLASH],
-  ['deepseek-official/deepseek-v4-pro', { cachedInput: 0.044, input: 1.32, output: 3.96 }],
+  ...FLASH_NAMES.map((model) => [model, FLASH] as const),
+  ['deepseek-v4-pro', { cachedInput: 0.044, input: 1.32, output: 3.96 }],
 ])
 
 /** Chinese public holidays are off-peak too. Leaving them out errs towards stopping early. */
@@ -25,8 +25,14 @@ export interface Tariff {
 }
 
 export function tariffOf(route: Route, routes: CostConfig['routes']): Tariff {
-  const configured = { ...routes[`${route.provider}/*`], ...routes[routeName(route)] }
-  const listed = LIST_PRICES.get(routeName(route))
+  const name = routeName(route)
+  const own =
+    routes[name] ??
+    namesOf(name)
+      .map((synonym) => routes[synonym])
+      .find(Boolean)
+  const configured = { ...routes[`${route.provider}/*`], ...own }
+  const listed = DEEPSEEK_PROVIDERS.includes(route.provider) ? LIST_PRICES.get(route.model) : undefined
   const costClass = configured.costClass ?? (configured.price || listed ? 'PAID' : 'UNKNOWN')
   const price = configured.price ?? (isFree(costClass) ? { input: 0, output: 0 } : listed)
   return { costClass, price, halfOffPeak: price === listed }

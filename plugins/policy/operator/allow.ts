@@ -1,4 +1,4 @@
-import { parseRoute, routeName } from '../../../lib/dsh/model.ts'
+import { parseRoute, routeName, STOCK_ROUTE } from '../../../lib/dsh/model.ts'
 import { suggest } from '../../shared/suggest.ts'
 import { capsText, grantArguments, grantRoute, readGrants, revokeRoute, startingCaps } from '../cost/grants.ts'
 import { Ledger, NO_SPEND } from '../cost/ledger.ts'
@@ -20,7 +20,7 @@ export interface AllowRequest {
 
 export type AllowResult = { text: string; json: object } | { problem: string; fix: string }
 
-const ROUTE_EXAMPLE = grantArguments('deepseek-official/deepseek-v4-flash', { dailyUsd: 10 })
+const ROUTE_EXAMPLE = grantArguments(routeName(STOCK_ROUTE), { dailyUsd: 10 })
 
 function allowRoute(name: string, { flags, stateDir, routeTables, command }: AllowRequest): AllowResult {
   const route = parseRoute(name)
@@ -81,11 +81,11 @@ function changeApproval(action: 'approve' | 'revoke', token: string, { stateDir,
 
 function revoke(name: string, request: AllowRequest): AllowResult {
   if (isToken(name)) return changeApproval('revoke', name, request)
-  const granted = [...readGrants(request.stateDir).keys()]
-  if (!granted.includes(name)) {
+  const grants = readGrants(request.stateDir)
+  if (!grants.has(name)) {
     return {
       problem: `"${name}" has no grant.`,
-      fix: granted.length > 0 ? suggest(name, granted) : 'No route has one.',
+      fix: grants.size > 0 ? suggest(name, [...grants.keys()]) : 'No route has one.',
     }
   }
   revokeRoute(request.stateDir, name)
