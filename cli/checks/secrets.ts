@@ -1,9 +1,9 @@
 import { parseEnv } from 'node:util'
+import { credentialsFile, settingsFile } from '../../lib/dsh/boot-rows.ts'
 import { redact } from '../../plugins/shared/sensitive/redact.ts'
 import { readSource } from '../profile/source.ts'
-import { credentialsFile } from './home/credentials.ts'
 import { readDocument } from './home/documents.ts'
-import { envFiles, settingsFile } from './home/settings.ts'
+import { envFiles } from './home/settings.ts'
 import type { Survey } from './survey.ts'
 
 const SECRET_NAME = /(?:key|token|secret|password|passwd|credentials?|auth(?:orization)?|cookie)$/i

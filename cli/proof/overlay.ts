@@ -1,37 +1,65 @@
+import { copyFileSync, existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import {
+  CREDENTIALS_MODULE,
+  credentialsFile,
+  type RowChange,
+  SETTINGS_IMPORTER,
+  STAND_INS,
+  settingsFile,
+  stockModule,
+} from '../../lib/dsh/boot-rows.ts'
 import { packageRoot } from '../../plugins/shared/locations.ts'
+import { isMapping, valueAt } from '../profile/keys.ts'
+import type { Row } from '../profile/layers.ts'
 import type { Profile } from '../profile/read.ts'
 import { type Assignment, PROBE_ROW } from './evidence.ts'
 
-const off = () => ({ disabled: true })
+const rowsOf = ({ rows }: Profile, module: string) =>
+  rows.filter(({ id, entry }) => id && entry.name === stockModule(module))
 
-/**
- * What a probe changes in dsh's own rows, by module: no task, browser or fixed port, and stores in the scratch folder.
- * The web server stays, on a free loopback port, because other people's plugins wait for it.
- */
-const OVERRIDES: Record<string, { stockId?: string; fields(scratch: string): object }> = {
-  'dsh-headless/startup': { stockId: 'headless-startup', fields: off },
-  'dsh-headless': { stockId: 'headless-runner', fields: off },
-  'dsh-acp': { fields: off },
-  'dsh-host-webserver': { stockId: 'webserver', fields: () => ({ config: { host: '127.0.0.1', port: 0 } }) },
-  'dsh-web-app': { stockId: 'web-runtime', fields: () => ({ config: { openBrowser: false, printUrl: false } }) },
-  'dsh-session-persistence-jsonl': { stockId: 'session-persistence-jsonl', fields: (root) => ({ config: { root } }) },
-  'dsh-session-persistence-sqlite': { fields: (path) => ({ config: { path } }) },
-  // Scratch sessions need not survive a crash, and syncing them before every step is half of a scenario's time.
-  'dsh-session-checkpoint-policy': { fields: off },
-  'dsh-session-query-sqlite': { fields: () => ({ config: { path: ':memory:', openAt: 'never' } }) },
-  'dsh-storage-json': { stockId: 'storage-json', fields: (root) => ({ config: { root } }) },
-  'dsh-storage-sqlite': { fields: (path) => ({ config: { path } }) },
+/** A patch replaces a row's whole config, so the keys that stay are repeated. */
+function patchOf({ id, entry }: Pick<Row, 'id' | 'entry'>, { config, ...fields }: RowChange): object {
+  const kept = isMapping(entry.config) ? entry.config : {}
+  return { id, ...fields, config: config && { ...kept, ...config } }
 }
 
-/** The patch rows that turn a boot into a probe. Stock ids stand in for rows of files that could not be read. */
-export function overlayFor({ rows, byId }: Profile, entry: string, assignment: Assignment): object[] {
-  const overrides = Object.entries(OVERRIDES).flatMap(([module, { stockId, fields }]) => {
-    const ids = rows.flatMap(({ id, entry }) => (id && entry.name === `@deepseek-ai/${module}` ? id : []))
-    if (stockId && !byId.has(stockId)) ids.push(stockId)
-    return ids.map((id, index) => ({ id, ...fields(join(assignment.root, `${module}-${index}`)) }))
+function standIns(profile: Profile, root: string): object[] {
+  return Object.entries(STAND_INS).flatMap(([module, { stockId, change }]) => {
+    const unread = stockId && !profile.byId.has(stockId) ? [{ id: stockId, entry: {} }] : []
+    return [...rowsOf(profile, module), ...unread].map((row, index) =>
+      patchOf(row, change(join(root, `${module}-${index}`))),
+    )
   })
+}
+
+/** dsh gets a copy of each credentials file, with its mode, so that it judges the file and rewrites the copy. */
+export function copyCredentials(profile: Profile, root: string) {
+  return rowsOf(profile, CREDENTIALS_MODULE).map((row, index) => {
+    const [path, home] = ['path', 'dshHome'].map((key) => valueAt(row.entry.config, [key]))
+    const file = typeof path === 'string' ? path : credentialsFile(typeof home === 'string' ? home : profile.home)
+    const copy = join(root, `credentials-${index}.yaml`)
+    try {
+      if (existsSync(file)) copyFileSync(file, copy)
+    } catch {
+      // dsh cannot read it either, and so can only say why.
+      return { file, copy: file, patch: patchOf(row, {}) }
+    }
+    return { file, copy, patch: patchOf(row, { config: { path: copy } }) }
+  })
+}
+
+/** The rows that would move the home's `settings.yaml` away. */
+export const settingsImporters = (profile: Profile): Row[] =>
+  existsSync(settingsFile(profile.home)) ? rowsOf(profile, SETTINGS_IMPORTER.module) : []
+
+/** The patch rows that turn a boot into a probe. */
+export function overlayFor(profile: Profile, entry: string, assignment: Assignment): object[] {
   const name = pathToFileURL(join(packageRoot, 'dist', 'plugins', `${entry}.js`)).href
-  return [...overrides, { insert: [{ id: PROBE_ROW, name, config: assignment }] }]
+  return [
+    ...standIns(profile, assignment.root),
+    ...settingsImporters(profile).map((row) => patchOf(row, { disabled: true })),
+    { insert: [{ id: PROBE_ROW, name, config: assignment }] },
+  ]
 }

@@ -1,14 +1,17 @@
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
+import { diagnosticsIn, startupLog } from '../../lib/dsh/boot-output.ts'
 import { auditFolder } from '../../plugins/observability/audit-files.ts'
+import { isWithin } from '../../plugins/shared/is-within.ts'
 import { readRecords, recordFiles } from '../../plugins/shared/jsonl.ts'
 import { PROBE_STATE_VARIABLE, supremeDir } from '../../plugins/shared/locations.ts'
 import type { Profile } from '../profile/read.ts'
 import type { ChildResult } from '../system/child.ts'
 import { type Dsh, runDsh } from '../upstream/dsh.ts'
+import { releaseLine } from '../upstream/install.ts'
 import { type GateResult, type Message, type RowState, SCRATCH } from './evidence.ts'
-import { overlayFor } from './overlay.ts'
+import { copyCredentials, overlayFor } from './overlay.ts'
 import { copyGrants, grantScripted } from './scratch-state.ts'
 
 const STALL_SECONDS = Number(process.env.SUPREME_BOOT_TIMEOUT) || 45
@@ -78,6 +81,18 @@ function readMessages(file: string) {
   return report
 }
 
+/** dsh leaves a log of each failed start in the home, and a search for the cause fails many. */
+function removeStartupLog(output: string, home: string): void {
+  const log = startupLog(output)
+  if (!log || !isWithin(log, home)) return
+  rmSync(log, { force: true })
+  try {
+    rmdirSync(dirname(log))
+  } catch {
+    // It holds other logs.
+  }
+}
+
 async function bootOnce(
   dsh: Dsh,
   profile: Profile,
@@ -90,13 +105,18 @@ async function bootOnce(
   try {
     const overlay = join(root, 'overlay.yml')
     const probeRows = overlayFor(profile, gates ? 'ladder' : 'probe', { root, gates: gates ?? [] })
-    writeFileSync(overlay, JSON.stringify([...rows, ...probeRows]))
+    const credentials = releaseLine(dsh) === '0.2' ? copyCredentials(profile, root) : []
+    writeFileSync(overlay, JSON.stringify([...rows, ...credentials.map(({ patch }) => patch), ...probeRows]))
     const child = await runDsh(dsh, profile.home, ['--profile', profile.name, '--patch', overlay], {
       cwd: join(root, SCRATCH.workspace),
       env: { [PROBE_STATE_VARIABLE]: join(root, SCRATCH.state), DSH_TELEMETRY_DISABLED: '1' },
+      holdInput: true,
       signal: stall.signal,
       deadlineMs: DEADLINE_MS,
     })
+    removeStartupLog(child.stderr, profile.home)
+    child.output = diagnosticsIn(child.output)
+    for (const { file, copy } of credentials) child.output = child.output.replaceAll(copy, () => file)
     if (stall.signal.aborted) {
       Object.assign(child, { timedOut: true, ending: `made no progress for ${stallSeconds} s` })
     }

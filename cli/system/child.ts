@@ -7,6 +7,8 @@ export interface ChildOptions {
   env?: NodeJS.ProcessEnv
   /** After this long the child and all that it started are killed. Default: two minutes. */
   deadlineMs?: number
+  /** Leaves its input open, for a server that ends with it. Nothing is written there. */
+  holdInput?: boolean
   /** Kills it early. */
   signal?: AbortSignal
   /** Sees both streams as they arrive. */
@@ -54,10 +56,11 @@ const interruption = () => new Failure('interrupted', 'Stopped before it finishe
 export async function runChild(
   command: string,
   args: readonly string[],
-  { cwd, env, deadlineMs = 120_000, signal, onOutput }: ChildOptions = {},
+  { cwd, env, deadlineMs = 120_000, holdInput, signal, onOutput }: ChildOptions = {},
 ): Promise<ChildResult> {
   if (interrupted) throw interruption()
-  const { child, killTree } = spawnTree(command, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] })
+  const input = holdInput ? 'pipe' : 'ignore'
+  const { child, killTree } = spawnTree(command, args, { cwd, env, stdio: [input, 'pipe', 'pipe'] })
   const result: ChildResult = { code: null, stdout: '', stderr: '', output: '', timedOut: false, ending: '' }
   for (const stream of ['stdout', 'stderr'] as const) {
     child[stream]?.setEncoding('utf8').on('data', (text: string) => {

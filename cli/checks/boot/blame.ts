@@ -1,10 +1,11 @@
+import { type Complaint, waiting } from '../../../lib/dsh/boot-output.ts'
 import { placeText } from '../../profile/problem.ts'
 import type { Probe } from '../../proof/probe.ts'
 import { type Finding, fail } from '../finding.ts'
 import { floatedFix, floatedFramework, reinstallFix } from '../machine/programs.ts'
 import { disableRow, isAddedRow, isOwnRow } from '../repair/repair.ts'
 import { type ProfileSurvey, pluginCommand } from '../survey.ts'
-import { type Complaint, complaintsIn, gist, waiting } from './complaints.ts'
+import { complaintsIn, gist } from './complaints.ts'
 import { bisect, type Suspect, suspectsIn } from './suspects.ts'
 
 /** Boots the profile again, with further patch rows. */
@@ -55,7 +56,7 @@ const rowOf = ({ profile }: ProfileSurvey, { id, module }: Complaint) =>
 
 /** The complaints that point straight at something of the user's. dsh's rows and ours also fail for what others did. */
 function directCauses(survey: ProfileSurvey, complaints: Complaint[], suspects: Suspect[]): Finding[] {
-  const stockIsWaiting = complaints.some(({ module, missing }) => missing && module.startsWith('@deepseek-ai/'))
+  const stockIsWaiting = complaints.some(({ module, missing }) => missing && module?.startsWith('@deepseek-ai/'))
   return complaints.flatMap((complaint) => {
     const { reason, missing } = complaint
     const row = rowOf(survey, complaint)

@@ -1,10 +1,10 @@
 import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join, relative } from 'node:path'
+import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
 import type { Profile } from '../../profile/read.ts'
 import { type Probe, type ProbeOptions, probeProfile } from '../../proof/probe.ts'
 import type { Dsh } from '../../upstream/dsh.ts'
-import { settingsFile } from '../home/settings.ts'
 
 /** dsh would create a profile that is not there yet, so that one is booted in a scratch home with the same settings. */
 export async function trialBoot(dsh: Dsh, profile: Profile, options?: ProbeOptions): Promise<Probe> {

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { credentialsFile } from '../../../lib/dsh/boot-rows.ts'
 import { isRecord } from '../../../lib/values.ts'
 import { commandLine } from '../../../plugins/shared/command-line.ts'
 import { placeText, problemText } from '../../profile/problem.ts'
@@ -7,8 +7,6 @@ import { lineOf } from '../../profile/yaml.ts'
 import { blocker, type Examination, type Finding, orPass, pass, skip } from '../finding.ts'
 import { isTestedRelease, type Survey } from '../survey.ts'
 import { readDocument } from './documents.ts'
-
-export const credentialsFile = (home: string): string => join(home, '.credentials.yaml')
 
 const NAME = /^[A-Za-z_]\w*$/
 

@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseEnv } from 'node:util'
+import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
 import { placeText, problemText } from '../../profile/problem.ts'
 import { readSource } from '../../profile/source.ts'
 import { blocker, type Examination, type Finding, fail, orPass, pass, warn } from '../finding.ts'
 import type { Survey } from '../survey.ts'
 import { readDocument } from './documents.ts'
-
-export const settingsFile = (home: string): string => join(home, 'settings.yaml')
 
 export const settings: Examination<Survey> = {
   id: 'settings',

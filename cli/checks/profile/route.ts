@@ -1,3 +1,4 @@
+import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
 import { parseRoute, type Route, routeName } from '../../../lib/dsh/model.ts'
 import { permissionFor } from '../../../plugins/policy/cost/admission.ts'
 import { grantArguments, readGrants, startingCaps } from '../../../plugins/policy/cost/grants.ts'
@@ -7,7 +8,6 @@ import { merge, valueAt } from '../../profile/keys.ts'
 import { placeText } from '../../profile/problem.ts'
 import { type Finding, fail, pass, warn } from '../finding.ts'
 import { readDocument } from '../home/documents.ts'
-import { settingsFile } from '../home/settings.ts'
 import type { BootedSurvey } from '../survey.ts'
 import { policyOf } from './settings.ts'
 

@@ -39,6 +39,8 @@ async function booted(ctx: Context, send: Send): Promise<boolean> {
 
 function leave(exit: Context['appExit'], send: Send): void {
   send({ finished: true })
+  // The CLI holds it open, so that an app which serves a client there does not end first.
+  process.stdin.destroy()
   process.once('beforeExit', () => send({ drained: true }))
   setTimeout(() => {
     send({ lingering: [...new Set(process.getActiveResourcesInfo())] })

@@ -1,5 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../../lib/dsh/agent.ts'
+import { startingRoute } from '../../../lib/dsh/app-route.ts'
 import { routeName } from '../../../lib/dsh/model.ts'
 import { eventsOf } from '../../../lib/dsh/session.ts'
 import { failureOf, shellCall } from '../../../lib/dsh/tool-catalog.ts'
@@ -33,7 +34,7 @@ async function harmlessCalls(stage: Stage) {
 }
 
 function routeOf(ctx: Context): Evidence['route'] {
-  const route = ctx.get('agentDefaultModel')?.currentSelection()
+  const route = startingRoute(ctx)
   if (!route) return undefined
   const providers = ctx.get('llm')?.listProviders() ?? []
   return {

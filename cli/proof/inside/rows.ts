@@ -65,7 +65,10 @@ export class Bundle {
   /** Lets the agent loop start without our services, as it does once the bundle is removed. */
   async releaseAgentLoop(): Promise<void> {
     const loop = entriesOf(this.#ctx).find(({ options }) => options.id === AGENT_LOOP_ROW)
-    await loop?.update({ inject: null })
+    // A row reads its `inject` only as it starts.
+    await loop?.update({ disabled: true })
+    await this.#ctx.get('loader')?.await()
+    await loop?.update({ disabled: null, inject: null })
     await this.#ctx.get('loader')?.await()
   }
 }

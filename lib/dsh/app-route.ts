@@ -1,0 +1,22 @@
+import type { Context } from '@deepseek-ai/cordis'
+import { isRecord } from '../values.ts'
+import { stockModule } from './boot-rows.ts'
+import type { Route } from './model.ts'
+
+/** The SDK's client names the route, and asks for this one unless its script says otherwise. */
+const SDK_ROUTE: Route = { provider: 'deepseek-official', model: 'deepseek-v4-flash' }
+
+/** The route of an app that does not use the profile's default model. `rows` are those that are on. */
+export function appRoute(rows: readonly { name?: unknown; config?: unknown }[]): Route | undefined {
+  const rowOf = (module: string) => rows.find(({ name }) => name === stockModule(module))
+  if (rowOf('dsh-sdk-jsonrpc-server')) return SDK_ROUTE
+  const config = rowOf('dsh-acp')?.config
+  const { provider, model } = isRecord(config) ? config : {}
+  return typeof provider === 'string' && typeof model === 'string' ? { provider, model } : undefined
+}
+
+/** The route that a new session of the running profile starts on. */
+export function startingRoute(ctx: Context): Route | undefined {
+  const rows = [...(ctx.get('loader')?.entries() ?? [])].flatMap(({ options, disabled }) => (disabled ? [] : options))
+  return appRoute(rows) ?? ctx.get('agentDefaultModel')?.currentSelection()
+}

@@ -1,0 +1,64 @@
+/** What dsh prints about the rows and bundles that it could not start. */
+
+export interface Complaint {
+  /** dsh names a row by its id, by its module or by both. */
+  id?: string
+  module?: string
+  reason: string
+  /** The services that it waits for. */
+  missing?: string[]
+}
+
+/** 0.1: a chain of causes names each enclosing row first, and the row at fault last. */
+const FAILED_ENTRY =
+  /^.*failed to (?:apply|import) loader entry (?<id>\S+) \((?<module>.*?)\): (?<reason>.*(?:\n\s*- .*)*)/gm
+const PENDING_MODULE = /^\s*(?<module>\S+): pending \(waiting for services?: (?<missing>.*)\)/gm
+
+/** 0.2 lists what did not activate in one form when it runs on, and in another when it gives up. */
+const INACTIVE_LIST = /^dsh: warning: \d+ entr(?:y|ies) did not activate\n([\s\S]*)/m
+const INACTIVE_ROW =
+  /^(?<id>\S+) \((?<module>\S*)\): (?:pending \(waiting for services?: (?<missing>.*)\)|(?<reason>.*(?:\n\s*- .*)*))/gm
+const FAILED_ROW = /^ {2}(?<id>\S+)(?: \(required\))?\n {4}Package: (?<module>.*)\n {4}(?<reason>.*(?:\n\s*- .*)*)/gm
+const WAITING_LIST = /^ {2}Plugin +Missing services\n((?: {2}\S.*\n?)*)/m
+const WAITING_ROW = /^ {2}(?<id>\S+)(?: \(required\))? +(?<missing>.*)/gm
+const INCOMPATIBLE_ROW = /^dsh: disabling profile plugin (?:row "(?<id>.*?)"|(?<module>\S+)): (?<reason>.*)/gm
+
+const SKIPPED_BUNDLE = /^dsh: skipping profile bundle "(.*?)": (?:\w*Error: )?(?:dsh: )?(.*)/gm
+const PROTOCOL_LINE = /^\{"jsonrpc".*\r?\n/gm
+const STARTUP_LOG = /\s*^Full diagnostics: (.*[\\/]startup-.*\.log)\r?$/m
+
+export const waiting = (missing: readonly string[]): string =>
+  `it waits for the service ${missing.join(', ')}, which nothing provides`
+
+/** dsh follows an incompatibility with advice on how to run the plugin anyway. */
+const withoutAdvice = (reason: string) => reason.replace(/ Running it may cause .*/, '')
+
+function matches(text: string | undefined, pattern: RegExp): Complaint[] {
+  return [...(text ?? '').matchAll(pattern)].map(({ groups: { id, module, reason = '', missing } = {} }) => {
+    const services = missing?.split(', ')
+    if (services) return { id, module, missing: services, reason: waiting(services) }
+    return { id, module, reason: withoutAdvice(reason).replace(/^(failed to import: )?(?:Validation)?Error: /, '$1') }
+  })
+}
+
+export function rowComplaints(output: string): Complaint[] {
+  const text = output.replaceAll('\r\n', '\n')
+  return [
+    ...matches(text, FAILED_ENTRY),
+    ...matches(text, PENDING_MODULE),
+    ...matches(text, INCOMPATIBLE_ROW),
+    ...matches(text.match(INACTIVE_LIST)?.[1], INACTIVE_ROW),
+    ...matches(text, FAILED_ROW),
+    ...matches(text.match(WAITING_LIST)?.[1], WAITING_ROW),
+  ].filter(({ module }) => !module?.startsWith('cordis:'))
+}
+
+/** 0.2 boots without a bundle that it cannot use. */
+export const skippedBundles = (output: string): { name: string; reason: string }[] =>
+  [...output.matchAll(SKIPPED_BUNDLE)].map(([, name = '', reason = '']) => ({ name, reason: withoutAdvice(reason) }))
+
+/** The log that 0.2 leaves in the home after a failed start. */
+export const startupLog = (output: string): string | undefined => output.match(STARTUP_LOG)?.[1]
+
+/** The output without the line that names that log, and without what the SDK's server sends to its client. */
+export const diagnosticsIn = (output: string): string => output.replace(PROTOCOL_LINE, '').replace(STARTUP_LOG, '')

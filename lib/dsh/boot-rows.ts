@@ -1,0 +1,45 @@
+import { join } from 'node:path'
+
+/** What a row is given for one boot. `config` is merged into the row's own. */
+export interface RowChange {
+  disabled?: true
+  config?: Record<string, unknown>
+}
+
+interface StandIn {
+  /** The row's id in dsh's own bundles, for a profile whose files could not be read. */
+  stockId?: string
+  /** `path` is free, in a scratch folder. */
+  change(path: string): RowChange
+}
+
+export const stockModule = (name: string): string => `@deepseek-ai/${name}`
+
+const off = (): RowChange => ({ disabled: true })
+
+/**
+ * What keeps a boot from running a task, opening a browser, taking a fixed port or writing to the home's stores, by
+ * module. The web server stays, on a free loopback port, because other people's plugins wait for it.
+ */
+export const STAND_INS: Record<string, StandIn> = {
+  'dsh-headless/startup': { stockId: 'headless-startup', change: off },
+  'dsh-headless': { stockId: 'headless-runner', change: off },
+  'dsh-host-webserver': { stockId: 'webserver', change: () => ({ config: { host: '127.0.0.1', port: 0 } }) },
+  'dsh-web-app': { stockId: 'web-runtime', change: () => ({ config: { openBrowser: false, printUrl: false } }) },
+  'dsh-session-persistence-jsonl': { stockId: 'session-persistence-jsonl', change: (root) => ({ config: { root } }) },
+  'dsh-session-persistence-sqlite': { change: (path) => ({ config: { path } }) },
+  // Scratch sessions need not survive a crash, and syncing them before every step is half of a scenario's time.
+  'dsh-session-checkpoint-policy': { change: off },
+  'dsh-session-query-sqlite': { change: () => ({ config: { path: ':memory:', openAt: 'never' } }) },
+  'dsh-storage-json': { stockId: 'storage-json', change: (root) => ({ config: { root } }) },
+  'dsh-storage-sqlite': { change: (path) => ({ config: { path } }) },
+}
+
+/** As it boots, 0.2 renames a home's `settings.yaml` and imports it. 0.1 reads that file with another module. */
+export const SETTINGS_IMPORTER = { module: 'dsh-settings', service: 'settings' }
+
+/** As it boots, 0.2 rewrites this module's file in a layout that 0.1 cannot read, and adds the web app's secret. */
+export const CREDENTIALS_MODULE = 'dsh-credentials-local'
+
+export const credentialsFile = (home: string): string => join(home, '.credentials.yaml')
+export const settingsFile = (home: string): string => join(home, 'settings.yaml')
