@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import { setImmediate } from 'node:timers/promises'
 import type { Context } from '@deepseek-ai/cordis'
+import { launched } from '../../../lib/dsh/launch.ts'
 import { messageOf } from '../../../lib/values.ts'
 import { appendRecord } from '../../../plugins/shared/jsonl.ts'
 import { type Assignment, type Message, SCRATCH } from '../evidence.ts'
@@ -26,8 +26,7 @@ async function booted(ctx: Context, send: Send): Promise<boolean> {
   try {
     await settled()
     report()
-    // The launcher goes on after the rows have loaded, and would swallow its own error once we have asked to exit.
-    await setImmediate()
+    await launched(ctx)
     await settled()
     return ctx.get('loader') !== undefined
   } catch {

@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../../lib/dsh/agent.ts'
-import { startingRoute } from '../../../lib/dsh/app-route.ts'
+import { startingRoute } from '../../../lib/dsh/launch.ts'
 import { routeName } from '../../../lib/dsh/model.ts'
 import { eventsOf } from '../../../lib/dsh/session.ts'
 import { failureOf, shellCall } from '../../../lib/dsh/tool-catalog.ts'

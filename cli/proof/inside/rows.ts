@@ -1,6 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { AGENT_LOOP_ROW, FIBER_STATES, type LoaderEntry } from '../../../lib/dsh/loader.ts'
+import { FIBER_STATES, type LoaderEntry } from '../../../lib/dsh/loader.ts'
 import { isRecord } from '../../../lib/values.ts'
+import { POLICY_ROW } from '../../../plugins/shared/policy-row.ts'
 import { PACKAGE_NAME } from '../../../plugins/shared/version.ts'
 import { type Evidence, PROBE_ROW, type RowState } from '../evidence.ts'
 
@@ -11,6 +12,12 @@ const entriesOf = (ctx: Context): LoaderEntry[] => [...(ctx.get('loader')?.entri
 
 /** `supreme-memory-policy` provides `supremeMemoryPolicy`. */
 const serviceOf = (row: string) => row.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase())
+
+const POLICY_SERVICE = serviceOf(POLICY_ROW)
+const isOurService = (name: string) => /^supreme[A-Z]/.test(name)
+
+const injectedBy = ({ inject }: LoaderEntry['options']): string[] =>
+  Array.isArray(inject) ? inject : Object.keys(inject ?? {})
 
 function stateOf({ disabled, fiber }: LoaderEntry): RowState['state'] {
   if (disabled) return 'disabled'
@@ -62,13 +69,18 @@ export class Bundle {
     await this.#ctx.get('loader')?.await()
   }
 
-  /** Lets the agent loop start without our services, as it does once the bundle is removed. */
-  async releaseAgentLoop(): Promise<void> {
-    const loop = entriesOf(this.#ctx).find(({ options }) => options.id === AGENT_LOOP_ROW)
+  /** Lets the rows that wait for the policy start without it, as they do once the bundle is removed. */
+  async releaseWaitingRows(): Promise<void> {
+    const waiting = entriesOf(this.#ctx).filter(
+      (entry) =>
+        !entry.disabled && !this.#entries.includes(entry) && injectedBy(entry.options).includes(POLICY_SERVICE),
+    )
     // A row reads its `inject` only as it starts.
-    await loop?.update({ disabled: true })
+    for (const entry of waiting) await entry.update({ disabled: true })
     await this.#ctx.get('loader')?.await()
-    await loop?.update({ disabled: null, inject: null })
+    for (const entry of waiting) {
+      await entry.update({ disabled: null, inject: injectedBy(entry.options).filter((name) => !isOurService(name)) })
+    }
     await this.#ctx.get('loader')?.await()
   }
 }

@@ -67,7 +67,7 @@ export class Theatre {
 
   async removeBundle(): Promise<void> {
     await this.bundle.unmount()
-    await this.bundle.releaseAgentLoop()
+    await this.bundle.releaseWaitingRows()
     this.#standInAgain()
   }
 

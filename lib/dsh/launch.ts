@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import { isRecord } from '../values.ts'
 import { stockModule } from './boot-rows.ts'
@@ -19,4 +20,19 @@ export function appRoute(rows: readonly { name?: unknown; config?: unknown }[]):
 export function startingRoute(ctx: Context): Route | undefined {
   const rows = [...(ctx.get('loader')?.entries() ?? [])].flatMap(({ options, disabled }) => (disabled ? [] : options))
   return appRoute(rows) ?? ctx.get('agentDefaultModel')?.currentSelection()
+}
+
+declare module '@deepseek-ai/cordis' {
+  interface Context {
+    appReady: { onReady(listener: () => void): void }
+  }
+}
+
+/**
+ * The launcher judges the rows after they have loaded, and would swallow its own error once asked to exit. 0.2 says
+ * when it is content, and this never settles if it is not; 0.1 takes one turn of the event loop.
+ */
+export function launched(ctx: Context): Promise<void> {
+  const ready = ctx.get('appReady')
+  return ready ? new Promise((resolve) => ready.onReady(resolve)) : setImmediate()
 }
