@@ -50,7 +50,11 @@ export const COMMANDS = {
       app: { value: 'APP', choices: ['web', 'headless'], help: 'The app of a new profile (default: web)' },
       'free-only': { help: 'Grant no paid route' },
       pinned: { help: 'Use the pinned dsh even if another is installed' },
-      source: { value: 'SOURCE', choices: ['npm', 'git'], help: 'Where the pinned versions are read from' },
+      source: {
+        value: 'SOURCE',
+        choices: ['wheel', 'npm', 'git'],
+        help: 'Move the home to the dsh of that source: wheel is 0.2, npm is 0.1',
+      },
       'upstream-url': { value: 'URL', help: 'With --source git: the repository to clone' },
       'upstream-ref': { value: 'TAG', help: 'With --source git: the tag to check out' },
       'no-upstream-build': { help: 'Provision nothing; fail if something is missing' },

@@ -26,7 +26,7 @@ async function movePin(tag: string, url: string | undefined, scratch: string): P
   const resolved = await resolveTree(join(scratch, 'tree'), release, { node: node.path, pnpm, progress })
   // A mirror's download addresses must not reach users, who have their own registry.
   const tree = resolved.replace(/, tarball: [^}]+/g, '')
-  const lock: Lock = { ...current, tag, commit, ...release, node: range, treeSha256: sha256(tree) }
+  const lock: Lock = { ...current, npm: { tag, commit, ...release, node: range, treeSha256: sha256(tree) } }
   writeFileSync(FROZEN_TREE, tree)
   writeFileSync(LOCK_FILE, `${JSON.stringify(lock, null, 2)}\n`)
   console.log(`Pinned dsh ${release.version} at ${commit}. It is not proven until "npm test" passes.`)

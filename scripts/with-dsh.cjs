@@ -17,7 +17,7 @@ function hasPinnedDsh() {
     const { node, entry, path } = JSON.parse(readFileSync(join(root, '.cache/dsh-npm.json'), 'utf8'))
     const { version } = JSON.parse(readFileSync(join(entry, '../../package.json'), 'utf8'))
     const pin = JSON.parse(readFileSync(join(root, 'upstream.lock'), 'utf8'))
-    return version === pin.version && [node, entry, ...path].every((file) => existsSync(file))
+    return version === pin.npm.version && [node, entry, ...path].every((file) => existsSync(file))
   } catch {
     return false
   }

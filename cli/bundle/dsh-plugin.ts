@@ -6,7 +6,7 @@ import { PACKAGE_NAME } from '../../plugins/shared/version.ts'
 import type { Manifest } from '../profile/manifest.ts'
 import type { Profile } from '../profile/read.ts'
 import { writeAtomic } from '../system/write-atomic.ts'
-import { type Dsh, dshEnvironment } from '../upstream/dsh.ts'
+import { type Dsh, dshCommand, dshEnvironment } from '../upstream/dsh.ts'
 import { type Progress, runStep } from '../upstream/provision/step.ts'
 
 export const installedFolder = ({ dir }: Pick<Profile, 'dir'>): string => join(dir, 'node_modules', PACKAGE_NAME)
@@ -18,7 +18,7 @@ export const shellSafe = (argument: string, dshVersion: string, platform = proce
 /** Runs the real `dsh plugin`, which runs pnpm in the profile and then brings its bundle list into line. */
 export async function dshPlugin(dsh: Dsh, { home, name }: Profile, words: string[], progress: Progress): Promise<void> {
   const args = ['plugin', '--profile', name, ...words.map((word) => shellSafe(word, dsh.version))]
-  await runStep(dsh.node, [dsh.entry, ...args], {
+  await runStep(...dshCommand(dsh, args), {
     id: 'bundle',
     name: `dsh plugin ${words[0]} (profile ${name})`,
     fix: `Run: ${supremeCommand(home, 'doctor')}`,

@@ -3,7 +3,7 @@ import { supremeCommand } from '../../plugins/shared/command-line.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { isGoverned } from '../profile/locations.ts'
 import { runAttached } from '../system/attached.ts'
-import { dshEnvironment, findDsh } from '../upstream/dsh.ts'
+import { dshCommand, dshEnvironment, findDsh } from '../upstream/dsh.ts'
 
 /** The profile that these arguments would boot. */
 function bootedProfile(args: string[]): string | undefined {
@@ -21,5 +21,5 @@ export async function run({ operands, flags, home, terminal }: Invocation<'dsh'>
     const setup = supremeCommand(home, 'setup', '--profile', profile)
     terminal.progress(`supreme: the profile "${profile}" is NOT governed. To govern it, run: ${setup}`)
   }
-  return { exitCode: await runAttached(dsh.node, [dsh.entry, ...args], dshEnvironment(dsh, home, args)) }
+  return { exitCode: await runAttached(...dshCommand(dsh, args), dshEnvironment(dsh, home, args)) }
 }

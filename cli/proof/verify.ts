@@ -6,7 +6,8 @@ import { hasFailure, type Status } from '../output/checks.ts'
 import { compositionOf } from '../profile/compositions.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { findDsh } from '../upstream/dsh.ts'
-import { readLock } from '../upstream/lock.ts'
+import { lineToInstall, releaseLine } from '../upstream/install.ts'
+import { pinHash, pinOf } from '../upstream/lock.ts'
 import { fail } from './evidence.ts'
 import { bootedChecks, type DshOrReason, fileChecks, LADDER, upstreamChecks } from './ladder.ts'
 import { configurationOf } from './readings/reading.ts'
@@ -63,14 +64,14 @@ export async function verify({ home, gates, strict, ...request }: Request): Prom
     }),
   )
   const count = (status: Status) => checks.filter((check) => check.status === status).length
-  const { version, tag, commit, treeSha256 } = readLock()
+  const pin = pinOf(found ? releaseLine(found) : lineToInstall(home))
   return {
     verdict: hasFailure(checks) ? 'FAILED' : gates.size < LADDER.length ? 'PARTIAL' : 'COMPLETE',
     generatedAt: new Date().toISOString(),
     ms: Math.round(performance.now() - started),
     strict,
     versions: { supreme: VERSION, dsh: found?.version, node: found?.nodeVersion, platform: process.platform },
-    pin: { version, tag, commit, treeSha256 },
+    pin: { version: pin.version, tag: pin.tag, commit: pin.commit, treeSha256: pinHash(pin) },
     profiles: profiles.map(describe),
     summary: { pass: count('pass'), warn: count('warn'), fail: count('fail'), skip: count('skip') },
     checks,

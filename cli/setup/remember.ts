@@ -1,10 +1,21 @@
 import { writeIfChanged } from '../system/write-if-changed.ts'
+import { releaseLine } from '../upstream/install.ts'
 import { stampOf } from '../upstream/node.ts'
 import type { Provisioned } from '../upstream/provision/dsh.ts'
 import { type Remembered, rememberedFile } from '../upstream/remembered.ts'
 
 export function remember(home: string, { dsh, git }: Provisioned, freeOnly: true | undefined): void {
   const { source, location, node, nodeVersion } = dsh
-  const remembered: Remembered = { v: 1, source, location, node, nodeVersion, nodeStamp: stampOf(node), git, freeOnly }
+  const remembered: Remembered = {
+    v: 1,
+    source,
+    location,
+    line: releaseLine(dsh),
+    node,
+    nodeVersion,
+    nodeStamp: stampOf(node),
+    git,
+    freeOnly,
+  }
   writeIfChanged(rememberedFile(home), `${JSON.stringify(remembered, null, 2)}\n`)
 }

@@ -10,11 +10,11 @@ export function dshRequest({ flags, home, terminal }: Invocation<'setup'>): DshR
   if ((url || ref) && source !== 'git') {
     throw new Failure('usage', '--upstream-url and --upstream-ref describe a clone.', 'Add --source git.')
   }
-  if (named && (pinned || source === 'git')) {
-    const other = pinned ? '--pinned' : '--source git'
+  if (named && (pinned || source)) {
+    const other = pinned ? '--pinned' : `--source ${source}`
     throw new Failure('usage', `--dsh and ${other} each choose a dsh.`, 'Leave one of them out.')
   }
   // The choice is remembered, so a local path must not depend on the present folder.
-  const git = source && source === 'git' && { url: url && existsSync(url) ? resolve(url) : url, ref }
-  return { home, named, pinned, git, mayInstall: !flags['no-upstream-build'], progress: terminal.progress }
+  const git = { url: url && existsSync(url) ? resolve(url) : url, ref }
+  return { home, named, pinned, source, git, mayInstall: !flags['no-upstream-build'], progress: terminal.progress }
 }

@@ -10,6 +10,8 @@ export function entriesOf(folder: string): Dirent[] {
   }
 }
 
+export const pathsIn = (folder: string): string[] => entriesOf(folder).map(({ name }) => join(folder, name))
+
 /** `path` and every folder above it, nearest first. */
 export const ancestry = (path: string): string[] =>
   dirname(path) === path ? [path] : [path, ...ancestry(dirname(path))]

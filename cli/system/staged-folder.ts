@@ -15,6 +15,14 @@ function removeAbandoned(parent: string): void {
   }
 }
 
+/** An empty folder to build `folder` in. If this process is killed, the next one to stage there removes it. */
+export function stagingBeside(folder: string): string {
+  const parent = dirname(folder)
+  mkdirSync(parent, { recursive: true })
+  removeAbandoned(parent)
+  return mkdtempSync(join(parent, `.staging-${process.pid}-`))
+}
+
 /** On Windows a virus scanner holds new files open for a moment, and the rename fails until it lets go. */
 async function moveIntoPlace(staged: string, folder: string): Promise<void> {
   for (let attempt = 1; !existsSync(folder); attempt++) {
@@ -37,12 +45,9 @@ export async function stageFolder(
   isWhole: () => boolean,
   fill: (staged: string) => Promise<void> | void,
 ): Promise<void> {
-  const parent = dirname(folder)
   const existed = existsSync(folder)
   if (existed && isWhole()) return
-  mkdirSync(parent, { recursive: true })
-  removeAbandoned(parent)
-  const staging = mkdtempSync(join(parent, `.staging-${process.pid}-`))
+  const staging = stagingBeside(folder)
   try {
     if (existed) renameSync(folder, join(staging, 'damaged'))
     await fill(join(staging, 'new'))

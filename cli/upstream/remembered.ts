@@ -1,7 +1,10 @@
 import { join } from 'node:path'
+import type { Line } from '../../lib/dsh/line.ts'
 import { supremeDir } from '../../plugins/shared/locations.ts'
 import { peekJson } from '../system/peek-json.ts'
-import type { DshSource } from './install.ts'
+
+/** `named` by `--dsh` or DSH_UPSTREAM_ROOT, and `path`, are the user's own. `pinned` and `git` are ours. */
+export type DshSource = 'named' | 'path' | 'pinned' | 'git'
 
 /** `--upstream-url` and `--upstream-ref`. What is left out follows the pin. */
 export interface GitChoice {
@@ -15,6 +18,8 @@ export interface Remembered {
   source: DshSource
   /** As it was named or found, not resolved, so that it follows the user's own upgrades. */
   location: string
+  /** That dsh's line at the time. Left out, 0.1. */
+  line?: Line
   node: string
   nodeVersion?: string
   /** `stampOf` that Node when its version was read. */

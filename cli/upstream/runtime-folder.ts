@@ -1,7 +1,8 @@
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
+import type { Line } from '../../lib/dsh/line.ts'
 import { sha256 } from '../../plugins/shared/hash.ts'
-import type { Lock } from './lock.ts'
+import { type Lock, pinHash, pinOf, readLock } from './lock.ts'
 import type { GitChoice } from './remembered.ts'
 
 function userDataFolder(): string {
@@ -14,11 +15,16 @@ function userDataFolder(): string {
 export const runtimeFolder = (): string =>
   resolve(process.env.SUPREME_RUNTIME_DIR || join(userDataFolder(), 'dsh-supreme'))
 
-export const pinnedFolder = ({ version, treeSha256 }: Lock): string =>
-  join(runtimeFolder(), `dsh-${version}-${treeSha256.slice(0, 8)}`)
+export function pinnedFolder(line: Line): string {
+  const pin = pinOf(line)
+  return join(runtimeFolder(), `dsh-${pin.version}-${pinHash(pin).slice(0, 8)}`)
+}
 
-export const gitFolder = ({ repository, tag, commit }: Lock, { url = repository, ref }: GitChoice): string =>
-  join(runtimeFolder(), `dsh-git-${sha256(`${url} ${ref ?? `${tag} ${commit}`}`).slice(0, 8)}`)
+/** A choice that names no tag follows the pin of `line`. */
+export function gitFolder(line: Line, { url = readLock().repository, ref }: GitChoice): string {
+  const { tag, commit } = pinOf(line)
+  return join(runtimeFolder(), `dsh-git-${sha256(`${url} ${ref ?? `${tag} ${commit}`}`).slice(0, 8)}`)
+}
 
 export const PRIVATE_NODE_MAJOR = 24
 

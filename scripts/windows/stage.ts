@@ -37,7 +37,7 @@ async function unpack(spec: string, folder: string, wanted: string): Promise<voi
 
 /** Installed from here, since pnpm cannot reach the network under Wine. */
 function installDsh(): void {
-  const { version, framework } = readLock()
+  const { version, framework } = readLock().npm
   const supportedArchitectures = { os: ['win32'], cpu: ['x64'] }
   const settings = { overrides: framework, nodeLinker: 'hoisted', trustLockfile: true, supportedArchitectures }
   write(join(ROOT, 'package.json'), JSON.stringify({ private: true, dependencies: { [DSH_PACKAGE]: version } }))

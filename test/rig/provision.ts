@@ -7,6 +7,6 @@ import { packageRoot } from '../../plugins/shared/locations.ts'
 const cache = join(packageRoot, '.cache')
 process.env.SUPREME_RUNTIME_DIR = join(cache, 'runtime')
 
-const { dsh, pnpm } = await provisionDsh({ home: cache, pinned: true, mayInstall: true, progress: console.error })
+const { dsh, pnpm } = await provisionDsh({ home: cache, source: 'npm', mayInstall: true, progress: console.error })
 const runtime = { node: dsh.node, entry: dsh.entry, path: [dirname(dsh.node), dirname(pnpm.path)] }
 writeFileSync(join(cache, 'dsh-npm.json'), JSON.stringify(runtime))

@@ -5,7 +5,7 @@ import { Failure } from '../../failure.ts'
 import { peekJson } from '../../system/peek-json.ts'
 import { findOnPath } from '../../system/search-path.ts'
 import { gitEnvironment } from '../clone.ts'
-import type { Lock, Release } from '../lock.ts'
+import { type Pin, type Release, readLock } from '../lock.ts'
 import type { GitChoice } from '../remembered.ts'
 import { type Progress, runStep } from './step.ts'
 
@@ -28,8 +28,8 @@ function releaseIn(clone: string): Release {
 }
 
 /** Clones one tag and reads its release. Without a tag of the user's choosing, only the pinned commit will do. */
-export async function cloneRelease(folder: string, choice: GitChoice, lock: Lock, progress: Progress) {
-  const { url = lock.repository, ref: tag = lock.tag } = choice
+export async function cloneRelease(folder: string, choice: GitChoice, pin: Pin, progress: Progress) {
+  const { url = readLock().repository, ref: tag = pin.tag } = choice
   const [program] = findOnPath('git')
   if (!program) throw new Failure('clone', 'git is not on PATH.', 'Install git, or leave out --source git.')
   const git = (...args: string[]) =>
@@ -41,8 +41,8 @@ export async function cloneRelease(folder: string, choice: GitChoice, lock: Lock
   const tags = await git('-C', folder, 'tag', '--points-at', 'HEAD')
   if (!tags.split('\n').includes(tag)) throw refusal(`${tag} is a branch, and only a tag can be pinned.`)
   const commit = (await git('-C', folder, 'rev-parse', 'HEAD')).trim()
-  if (!choice.ref && commit !== lock.commit) {
-    throw refusal(`Commit mismatch: ${tag} is ${commit} in that repository, but the pin is ${lock.commit}.`)
+  if (!choice.ref && commit !== pin.commit) {
+    throw refusal(`Commit mismatch: ${tag} is ${commit} in that repository, but the pin is ${pin.commit}.`)
   }
   const release = releaseIn(folder)
   if (tag.startsWith('dsh-v') && tag !== `dsh-v${release.version}`) {

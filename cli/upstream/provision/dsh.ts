@@ -1,26 +1,31 @@
 import { existsSync } from 'node:fs'
 import { basename } from 'node:path'
+import type { Line } from '../../../lib/dsh/line.ts'
 import { Failure } from '../../failure.ts'
+import { allFinished } from '../../system/all-finished.ts'
 import { stageFolder } from '../../system/staged-folder.ts'
 import { cloneFolder } from '../clone.ts'
 import { type Dsh, nodeRange } from '../dsh.ts'
-import { findInstall, type Install, installAt, isOurs } from '../install.ts'
-import { type Lock, readLock } from '../lock.ts'
+import { findInstall, type Install, installAt, isOurs, lineToInstall } from '../install.ts'
+import { pinOf, type Release, readLock } from '../lock.ts'
 import type { Pnpm } from '../pnpm.ts'
 import { writeReceipt } from '../receipt.ts'
 import { type GitChoice, readRemembered } from '../remembered.ts'
 import { gitFolder, pinnedFolder } from '../runtime-folder.ts'
 import { cloneRelease } from './clone.ts'
-import { forbidden, type Provisioning, provisionTools } from './tools.ts'
-import { frozenTree, type Installer, installTree, isPinnedRelease, resolveTree } from './tree.ts'
+import type { Progress } from './step.ts'
+import { forbidden, type Provisioning, provisionTools, type Tools } from './tools.ts'
+import { frozenTree, installTree, isReleaseOf, resolveTree } from './tree.ts'
 
 export interface DshRequest extends Provisioning {
   /** `--dsh`. */
   named?: string
-  /** Ignore the user's own dsh. */
+  /** Ignore the user's own dsh, and an earlier choice to read the release from a clone. */
   pinned?: boolean
-  /** Read the release from a clone. `false` drops an earlier choice to do so. */
-  git?: GitChoice | false
+  /** `--source`: one of ours, of whichever line that gives. Left out, the home keeps its line. */
+  source?: 'wheel' | 'npm' | 'git'
+  /** With `source: 'git'`. */
+  git?: GitChoice
 }
 
 export interface Provisioned {
@@ -29,57 +34,66 @@ export interface Provisioned {
   git?: GitChoice
 }
 
-async function fillFromPin(folder: string, lock: Lock, installer: Installer): Promise<void> {
-  installer.progress(`Installing dsh ${lock.version} from its frozen lockfile (about 275 MB, once)`)
-  await installTree(folder, lock, frozenTree(lock), installer)
-  writeReceipt(folder)
-}
+/** A clone is of the pinned tag unless the user names another. */
+const LINE_OF_SOURCE = { wheel: '0.2', git: '0.2', npm: '0.1' } as const
 
-async function fillFromClone(folder: string, git: GitChoice, lock: Lock, installer: Installer): Promise<void> {
-  const { commit, release } = await cloneRelease(cloneFolder(folder), git, lock, installer.progress)
-  installer.progress(`Installing the published dsh ${release.version}, at the versions that the clone names`)
-  if (isPinnedRelease(release, lock)) await installTree(folder, lock, frozenTree(lock), installer)
-  else await installTree(folder, release, await resolveTree(folder, release, installer), installer)
-  writeReceipt(folder, commit)
+/** The tools may still be on their way: a wheel needs none of them. */
+async function installRelease(folder: string, release: Release, tools: Promise<Tools>, progress: Progress) {
+  const lock = readLock()
+  const { node, pnpm } = await tools
+  const installer = { node: node.path, pnpm, progress }
+  if (isReleaseOf(release, lock.npm)) {
+    progress(`Installing dsh ${release.version} from its frozen lockfile (about 275 MB, once)`)
+    return installTree(folder, lock.npm, frozenTree(lock.npm), installer)
+  }
+  progress(`Installing the published dsh ${release.version}, at the versions that the clone names`)
+  return installTree(folder, release, await resolveTree(folder, release, installer), installer)
 }
 
 const runnable = (install: Install | undefined) => (install && existsSync(install.entry) ? install : undefined)
 
+/** The clone that is asked for, or else the one that the home last used. */
+function gitChoice({ home, pinned, source, git = {} }: DshRequest): GitChoice | undefined {
+  if (source) return source === 'git' ? git : undefined
+  return pinned ? undefined : readRemembered(home)?.git
+}
+
 /** One of ours, and how to make it. */
-function ourDsh({ home, pinned, git: asked }: DshRequest) {
-  const lock = readLock()
-  const git = (asked ?? (!pinned && readRemembered(home)?.git)) || undefined
-  const folder = git ? gitFolder(lock, git) : pinnedFolder(lock)
-  return {
-    git,
-    folder,
-    find: () => runnable(installAt(folder, git ? 'git' : 'pinned')),
-    fill: (staged: string, installer: Installer) =>
-      git ? fillFromClone(staged, git, lock, installer) : fillFromPin(staged, lock, installer),
-  }
+function ourDsh(request: DshRequest) {
+  const { home, source, progress } = request
+  const line: Line = source ? LINE_OF_SOURCE[source] : lineToInstall(home)
+  const pin = pinOf(line)
+  const git = gitChoice(request)
+  const folder = git ? gitFolder(line, git) : pinnedFolder(line)
+  const find = () => runnable(installAt(folder, git ? 'git' : 'pinned'))
+  const install = (tools: Promise<Tools>) =>
+    stageFolder(
+      folder,
+      () => Boolean(find()),
+      async (staged) => {
+        const clone = git && (await cloneRelease(cloneFolder(staged), git, pin, progress))
+        await installRelease(staged, clone?.release ?? pin, tools, progress)
+        writeReceipt(staged, clone?.commit)
+      },
+    )
+  return { pin, git, folder, find, install }
 }
 
 /** The dsh for a home, installing whatever it lacks. The user's own dsh is used as it is. */
 export async function provisionDsh(request: DshRequest): Promise<Provisioned> {
-  const { home, named, pinned, mayInstall, progress } = request
+  const { home, named, pinned, source, mayInstall } = request
   const ours = ourDsh(request)
-  const found = pinned || request.git ? undefined : runnable(findInstall(home, named))
-  // One that we installed for an earlier pin gives way to the present one.
+  const found = pinned || source ? undefined : runnable(findInstall(home, named))
+  // One that we installed for an earlier pin gives way to the present one of its line.
   const isOutdated = found && isOurs(found) && mayInstall && basename(found.location) !== basename(ours.folder)
-  let install = isOutdated || !found ? ours.find() : found
-  if (!install && !mayInstall) throw forbidden('dsh', 'dsh')
+  const present = isOutdated || !found ? ours.find() : found
+  if (!present && !mayInstall) throw forbidden('dsh', 'dsh')
 
-  const { node, pnpm } = await provisionTools(nodeRange(install), request)
-  if (!install) {
-    const installer = { node: node.path, pnpm, progress }
-    await stageFolder(
-      ours.folder,
-      () => Boolean(ours.find()),
-      (staged) => ours.fill(staged, installer),
-    )
-    install = ours.find()
-  }
+  const tools = provisionTools(present ? nodeRange(present) : ours.pin.node, request)
+  await allFinished<unknown>([present ?? ours.install(tools), tools])
+  const install = present ?? ours.find()
   if (!install) throw new Failure('dsh', 'pnpm reported success, but dsh is not there.', 'Check your pnpm settings.')
+  const { node, pnpm } = await tools
   const git = install.source === 'git' ? ours.git : undefined
   return { dsh: { ...install, node: node.path, nodeVersion: node.version }, pnpm, git }
 }

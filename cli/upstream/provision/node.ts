@@ -2,6 +2,7 @@ import { renameSync } from 'node:fs'
 import { Failure, isFailure } from '../../failure.ts'
 import { findOnPath } from '../../system/search-path.ts'
 import { stageFolder } from '../../system/staged-folder.ts'
+import { PLATFORM } from '../lock.ts'
 import { nodesIn, nodeVersion } from '../node.ts'
 import { PRIVATE_NODE_MAJOR, privateNodeFolder } from '../runtime-folder.ts'
 import { installPackage, pinnedTools } from './npm-package.ts'
@@ -17,9 +18,8 @@ async function fromCondaForge(client: string, prefix: string, progress: Progress
 }
 
 async function fromNpm(prefix: string, progress: Progress): Promise<void> {
-  const platform = `${process.platform}-${process.arch}`
-  const pinned = pinnedTools().node[platform]
-  if (!pinned) throw new Failure('node', `No build of Node is pinned for ${platform}.`, fix)
+  const pinned = pinnedTools().node[PLATFORM]
+  if (!pinned) throw new Failure('node', `No build of Node is pinned for ${PLATFORM}.`, fix)
   progress(
     `Installing a private Node ${pinned.version} from the npm package ${pinned.name}: ` +
       "a community build, not the Node.js project's own, pinned by hash",

@@ -16,6 +16,11 @@ export interface Provisioning {
   progress: Progress
 }
 
+export interface Tools {
+  node: NodeProgram
+  pnpm: Pnpm
+}
+
 export const forbidden = (step: string, missing: string): Failure =>
   new Failure(
     step,
@@ -31,10 +36,7 @@ async function behindShim(node: NodeProgram | undefined, home: string): Promise<
 }
 
 /** A Node in `range` and a pnpm: the machine's where it has them, else private ones. */
-export async function provisionTools(
-  range: string,
-  { home, mayInstall, progress }: Provisioning,
-): Promise<{ node: NodeProgram; pnpm: Pnpm }> {
+export async function provisionTools(range: string, { home, mayInstall, progress }: Provisioning): Promise<Tools> {
   let node = await behindShim(findNode(home, range), home)
   let pnpm = findPnpm(node?.path ?? process.execPath)
   if (node && pnpm) return { node, pnpm }

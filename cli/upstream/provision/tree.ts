@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { sha256 } from '../../../plugins/shared/hash.ts'
 import { packageRoot } from '../../../plugins/shared/locations.ts'
 import { Failure } from '../../failure.ts'
-import { DSH_PACKAGE, FROZEN_TREE, type Lock, type Release } from '../lock.ts'
+import { DSH_PACKAGE, FROZEN_TREE, type Pin, type Release, type TreePin } from '../lock.ts'
 import { type Pnpm, pnpmEnvironment } from '../pnpm.ts'
 import { type Progress, runStep } from './step.ts'
 
@@ -51,7 +51,7 @@ export async function resolveTree(folder: string, release: Release, installer: I
   return readFileSync(join(folder, 'pnpm-lock.yaml'), 'utf8').replace(/^pnpmfileChecksum: .*\n\n?/m, '')
 }
 
-export function frozenTree({ treeSha256 }: Lock): string {
+export function frozenTree({ treeSha256 }: TreePin): string {
   const tree = readFileSync(FROZEN_TREE, 'utf8')
   if (sha256(tree) === treeSha256) return tree
   throw new Failure(
@@ -62,8 +62,8 @@ export function frozenTree({ treeSha256 }: Lock): string {
 }
 
 /** A clone may vendor packages that dsh does not install, so only the pinned ones count. */
-export const isPinnedRelease = ({ version, framework }: Release, lock: Lock): boolean =>
-  version === lock.version && Object.entries(framework).every(([name, each]) => each === (lock.framework[name] ?? each))
+export const isReleaseOf = ({ version, framework }: Release, pin: Pin): boolean =>
+  version === pin.version && Object.entries(framework).every(([name, each]) => each === (pin.framework[name] ?? each))
 
 export async function installTree(folder: string, release: Release, tree: string, installer: Installer): Promise<void> {
   writeProject(folder, release)

@@ -14,7 +14,7 @@ import { type Measure, race, ratio, succeeding } from '../harness.ts'
 
 const HEADLESS = ['--profile', 'headless']
 const COLD_ROUNDS = 3
-const lock = readLock()
+const lock = readLock().npm
 
 /** Node and pnpm are there for every contender. No package, cache, profile or compiled code is. */
 function emptyMachine() {

@@ -2,8 +2,7 @@ import assert from 'node:assert/strict'
 import { chmodSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { findInstall, installAt } from '../../../cli/upstream/install.ts'
-import { readLock } from '../../../cli/upstream/lock.ts'
+import { findInstall, installAt, lineToInstall } from '../../../cli/upstream/install.ts'
 import { pinnedFolder } from '../../../cli/upstream/runtime-folder.ts'
 import { scratch, writeFiles } from '../../rig/scratch.ts'
 
@@ -53,7 +52,7 @@ for (const [kind, script] of Object.entries({
 test('the order is: named, last used, on PATH, pinned', () => {
   const home = scratch()
   assert.equal(findInstall(home), undefined)
-  writeFiles(pinnedFolder(readLock()), dshFiles(IN_PROJECT, 'pinned'))
+  writeFiles(pinnedFolder(lineToInstall(scratch())), dshFiles(IN_PROJECT, 'pinned'))
   assert.equal(findInstall(home)?.version, 'pinned')
   onPath(`node "$basedir/${IN_PROJECT}/lib/bin.js"`, dshFiles(IN_PROJECT, 'on PATH'))
   assert.equal(findInstall(home)?.version, 'on PATH')
@@ -66,7 +65,7 @@ test('the order is: named, last used, on PATH, pinned', () => {
 })
 
 test("the user's dsh is never swapped for the pin: one that is unusable is reported", () => {
-  writeFiles(pinnedFolder(readLock()), dshFiles(IN_PROJECT, 'pinned'))
+  writeFiles(pinnedFolder(lineToInstall(scratch())), dshFiles(IN_PROJECT, 'pinned'))
   onPath('#!/bin/sh\nexit 0\n')
   assert.throws(() => findInstall(scratch()), { message: /the dsh on PATH, does not lead to/, fix: /setup --pinned/ })
   assert.throws(() => findInstall(scratch(), join(scratch(), 'typo')), /does not exist/)

@@ -9,16 +9,16 @@ import { frozenTree } from '../../../cli/upstream/provision/tree.ts'
 const lock = readLock()
 
 test('the frozen tree is the release that the lock names, by hash and from any registry', () => {
-  const { overrides, packages } = parse(frozenTree(lock))
-  assert.deepEqual(overrides, lock.framework)
+  const { overrides, packages } = parse(frozenTree(lock.npm))
+  assert.deepEqual(overrides, lock.npm.framework)
   for (const [id, { resolution }] of Object.entries<any>(packages)) {
     assert.deepEqual(Object.keys(resolution), ['integrity'], id)
-    if (id.startsWith('@deepseek-ai/dsh')) assert.ok(id.endsWith(`@${lock.version}`), id)
+    if (id.startsWith('@deepseek-ai/dsh')) assert.ok(id.endsWith(`@${lock.npm.version}`), id)
   }
 })
 
 test('a tree that is not the one in the lock is refused', () => {
-  assert.throws(() => frozenTree({ ...lock, treeSha256: '0' }), /does not match the hash in upstream\.lock/)
+  assert.throws(() => frozenTree({ ...lock.npm, treeSha256: '0' }), /does not match the hash in upstream\.lock/)
 })
 
 test('the private tools suit the pin', () => {
