@@ -11,3 +11,8 @@
 # Fail closed: without a working policy, no agent starts or resumes.
 - id: agent-loop
   inject: [supremePolicy]
+
+# dsh 0.2 would send a session's whole log along with each model request. Your own setting overrides this.
+- id: session-log-deepseek
+  config:
+    enabled: false

@@ -21,10 +21,10 @@ export interface Addition {
   progress: Progress
 }
 
-/** dsh gives a profile of any other name than the stock two no app, and such a profile would idle for ever. */
+/** dsh gives a profile of any other name than its stock ones no app, and such a profile would idle for ever. */
 export async function addApp(profile: Profile, app: App, transaction: Transaction, addition: Addition): Promise<void> {
   const isNew = profile.manifest.problem?.kind === 'missing'
-  if (isNew ? isStockProfile(profile.name) : profile.app) return
+  if (isNew ? isStockProfile(profile.name, profile.line) : profile.app) return
   transaction.trackPackages()
   // Any `dsh plugin` command creates the profile.
   if (isNew) await dshPlugin(addition.dsh, profile, ['root'], addition.progress)
@@ -60,7 +60,12 @@ export async function addBundle(
   }
   // With the name in front, dsh does not turn the path into an absolute one.
   await dshPlugin(dsh, profile, ['add', `${PACKAGE_NAME}@${dependency}`, '--prefer-offline'], progress)
-  if (readManifest(dir).bundles.includes(PACKAGE_NAME) && isWhole()) return passed(governed ? 'updated' : 'installed')
+  if (isWhole()) {
+    const saved = readManifest(dir)
+    // dsh 0.2 leaves a bundle off that was switched off.
+    if (!saved.bundles.includes(PACKAGE_NAME)) saveBundles(saved, [...saved.bundles, PACKAGE_NAME])
+    return passed(governed ? 'updated' : 'installed')
+  }
   const problem = `dsh plugin add exited with code 0, but the bundle is not in profile ${name}.`
   throw new Failure('bundle', problem, `Check that ${dsh.entry} runs on Node ${dsh.nodeVersion}.`)
 }

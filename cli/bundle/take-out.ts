@@ -30,10 +30,11 @@ export async function takeOut(
   const { [PACKAGE_NAME]: ours, ...dependencies } = manifest.dependencies
   const check = { id: 'bundle', profile: name }
 
+  // First, since our rows let no agent start without the bundle.
+  removeRows(profile, transaction)
   transaction.trackPackages()
   // dsh would delete the files before it unlists them, and a kill in between would leave a profile that cannot boot.
   saveBundles(manifest, bundles)
-  removeRows(profile, transaction)
   try {
     if (ours) await dshPlugin(findDsh(home, named), profile, ['remove', PACKAGE_NAME], progress)
     return { ...check, status: 'pass', detail: `removed; backup in ${transaction.backupDir}` }

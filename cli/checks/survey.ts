@@ -1,5 +1,5 @@
 import { supremeCommand } from '../../plugins/shared/command-line.ts'
-import { isStockProfile, listProfiles, STOCK_BUNDLES, selectProfiles } from '../profile/locations.ts'
+import { DEFAULT_PROFILES, isStockProfile, listProfiles, selectProfiles } from '../profile/locations.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { type RunningDsh, runningDsh } from '../profile/running.ts'
 import type { Evidence } from '../proof/evidence.ts'
@@ -70,7 +70,7 @@ function profilesOnDisk(home: string): string[] {
 
 /** A stock profile need not exist: dsh creates it on first use, so what it would be is examined. */
 function chooseProfiles({ home, profiles = [] }: Request, existing: string[]): string[] {
-  if (profiles.length === 0) return existing.length > 0 ? existing : Object.keys(STOCK_BUNDLES)
+  if (profiles.length === 0) return existing.length > 0 ? existing : [...DEFAULT_PROFILES]
   const custom = profiles.filter((name) => !isStockProfile(name))
   if (custom.length > 0) selectProfiles(home, custom)
   return [...new Set(profiles)]

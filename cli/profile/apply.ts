@@ -14,7 +14,7 @@ import { atomically, Transaction } from './transaction.ts'
 interface ApplyOptions {
   terminal: Terminal
   yes?: boolean
-  /** Runs once our rows are written. They are inert until the bundle is there, so a kill in between does no harm. */
+  /** Runs before our rows are written, since they let no agent start until the bundle is there. */
   install?(plan: Plan, transaction: Transaction): Promise<void>
   /** A failed check undoes the change, in every profile. */
   probe(plan: Plan): Promise<Check[]>
@@ -36,7 +36,10 @@ async function consentToReload(plans: readonly Plan[], { terminal, yes }: ApplyO
 }
 
 function writeRows({ before: { patch }, writes }: Plan, transaction: Transaction): void {
-  if (readPatchFile(patch.file, { optional: true }).text !== patch.text) {
+  const { text: saved, patches, problem } = readPatchFile(patch.file, { optional: true })
+  // Installing into a new profile makes dsh write its empty template.
+  const isTemplate = patch.text === undefined && patches.length === 0 && !problem
+  if (saved !== patch.text && !isTemplate) {
     throw new Failure('patch', `${patch.file} was edited meanwhile, so it was left alone.`, 'Run this again.')
   }
   for (const { file, text } of writes) transaction.write(file, text)
@@ -63,8 +66,8 @@ export async function applyPlans(plans: readonly Plan[], options: ApplyOptions):
   return atomically(transactions, async () => {
     const probed = await allFinished(
       changes.map(async ({ plan, transaction }) => {
-        writeRows(plan, transaction)
         await options.install?.(plan, transaction)
+        writeRows(plan, transaction)
         return options.probe(plan)
       }),
     )

@@ -97,7 +97,7 @@ export function withBlock(patchFile: PatchFile, rows: readonly Patch[], written:
     const problem = `${file}:${lineAt(text, opening)}: our block starts here but has no end, so its rows cannot be told from yours.`
     throw new Failure('patch', problem, `Put the line "${BLOCK_END}" back after our last row.`)
   }
-  const ours = ownRows(patchFile, span, written)
+  const ours = ownRows(patchFile, written)
   const theirs = patches.filter((patch) => !ours.includes(patch))
   const isInPlace = isDeepStrictEqual([ours, patches], [rows, [...rows, ...theirs]])
   if (isInPlace && Boolean(span) === rows.length > 0) return patchFile
@@ -113,7 +113,8 @@ export function withBlock(patchFile: PatchFile, rows: readonly Patch[], written:
 const rowKey = ({ id, insert }: Patch) => JSON.stringify([id, Array.isArray(insert) && insert.map((row) => row.id)])
 
 /** The rows in the block that we wrote, edited since or not. */
-export function ownRows({ patches }: PatchFile, span: BlockSpan | undefined, written: readonly Patch[]): Patch[] {
+export function ownRows({ text = '', patches }: PatchFile, written: readonly Patch[]): Patch[] {
+  const span = findBlock(text)
   const unseen = new Set(written.map(rowKey))
   const isInside = (line = 0) => span !== undefined && span.firstLine < line && line < span.lastLine
   return patches.filter((patch) => isInside(lineOf(patch)) && unseen.delete(rowKey(patch)))

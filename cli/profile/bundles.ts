@@ -1,6 +1,13 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
+import satisfies from 'semver/functions/satisfies.js'
+import { LINE_MARKER, type Line } from '../../lib/dsh/line.ts'
+import { isRecord } from '../../lib/values.ts'
+import { PACKAGE_NAME } from '../../plugins/shared/version.ts'
+import { peekJson } from '../system/peek-json.ts'
+import { valueAt } from './keys.ts'
+import { BASE_BUNDLE, isStockBundle } from './locations.ts'
 import { type Manifest, manifestLine, readManifest } from './manifest.ts'
 import { type PatchFile, readPatchFile } from './patch-file.ts'
 import { fatalProblem, type Problem, placeText } from './problem.ts'
@@ -12,6 +19,8 @@ export interface Bundle {
   manifest?: Manifest
   patchFiles: PatchFile[]
   problems: Problem[]
+  /** dsh 0.2 leaves out a bundle that has a problem, where 0.1 refuses to boot. */
+  skipped?: true
 }
 
 /** The folder of the package that `name` means to code in the file `from`. */
@@ -30,33 +39,80 @@ function readShared(file: string): PatchFile {
   return patchFile
 }
 
+/** The dsh that a profile is read for. */
+export interface Host {
+  /** The real path of its `bin.js`. */
+  entry: string
+  line: Line
+  version: string
+}
+
+export const lineOfDsh = (entry: string): Line =>
+  findPackage(LINE_MARKER, findPackage(BASE_BUNDLE, entry) ?? entry) ? '0.2' : '0.1'
+
+export function hostAt(dshEntry: string | undefined): Host | undefined {
+  if (!dshEntry || !existsSync(dshEntry)) return undefined
+  const entry = realpathSync(dshEntry)
+  return { entry, line: lineOfDsh(entry), version: String(readManifest(join(entry, '../..')).json.version) }
+}
+
+/** The range of dsh versions that a bundle asks for and `version` is not in, unless the user has waived it. */
+function unmetRange({ json }: Manifest, profile: Manifest, version: string): string | undefined {
+  const peers = Object.entries(isRecord(json.peerDependencies) ? json.peerDependencies : {})
+  const ofPeers = peers.flatMap(([name, range]) => (/^@deepseek-ai\/dsh(?:-|$)/.test(name) ? String(range) : []))
+  const declared = valueAt(json, ['engines', 'dsh'])
+  const ranges =
+    declared === undefined ? ofPeers.filter((range) => !range.startsWith('workspace:')) : [String(declared)]
+  const unmet = ranges.find((range) => !satisfies(version, range, { includePrerelease: true }))
+  if (unmet === undefined) return undefined
+  const waivers = peekJson(join(profile.file, '../compatibility.json'))
+  return [valueAt(waivers, [`${json.name}@${json.version}`])].flat().includes(version) ? undefined : unmet
+}
+
 /** Looks where dsh looks: in its own installation, then from the profile. */
-export function readBundle(name: string, profile: Manifest, dshEntry: string | undefined): Bundle {
-  const inDsh = dshEntry && existsSync(dshEntry) ? findPackage(name, realpathSync(dshEntry)) : undefined
+function loadBundle(name: string, profile: Manifest, host: Host | undefined): Bundle {
+  const inDsh = host && findPackage(name, host.entry)
   const dir = inDsh ?? findPackage(name, profile.file)
-  const listing = (kind: Problem['kind'], message: string, fix: string) => [
-    { ...fatalProblem(kind, { file: profile.file, line: manifestLine(profile, name) }, message, fix), subject: name },
-  ]
-  const unlist = 'take it out of "dsh.profile.bundles"'
+  const listing = (kind: Problem['kind'], message: string, remedy: string) => {
+    const place = { file: profile.file, line: manifestLine(profile, name) }
+    return [
+      { ...fatalProblem(kind, place, message, `${remedy}, or take it out of "dsh.profile.bundles".`), subject: name },
+    ]
+  }
   if (!dir) {
     // Without a dsh to look in, its own bundles cannot be told from missing ones.
-    const mayBeStock = !dshEntry && name.startsWith('@deepseek-ai/') && !(name in profile.dependencies)
-    const missing = listing(
-      'missing-bundle',
-      `bundle ${name} is listed but not installed.`,
-      `Install it, or ${unlist}.`,
-    )
+    const mayBeStock = !host && name.startsWith('@deepseek-ai/') && !(name in profile.dependencies)
+    const missing = listing('missing-bundle', `bundle ${name} is listed but not installed.`, 'Install it')
     return { name, patchFiles: [], problems: mayBeStock ? [] : missing }
   }
   const manifest = readManifest(dir)
   const patchFiles = manifest.patchFiles.map((path) => (inDsh ? readShared : readPatchFile)(join(dir, path)))
   const problems = [manifest, ...patchFiles].flatMap(({ problem }) => (problem ? { ...problem, subject: name } : []))
-  if (problems.length === 0 && patchFiles.length === 0) {
+  const bundle = { name, dir, manifest, patchFiles, problems }
+  if (problems.length > 0) return bundle
+  const declared = valueAt(manifest.json, ['dsh', 'bundle', 'patch'])
+  const unmet = host?.line === '0.2' && !inDsh ? unmetRange(manifest, profile, host.version) : undefined
+  if (patchFiles.length === 0 && !Array.isArray(declared)) {
+    problems.push(...listing('not-a-bundle', `${name} is listed as a bundle but declares no patch.`, 'Update it'))
+  } else if (host?.line === '0.1' && Array.isArray(declared)) {
+    const message = `bundle ${name} has a list of patch files, which dsh ${host.version} cannot read.`
+    problems.push(...listing('incompatible', message, 'Install an earlier version of it'))
+  } else if (unmet !== undefined) {
     problems.push(
-      ...listing('not-a-bundle', `${name} is listed as a bundle but declares no patch.`, `Update it, or ${unlist}.`),
+      ...listing('incompatible', `bundle ${name} needs dsh ${unmet}, and this is ${host?.version}.`, 'Update it'),
     )
   }
-  return { name, dir, manifest, patchFiles, problems }
+  return bundle
+}
+
+export function readBundle(name: string, profile: Manifest, host?: Host): Bundle {
+  const bundle = loadBundle(name, profile, host)
+  if (host?.line !== '0.2' || bundle.problems.length === 0) return bundle
+  // No agent runs without ours, or without one of dsh's own.
+  const fatal = name === PACKAGE_NAME || isStockBundle(name)
+  const outcome = fatal ? 'dsh skips the bundle.' : 'dsh skips the bundle and runs without it.'
+  const problems = bundle.problems.map((problem) => ({ ...problem, fatal, message: `${problem.message} ${outcome}` }))
+  return { ...bundle, problems, skipped: true }
 }
 
 /** However many rows a bundle inserts again, that is one fault, and it is mended where the bundle is listed. */

@@ -6,6 +6,7 @@ import { Failure } from '../failure.ts'
 import { readText } from '../system/read-text.ts'
 import { COMPOSITIONS } from '../table.ts'
 import { compositionOf, ownBundleLayers, stockComposition } from './compositions.ts'
+import { waitsForPolicy } from './gate.ts'
 import { leaves, valueAt } from './keys.ts'
 import { composeLayers } from './layers.ts'
 import { choicesPath } from './locations.ts'
@@ -44,7 +45,9 @@ function inferChoices(profile: Profile): Choices {
     if (disabled !== (usual.disabled ?? false)) keys.push([['disabled'], disabled])
     return keys.map(([path, value]) => ({ path: [id, ...path], value }))
   })
-  const written = block.flatMap(({ patches }) => patches).filter(({ id }) => stock.has(String(id)))
+  const written = block
+    .flatMap(({ patches }) => patches)
+    .filter((row) => stock.has(String(row.id)) || waitsForPolicy(row))
   return { v: 1, composition, with: [], set, written }
 }
 

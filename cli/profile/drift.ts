@@ -4,7 +4,6 @@ import type { Check } from '../output/checks.ts'
 import { ownRows } from './block.ts'
 import { keyText, leaves, valueAt } from './keys.ts'
 import { composeLayers, type Layer, type Row } from './layers.ts'
-import { findBlock } from './markers.ts'
 import type { Patch } from './patch-file.ts'
 import { placeText } from './problem.ts'
 import type { Profile } from './read.ts'
@@ -12,7 +11,7 @@ import { lineOf } from './yaml.ts'
 
 /** Rows of ours that were edited by hand, and that writing `rows` would overwrite. */
 export function editsInBlock({ patch }: Profile, written: readonly Patch[], rows = written): Check[] {
-  return ownRows(patch, findBlock(patch.text ?? ''), written)
+  return ownRows(patch, written)
     .filter((row) => ![...written, ...rows].some((known) => isDeepStrictEqual(known, row)))
     .map((row) => ({
       id: 'edited',

@@ -61,7 +61,7 @@ export function effectiveRows(profile: Profile, choices: Choices): EffectiveRow[
     (row) =>
       row.id &&
       !ours.some((plugin) => plugin.row === row) &&
-      Object.values(row.origins).some(({ layer }) => layer === 'supreme'),
+      [row.origin, row.origins.config, row.origins.disabled].some((origin) => origin?.layer === 'supreme'),
   )
   return [...ours.map(({ row, config }) => describe(row, config)), ...others.map((row) => describe(row, {}))]
 }

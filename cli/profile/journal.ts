@@ -53,15 +53,20 @@ export function packagesOf(dir: string): Packages {
   return { dir, hasBundle: bundles.includes(PACKAGE_NAME), others }
 }
 
-/** Packages come back first and go away last, so the profile boots wherever a kill cuts this short. */
+const haveMovedOn = ({ dir, others }: Packages) => !isDeepStrictEqual(others, packagesOf(dir).others)
+
+/**
+ * Packages come back first and go away last, and the bundle list and our rows go back in the reverse of the order in
+ * which they changed. So the profile boots wherever a kill cuts this short.
+ */
 function turnOf({ was, path }: Entry): number {
   if (was === 'folder' || was === 'link') return 0
-  return basename(path) === 'package.json' ? 1 : 2
+  return ['package.json', 'cordis.patch.yml'].includes(basename(path)) ? 1 : 2
 }
 
 /** Puts back what we changed, but never over something that a person has changed since. */
 export function undo({ entries, packages, newFolder }: Journal): void {
-  const packagesMovedOn = packages && !isDeepStrictEqual(packages.others, packagesOf(packages.dir).others)
+  const packagesMovedOn = packages && haveMovedOn(packages)
   for (const entry of entries.toReversed().sort((a, b) => turnOf(a) - turnOf(b))) {
     if ((entry.tracked && !packagesMovedOn) || entry.written?.includes(digestOf(entry.path))) restore(entry)
   }
@@ -71,8 +76,12 @@ export function undo({ entries, packages, newFolder }: Journal): void {
 function shouldUndo({ home: journalHome, packages }: Journal, home: string): boolean {
   // A journal that came along with a copied home speaks of the original's files.
   if (!existsSync(journalHome) || realpathSync(journalHome) !== realpathSync(home)) return false
+  if (!packages) return true
+  const { hasBundle } = packagesOf(packages.dir)
   // dsh lists a bundle last of all, so such an install is complete, and someone may by now rely on it.
-  return !packages || packages.hasBundle || !packagesOf(packages.dir).hasBundle
+  if (!packages.hasBundle) return !hasBundle
+  // Our rows must not come back where the bundle cannot.
+  return hasBundle || !haveMovedOn(packages)
 }
 
 /** Deals with the journal of a run that was killed, perhaps long ago. Files that it replaces are backed up in turn. */

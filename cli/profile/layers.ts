@@ -1,5 +1,8 @@
+import type { Line } from '../../lib/dsh/line.ts'
+import { SESSION_LOG_ROW } from '../../lib/dsh/settings.ts'
 import { isRecord } from '../../lib/values.ts'
 import { suggest } from '../../plugins/shared/suggest.ts'
+import { PACKAGE_NAME } from '../../plugins/shared/version.ts'
 import { type KeyPath, keyText, leaves, valueAt } from './keys.ts'
 import type { Patch } from './patch-file.ts'
 import { type Place, type Problem, placeText } from './problem.ts'
@@ -36,6 +39,8 @@ export interface Composed {
   rows: Row[]
   byId: Map<string, Row>
   problems: Problem[]
+  /** The release line that it is composed for. Undefined where no dsh is at hand. */
+  line?: Line
 }
 
 /** Each guess at a misspelt id looks at every row. */
@@ -57,8 +62,28 @@ function originIn({ layer, bundle, file }: Layer, patch: Patch, ...path: string[
   return { layer, bundle, file, line: lineOf(patch, path) }
 }
 
-function report(tree: Composed, { file, line }: Place, problem: Omit<Problem, keyof Place | 'fatal'>): void {
-  tree.problems.push({ ...problem, file, line, fatal: problem.kind === 'duplicate-insert' })
+function report(
+  tree: Composed,
+  { file, line }: Place,
+  problem: Omit<Problem, keyof Place | 'fatal'>,
+  fatal = false,
+): void {
+  tree.problems.push({ ...problem, file, line, fatal })
+}
+
+/** dsh 0.1 refuses to boot over a second insert. 0.2 silently drops the first, which must never be one of ours. */
+function insertAgain(tree: Composed, first: Row, { id, origin }: Row): void {
+  const replaces = tree.line === '0.2'
+  if (replaces) tree.rows.splice(tree.rows.indexOf(first), 1)
+  const outcome = replaces ? ' dsh drops that one and its settings.' : ''
+  const problem = {
+    kind: 'duplicate-insert',
+    subject: id,
+    other: first.origin,
+    message: `row ${id} is inserted again; ${placeText(first.origin)} inserted it first.${outcome}`,
+    fix: `Keep one insert. To change the row, write "- id: ${id}" without "insert".`,
+  } as const
+  report(tree, origin, problem, !replaces || (first.origin.bundle === PACKAGE_NAME && origin.bundle !== PACKAGE_NAME))
 }
 
 function setFields(row: Row, fields: Patch, layer: Layer, patch: Patch): void {
@@ -74,15 +99,7 @@ function insert(tree: Composed, entries: unknown[], layer: Layer, parent?: Row):
     const row: Row = { id, entry: {}, origin: originIn(layer, entry), origins: {}, parent }
     setFields(row, entry, layer, entry)
     const first = id === undefined ? undefined : tree.byId.get(id)
-    if (first && first.parent === parent) {
-      report(tree, row.origin, {
-        kind: 'duplicate-insert',
-        subject: id,
-        other: first.origin,
-        message: `row ${id} is inserted again; ${placeText(first.origin)} inserted it first.`,
-        fix: `Keep one insert. To change the row, write "- id: ${id}" without "insert".`,
-      })
-    }
+    if (first && first.parent === parent) insertAgain(tree, first, row)
     tree.rows.push(row)
     if (id !== undefined) tree.byId.set(id, row)
     if (entry.group && Array.isArray(entry.config)) insert(tree, entry.config, layer, row)
@@ -128,6 +145,8 @@ function applyPatch(tree: Composed, patch: Patch, layer: Layer): void {
   const subject = id ? String(id) : undefined
   const row = subject === undefined ? undefined : tree.byId.get(subject)
   const skipped = whySkipped(tree, patch, row)
+  // Our bundle serves both release lines, so it names a row that only one of them has.
+  if (skipped && layer.bundle === PACKAGE_NAME && subject === SESSION_LOG_ROW) return
   if (skipped) {
     const { kind, why, fix } = skipped
     report(tree, originIn(layer, patch), { kind, subject, message: `dsh skips this row: ${why}`, fix })
@@ -140,8 +159,8 @@ function applyPatch(tree: Composed, patch: Patch, layer: Layer): void {
 }
 
 /** Applies layers as dsh does, remembering where everything came from. */
-export function composeLayers(layers: readonly Layer[]): Composed {
-  const tree: Composed = { rows: [], byId: new Map(), problems: [] }
+export function composeLayers(layers: readonly Layer[], line?: Line): Composed {
+  const tree: Composed = { rows: [], byId: new Map(), problems: [], line }
   for (const layer of layers) for (const patch of layer.patches) applyPatch(tree, patch, layer)
   return tree
 }

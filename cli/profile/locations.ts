@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Line } from '../../lib/dsh/line.ts'
 import { supremeCommand } from '../../plugins/shared/command-line.ts'
 import { supremeDir } from '../../plugins/shared/locations.ts'
 import { suggest } from '../../plugins/shared/suggest.ts'
@@ -9,14 +10,26 @@ import { readManifest } from './manifest.ts'
 
 export const BASE_BUNDLE = '@deepseek-ai/dsh-base'
 
-/** The bundles of the two profiles that dsh creates by itself, which are also its two apps. */
+/** The bundles of each profile that dsh creates by itself. The last of each is an app. */
 export const STOCK_BUNDLES = {
-  web: [BASE_BUNDLE, '@deepseek-ai/dsh-web-app'],
   headless: [BASE_BUNDLE, '@deepseek-ai/dsh-headless'],
+  web: [BASE_BUNDLE, '@deepseek-ai/dsh-web-app'],
+  sdk: [BASE_BUNDLE, '@deepseek-ai/dsh-sdk-app'],
+  'sdk-minimal': ['@deepseek-ai/dsh-sdk-minimal'],
+  acp: [BASE_BUNDLE, '@deepseek-ai/dsh-acp-app'],
 } as const
 export type App = keyof typeof STOCK_BUNDLES
 
-export const isStockProfile = (name: string): name is App => Object.hasOwn(STOCK_BUNDLES, name)
+/** The stock profiles that both release lines have. */
+export const DEFAULT_PROFILES: readonly App[] = ['web', 'headless']
+
+export const appOf = (bundles: readonly string[]): App | undefined =>
+  (Object.keys(STOCK_BUNDLES) as App[]).find((app) =>
+    STOCK_BUNDLES[app].every((name) => name === BASE_BUNDLE || bundles.includes(name)),
+  )
+
+export const isStockProfile = (name: string, line?: Line): name is App =>
+  line === '0.1' ? DEFAULT_PROFILES.some((each) => each === name) : Object.hasOwn(STOCK_BUNDLES, name)
 
 export const isStockBundle = (name: string): boolean =>
   Object.values<readonly string[]>(STOCK_BUNDLES).flat().includes(name)

@@ -6,10 +6,11 @@ import { Failure } from '../failure.ts'
 import type { Check } from '../output/checks.ts'
 import { readText } from '../system/read-text.ts'
 import type { CompositionName } from '../table.ts'
-import { withBlock } from './block.ts'
+import { ownRows, withBlock } from './block.ts'
 import { type Choices, choicesText, readChoices } from './choices.ts'
 import { ownBundleLayers } from './compositions.ts'
 import { editsInBlock, overrides } from './drift.ts'
+import { withGate } from './gate.ts'
 import { composeLayers, type Layer } from './layers.ts'
 import { choicesPath } from './locations.ts'
 import type { PatchFile } from './patch-file.ts'
@@ -66,13 +67,15 @@ export function planProfile(before: Profile, request: Request): Plan {
   const remembered = readChoices(before)
   const { choices: revised, warnings } = revise(remembered, request)
   const bundles = bundleLayersOf(before)
-  const rows = mergeRows(sourcesOf(revised), bundles)
+  const ours = ownRows(before.patch, remembered.written)
+  const usersRows = [...before.patch.patches.filter((row) => !ours.includes(row)), ...homePatch.patches]
+  const rows = withGate(mergeRows(sourcesOf(revised), bundles), bundles, usersRows)
   const choices = { ...revised, written: rows }
   validateChoices(before, choices, bundles)
 
   const patch = withBlock(editablePatch(before), rows, remembered.written)
   const layers = [...bundles, ...patchLayers(patch), ...before.layers.filter(({ layer }) => layer === 'home')]
-  const after: Profile = { ...before, patch, layers, governed: true, ...composeLayers(layers) }
+  const after: Profile = { ...before, patch, layers, governed: true, ...composeLayers(layers, before.line) }
   const problems = [...after.problems, ...pluginSettings(after).flatMap((plugin) => plugin.problems)]
   const fatal = problems.find((problem) => problem.fatal)
   if (fatal) refuse(home, asSaved(fatal, before.patch, patch))

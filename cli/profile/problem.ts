@@ -17,6 +17,7 @@ export type ProblemKind =
   | 'shape'
   | 'missing-bundle'
   | 'not-a-bundle'
+  | 'incompatible'
   | 'duplicate-insert'
   | 'unmatched-id'
   | 'name-mismatch'

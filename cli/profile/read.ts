@@ -1,7 +1,7 @@
 import { PACKAGE_NAME } from '../../plugins/shared/version.ts'
-import { type Bundle, readBundle, withOnePerBundle } from './bundles.ts'
+import { type Bundle, hostAt, readBundle, withOnePerBundle } from './bundles.ts'
 import { type Composed, composeLayers, type Layer } from './layers.ts'
-import { type App, isStockProfile, patchPath, profileDir, STOCK_BUNDLES } from './locations.ts'
+import { type App, appOf, isStockProfile, patchPath, profileDir, STOCK_BUNDLES } from './locations.ts'
 import { type Manifest, readManifest } from './manifest.ts'
 import { findBlock } from './markers.ts'
 import { type PatchFile, readPatchFile } from './patch-file.ts'
@@ -15,7 +15,7 @@ export interface Profile extends Composed {
   manifest: Manifest
   /** Whether it lists our bundle. */
   governed: boolean
-  /** Undefined for a profile with neither stock app. */
+  /** Undefined for a profile with none of dsh's apps. */
   app?: App
   bundles: Bundle[]
   patch: PatchFile
@@ -26,7 +26,7 @@ export interface Profile extends Composed {
 }
 
 interface ReadOptions {
-  /** dsh's `bin.js`. Without it, dsh's own bundles are found only in a home where it has booted. */
+  /** dsh's `bin.js`. Without it, dsh's own bundles are found only in a home where 0.1 has booted. */
   dshEntry?: string
   /** The app that a profile which does not exist yet is going to get. */
   app?: App
@@ -44,17 +44,18 @@ export function patchLayers({ file, text = '', patches }: PatchFile): Layer[] {
   ]
 }
 
-export const bundleLayers = ({ name, patchFiles }: Pick<Bundle, 'name' | 'patchFiles'>): Layer[] =>
-  patchFiles.map(({ file, patches }) => ({ layer: 'bundle', bundle: name, file, patches }))
+export const bundleLayers = ({ name, patchFiles, skipped }: Omit<Bundle, 'problems'>): Layer[] =>
+  (skipped ? [] : patchFiles).map(({ file, patches }) => ({ layer: 'bundle', bundle: name, file, patches }))
 
 /** Never throws over what it finds in the files. */
 export function readProfile(home: string, name: string, { dshEntry, app }: ReadOptions = {}): Profile {
   const dir = profileDir(home, name)
   const manifest = readManifest(dir)
+  const host = hostAt(dshEntry)
   // dsh creates a missing stock profile as it boots.
-  const template = manifest.problem?.kind === 'missing' ? (isStockProfile(name) ? name : app) : undefined
+  const template = manifest.problem?.kind === 'missing' ? (isStockProfile(name, host?.line) ? name : app) : undefined
   const names: readonly string[] = template ? STOCK_BUNDLES[template] : manifest.bundles
-  const bundles = names.map((bundle) => readBundle(bundle, manifest, dshEntry))
+  const bundles = names.map((bundle) => readBundle(bundle, manifest, host))
   const patch = readPatchFile(patchPath(dir), { optional: true })
   const homePatch = readPatchFile(patchPath(home), { optional: true })
   const layers: Layer[] = [
@@ -69,7 +70,7 @@ export function readProfile(home: string, name: string, { dshEntry, app }: ReadO
     homePatch.problem,
   ].filter((problem) => problem !== undefined)
   const complete = fileProblems.length === 0 && bundles.every((bundle) => bundle.dir)
-  const { rows, byId, problems } = composeLayers(layers)
+  const { problems, ...tree } = composeLayers(layers, host?.line)
   // With a layer unread, an id that matches nothing may well be in that layer.
   const certain = problems.filter(({ kind }) => complete || kind !== 'unmatched-id')
   return {
@@ -78,14 +79,13 @@ export function readProfile(home: string, name: string, { dshEntry, app }: ReadO
     dir,
     manifest,
     governed: names.includes(PACKAGE_NAME),
-    app: (['headless', 'web'] as const).find((each) => names.includes(STOCK_BUNDLES[each][1])),
+    app: appOf(names),
     bundles,
     patch,
     homePatch,
     layers,
     complete,
-    rows,
-    byId,
+    ...tree,
     problems: [...fileProblems, ...withOnePerBundle(certain, bundles, manifest)],
   }
 }

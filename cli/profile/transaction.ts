@@ -7,7 +7,7 @@ import type { Terminal } from '../output/terminal.ts'
 import { STOP_SIGNALS } from '../system/signals.ts'
 import { writeAtomic } from '../system/write-atomic.ts'
 import { type Entry, type Journal, journalledProfiles, journalPath, packagesOf, recover, undo } from './journal.ts'
-import { profileDir, profileStateDir } from './locations.ts'
+import { patchPath, profileDir, profileStateDir } from './locations.ts'
 import { holdsLock, lockHome } from './lock.ts'
 import { ABSENT, takeSnapshot } from './snapshot.ts'
 
@@ -66,8 +66,8 @@ export class Transaction {
   /** Call before `dsh plugin add` or `remove`. */
   trackPackages(): void {
     this.#journal.packages ??= packagesOf(this.#dir)
-    const created = existsSync(join(this.#dir, 'node_modules')) ? [] : ['node_modules']
-    this.track(...[...created, ...PACKAGE_PATHS].map((path) => join(this.#dir, path)))
+    const created = [join(this.#dir, 'node_modules'), patchPath(this.#dir)].filter((path) => !existsSync(path))
+    this.track(...PACKAGE_PATHS.map((path) => join(this.#dir, path)), ...created)
   }
 
   rollBack(): void {

@@ -7,7 +7,7 @@ import { keepTarball, removeUnusedTarballs } from '../bundle/tarball.ts'
 import type { Invocation } from '../command.ts'
 import { type Check, hasFailure } from '../output/checks.ts'
 import { applyPlans } from '../profile/apply.ts'
-import { STOCK_BUNDLES } from '../profile/locations.ts'
+import { DEFAULT_PROFILES } from '../profile/locations.ts'
 import { type Plan, planProfile } from '../profile/plan.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { runningDsh } from '../profile/running.ts'
@@ -23,7 +23,7 @@ export interface Governed {
 }
 
 export const planProfiles = ({ flags, home }: Invocation<'setup'>, dshEntry?: string): Plan[] =>
-  [...new Set(flags.profile ?? Object.keys(STOCK_BUNDLES))].map((name) =>
+  [...new Set(flags.profile ?? DEFAULT_PROFILES)].map((name) =>
     planProfile(readProfile(home, name, { dshEntry, app: flags.app ?? 'web' }), flags),
   )
 

@@ -3,6 +3,7 @@ import { Config, type PolicyConfig } from './config.ts'
 import { openAccounts } from './cost/accounts.ts'
 import { governCost } from './cost/index.ts'
 import { offerSlashCommand } from './operator/index.ts'
+import { requireRows } from './required-rows.ts'
 import { governTools } from './tools/index.ts'
 
 export const name = Config.row
@@ -15,6 +16,7 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
   const cost = governCost(ctx, config, accounts)
   const tools = governTools(ctx, config, jev?.secondOpinion(ctx, config))
   offerSlashCommand(ctx, config, accounts)
+  requireRows(ctx)
   // Last, because the agent loop starts as soon as this service exists.
   ctx.provide('supremePolicy', { config, ...cost, ...tools })
 }

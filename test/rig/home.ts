@@ -3,6 +3,8 @@ import { mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { parse, stringify } from 'yaml'
+import { withGate } from '../../cli/profile/gate.ts'
+import { type App, DEFAULT_PROFILES, STOCK_BUNDLES } from '../../cli/profile/locations.ts'
 import { readRecords, recordFiles } from '../../plugins/shared/jsonl.ts'
 import { packageRoot } from '../../plugins/shared/locations.ts'
 import { type Script, STOCK_MODEL, scriptedModel } from './model.ts'
@@ -11,8 +13,6 @@ import { runtime, SOURCE } from './runtime.ts'
 import { scratch, writeFiles } from './scratch.ts'
 
 export const STOCK_ROUTE = `deepseek-official/${STOCK_MODEL}`
-
-const APPS = { headless: '@deepseek-ai/dsh-headless', web: '@deepseek-ai/dsh-web-app' }
 
 export interface HomeOptions {
   /** `none` leaves the bundle out. */
@@ -25,12 +25,14 @@ export interface HomeOptions {
   grants?: string[]
   /** The dsh to run, where a test is about one release line. */
   source?: 'wheel' | 'npm'
+  /** The stock profiles to make. Default: web and headless. */
+  profiles?: App[]
   /** The workspace's files. */
   files?: Record<string, string>
 }
 
 interface Conversation extends RunOptions {
-  profile?: keyof typeof APPS
+  profile?: 'headless' | 'web'
   preset?: string
   /** How the person answers approvals. Left out, nobody does. */
   approve?: boolean
@@ -51,21 +53,22 @@ function patchRows({ composition = 'standard', config = {}, rows = [] }: HomeOpt
   return [
     ...stock,
     ...Object.entries(config).map(([id, keys]) => ({ id, config: { ...stockConfig(id), ...keys } })),
+    ...(composition === 'none' ? [] : withGate([], [], [])),
     ...rows,
   ]
 }
 
-/** A home whose two profiles link this checkout as their bundle: what `setup` makes, without the wait. */
+/** A home whose profiles link this checkout as their bundle: what `setup` makes, without the wait. */
 export function linkedHome(options: HomeOptions = {}) {
   const home = scratch()
   const workspace = scratch(options.files)
   const bundle = options.composition === 'none' ? [] : ['dsh-supreme']
-  for (const [profile, app] of Object.entries(APPS)) {
+  for (const profile of options.profiles ?? DEFAULT_PROFILES) {
     const folder = join(home, 'profiles', profile)
     const manifest = {
       name: `dsh-profile-${profile}`,
       dependencies: Object.fromEntries(bundle.map((name) => [name, `link:${packageRoot}`])),
-      dsh: { profile: { bundles: ['@deepseek-ai/dsh-base', app, ...bundle] } },
+      dsh: { profile: { bundles: [...STOCK_BUNDLES[profile], ...bundle] } },
     }
     writeFiles(folder, { 'package.json': JSON.stringify(manifest), 'cordis.patch.yml': stringify(patchRows(options)) })
     mkdirSync(join(folder, 'node_modules'))
