@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs'
 import { sep } from 'node:path'
 import { PACKAGE_NAME, VERSION } from '../../plugins/shared/version.ts'
 import { Failure } from '../failure.ts'
@@ -45,6 +46,8 @@ export async function addBundle(
     detail: `${PACKAGE_NAME} ${VERSION}, ${state}.`,
     profile: name,
   })
+  // The path to the tarball starts from the folder's real place.
+  mkdirSync(dir, { recursive: true })
   const dependency = dependencyOn(tarball, dir)
   // On Windows pnpm saves the path with backslashes.
   const isListed = String(manifest.dependencies[PACKAGE_NAME]).replaceAll(sep, '/') === dependency

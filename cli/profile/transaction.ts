@@ -13,12 +13,16 @@ import { ABSENT, takeSnapshot } from './snapshot.ts'
 
 const KEPT_BACKUPS = 20
 
+/** Where dsh 0.2 keeps a log of each package command. */
+const DSH_LOGS = '.plugin-manager'
+
 /** What `dsh plugin add` or `remove` of our bundle changes in a profile. */
 const PACKAGE_PATHS = [
   'package.json',
   'pnpm-lock.yaml',
   'pnpm-workspace.yaml',
   'cordis.yml',
+  DSH_LOGS,
   `node_modules/${PACKAGE_NAME}`,
   'node_modules/.modules.yaml',
   'node_modules/.pnpm/lock.yaml',
@@ -82,7 +86,8 @@ export class Transaction {
     rmSync(this.#journalFile, { force: true })
     const backups = join(this.backupDir, '..')
     const old = existsSync(backups) ? readdirSync(backups).sort().slice(0, -KEPT_BACKUPS) : []
-    for (const path of [...old.map((name) => join(backups, name)), join(this.backupDir, PACKAGE_NAME)]) {
+    const needless = [PACKAGE_NAME, DSH_LOGS].map((name) => join(this.backupDir, name))
+    for (const path of [...old.map((name) => join(backups, name)), ...needless]) {
       rmSync(path, { recursive: true, force: true })
     }
   }

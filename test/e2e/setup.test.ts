@@ -48,7 +48,7 @@ test('the life of a home', async (t) => {
     const before = contentsOf(home)
     const { json, check } = await dsh.json(['setup', ...HEADLESS], { env: { npm_config_registry: registry.url } })
     assert.deepEqual([json.ok, json.granted, check('default-route').status], [true, [], 'warn'])
-    assert.match(check('default-route').fix, /allow route deepseek-official\/deepseek-v4-flash --daily-usd 10$/)
+    assert.match(check('default-route').fix, new RegExp(`allow route ${STOCK_ROUTE} --daily-usd 10$`))
     assert.deepEqual(contentsOf(home), before)
   })
 
