@@ -1,5 +1,6 @@
-// `node scripts/with-dsh.cjs FILE…` runs a TypeScript file once the build and the pinned dsh are in place.
+// `node scripts/with-dsh.cjs FILE…` runs a TypeScript file once the build and each pinned dsh are in place.
 const { spawnSync } = require('node:child_process')
+const { hash } = require('node:crypto')
 const { existsSync, readFileSync } = require('node:fs')
 const { join } = require('node:path')
 const { buildIfStale, installIfStale } = require('./build.cjs')
@@ -12,12 +13,12 @@ function runOrExit(args) {
   if (status !== 0) process.exit(status ?? 1)
 }
 
-function hasPinnedDsh() {
+/** @param {string} source */
+function isProvisioned(source) {
   try {
-    const { node, entry, path } = JSON.parse(readFileSync(join(root, '.cache/dsh-npm.json'), 'utf8'))
-    const { version } = JSON.parse(readFileSync(join(entry, '../../package.json'), 'utf8'))
-    const pin = JSON.parse(readFileSync(join(root, 'upstream.lock'), 'utf8'))
-    return version === pin.npm.version && [node, entry, ...path].every((file) => existsSync(file))
+    const { lock, node, entry, path } = JSON.parse(readFileSync(join(root, `.cache/dsh-${source}.json`), 'utf8'))
+    const isCurrent = lock === hash('sha256', readFileSync(join(root, 'upstream.lock')))
+    return isCurrent && [node, entry, ...path].every((file) => existsSync(file))
   } catch {
     return false
   }
@@ -27,7 +28,8 @@ function hasPinnedDsh() {
 function withDsh(args) {
   installIfStale()
   buildIfStale()
-  if (!hasPinnedDsh()) runOrExit(['test/rig/provision.ts'])
+  const missing = ['wheel', 'npm', 'pip'].filter((source) => !isProvisioned(source))
+  if (missing.length > 0) runOrExit(['test/rig/provision.ts', ...missing])
   runOrExit(args)
 }
 

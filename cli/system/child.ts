@@ -52,6 +52,17 @@ function killOnSignal(kill: () => void): () => void {
 
 const interruption = () => new Failure('interrupted', 'Stopped before it finished.', 'Run the same command again.')
 
+/** Work of our own that Ctrl-C stops as it stops a child. */
+export async function interruptible<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  if (interrupted) throw interruption()
+  const stop = new AbortController()
+  const release = killOnSignal(() => stop.abort())
+  return work(stop.signal).finally(() => {
+    release()
+    if (interrupted) throw interruption()
+  })
+}
+
 /** Runs a program to its end, with no input. Rejects only on Ctrl-C; any other ending is in the result. */
 export async function runChild(
   command: string,

@@ -60,7 +60,7 @@ async function fromPs(): Promise<ProcessInfo[]> {
 
 export const CIM_QUERY = [
   '[Console]::OutputEncoding = [Text.Encoding]::UTF8',
-  "Get-CimInstance Win32_Process -Filter 'Name=''node.exe''' | ForEach-Object { " +
+  "Get-CimInstance Win32_Process -Filter 'Name=''node.exe'' OR Name LIKE ''deepseek-harness-%''' | ForEach-Object { " +
     "'{0} {1} {2}' -f $_.ProcessId, ([DateTimeOffset]$_.CreationDate).ToUnixTimeMilliseconds(), $_.CommandLine }",
 ].join('; ')
 
@@ -77,7 +77,7 @@ async function fromCim(): Promise<ProcessInfo[]> {
   return parseCim((await runChild(shell, ['-NoProfile', '-NonInteractive', '-Command', CIM_QUERY], DEADLINE)).stdout)
 }
 
-/** This user's processes whose command line matches. On Windows, only Node's. */
+/** This user's processes whose command line matches. On Windows, only those of Node and of pip's dsh. */
 export async function listProcesses(wanted: RegExp): Promise<ProcessInfo[]> {
   if (process.platform === 'linux') return fromProc(wanted)
   const all = await (process.platform === 'win32' ? fromCim() : fromPs())

@@ -1,12 +1,13 @@
-import { dirname } from 'node:path'
+import { dirname, join } from 'node:path'
 import { supremeCommand } from '../../plugins/shared/command-line.ts'
 import { Failure } from '../failure.ts'
 import { type ChildOptions, type ChildResult, runChild } from '../system/child.ts'
 import { withPath } from '../system/search-path.ts'
-import { findInstall, type Install, releaseLine } from './install.ts'
+import { findInstall, type Install, isOurs, releaseLine } from './install.ts'
 import { pinOf, readLock } from './lock.ts'
 import { findNode, type NodeProgram } from './node.ts'
 import { NODE_VARIABLE, pnpmEnvironment, privatePnpm } from './pnpm.ts'
+import { runtimeFolder } from './runtime-folder.ts'
 
 /** An install of dsh, with a Node that can run it. pip's executable holds its own, and then this one is for pnpm. */
 export interface Dsh extends Install {
@@ -39,9 +40,21 @@ export function dshEnvironment({ node }: Dsh, home: string, args: readonly strin
   return { ...tools, [NODE_VARIABLE]: node, DSH_HOME: home }
 }
 
+/**
+ * Spares each start the compiling. It is a flag, since NODE_COMPILE_CACHE would reach the agent's commands.
+ * Node's own choice of folder is in the temporary one, which those commands may write to.
+ */
+function compileCacheFlag(): string {
+  const folder = JSON.stringify(join(runtimeFolder(), 'compiled'))
+  const code = `process.getBuiltinModule("module").enableCompileCache(${folder})`
+  return `--import=data:text/javascript,${encodeURIComponent(code)}`
+}
+
 /** How a dsh is started: the program, and all of its arguments. */
-export const dshCommand = ({ executable, node, entry }: Dsh, args: readonly string[]): [string, string[]] =>
-  executable ? [executable, [...args]] : [node, [entry, ...args]]
+export function dshCommand(dsh: Dsh, args: readonly string[]): [string, string[]] {
+  if (dsh.executable) return [dsh.executable, [...args]]
+  return [dsh.node, [...(isOurs(dsh) ? [compileCacheFlag()] : []), dsh.entry, ...args]]
+}
 
 /** Runs dsh on a home and captures what it prints. `options.env` is added to its environment. */
 export const runDsh = (dsh: Dsh, home: string, args: string[], options: ChildOptions = {}): Promise<ChildResult> =>

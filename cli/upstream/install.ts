@@ -1,10 +1,9 @@
 import { existsSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { LINE_MARKER, type Line } from '../../lib/dsh/line.ts'
+import type { Line } from '../../lib/dsh/line.ts'
 import { supremeCommand } from '../../plugins/shared/command-line.ts'
 import { Failure } from '../failure.ts'
-import { findPackage } from '../profile/bundles.ts'
-import { BASE_BUNDLE } from '../profile/locations.ts'
+import { lineOfDsh } from '../profile/bundles.ts'
 import { findOnPath } from '../system/search-path.ts'
 import { executableBehind, outlineOf } from './executable.ts'
 import { lineOfTraces } from './line-traces.ts'
@@ -32,8 +31,7 @@ const DEFAULT_LINE: Line = process.platform === 'linux' ? '0.2' : '0.1'
 
 export const isOurs = ({ source }: Pick<Install, 'source'>): boolean => source === 'pinned' || source === 'git'
 
-export const releaseLine = ({ entry }: Install): Line =>
-  findPackage(LINE_MARKER, findPackage(BASE_BUNDLE, entry) ?? entry) ? '0.2' : '0.1'
+export const releaseLine = ({ entry }: Install): Line => lineOfDsh(entry)
 
 /** Whether it is the very release that its line is tested on. */
 export const isPinnedRelease = (install: Install): boolean => install.version === pinOf(releaseLine(install)).version

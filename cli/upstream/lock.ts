@@ -25,10 +25,18 @@ export interface TreePin extends Pin {
   treeSha256: string
 }
 
+export interface PinnedPackage {
+  name: string
+  version: string
+  integrity: string
+}
+
 export interface Wheel {
   /** Its file's name in a package index. */
   name: string
   sha256: string
+  /** On Linux, the npm package with the Landlock launcher, which the wheel leaves out. */
+  native?: PinnedPackage
 }
 
 export interface WheelPin extends Pin {

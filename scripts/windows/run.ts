@@ -24,6 +24,8 @@ const env = {
   WINEDEBUG: '-all',
   WINEDLLOVERRIDES: 'mscoree,mshtml=',
   NODE_OPTIONS: `--require ${JSON.stringify(windowsPath(PRELOAD))}`,
+  // Node 24 crashes under Wine, and the wheel has been unpacked on Linux only.
+  SUPREME_TEST_DSH: 'npm',
   STAGED_TEMP: windowsPath(temp),
 }
 

@@ -58,7 +58,7 @@ function stagePackage(): void {
   }
   const entry = windowsPath(join(ROOT, 'node_modules', DSH_PACKAGE, 'lib', 'bin.js'))
   const tools = [join(NODE, '..'), join(ROOT, 'tools')].map(windowsPath)
-  write(join(STAGED, '.cache', 'dsh.json'), JSON.stringify({ node: windowsPath(NODE), entry, path: tools }))
+  write(join(STAGED, '.cache', 'dsh-npm.json'), JSON.stringify({ node: windowsPath(NODE), entry, path: tools }))
 }
 
 /** Lays out Node, pnpm, dsh and our package for Windows. Returns the tests, bundled because tsx cannot run there. */

@@ -1,12 +1,43 @@
-// Run by `npm test` when `.cache/dsh-npm.json` names no dsh: installs the pinned one the way `setup` does.
-import { writeFileSync } from 'node:fs'
+// `provision.ts SOURCE…`, run by `npm test` for each dsh that `.cache/` lacks. Ours are installed as `setup` does it.
+import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { isFailure } from '../../cli/failure.ts'
+import { LOCK_FILE, PLATFORM, readLock } from '../../cli/upstream/lock.ts'
 import { provisionDsh } from '../../cli/upstream/provision/dsh.ts'
+import { runStep } from '../../cli/upstream/provision/step.ts'
+import { sha256 } from '../../plugins/shared/hash.ts'
 import { packageRoot } from '../../plugins/shared/locations.ts'
+import { PIP } from './programs.ts'
+import { runtime, runtimeFile } from './runtime.ts'
 
 const cache = join(packageRoot, '.cache')
+const progress = console.error
 process.env.SUPREME_RUNTIME_DIR = join(cache, 'runtime')
 
-const { dsh, pnpm } = await provisionDsh({ home: cache, source: 'npm', mayInstall: true, progress: console.error })
-const runtime = { node: dsh.node, entry: dsh.entry, path: [dirname(dsh.node), dirname(pnpm.path)] }
-writeFileSync(join(cache, 'dsh-npm.json'), JSON.stringify(runtime))
+async function ours(source: 'wheel' | 'npm') {
+  const { dsh, pnpm } = await provisionDsh({ home: cache, source, mayInstall: true, progress })
+  return { node: dsh.node, entry: dsh.entry, path: [dirname(dsh.node), dirname(pnpm.path)] }
+}
+
+/** DeepSeek's Python SDK, which brings the executable. */
+async function byPip() {
+  const sdk = `deepseek-harness-sdk==${readLock().wheels[PLATFORM].name.split('-')[1]}`
+  const step = { id: 'pip', fix: 'It needs Python 3.10 or later, with venv.', progress }
+  progress(`Installing ${sdk} with pip`)
+  await runStep('python3', ['-m', 'venv', '--clear', PIP.venv], { ...step, name: 'python3 -m venv' })
+  await runStep(PIP.python, ['-m', 'pip', 'install', '--only-binary=:all:', sdk], { ...step, name: 'pip install' })
+  return { ...runtime('wheel'), entry: PIP.script }
+}
+
+for (const source of process.argv.slice(2)) {
+  rmSync(runtimeFile(source), { force: true })
+  try {
+    const made = await (source === 'wheel' || source === 'npm' ? ours(source) : byPip())
+    writeFileSync(runtimeFile(source), JSON.stringify({ ...made, lock: sha256(readFileSync(LOCK_FILE)) }))
+  } catch (error) {
+    if (!isFailure(error)) throw error
+    progress(`${error.message}\n${error.fix}`)
+    if (error.step !== 'pip' || process.env.SUPREME_TEST_ALL) process.exit(2)
+    progress("The tests on pip's executable and the Python SDK are skipped.")
+  }
+}

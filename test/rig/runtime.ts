@@ -5,9 +5,11 @@ import { packageRoot } from '../../plugins/shared/locations.ts'
 /** The `setup --source` of the dsh that tests run on. `SUPREME_TEST_DSH=npm` runs them on 0.1.0. */
 export const SOURCE = process.env.SUPREME_TEST_DSH ?? 'wheel'
 
-/** A dsh that `npm test` provisions once, with the Node that runs it and the folders that hold its tools. */
+export const runtimeFile = (source: string) => join(packageRoot, '.cache', `dsh-${source}.json`)
+
+/** A dsh that `npm test` provisions once, with its Node and its tools' folders. That of `pip` is the Python script. */
 export const runtime = (source = SOURCE): { node: string; entry: string; path: string[] } =>
-  JSON.parse(readFileSync(join(packageRoot, '.cache', `dsh-${source}.json`), 'utf8'))
+  JSON.parse(readFileSync(runtimeFile(source), 'utf8'))
 
 /** The environment in which the CLI finds that dsh, its Node and its pnpm, as a user's own. */
 export function runtimeEnv(source = SOURCE) {

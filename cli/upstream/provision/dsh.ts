@@ -16,6 +16,7 @@ import { cloneRelease } from './clone.ts'
 import type { Progress } from './step.ts'
 import { forbidden, type Provisioning, provisionTools, type Tools } from './tools.ts'
 import { frozenTree, installTree, isReleaseOf, resolveTree } from './tree.ts'
+import { installWheel, wheelOf } from './wheel/index.ts'
 
 export interface DshRequest extends Provisioning {
   /** `--dsh`. */
@@ -40,6 +41,7 @@ const LINE_OF_SOURCE = { wheel: '0.2', git: '0.2', npm: '0.1' } as const
 /** The tools may still be on their way: a wheel needs none of them. */
 async function installRelease(folder: string, release: Release, tools: Promise<Tools>, progress: Progress) {
   const lock = readLock()
+  if (isReleaseOf(release, lock)) return installWheel(folder, lock, progress)
   const { node, pnpm } = await tools
   const installer = { node: node.path, pnpm, progress }
   if (isReleaseOf(release, lock.npm)) {
@@ -88,6 +90,8 @@ export async function provisionDsh(request: DshRequest): Promise<Provisioned> {
   const isOutdated = found && isOurs(found) && mayInstall && basename(found.location) !== basename(ours.folder)
   const present = isOutdated || !found ? ours.find() : found
   if (!present && !mayInstall) throw forbidden('dsh', 'dsh')
+  // Before any download, so that a platform with no wheel is left with nothing.
+  if (!present && !ours.git && 'wheels' in ours.pin) wheelOf(ours.pin)
 
   const tools = provisionTools(present ? nodeRange(present) : ours.pin.node, request)
   await allFinished<unknown>([present ?? ours.install(tools), tools])

@@ -3,13 +3,8 @@ import { join } from 'node:path'
 import { packageRoot } from '../../../plugins/shared/locations.ts'
 import { Failure } from '../../failure.ts'
 import { findOnPath } from '../../system/search-path.ts'
+import type { PinnedPackage } from '../lock.ts'
 import { runStep, type Step } from './step.ts'
-
-export interface PinnedPackage {
-  name: string
-  version: string
-  integrity: string
-}
 
 interface PinnedTools {
   pnpm: PinnedPackage
