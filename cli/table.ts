@@ -47,7 +47,11 @@ export const COMMANDS = {
     flags: {
       composition: { value: 'NAME', choices: COMPOSITIONS, help: 'Default: the one in force, else standard' },
       ...choiceFlags,
-      app: { value: 'APP', choices: ['web', 'headless'], help: 'The app of a new profile (default: web)' },
+      app: {
+        value: 'APP',
+        choices: ['web', 'headless', 'sdk', 'sdk-minimal', 'acp'],
+        help: 'The app of a new profile (default: web)',
+      },
       'free-only': { help: 'Grant no paid route' },
       pinned: { help: 'Use the pinned dsh even if another is installed' },
       source: {

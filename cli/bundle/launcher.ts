@@ -8,6 +8,10 @@ import { writeIfChanged } from '../system/write-if-changed.ts'
 import { runtimeFolder } from '../upstream/runtime-folder.ts'
 import { isUnpackedIn, type Pack } from './pack.ts'
 
+/** `supreme dsh` as one path, for the Python SDK's `dsh_bin` and for editors that speak ACP. */
+export const dshLauncherPath = (home: string): string =>
+  launcherPath(home).replace(/supreme(?=(?:\.cmd)?$)/, 'supreme-dsh')
+
 const quoted = (word: string) => commandLine([word], 'posix')
 
 /** A shell without the variable must still find the tools that were installed under it. */
@@ -16,7 +20,7 @@ const runtimeLine = () =>
     ? `[ -n "$SUPREME_RUNTIME_DIR" ] || export SUPREME_RUNTIME_DIR=${quoted(runtimeFolder())}\n`
     : ''
 
-const posixLauncher = (id: string, node: string) => `#!/bin/sh
+const posixLauncher = (id: string, node: string, verb: string) => `#!/bin/sh
 # Written by "supreme setup". Runs supreme on the home that holds this file.
 self=$0
 if [ -L "$self" ]; then self=$(readlink -f "$self"); fi
@@ -24,18 +28,18 @@ case $self in */*) bin=\${self%/*} ;; *) bin=. ;; esac
 node=${quoted(node)}
 if [ ! -x "$node" ]; then node=node; fi
 ${runtimeLine()}export DSH_HOME="$bin/../.."
-exec "$node" "$bin/../cli/${id}/scripts/supreme.cjs" "$@"
+exec "$node" "$bin/../cli/${id}/scripts/supreme.cjs" ${verb}"$@"
 `
 
 /** cmd reads a batch file in the console's code page, so it holds no path but its own. */
-const windowsLauncher = (id: string) =>
+const windowsLauncher = (id: string, verb: string) =>
   [
     '@echo off',
     'rem Written by "supreme setup". Runs supreme on the home that holds this file.',
     'setlocal',
     'set "NoDefaultCurrentDirectoryInExePath=1"',
     'set "DSH_HOME=%~dp0..\\.."',
-    `node "%~dp0..\\cli\\${id}\\scripts\\supreme.cjs" %*`,
+    `node "%~dp0..\\cli\\${id}\\scripts\\supreme.cjs" ${verb}%*`,
     'exit /b %errorlevel%',
     '',
   ].join('\r\n')
@@ -57,8 +61,16 @@ export async function installLauncher(home: string, pack: Pack, node: string): P
     (staged) => unpack(pack, staged),
   )
   const launcher = launcherPath(home)
-  writeIfChanged(launcher, process.platform === 'win32' ? windowsLauncher(pack.id) : posixLauncher(pack.id, node))
-  if (!isProgram(launcher)) chmodSync(launcher, 0o755)
+  for (const [file, verb] of [
+    [launcher, ''],
+    [dshLauncherPath(home), 'dsh '],
+  ] as const) {
+    writeIfChanged(
+      file,
+      process.platform === 'win32' ? windowsLauncher(pack.id, verb) : posixLauncher(pack.id, node, verb),
+    )
+    if (!isProgram(file)) chmodSync(file, 0o755)
+  }
   for (const name of readdirSync(copies)) if (name !== pack.id) removeFolder(join(copies, name))
   return launcher
 }

@@ -1,8 +1,10 @@
+import { join } from 'node:path'
 import { messageOf } from '../../lib/values.ts'
 import { PACKAGE_NAME } from '../../plugins/shared/version.ts'
 import { Failure, isFailure } from '../failure.ts'
 import type { Check } from '../output/checks.ts'
 import { removeRows } from '../profile/apply.ts'
+import { readManifest } from '../profile/manifest.ts'
 import { problemText } from '../profile/problem.ts'
 import type { Profile } from '../profile/read.ts'
 import type { Transaction } from '../profile/transaction.ts'
@@ -15,6 +17,13 @@ export interface Removal {
   /** `--dsh`. */
   named?: string
   progress: Progress
+}
+
+/** pnpm never exits after removing a package that it finds damaged, so it must not know that one was installed. */
+function forgetIfDamaged(profile: Profile): void {
+  if (readManifest(installedFolder(profile)).json.name === PACKAGE_NAME) return
+  removeFolder(installedFolder(profile))
+  for (const path of ['.pnpm/lock.yaml', '.bin/supreme']) removeFolder(join(profile.dir, 'node_modules', path))
 }
 
 /** Takes our bundle and our rows out of a profile, even where dsh or pnpm no longer works. */
@@ -36,6 +45,7 @@ export async function takeOut(
   // dsh would delete the files before it unlists them, and a kill in between would leave a profile that cannot boot.
   saveBundles(manifest, bundles)
   try {
+    forgetIfDamaged(profile)
     if (ours) await dshPlugin(findDsh(home, named), profile, ['remove', PACKAGE_NAME], progress)
     return { ...check, status: 'pass', detail: `removed; backup in ${transaction.backupDir}` }
   } catch (error) {

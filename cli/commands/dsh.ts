@@ -1,14 +1,32 @@
+import { existsSync } from 'node:fs'
 import type { Invocation, Outcome } from '../command.ts'
 import { bootedProfile } from '../profile/booted.ts'
+import { isStockProfile, profileDir } from '../profile/locations.ts'
 import { launchWarning } from '../profile/standing.ts'
+import { needsMove } from '../setup/move/traces.ts'
 import { runAttached } from '../system/attached.ts'
-import { dshCommand, dshEnvironment, findDsh } from '../upstream/dsh.ts'
+import { type Dsh, dshCommand, dshEnvironment, findDsh } from '../upstream/dsh.ts'
+import { releaseLine } from '../upstream/install.ts'
 
-export async function run({ operands, flags, home, terminal }: Invocation<'dsh'>): Promise<Outcome> {
-  const dsh = findDsh(home, flags.dsh)
+/** The dsh to start a profile with, once the home is ready for it. Nothing goes to stdout, which may carry a protocol. */
+async function prepare(profile: string, { flags, home, terminal }: Invocation<'dsh'>): Promise<Dsh> {
+  let dsh = findDsh(home, flags.dsh)
+  const line = releaseLine(dsh)
+  // dsh itself says that there is no such profile.
+  if (!isStockProfile(profile, line) && !existsSync(profileDir(home, profile))) return dsh
+  if (needsMove(home, line, [profile])) {
+    const { moveAtLaunch } = await import('../setup/move/at-launch.ts')
+    dsh = await moveAtLaunch(home, flags.dsh, profile, terminal)
+  }
+  const warning = launchWarning(home, profile)
+  if (warning) terminal.progress(`supreme: ${warning}`)
+  return dsh
+}
+
+export async function run(invocation: Invocation<'dsh'>): Promise<Outcome> {
+  const { operands, flags, home } = invocation
   const args = [...(flags.profile ?? []).flatMap((name) => ['--profile', name]), ...operands]
   const profile = bootedProfile(args)
-  const warning = profile && launchWarning(home, profile)
-  if (warning) terminal.progress(`supreme: ${warning}`)
+  const dsh = profile ? await prepare(profile, invocation) : findDsh(home, flags.dsh)
   return { exitCode: await runAttached(...dshCommand(dsh, args), dshEnvironment(dsh, home, args)) }
 }

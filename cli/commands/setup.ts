@@ -1,45 +1,82 @@
+import type { Line } from '../../lib/dsh/line.ts'
 import { installLauncher } from '../bundle/launcher.ts'
-import { readPack } from '../bundle/pack.ts'
+import { type Pack, readPack } from '../bundle/pack.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { Failure, isFailure } from '../failure.ts'
 import { hasFailure } from '../output/checks.ts'
 import { withHomeLock } from '../profile/transaction.ts'
 import { grantDefaultRoutes, routeChecks } from '../setup/first-grant.ts'
-import { govern, planProfiles } from '../setup/govern.ts'
+import { govern, namedProfiles, planProfiles } from '../setup/govern.ts'
+import { announceMove } from '../setup/move/consent.ts'
+import { Move } from '../setup/move/index.ts'
+import { needsMove } from '../setup/move/traces.ts'
 import { remember } from '../setup/remember.ts'
-import { notReady, offeringPin, ready, toolChecks } from '../setup/report.ts'
+import { moveChecks, notReady, offeringPin, ready, toolChecks } from '../setup/report.ts'
 import { dshRequest } from '../setup/request.ts'
+import type { Dsh } from '../upstream/dsh.ts'
+import { lineInUse, releaseLine } from '../upstream/install.ts'
 import { type DshRequest, provisionDsh } from '../upstream/provision/dsh.ts'
 import { readRemembered } from '../upstream/remembered.ts'
 
-async function setUp(request: DshRequest, invocation: Invocation<'setup'>): Promise<Outcome> {
+type Setup = Invocation<'setup'>
+
+/** Provisions a dsh. `differences` is set when that takes the home to another release line. */
+async function provision(request: DshRequest, from: Line | undefined, invocation: Setup) {
+  const announce = (to: Line) => (from && from !== to ? announceMove(from, to, invocation) : undefined)
+  // Before the download, unless only the clone can tell its line.
+  const { source, git } = request
+  const foreseen =
+    source && !git?.ref && !git?.url ? ({ wheel: '0.2', git: '0.2', npm: '0.1' } as const)[source] : undefined
+  const early = foreseen && (await announce(foreseen))
+  const provisioned = await provisionDsh(request)
+  return { provisioned, differences: foreseen ? early : await announce(releaseLine(provisioned.dsh)) }
+}
+
+/** Unless every profile is proven, the move is undone along with them. */
+async function governOn(dsh: Dsh, pack: Pack, move: Move | undefined, invocation: Setup) {
+  // Our rows and the bundle of an earlier release may not suit another line.
+  const allGoverned = (readRemembered(invocation.home)?.line ?? '0.1') !== releaseLine(dsh) && move !== undefined
+  try {
+    move?.prepare()
+    const plans = planProfiles(invocation, dsh.entry, { allGoverned })
+    const governed = await govern(plans, dsh, pack, invocation)
+    if (hasFailure(governed.checks)) move?.undo()
+    return { plans, ...governed }
+  } catch (error) {
+    move?.undo()
+    if (!isFailure(error) || error.step !== 'bundle') throw error
+    throw new Failure(error.step, error.message, offeringPin(error.fix, dsh, invocation.home))
+  }
+}
+
+async function setUp(request: DshRequest, invocation: Setup): Promise<Outcome> {
   const { home, flags } = invocation
   const earlier = readRemembered(home)
+  const from = lineInUse(home)
   // A mistake in the flags or the files should not cost a first-time user the whole download.
   if (!earlier) planProfiles(invocation)
-  const provisioned = await provisionDsh(request)
+  const { provisioned, differences } = await provision(request, from, invocation)
   const { dsh } = provisioned
   const pack = readPack()
-  const plans = planProfiles(invocation, dsh.entry)
-  const { routes, ...governed } = await govern(plans, dsh, pack, invocation).catch((error) => {
-    if (!isFailure(error) || error.step !== 'bundle') throw error
-    throw new Failure(error.step, error.message, offeringPin(error.fix, dsh, home))
-  })
-  const checks = [...toolChecks(provisioned, earlier), ...governed.checks]
-  if (hasFailure(checks)) return notReady(checks, dsh, invocation)
+  const names = namedProfiles(invocation)
+  const isMoving = differences || needsMove(home, releaseLine(dsh), names)
+  const move = isMoving ? new Move(home, dsh, { names, app: flags.app ?? 'web' }) : undefined
+  const { plans, routes, ...governed } = await governOn(dsh, pack, move, invocation)
+  const tools = toolChecks(provisioned, earlier, { isFresh: !from && !flags.source })
+  if (hasFailure(governed.checks)) return notReady([...tools, ...governed.checks], dsh, invocation)
 
   const launcher = await installLauncher(home, pack, dsh.node)
   const freeOnly = flags['free-only'] || earlier?.freeOnly
   const granted = earlier || freeOnly ? [] : grantDefaultRoutes(home, routes)
-  // Last, because it marks the first setup as finished.
+  // This marks the first setup as finished, and makes the new dsh the home's.
   remember(home, provisioned, freeOnly)
-  return ready(
-    { checks: [...checks, ...routeChecks(home, routes, granted)], dsh, plans, launcher, granted },
-    invocation,
-  )
+  move?.finish()
+  const moved = moveChecks(dsh, move?.backupDir, differences)
+  const checks = [...tools, ...moved, ...governed.checks, ...routeChecks(home, routes, granted)]
+  return ready({ checks, dsh, plans, launcher, granted }, invocation)
 }
 
-export async function run(invocation: Invocation<'setup'>): Promise<Outcome> {
+export async function run(invocation: Setup): Promise<Outcome> {
   const request = dshRequest(invocation)
   return withHomeLock(invocation.home, invocation.terminal, () => setUp(request, invocation))
 }

@@ -6,6 +6,7 @@ import { withBlock } from './block.ts'
 import { readChoices } from './choices.ts'
 import { choicesPath } from './locations.ts'
 import { readPatchFile } from './patch-file.ts'
+import { pickedRows } from './picks.ts'
 import { editablePatch, type Plan } from './plan.ts'
 import type { Profile } from './read.ts'
 import { runningDsh } from './running.ts'
@@ -86,7 +87,11 @@ export async function applyPlans(plans: readonly Plan[], options: ApplyOptions):
 
 /** Takes our block out of a profile and forgets its choices. */
 export function removeRows(profile: Profile, transaction: Transaction): void {
-  const { file, text } = withBlock(editablePatch(profile), [], readChoices(profile).written)
+  const choices = readChoices(profile)
+  const patch = editablePatch(profile)
+  const picked = pickedRows(choices, patch)
+  // Once the block holds only what was picked on dsh's pages, its rows are the user's, and stay.
+  const { file, text } = withBlock(withBlock(patch, picked, choices.written), [], [])
   if (text !== undefined && text !== profile.patch.text) transaction.write(file, text)
   transaction.delete(choicesPath(profile.home, profile.name))
 }

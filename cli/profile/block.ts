@@ -17,6 +17,7 @@ const ROW_COMMENTS = /(?<=^\uFEFF?|[\r\n])(?:[ \t]*#(?! yaml-language-server).*(
 const EMPTY_LIST = /^\[\s*\][ \t]*(?:\r\n?|\n)?/
 
 const newlineOf = (text: string) => text.match(/\r\n?|\n/)?.[0] ?? '\n'
+const linesOf = (text: string) => text.split(/(?<=\r\n|\r(?!\n)|\n)/)
 const listStart = (text: string) => text.match(PREAMBLE)?.[0].length ?? 0
 const isFlow = (text: string) => text[listStart(text)] === '['
 const indentOf = (text: string) => text.slice(0, listStart(text)).match(/(?:^\uFEFF?|[\r\n])( *)$/)?.[1] ?? ''
@@ -50,7 +51,7 @@ function commentsIn(rowText: string, flow: boolean): string[] {
 
 /** What a person added between our markers: their rows, and their comments on ours. */
 function strays({ text = '', patches }: PatchFile, span: BlockSpan, isOurs: (patch: Patch) => boolean): string {
-  const lines = text.split(/(?<=\r\n|\r(?!\n)|\n)/)
+  const lines = linesOf(text)
   const inside = patches.filter(
     (patch) => span.firstLine < (lineOf(patch) ?? 0) && (lineOf(patch) ?? 0) < span.lastLine,
   )
@@ -88,6 +89,11 @@ export function confirmed(file: string, text: string, expected: readonly Patch[]
   throw new Failure('patch', `${file} is laid out in a way that cannot be edited safely, so it was left alone.`, fix)
 }
 
+function firstThatHolds(file: string, candidates: readonly string[], expected: readonly Patch[]): PatchFile {
+  const fits = (candidate: string) => isDeepStrictEqual(parsePatchFile(file, candidate).patches, expected)
+  return confirmed(file, candidates.find(fits) ?? '', expected)
+}
+
 /** The patch file with `rows` as our block, ahead of every row of the user's. No rows means no block. */
 export function withBlock(patchFile: PatchFile, rows: readonly Patch[], written: readonly Patch[]): PatchFile {
   const { file, text = '', patches } = patchFile
@@ -116,7 +122,7 @@ const rowKey = ({ id, insert }: Patch) => JSON.stringify([id, Array.isArray(inse
 export function ownRows({ text = '', patches }: PatchFile, written: readonly Patch[]): Patch[] {
   const span = findBlock(text)
   const unseen = new Set(written.map(rowKey))
-  const isInside = (line = 0) => span !== undefined && span.firstLine < line && line < span.lastLine
+  const isInside = (line = 0) => span !== undefined && span.firstLine < line && line < span.afterOurs
   return patches.filter((patch) => isInside(lineOf(patch)) && unseen.delete(rowKey(patch)))
 }
 
@@ -140,6 +146,29 @@ export function withRowsAppended({ file, text = '', patches }: PatchFile, rows: 
     .flatMap(({ index }) =>
       ['', ','].map((comma) => splice(body, index, index, comma + newline + renderRows(rows, body))),
     )
-  const fits = (candidate: string) => isDeepStrictEqual(parsePatchFile(file, candidate).patches, expected)
-  return confirmed(file, candidates.find(fits) ?? body, expected)
+  return firstThatHolds(file, candidates, expected)
+}
+
+/** The patch file without a row that has its lines to itself. The comments among those lines stay. */
+export function withoutRow({ file, text = '', patches }: PatchFile, row: Patch): PatchFile {
+  const rest = patches.filter((patch) => patch !== row)
+  const lines = linesOf(text)
+  const from = (lineOf(row) ?? 1) - 1
+  const to = (lineOf(patches[patches.indexOf(row) + 1]) ?? lines.length + 1) - 1
+  const isNoPartOfIt = (line: string) => /^\s*(?:#|$)|^(?:\]|\.\.\.)/.test(line)
+  const standIn = rest.length === 0 && !isFlow(text) ? [`[]${newlineOf(text)}`] : []
+  const kept = lines.toSpliced(from, to - from, ...standIn, ...lines.slice(from, to).filter(isNoPartOfIt))
+  return confirmed(file, kept.join(''), rest)
+}
+
+/** The patch file with a row's `name` taken out, so that the row applies whichever module its id has. */
+export function withoutName({ file, text = '', patches }: PatchFile, row: Patch): PatchFile {
+  const { name: _, ...nameless } = row
+  const expected = patches.with(patches.indexOf(row), nameless)
+  const key = String.raw`["']?name["']?:\s*["']?[\w@/.-]+["']?`
+  const candidates = [String.raw`,?\s*${key}`, String.raw`${key},?\s*`]
+    .flatMap((pattern) => [...text.matchAll(new RegExp(pattern, 'g'))])
+    .filter(([found]) => found.includes(String(row.name)))
+    .map(({ index, 0: found }) => splice(text, index, index + found.length, ''))
+  return firstThatHolds(file, candidates, expected)
 }

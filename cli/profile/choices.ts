@@ -7,7 +7,7 @@ import { readText } from '../system/read-text.ts'
 import { COMPOSITIONS } from '../table.ts'
 import { compositionOf, ownBundleLayers, stockComposition } from './compositions.ts'
 import { waitsForPolicy } from './gate.ts'
-import { leaves, valueAt } from './keys.ts'
+import { leaves, startsWith, valueAt } from './keys.ts'
 import { composeLayers } from './layers.ts'
 import { choicesPath } from './locations.ts'
 import type { Profile } from './read.ts'
@@ -21,8 +21,8 @@ export const Choices = v.object({
     v.description('Each --with file, and its rows as last read.'),
   ),
   set: v.pipe(
-    v.array(v.object({ path: v.array(v.string()), value: v.unknown() })),
-    v.description("Each --set value. A path starts with the row's id."),
+    v.array(v.object({ path: v.array(v.string()), value: v.unknown(), picked: v.optional(v.literal(true)) })),
+    v.description("Each --set value, or value picked on one of dsh's pages. A path starts with the row's id."),
   ),
   written: v.pipe(
     v.array(v.record(v.string(), v.unknown())),
@@ -32,6 +32,13 @@ export const Choices = v.object({
 export type Choices = v.InferOutput<typeof Choices>
 
 export const choicesText = (choices: Choices): string => `${JSON.stringify(choices, null, 2)}\n`
+
+/** In the place of any value that it overlaps, so that giving the same flags again changes nothing. */
+export function withValue(set: Choices['set'], entry: Choices['set'][number]): Choices['set'] {
+  const overlaps = ({ path }: { path: string[] }) => startsWith(path, entry.path) || startsWith(entry.path, path)
+  const index = set.findIndex(overlaps)
+  return set.filter((other) => !overlaps(other)).toSpliced(index < 0 ? set.length : index, 0, entry)
+}
 
 /** For a profile that came without its choices, as from another machine: whatever our block adds to its composition. */
 function inferChoices(profile: Profile): Choices {

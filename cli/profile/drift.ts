@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { PAGE_ROWS } from '../../lib/dsh/settings.ts'
 import { PACKAGE_NAME } from '../../plugins/shared/version.ts'
 import type { Check } from '../output/checks.ts'
 import { ownRows } from './block.ts'
@@ -48,8 +49,11 @@ export function overrides(profile: Profile, bundles: readonly Layer[], rows: rea
     const actual = profile.byId.get(id)
     const isOurs = (field: string) => origin.bundle === PACKAGE_NAME || origins[field]?.layer === 'supreme'
     if (!actual) return []
+    const replaced = isOurs('config') ? replacedConfig(entry.config, actual) : []
+    // That is where dsh's own pages save, so it is the person's choice and no drift.
+    const isPicked = profile.line === '0.2' && PAGE_ROWS.has(id) && actual.origins.config?.layer === 'profile'
     return [
-      ...(isOurs('config') ? replacedConfig(entry.config, actual) : []),
+      ...replaced.map((check) => (isPicked ? { ...check, id: 'picked' } : check)),
       ...(isOurs('disabled') ? switchedOver(entry.disabled, actual) : []),
     ]
   })

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { PAGE_ROWS } from '../../lib/dsh/settings.ts'
 import { redact } from '../../plugins/shared/sensitive/redact.ts'
 import type { Choices } from './choices.ts'
 import { type KeyPath, keyText, leaves, merge, valueAt } from './keys.ts'
@@ -40,6 +41,9 @@ export function effectiveRows(profile: Profile, choices: Choices): EffectiveRow[
     if (origin.layer !== 'supreme') return { ...origin, source: `${origin.layer} patch ${placeText(origin)}` }
     const written = choices.written.findLast(({ id }) => id === row.id)
     const isEdited = written && !isDeepStrictEqual(valueAt(written, field), valueAt(row.entry, field))
+    const path = [String(row.id), ...field.slice(1)]
+    const wasPicked = choices.set.some((each) => each.picked && isDeepStrictEqual(each.path, path))
+    if (isEdited ? PAGE_ROWS.has(row.id) : wasPicked) return { ...origin, source: "picked on dsh's page" }
     if (isEdited) return { ...origin, source: `edited at ${placeText(origin)}` }
     const inherited = row.origin.bundle ? `bundle ${row.origin.bundle}` : `--with, at ${placeText(origin)}`
     return { ...origin, source: chosenBy(sources, String(row.id), field) ?? inherited }

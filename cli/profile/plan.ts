@@ -14,6 +14,7 @@ import { withGate } from './gate.ts'
 import { composeLayers, type Layer } from './layers.ts'
 import { choicesPath } from './locations.ts'
 import type { PatchFile } from './patch-file.ts'
+import { withoutUndonePicks, withPicks } from './picks.ts'
 import { type Problem, problemCheck, problemText } from './problem.ts'
 import { type Profile, patchLayers } from './read.ts'
 import { type Request, revise } from './request.ts'
@@ -65,11 +66,12 @@ export function planProfile(before: Profile, request: Request): Plan {
   const unreadable = [manifest.problem, homePatch.problem].find((problem) => problem && problem.kind !== 'missing')
   if (unreadable) refuse(home, unreadable)
   const remembered = readChoices(before)
-  const { choices: revised, warnings } = revise(remembered, request)
   const bundles = bundleLayersOf(before)
+  const { choices: revised, warnings } = revise(withPicks(remembered, before.patch, bundles), request)
   const ours = ownRows(before.patch, remembered.written)
   const usersRows = [...before.patch.patches.filter((row) => !ours.includes(row)), ...homePatch.patches]
-  const rows = withGate(mergeRows(sourcesOf(revised), bundles), bundles, usersRows)
+  const chosenRows = withoutUndonePicks(mergeRows(sourcesOf(revised), bundles), revised, bundles)
+  const rows = withGate(chosenRows, bundles, usersRows)
   const choices = { ...revised, written: rows }
   validateChoices(before, choices, bundles)
 
@@ -95,7 +97,7 @@ export function planProfile(before: Profile, request: Request): Plan {
     writes,
     changed: writes.length > 0,
     reloadsPolicy: before.governed && !isDeepStrictEqual(policyOf(before), policyOf(after)),
-    overridden,
+    overridden: overridden.filter(({ id }) => id !== 'picked'),
     warnings: [
       ...[...warnings, ...editsInBlock(before, remembered.written, rows), ...lesserProblems(after, problems)].map(
         inProfile,

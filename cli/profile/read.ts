@@ -34,13 +34,13 @@ interface ReadOptions {
 
 /** The layers of a profile's patch file: our block, and the user's rows on either side of it. */
 export function patchLayers({ file, text = '', patches }: PatchFile): Layer[] {
-  const { firstLine = 0, lastLine = 0 } = findBlock(text) ?? {}
+  const { firstLine = 0, afterOurs = 0 } = findBlock(text) ?? {}
   const between = (from: number, to: number) =>
     patches.filter((patch) => from <= (lineOf(patch) ?? 0) && (lineOf(patch) ?? 0) < to)
   return [
     { layer: 'profile', file, patches: between(0, firstLine) },
-    { layer: 'supreme', file, patches: between(firstLine, lastLine) },
-    { layer: 'profile', file, patches: between(lastLine, Number.POSITIVE_INFINITY) },
+    { layer: 'supreme', file, patches: between(firstLine, afterOurs) },
+    { layer: 'profile', file, patches: between(afterOurs, Number.POSITIVE_INFINITY) },
   ]
 }
 

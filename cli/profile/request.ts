@@ -4,7 +4,7 @@ import { Failure } from '../failure.ts'
 import type { Check } from '../output/checks.ts'
 import type { CompositionName } from '../table.ts'
 import { parseAssignment, parseKey } from './assignment.ts'
-import type { Choices } from './choices.ts'
+import { type Choices, withValue } from './choices.ts'
 import { keyText, leaves, startsWith } from './keys.ts'
 import { readPatchFile } from './patch-file.ts'
 import { problemText } from './problem.ts'
@@ -31,13 +31,7 @@ function forget(choices: Choices, name: string, warnings: Check[]): Choices {
 
 function assign(set: Choices['set'], text: string): Choices['set'] {
   const { path, value } = parseAssignment(text)
-  return leaves(value, path).reduce((earlier, [leaf, leafValue]) => {
-    const entry = { path: [...leaf], value: leafValue }
-    const overlaps = (other: { path: string[] }) => startsWith(other.path, leaf) || startsWith(leaf, other.path)
-    // In place, so that giving the same flags again changes nothing.
-    const index = earlier.findIndex(overlaps)
-    return earlier.filter((other) => !overlaps(other)).toSpliced(index < 0 ? earlier.length : index, 0, entry)
-  }, set)
+  return leaves(value, path).reduce((all, [leaf, each]) => withValue(all, { path: [...leaf], value: each }), set)
 }
 
 /** Files are read afresh, so that a team's edits arrive. One that has since gone keeps its last rows. */

@@ -17,14 +17,16 @@ export interface RunningDsh {
 const ENTRY = /\/(?:dsh\/lib\/bin\.js|apps\/cli\/(?:lib|src)\/bin\.[jt]s|\.?bin\/dsh)$/
 /** What a process was given as dsh, if it is one. */
 function dshArguments({ args, cwd }: ProcessInfo): string[] {
-  // Where the system does not quote them, a path with a space arrives as several words.
-  const program = args.findIndex((arg) => EXECUTABLE_NAME.test(win32.basename(arg)))
-  if (program >= 0 && (program === 0 || !cwd)) return args.slice(program + 1)
   const isEntry = (arg: string) =>
     ENTRY.test((cwd && /[\\/.]/.test(arg) ? resolve(cwd, arg) : arg).replaceAll('\\', '/'))
-  const entry = args.findIndex(isEntry)
-  const byNode = args.slice(0, Math.max(entry, 0)).some((arg) => /(?:^|[\\/])node[\w.-]*$/i.test(arg))
-  return byNode ? args.slice(entry + 1) : []
+  const isExecutable = (arg = '') => EXECUTABLE_NAME.test(win32.basename(arg))
+  // Where the system does not quote them, a path with a space arrives as several words.
+  const program = args.findIndex((arg) => isEntry(arg) || isExecutable(arg))
+  const before = args.slice(0, Math.max(program, 0))
+  const byNode = before.some((arg) => /(?:^|[\\/])node[\w.-]*$/i.test(arg))
+  // Our own `--dsh` only names one.
+  const isRun = isExecutable(args[program]) ? !byNode : byNode && !before.includes('--dsh')
+  return isRun ? args.slice(program + 1) : []
 }
 
 /** Windows does not show another process's environment, so there every dsh may be this home's. */

@@ -41,7 +41,7 @@ export function takeSnapshot(path: string, backupDir: string): Snapshot {
   for (let number = 2; existsSync(copy); number++) copy = join(backupDir, `${basename(path)}.${number}`)
   mkdirSync(backupDir, { recursive: true, mode: 0o700 })
   if (stats.isDirectory()) copyFolder(path, copy)
-  else writeFileSync(copy, readFileSync(path), { flush: true })
+  else writeFileSync(copy, readFileSync(path), { flush: true, mode: 0o600 })
   return { path, was: stats.isDirectory() ? 'folder' : 'file', copy }
 }
 

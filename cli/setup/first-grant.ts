@@ -1,3 +1,4 @@
+import { isSameRoute, RouteMap } from '../../lib/dsh/routes.ts'
 import {
   type Caps,
   capsText,
@@ -19,10 +20,11 @@ export interface Grant extends Caps {
 /** The stock model is paid, so a first setup grants the route that each profile booted with, unless it is free. */
 export function grantDefaultRoutes(home: string, routes: Governed['routes']): Grant[] {
   if (hasGrantHistory(supremeDir(home))) return []
-  const refused = [...routes.values()].flatMap(({ name, admission }) =>
-    admission && !admission.admitted ? [[name, startingCaps(admission)] as const] : [],
-  )
-  return [...new Map(refused)].map(([route, caps]) => {
+  const refused = new RouteMap<Caps>()
+  for (const { name, admission } of routes.values()) {
+    if (admission && !admission.admitted && !refused.has(name)) refused.set(name, startingCaps(admission))
+  }
+  return [...refused].map(([route, caps]) => {
     grantRoute(supremeDir(home), route, caps)
     return { route, ...caps }
   })
@@ -34,7 +36,7 @@ export function routeChecks(home: string, routes: Governed['routes'], fresh: Gra
   return [...routes].map(([profile, { name, admission }]) => {
     const check = { id: 'default-route', profile }
     const caps = grants.get(name)
-    if (admission?.admitted || fresh.some(({ route }) => route === name)) {
+    if (admission?.admitted || fresh.some(({ route }) => isSameRoute(route, name))) {
       return { ...check, status: 'pass', detail: `${name} is ${caps ? `granted ${capsText(caps)}` : 'allowed'}.` }
     }
     if (caps) return { ...check, status: 'warn', detail: admission?.reason ?? `${name} is refused.` }

@@ -1,14 +1,20 @@
 import { statSync } from 'node:fs'
+import type { Line } from '../../lib/dsh/line.ts'
+import { SESSION_LOG_ROW } from '../../lib/dsh/settings.ts'
 import { supremeCommand } from '../../plugins/shared/command-line.ts'
 import { addApp, addBundle } from '../bundle/add.ts'
 import { installedFolder } from '../bundle/dsh-plugin.ts'
 import type { Pack } from '../bundle/pack.ts'
 import { keepTarball, removeUnusedTarballs } from '../bundle/tarball.ts'
 import type { Invocation } from '../command.ts'
+import { Failure } from '../failure.ts'
 import { type Check, hasFailure } from '../output/checks.ts'
 import { applyPlans } from '../profile/apply.ts'
-import { DEFAULT_PROFILES } from '../profile/locations.ts'
+import { valueAt } from '../profile/keys.ts'
+import { disabledBy } from '../profile/layers.ts'
+import { type App, DEFAULT_PROFILES, isStockProfile, listProfiles, profileDir } from '../profile/locations.ts'
 import { type Plan, planProfile } from '../profile/plan.ts'
+import { placeText } from '../profile/problem.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { runningDsh } from '../profile/running.ts'
 import type { Evidence } from '../proof/evidence.ts'
@@ -22,20 +28,63 @@ export interface Governed {
   routes: Map<string, NonNullable<Evidence['route']>>
 }
 
-export const planProfiles = ({ flags, home }: Invocation<'setup'>, dshEntry?: string): Plan[] =>
-  [...new Set(flags.profile ?? DEFAULT_PROFILES)].map((name) =>
-    planProfile(readProfile(home, name, { dshEntry, app: flags.app ?? 'web' }), flags),
-  )
+export const namedProfiles = ({ flags }: Invocation<'setup'>): string[] => [
+  ...new Set(flags.profile ?? DEFAULT_PROFILES),
+]
 
-const appChecks = (profiles: Profile[], { flags }: Invocation<'setup'>): Check[] =>
-  profiles.flatMap(({ home, name, app }) => {
-    const check = { id: 'app', status: 'warn', profile: name } as const
-    if (app && flags.app && app !== flags.app)
-      return { ...check, detail: `It has the ${app} app, so --app was not used.` }
-    if (app || flags.app) return []
-    const fix = `Run: ${supremeCommand(home, 'setup', '--profile', name, '--app', 'web')}`
-    return { ...check, detail: 'It has neither stock app, so it idles unless one of your plugins is its app.', fix }
+export const appAskedFor = (name: string, invocation: Invocation<'setup'>): App | undefined =>
+  namedProfiles(invocation).includes(name) ? invocation.flags.app : undefined
+
+const hasApp = (line: Line | undefined, app: string | undefined) => !app || isStockProfile(app, line)
+
+/** With `allGoverned`, the other governed profiles are brought up to date too, and keep their choices. */
+export function planProfiles(invocation: Invocation<'setup'>, dshEntry?: string, { allGoverned = false } = {}): Plan[] {
+  const { home, flags } = invocation
+  const names = namedProfiles(invocation)
+  const named = names.map((name) => {
+    const profile = readProfile(home, name, { dshEntry, app: flags.app ?? (isStockProfile(name) ? name : 'web') })
+    if (hasApp(profile.line, profile.app ?? flags.app)) return planProfile(profile, flags)
+    const fix = `Move the home to dsh 0.2: ${supremeCommand(home, 'setup', '--source', 'wheel', '--profile', name)}`
+    throw new Failure(
+      'profile',
+      `Profile ${name} needs the ${profile.app ?? flags.app} app, which dsh 0.1 does not have.`,
+      fix,
+    )
   })
+  const others = (allGoverned ? listProfiles(home) : [])
+    .map((name) => readProfile(home, name, { dshEntry }))
+    .filter(({ name, governed, line, app }) => governed && !names.includes(name) && hasApp(line, app))
+  return [...named, ...others.map((profile) => planProfile(profile, {}))]
+}
+
+const appChecks = (profiles: Profile[], invocation: Invocation<'setup'>): Check[] =>
+  profiles.flatMap(({ home, name, app, line }) => {
+    const asked = appAskedFor(name, invocation)
+    const check = { id: 'app', status: 'warn', profile: name } as const
+    if (app && asked && app !== asked) return { ...check, detail: `It has the ${app} app, so --app was not used.` }
+    if (app && app !== name && isStockProfile(name, line)) {
+      const fix = `Move ${profileDir(home, name)} out of the home, then run this again.`
+      return { ...check, detail: `It has the ${app} app, not the ${name} app that its name promises.`, fix }
+    }
+    if ((app ?? asked) === 'sdk-minimal') {
+      return { ...check, detail: 'It has no sandbox and no permission presets, so only the policy limits its shell.' }
+    }
+    if (app || asked) return []
+    const fix = `Run: ${supremeCommand(home, 'setup', '--profile', name, '--app', 'web')}`
+    return { ...check, detail: "It has none of dsh's apps, so it idles unless one of your plugins is its app.", fix }
+  })
+
+/** Says what became of dsh 0.2's upload, which our bundle turns off. */
+const uploadChecks = ({ after: { name, byId } }: Plan): Check[] => {
+  const row = byId.get(SESSION_LOG_ROW)
+  if (!row) return []
+  const check = { id: 'log-upload', status: 'pass', profile: name } as const
+  if (disabledBy(row) || valueAt(row.entry.config, ['enabled']) === false) {
+    const detail = `Session-log upload is off; dsh would send the log with each request. To allow it: --set ${row.id}.enabled=true`
+    return [{ ...check, detail }]
+  }
+  return [{ ...check, detail: `Session-log upload is on, as set at ${placeText(row.origins.config ?? row.origin)}.` }]
+}
 
 /** dsh reads its bundles once, at the start. */
 async function restartChecks(home: string, profiles: Profile[]): Promise<Check[]> {
@@ -58,7 +107,7 @@ export async function govern(plans: Plan[], dsh: Dsh, pack: Pack, invocation: In
       terminal,
       yes: flags.yes,
       async install(plan, transaction) {
-        const app = plan.before.app ?? flags.app
+        const app = plan.before.app ?? appAskedFor(plan.before.name, invocation)
         if (app) await addApp(plan.before, app, transaction, addition)
         added[plans.indexOf(plan)] = await addBundle(plan.before, transaction, addition)
       },
@@ -73,7 +122,13 @@ export async function govern(plans: Plan[], dsh: Dsh, pack: Pack, invocation: In
     if (hasFailure(applied)) return { checks: applied, routes }
     const profiles = plans.map((plan) => plan.before)
     return {
-      checks: [...added, ...applied, ...appChecks(profiles, invocation), ...(await restartChecks(home, profiles))],
+      checks: [
+        ...added,
+        ...applied,
+        ...plans.flatMap(uploadChecks),
+        ...appChecks(profiles, invocation),
+        ...(await restartChecks(home, profiles)),
+      ],
       routes,
     }
   } finally {

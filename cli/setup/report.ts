@@ -1,16 +1,19 @@
 import { capsText } from '../../plugins/policy/cost/grants.ts'
-import { supremeCommand } from '../../plugins/shared/command-line.ts'
+import { commandLine, supremeCommand } from '../../plugins/shared/command-line.ts'
 import { printable } from '../../plugins/shared/printable.ts'
+import { dshLauncherPath } from '../bundle/launcher.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { type Check, renderChecks } from '../output/checks.ts'
-import type { App } from '../profile/locations.ts'
+import { type App, DEFAULT_PROFILES } from '../profile/locations.ts'
 import type { Plan } from '../profile/plan.ts'
 import type { Profile } from '../profile/read.ts'
 import type { Dsh } from '../upstream/dsh.ts'
-import { type DshSource, installAt, isOurs } from '../upstream/install.ts'
+import { type DshSource, installAt, isOurs, programOf, releaseLine } from '../upstream/install.ts'
 import type { Provisioned } from '../upstream/provision/dsh.ts'
 import type { Remembered } from '../upstream/remembered.ts'
 import type { Grant } from './first-grant.ts'
+import { appAskedFor } from './govern.ts'
+import { movedText } from './move/differences.ts'
 
 const ORIGINS: Record<DshSource, string> = {
   named: 'your own',
@@ -19,7 +22,7 @@ const ORIGINS: Record<DshSource, string> = {
   git: 'as its clone names it',
 }
 
-export function toolChecks({ dsh, pnpm }: Provisioned, earlier: Remembered | undefined): Check[] {
+export function toolChecks({ dsh, pnpm }: Provisioned, earlier: Remembered | undefined, { isFresh = false }): Check[] {
   const checks: Check[] = [
     { id: 'node', status: 'pass', detail: `${dsh.nodeVersion} at ${dsh.node}` },
     { id: 'pnpm', status: 'pass', detail: `${pnpm.version} at ${pnpm.path}` },
@@ -28,11 +31,23 @@ export function toolChecks({ dsh, pnpm }: Provisioned, earlier: Remembered | und
   if (earlier && !isOurs(earlier) && !installAt(earlier.location, earlier.source)) {
     checks.push({ id: 'dsh-gone', status: 'warn', detail: `The dsh used last time, ${earlier.location}, is gone.` })
   }
+  if (isFresh && isOurs(dsh) && releaseLine(dsh) === '0.1') {
+    const detail = 'This is the older release line, since dsh 0.2 has been unpacked and run only on Linux.'
+    checks.push({ id: 'dsh-line', status: 'warn', detail, fix: 'To try 0.2 here, run setup with --source wheel.' })
+  }
   if (dsh.source !== 'named' && process.env.DSH_UPSTREAM_ROOT) {
     const detail = 'DSH_UPSTREAM_ROOT is set, so other commands will use the dsh that it names and not this one.'
     checks.push({ id: 'dsh-variable', status: 'warn', detail, fix: 'Unset DSH_UPSTREAM_ROOT.' })
   }
   return checks
+}
+
+export function moveChecks(dsh: Dsh, backupDir: string | undefined, differences: string[] | undefined): Check[] {
+  if (!backupDir && !differences) return []
+  return [
+    { id: 'move', status: 'pass', detail: movedText(releaseLine(dsh), backupDir) },
+    ...(differences ?? []).map((detail): Check => ({ id: 'difference', status: 'warn', detail })),
+  ]
 }
 
 /** The user's own dsh is never swapped unasked, so when it fails the pin is only offered. */
@@ -46,7 +61,7 @@ const inProfileOrder = (checks: Check[], plans: Plan[]) => {
   return checks.toSorted((a, b) => position(a) - position(b))
 }
 
-const dshFields = ({ version, node, entry, source }: Dsh) => ({ version, node, entry, source })
+const dshFields = (dsh: Dsh) => ({ version: dsh.version, node: dsh.node, entry: programOf(dsh), source: dsh.source })
 
 export function notReady(found: Check[], dsh: Dsh, { home, terminal }: Invocation<'setup'>): Outcome {
   const checks = found.map((check) =>
@@ -57,6 +72,8 @@ export function notReady(found: Check[], dsh: Dsh, { home, terminal }: Invocatio
 }
 
 function startCommand({ home, name }: Profile, app: App | undefined): string {
+  // A script or an editor starts these, and is given one path.
+  if (app && !DEFAULT_PROFILES.includes(app)) return commandLine([dshLauncherPath(home), '--profile', name])
   if (name === 'web') return supremeCommand(home, 'dsh', 'web')
   return supremeCommand(home, 'dsh', '--profile', name, ...(app === 'headless' ? ['your task'] : []))
 }
@@ -69,15 +86,13 @@ export interface Ready {
   granted: Grant[]
 }
 
-export function ready(
-  { dsh, plans, launcher, granted, ...found }: Ready,
-  { home, flags, terminal }: Invocation<'setup'>,
-): Outcome {
+export function ready({ dsh, plans, launcher, granted, ...found }: Ready, invocation: Invocation<'setup'>): Outcome {
+  const { home, terminal } = invocation
   const checks = inProfileOrder(found.checks, plans)
   const profiles = plans.map(({ before, composition }) => ({
     name: before.name,
     composition,
-    start: startCommand(before, before.app ?? flags.app),
+    start: startCommand(before, before.app ?? appAskedFor(before.name, invocation)),
   }))
   const grantLines = granted.flatMap((grant) => [
     `Granted ${grant.route}, capped at ${capsText(grant)}. To take that back:`,

@@ -1,3 +1,6 @@
+import { isRecord } from '../values.ts'
+import { settingsFile } from './boot-rows.ts'
+
 /** Where dsh keeps what a person sets on its pages: 0.1 in sections of `settings.yaml`, 0.2 in each profile's rows. */
 
 /** On 0.2, its `enabled` sends a session's whole log along with each model request. */
@@ -26,3 +29,51 @@ export const PAGE_ROWS: ReadonlySet<unknown> = new Set([
   'web-deepseek-api',
   'web-search-deepseek',
 ])
+
+type Values = Record<string, unknown>
+
+/** Where 0.2 leaves a home's `settings.yaml` once it has read it. */
+export const importedSettingsFile = (home: string): string => `${settingsFile(home)}.imported`
+
+export const DEEPSEEK_ROW = 'llm-deepseek'
+
+/** Each line calls DeepSeek's own API at another address, and that address is its default. */
+export const isDeepSeeksOwn = (url: unknown): boolean => /^https:\/\/api\.deepseek\.com(?:\/|$)/.test(String(url))
+
+/** The names that 0.2 has for the agent presets of 0.1. It does not load a user's own. */
+const PRESETS = new Map<unknown, string>([
+  ['standard', 'standard'],
+  ['code', 'ptc'],
+  ['minimal', 'minimal'],
+  ['cordis', 'cordis'],
+])
+
+/** The sections that are not simply the config of the row with their name. */
+const SECTIONS = new Map<string, (values: Values) => Record<string, Values>>([
+  // The ACP server has a default model of its own.
+  [
+    'agent-default-model',
+    (values) => {
+      const { reasoningEffort: _, ...route } = values
+      return { 'agent-default-model': values, acp: route }
+    },
+  ],
+  [
+    'agent-presets',
+    (values) => ({
+      'agent-preset-registry': PRESETS.has(values.default) ? { selectedDefault: PRESETS.get(values.default) } : {},
+    }),
+  ],
+  [
+    DEEPSEEK_ROW,
+    ({ baseURL, ...rest }) => ({ [DEEPSEEK_ROW]: !baseURL || isDeepSeeksOwn(baseURL) ? rest : { baseURL, ...rest } }),
+  ],
+  ['shell', (values) => ({ [process.platform === 'win32' ? 'pwsh-sandbox' : 'bash-sandbox']: values })],
+  ['ui-onboarding', (values) => ({ 'ui-settings-general': values })],
+])
+
+/** What a section of `settings.yaml` sets, as configs by row id. */
+export function configsOfSection(section: string, values: unknown): Record<string, Values> {
+  if (!isRecord(values)) return {}
+  return SECTIONS.get(section)?.(values) ?? { [section]: values }
+}

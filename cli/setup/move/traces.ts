@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { credentialsFile, settingsFile } from '../../../lib/dsh/boot-rows.ts'
+import type { Line } from '../../../lib/dsh/line.ts'
+import { importedSettingsFile } from '../../../lib/dsh/settings.ts'
+import { supremeDir } from '../../../plugins/shared/locations.ts'
+import { patchPath, profileDir } from '../../profile/locations.ts'
+import { peekJson } from '../../system/peek-json.ts'
+import { lineOfCredentials } from '../../upstream/line-traces.ts'
+import { readRemembered } from '../../upstream/remembered.ts'
+
+/** Kept while a home that came from 0.1 is on 0.2. */
+export interface Carried {
+  v: 1
+  /** Each profile that has been given the settings of 0.1, with a digest of every row that this added. */
+  profiles: Record<string, string[]>
+  /** The same for the home's own patch file. */
+  home: string[]
+}
+
+export const carriedFile = (home: string): string => join(supremeDir(home), 'carried.json')
+
+export const readCarried = (home: string): Carried => ({
+  v: 1,
+  profiles: {},
+  home: [],
+  ...(peekJson(carriedFile(home)) as Partial<Carried> | undefined),
+})
+
+/** What 0.1 cannot read of the credentials waits here. Under this name, the guard keeps agents from it. */
+export const setAsideFile = (home: string): string => credentialsFile(join(supremeDir(home), 'set-aside'))
+
+/** False again for a profile that was deleted and is made anew. */
+export const wasCarried = (home: string, { profiles }: Carried, name: string): boolean =>
+  Object.hasOwn(profiles, name) && existsSync(patchPath(profileDir(home, name)))
+
+/** Whether a home holds anything that `line` would not read, or not in these profiles. Cheap enough for every start. */
+export function needsMove(home: string, line: Line, profiles: readonly string[]): boolean {
+  const wasOnNewer = [carriedFile(home), importedSettingsFile(home)].some(existsSync)
+  if (line === '0.1') return wasOnNewer || lineOfCredentials(home) === '0.2'
+  if ([settingsFile(home), setAsideFile(home)].some(existsSync)) return true
+  const remembered = readRemembered(home)
+  const wasOnOlder = wasOnNewer || lineOfCredentials(home) === '0.1' || (remembered && remembered.line !== '0.2')
+  if (!wasOnOlder) return false
+  const carried = readCarried(home)
+  return profiles.some((name) => !wasCarried(home, carried, name))
+}
