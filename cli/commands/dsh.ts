@@ -1,12 +1,21 @@
 import { existsSync } from 'node:fs'
 import type { Invocation, Outcome } from '../command.ts'
+import { Failure } from '../failure.ts'
 import { bootedProfile } from '../profile/booted.ts'
-import { isStockProfile, profileDir } from '../profile/locations.ts'
+import { appOf, isStockProfile, profileDir, speaksProtocol } from '../profile/locations.ts'
+import { readManifest } from '../profile/manifest.ts'
 import { launchWarning } from '../profile/standing.ts'
 import { needsMove } from '../setup/move/traces.ts'
 import { runAttached } from '../system/attached.ts'
 import { type Dsh, dshCommand, dshEnvironment, findDsh } from '../upstream/dsh.ts'
 import { releaseLine } from '../upstream/install.ts'
+import { readRemembered } from '../upstream/remembered.ts'
+
+/** A script or an editor shows nobody our stderr, and in a home that was set up its user counts on being governed. */
+function hidesWarnings(home: string, profile: string): boolean {
+  const app = appOf(readManifest(profileDir(home, profile)).bundles) ?? profile
+  return speaksProtocol(app) && readRemembered(home) !== undefined
+}
 
 /** The dsh to start a profile with, once the home is ready for it. Nothing goes to stdout, which may carry a protocol. */
 async function prepare(profile: string, { flags, home, terminal }: Invocation<'dsh'>): Promise<Dsh> {
@@ -19,7 +28,8 @@ async function prepare(profile: string, { flags, home, terminal }: Invocation<'d
     dsh = await moveAtLaunch(home, flags.dsh, profile, terminal)
   }
   const warning = launchWarning(home, profile)
-  if (warning) terminal.progress(`supreme: ${warning}`)
+  if (warning?.ungoverned && hidesWarnings(home, profile)) throw new Failure('profile', warning.problem, warning.fix)
+  if (warning) terminal.progress(`supreme: ${warning.problem} ${warning.fix}`)
   return dsh
 }
 

@@ -31,6 +31,9 @@ export const appOf = (bundles: readonly string[]): App | undefined =>
 export const isStockProfile = (name: string, line?: Line): name is App =>
   line === '0.1' ? DEFAULT_PROFILES.some((each) => each === name) : Object.hasOwn(STOCK_BUNDLES, name)
 
+/** The apps that a program drives over stdio. Only 0.2 has them. */
+export const speaksProtocol = (app = ''): boolean => isStockProfile(app) && !isStockProfile(app, '0.1')
+
 export const isStockBundle = (name: string): boolean =>
   Object.values<readonly string[]>(STOCK_BUNDLES).flat().includes(name)
 

@@ -14,6 +14,13 @@ import { readPatchFile } from './patch-file.ts'
 import { placeText, problemText } from './problem.ts'
 import { bundleLayers } from './read.ts'
 
+export interface LaunchWarning {
+  problem: string
+  fix: string
+  /** Its agents would run unchecked. Otherwise none would run. */
+  ungoverned?: true
+}
+
 /** Stands in for dsh's own bundles, which take too long to read before every start. */
 const STOCK_ROWS: Layer = {
   layer: 'bundle',
@@ -34,7 +41,7 @@ function loadOurBundle(dir: string): { layers: Layer[]; fault?: string } {
 }
 
 /** What someone who is about to start a profile must know: that it is not governed, or why it will run no agent. */
-export function launchWarning(home: string, name: string): string | undefined {
+export function launchWarning(home: string, name: string): LaunchWarning | undefined {
   const dir = profileDir(home, name)
   const run = (verb: string) => supremeCommand(home, verb, '--profile', name)
   const { layers, fault } = loadOurBundle(dir)
@@ -46,12 +53,21 @@ export function launchWarning(home: string, name: string): string | undefined {
     ...layers,
     ...patchFiles.map((each): Layer => ({ ...each, layer: 'profile' })),
   ])
-  const noAgent = `no agent runs in the profile "${name}", because the policy cannot load.`
+  const noAgent = `No agent runs in the profile "${name}", because the policy cannot load.`
   if (fault && layers.length === 0 && !gateOf(tree)) {
-    return `the profile "${name}" is NOT governed. To govern it, run: ${run('setup')}`
+    return {
+      ungoverned: true,
+      problem: `The profile "${name}" is NOT governed.`,
+      fix: `To govern it, run: ${run('setup')}`,
+    }
   }
-  if (fault) return `${noAgent} ${fault}\nTo mend it, run: ${run('setup')}\nTo go on without it, run: ${run('remove')}`
+  if (fault) {
+    const fix = `To mend it, run: ${run('setup')}\nTo go on ungoverned, run: ${run('remove')}`
+    return { problem: `${noAgent} ${fault}`, fix }
+  }
   const policy = tree.byId.get(POLICY_ROW)
   const off = policy && disabledBy(policy)
-  return off && `${noAgent} It is switched off at ${placeText(off)}. Take "disabled" out of that row.`
+  return (
+    off && { problem: `${noAgent} It is switched off at ${placeText(off)}.`, fix: 'Take "disabled" out of that row.' }
+  )
 }

@@ -12,7 +12,14 @@ import { type Check, hasFailure } from '../output/checks.ts'
 import { applyPlans } from '../profile/apply.ts'
 import { valueAt } from '../profile/keys.ts'
 import { disabledBy } from '../profile/layers.ts'
-import { type App, DEFAULT_PROFILES, isStockProfile, listProfiles, profileDir } from '../profile/locations.ts'
+import {
+  type App,
+  DEFAULT_PROFILES,
+  isStockProfile,
+  listProfiles,
+  profileDir,
+  speaksProtocol,
+} from '../profile/locations.ts'
 import { type Plan, planProfile } from '../profile/plan.ts'
 import { placeText } from '../profile/problem.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
@@ -35,7 +42,7 @@ export const namedProfiles = ({ flags }: Invocation<'setup'>): string[] => [
 export const appAskedFor = (name: string, invocation: Invocation<'setup'>): App | undefined =>
   namedProfiles(invocation).includes(name) ? invocation.flags.app : undefined
 
-const hasApp = (line: Line | undefined, app: string | undefined) => !app || isStockProfile(app, line)
+const hasApp = (line: Line | undefined, app: App | undefined) => line !== '0.1' || !speaksProtocol(app)
 
 /** With `allGoverned`, the other governed profiles are brought up to date too, and keep their choices. */
 export function planProfiles(invocation: Invocation<'setup'>, dshEntry?: string, { allGoverned = false } = {}): Plan[] {

@@ -4,7 +4,7 @@ import { printable } from '../../plugins/shared/printable.ts'
 import { dshLauncherPath } from '../bundle/launcher.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { type Check, renderChecks } from '../output/checks.ts'
-import { type App, DEFAULT_PROFILES } from '../profile/locations.ts'
+import { type App, speaksProtocol } from '../profile/locations.ts'
 import type { Plan } from '../profile/plan.ts'
 import type { Profile } from '../profile/read.ts'
 import type { Dsh } from '../upstream/dsh.ts'
@@ -73,7 +73,7 @@ export function notReady(found: Check[], dsh: Dsh, { home, terminal }: Invocatio
 
 function startCommand({ home, name }: Profile, app: App | undefined): string {
   // A script or an editor starts these, and is given one path.
-  if (app && !DEFAULT_PROFILES.includes(app)) return commandLine([dshLauncherPath(home), '--profile', name])
+  if (speaksProtocol(app)) return commandLine([dshLauncherPath(home), '--profile', name])
   if (name === 'web') return supremeCommand(home, 'dsh', 'web')
   return supremeCommand(home, 'dsh', '--profile', name, ...(app === 'headless' ? ['your task'] : []))
 }

@@ -63,7 +63,7 @@ for (const [loss, [lose, cause]] of Object.entries(LOSSES)) {
     const { code, stderr } = await dsh.supreme(['dsh', ...HEADLESS, 'task'], { env: { ...runtimeEnv(), ...model.env } })
     assert.deepEqual([code, model.requests], [1, []])
     assert.match(stderr, cause)
-    assert.match(stderr, /^supreme: no agent runs.* setup --profile headless\n.* remove --profile headless\n/s)
+    assert.match(stderr, /^supreme: No agent runs.* setup --profile headless\n.* remove --profile headless\n/s)
   })
 }
 

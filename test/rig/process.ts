@@ -16,7 +16,7 @@ const inherited = Object.entries(process.env).filter(
 )
 
 /** No test inherits a real home, key or endpoint. */
-const isolated = {
+export const isolated = {
   ...Object.fromEntries(inherited),
   LANG: 'C.UTF-8',
   DSH_HOME: scratch(),

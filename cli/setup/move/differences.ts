@@ -3,7 +3,7 @@ import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
 import type { Line } from '../../../lib/dsh/line.ts'
 import { DEEPSEEK_ROW, importedSettingsFile, isDeepSeeksOwn } from '../../../lib/dsh/settings.ts'
 import { valueAt } from '../../profile/keys.ts'
-import { DEFAULT_PROFILES, listProfiles } from '../../profile/locations.ts'
+import { listProfiles, speaksProtocol } from '../../profile/locations.ts'
 import { placeText } from '../../profile/problem.ts'
 import { type Profile, readProfile } from '../../profile/read.ts'
 import { lineOf } from '../../profile/yaml.ts'
@@ -110,9 +110,7 @@ const TO_OLDER: Difference[] = [
   toolsMode('ptc', 'code'),
   ({ profiles }) =>
     profiles.flatMap(({ name, app }) =>
-      app && !DEFAULT_PROFILES.includes(app)
-        ? `The profile ${name} is kept, but cannot boot: 0.1 has no ${app} app.`
-        : [],
+      speaksProtocol(app) ? `The profile ${name} is kept, but cannot boot: 0.1 has no ${app} app.` : [],
     ),
 ]
 
