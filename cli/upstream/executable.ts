@@ -2,9 +2,11 @@
 import { existsSync, readFileSync, realpathSync, renameSync, statSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { sha256 } from '../../plugins/shared/hash.ts'
-import { Failure } from '../failure.ts'
 import { pathsIn } from '../system/folders.ts'
+import { findOnPath, isProgram } from '../system/search-path.ts'
+import { childProcess } from '../system/spawning.ts'
 import { removeFolder, stagingBeside } from '../system/staged-folder.ts'
+import { PLATFORM } from './lock.ts'
 import { stampOf } from './node.ts'
 import { packedFiles, writeTree } from './packed-files.ts'
 import { runtimeFolder } from './runtime-folder.ts'
@@ -13,6 +15,9 @@ const MODULE = 'deepseek_harness_runtime'
 export const EXECUTABLE_NAME = /^deepseek-harness-sdk-runtime-[a-z]+-(?:x64|arm64)(?:\.exe)?$/
 /** On Windows, pip wraps the script in a launcher of about 100 kB. */
 const LARGEST_SCRIPT = 1 << 20
+const LARGEST_EXECUTABLE = 1 << 30
+/** In the script's first line, or in its second where the path is long or has a space. */
+const INTERPRETER = /^(?:#!|'''exec' )["']?([^"'\n]*python[\w.]*)/m
 
 /** Where Python keeps packages under a prefix: that of a virtual environment, of conda, or of `pip install --user`. */
 function sitesUnder(prefix: string): string[] {
@@ -21,37 +26,56 @@ function sitesUnder(prefix: string): string[] {
   return [prefix, ...pythons.flatMap((python) => [join(python, 'site-packages'), join(python, 'dist-packages')])]
 }
 
-const executablesUnder = (prefix: string) =>
-  [prefix, join(prefix, 'runtime'), ...sitesUnder(prefix).map((site) => join(site, MODULE, 'runtime'))]
-    .flatMap(pathsIn)
-    .filter((file) => EXECUTABLE_NAME.test(basename(file)))
+function executablesIn(folders: string[]): string[] {
+  const files = folders.flatMap(pathsIn).filter((file) => EXECUTABLE_NAME.test(basename(file)))
+  return [...new Set(files.map((file) => realpathSync(file)))]
+}
 
-/** The executable that `location` is, starts or holds, as a real path. Nothing is run to find it. */
+const executablesUnder = (prefix: string) =>
+  executablesIn(sitesUnder(prefix).map((site) => join(site, MODULE, 'runtime')))
+
+/** For when the folders do not tell. The present folder is taken off the path, so a workspace cannot answer. */
+function askPython(python: string | undefined): string | undefined {
+  if (!python || !isProgram(python)) return undefined
+  const code = `import sys; del sys.path[0]; import importlib.util as u; print(u.find_spec("${MODULE}").origin)`
+  const { stdout } = childProcess().spawnSync(python, ['-c', code], { encoding: 'utf8', timeout: 20_000 })
+  return stdout ? executablesIn([join(dirname(stdout.trim()), 'runtime')])[0] : undefined
+}
+
+function startedBy(script: string): string | undefined {
+  const text = readFileSync(script, 'utf8')
+  if (!text.includes(MODULE)) return undefined
+  const beside = executablesUnder(dirname(dirname(script)))
+  return beside.length === 1 ? beside[0] : askPython(text.match(INTERPRETER)?.[1])
+}
+
+/** The executable that `location` is, starts or holds, as a real path. */
 export function executableBehind(location: string): string | undefined {
+  // pyenv, asdf and mise choose a Python each time, and their shim of it makes the same choice.
+  if (basename(dirname(location)) === 'shims') return askPython(join(dirname(location), 'python3'))
   const path = realpathSync(location)
   const stats = statSync(path)
-  if (stats.isDirectory()) return executablesUnder(path).map((file) => realpathSync(file))[0]
-  if (EXECUTABLE_NAME.test(basename(path))) return path
-  const script = stats.size > LARGEST_SCRIPT ? '' : readFileSync(path, 'utf8')
-  const [found] = script.includes(MODULE) ? executablesUnder(dirname(dirname(path))) : []
-  return found && realpathSync(found)
+  if (stats.isDirectory()) return [...executablesIn([path, join(path, 'runtime')]), ...executablesUnder(path)][0]
+  if (!stats.isFile() || stats.size > LARGEST_EXECUTABLE) return undefined
+  return stats.size > LARGEST_SCRIPT || EXECUTABLE_NAME.test(basename(path)) ? path : startedBy(path)
 }
+
+/** The executable where it is on PATH under its own name. */
+export const executablesOnPath = (): string[] =>
+  findOnPath(`deepseek-harness-sdk-runtime-${PLATFORM.replace('darwin', 'macos').replace('win32', 'win')}`)
 
 /** What says which packages and rows a dsh has, and the main module of each of DeepSeek's packages. */
 const IN_OUTLINE = /\/package\.json$|\/@deepseek-ai\/[^/]+\/(?:(?!node_modules\/).*\.yml|lib\/(?:index|bin)\.m?js)$/
 
 /**
  * A folder with those few of an executable's files that we read, laid out as in any other install.
- * It is made on first use, and again when the executable is replaced.
+ * It is made on first use, and again when the executable is replaced. Undefined if it cannot be read.
  */
-export function outlineOf(executable: string): string {
+export function outlineOf(executable: string): string | undefined {
   const folder = join(runtimeFolder(), `outline-${sha256(`${executable} ${stampOf(executable)}`).slice(0, 12)}`)
   if (existsSync(folder)) return folder
   const files = packedFiles(readFileSync(executable))
-  if (!files) {
-    const problem = `${executable} is damaged, or is packed in a way that this release of supreme cannot read.`
-    throw new Failure('dsh', problem, 'Reinstall it with pip, or run setup with --pinned.')
-  }
+  if (!files) return undefined
   const staged = stagingBeside(folder)
   try {
     writeTree(

@@ -5,7 +5,7 @@ import { supremeCommand } from '../../plugins/shared/command-line.ts'
 import { Failure } from '../failure.ts'
 import { lineOfDsh } from '../profile/bundles.ts'
 import { findOnPath } from '../system/search-path.ts'
-import { executableBehind, outlineOf } from './executable.ts'
+import { executableBehind, executablesOnPath, outlineOf } from './executable.ts'
 import { lineOfTraces } from './line-traces.ts'
 import { DSH_PACKAGE, pinOf } from './lock.ts'
 import { type InstalledPackage, packageAt, packageBehind } from './package-behind.ts'
@@ -48,7 +48,8 @@ export function installAt(location: string, source: DshSource): Install | undefi
   const tree = stats.isFile() ? packageBehind(location, DSH_PACKAGE) : packageIn(location)
   if (tree) return { ...tree, source, location }
   const executable = executableBehind(location)
-  const outlined = executable && packageIn(outlineOf(executable))
+  const outline = executable && outlineOf(executable)
+  const outlined = outline && packageIn(outline)
   return outlined ? { ...outlined, source, location, executable } : undefined
 }
 
@@ -70,7 +71,9 @@ function usersOwn(location: string, source: DshSource, home: string): Install {
   if (install && existsSync(install.entry)) return install
   const pinned = `use the pinned dsh: ${supremeCommand(home, 'setup', '--pinned')}`
   if (install) throw new Failure('dsh', `${install.entry} is missing.`, `Build or reinstall that dsh, or ${pinned}`)
-  const problem = existsSync(location) ? `does not lead to an install of ${DSH_PACKAGE}` : 'does not exist'
+  const problem = existsSync(location)
+    ? `does not lead to an install of ${DSH_PACKAGE} that can be read`
+    : 'does not exist'
   const origin = source === 'path' ? 'the dsh on PATH' : 'named by --dsh or DSH_UPSTREAM_ROOT'
   throw new Failure('dsh', `${location}, ${origin}, ${problem}.`, `Pass --dsh with the install's folder, or ${pinned}`)
 }
@@ -81,6 +84,6 @@ export function findInstall(home: string, named = process.env.DSH_UPSTREAM_ROOT)
   const remembered = readRemembered(home)
   const last = remembered && installAt(remembered.location, remembered.source)
   if (last) return last
-  const [onPath] = remembered && isOurs(remembered) ? [] : findOnPath('dsh')
+  const [onPath] = remembered && isOurs(remembered) ? [] : [...findOnPath('dsh'), ...executablesOnPath()]
   return onPath ? usersOwn(onPath, 'path', home) : installAt(pinnedFolder(lineToInstall(home)), 'pinned')
 }

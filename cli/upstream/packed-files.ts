@@ -17,8 +17,8 @@ function asset(executable: Buffer, name: string): Buffer | undefined {
   const heading = Buffer.concat([Buffer.alloc(8), Buffer.from(name)])
   heading.writeBigUInt64LE(BigInt(name.length))
   const found = executable.lastIndexOf(heading)
-  if (found < 0) return undefined
   const start = found + heading.length + 8
+  if (found < 0 || start > executable.length) return undefined
   const length = Number(executable.readBigUInt64LE(start - 8))
   return start + length <= executable.length ? executable.subarray(start, start + length) : undefined
 }

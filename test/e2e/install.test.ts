@@ -6,17 +6,16 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import { findOnPath } from '../../cli/system/search-path.ts'
+import { readLock } from '../../cli/upstream/lock.ts'
 import { packedTarball, sourceRepository } from '../rig/distribution.ts'
 import { homeAt } from '../rig/home.ts'
 import { HEADLESS } from '../rig/installation.ts'
 import { bash, scriptedModel } from '../rig/model.ts'
 import { run } from '../rig/process.ts'
+import { cold } from '../rig/programs.ts'
 import { scratch } from '../rig/scratch.ts'
 
 const posixOnly = { skip: process.platform === 'win32' }
-const cold = {
-  skip: posixOnly.skip || (!process.env.SUPREME_TEST_COLD && 'downloads everything; set SUPREME_TEST_COLD=1'),
-}
 const timeout = 900_000
 
 /** With the bundle alone nothing is granted, and the refusal's own next step must be enough. */
@@ -92,7 +91,10 @@ async function assertGovernedTurn(shell, supreme: string) {
 
 test('from a fresh clone, on a machine with nothing', cold, async (t) => {
   const shell = newcomer(t, (home) => sourceRepository(join(home, 'clone')), ['micromamba'])
-  assert.match((await shell('cd clone; npx supreme setup --composition standard')).stdout, /SUPREME READY\n$/)
+  const { stdout } = await shell('cd clone; npx supreme setup --composition standard')
+  assert.match(stdout, /SUPREME READY\n$/)
+  assert.ok(stdout.includes(`${readLock().version}, the pin`), stdout)
+  assert.match((await shell('cd clone; npx supreme verify --strict')).stdout, /VERDICT COMPLETE/)
   await assertGovernedTurn(shell, 'cd clone; npx supreme')
 })
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { chmodSync, readdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
@@ -10,8 +10,11 @@ import { readLock } from '../../cli/upstream/lock.ts'
 import { installNode } from '../../cli/upstream/provision/node.ts'
 import { installPnpm } from '../../cli/upstream/provision/pnpm.ts'
 import { checkUnmodified } from '../../cli/upstream/unmodified.ts'
-import { commitAll } from '../rig/distribution.ts'
+import { packageRoot } from '../../plugins/shared/locations.ts'
+import { commitAll, sourceRepository } from '../rig/distribution.ts'
 import { HEADLESS, realHome } from '../rig/installation.ts'
+import { run } from '../rig/process.ts'
+import { cold } from '../rig/programs.ts'
 import { scratch } from '../rig/scratch.ts'
 import { sendJson, serve } from '../rig/server.ts'
 
@@ -50,7 +53,7 @@ test('--source git refuses another commit, another version and a branch, and kee
   assert.deepEqual(readdirSync(env.SUPREME_RUNTIME_DIR), [])
 })
 
-test('--source git installs the release that a tag names, and any later change shows', async () => {
+test('--source git at the pinned tag installs the wheel, and any later change shows', async () => {
   const dsh = realHome()
   const args = ['setup', ...HEADLESS, ...upstream(lock.tag), '--upstream-ref', lock.tag]
   const { json, output } = await dsh.json(args, { env: ourOwn() })
@@ -58,13 +61,26 @@ test('--source git installs the release that a tag names, and any later change s
 
   const install = findInstall(dsh.home, '')
   assert.ok(install)
+  assert.deepEqual(readdirSync(install.location), ['clone', 'node_modules', 'receipt.json'])
   const finding = async () => (await checkUnmodified(install, dsh.home)).detail
   assert.match(await finding(), /are as installed, and the clone is clean/)
   writeFileSync(join(install.location, 'clone/note.txt'), '')
   assert.match(await finding(), /clone .* has changed.*note\.txt/)
-  // Renamed, because writing to it would also write to pnpm's store, which shares the file.
   renameSync(install.entry, `${install.entry}.old`)
   assert.match(await finding(), /2 file\(s\) of dsh changed, such as .*bin\.js/)
+})
+
+test('move-pin finds the wheels of a tag, their hashes and their Landlock launcher', cold, async () => {
+  const checkout = sourceRepository(scratch())
+  symlinkSync(join(packageRoot, 'node_modules'), join(checkout, 'node_modules'))
+  const file = join(checkout, 'upstream.lock')
+  writeFileSync(file, JSON.stringify({ ...lock, version: '0.0.1', tag: 'old', framework: {}, wheels: {} }))
+  const args = ['run', 'move-pin', '--', lock.tag, ...upstream(lock.tag).slice(-1)]
+  const { code, output } = await run('npm', args, { cwd: checkout })
+  assert.equal(code, 0, output)
+  const moved = JSON.parse(readFileSync(file, 'utf8'))
+  assert.deepEqual({ ...moved, commit: lock.commit }, lock)
+  assert.notEqual(moved.commit, lock.commit)
 })
 
 /** A registry on loopback that serves `respond`, and a machine with npm and these scripts on PATH. */
@@ -92,11 +108,11 @@ async function machine(t, scripts: Record<string, string>, respond) {
 
 const notFound = (response) => sendJson(response, {}, 404)
 
-test("the pinned dsh comes from the user's registry", async () => {
+test("--source npm installs from the user's registry", async () => {
   const asked: string[] = []
   const registry = await serve((_body, response, { url = '' }) => asked.push(url) && notFound(response))
   const env = { ...ourOwn(), npm_config_registry: registry.url, pnpm_config_store_dir: scratch() }
-  const { code, check } = await realHome().json(['setup', '--pinned'], { env })
+  const { code, check } = await realHome().json(['setup', '--source', 'npm'], { env })
   assert.equal(code, 2)
   assert.match(check('dsh').detail, /^pnpm install exited with code 1:.*FETCH_404/s)
   assert.ok(asked.length > 0)

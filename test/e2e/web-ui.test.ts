@@ -33,18 +33,18 @@ async function openChat(t, home, script) {
   await press('Open')
   await page.getByRole('dialog').waitFor({ state: 'hidden' })
   async function send(text) {
-    await page.locator('textarea').fill(text)
+    await page.locator('textarea, [contenteditable=true]').fill(text)
     await press('Send message')
   }
-  return { page, press, send }
+  return { page, press, send, model }
 }
 
-test('in the web UI a person grants a model, approves one call and rejects another', {
+test('in the web UI a person grants a model, approves one call and rejects another, and all is metered', {
   skip: browser.skip,
 }, async (t) => {
   const rules = [{ id: 'touching', effect: 'ask', commands: ['^touch '] }]
   const home = linkedHome({ grants: [], config: { 'supreme-policy': { rules } } })
-  const { page, press, send } = await openChat(t, home, [bash('touch approved'), bash('touch rejected')])
+  const { page, press, send, model } = await openChat(t, home, [bash('touch approved'), bash('touch rejected')])
 
   await send('Tidy up')
   const refusal = await page.getByText('rule route_cost_denied').innerText()
@@ -60,4 +60,8 @@ test('in the web UI a person grants a model, approves one call and rejects anoth
   await page.getByText('Stopped by supreme (rule touching)').waitFor()
   await page.getByText('done', { exact: true }).waitFor()
   assert.deepEqual(readdirSync(home.workspace), ['approved'])
+
+  const asked = () => model.requests.length + model.sideRequests.length
+  await until(() => home.records('spend').length === asked(), 'every request is metered')
+  assert.ok(home.records('spend').every(({ costUsd }) => costUsd > 0))
 })

@@ -24,3 +24,9 @@ export const needsPip = () => ({
   ...PIP,
   skip: skipUnless(existsSync(runtimeFile('pip')), "pip could not install DeepSeek's SDK"),
 })
+
+/** Options for a test that starts from no cache at all. */
+export const cold = {
+  skip:
+    process.platform === 'win32' || (!process.env.SUPREME_TEST_COLD && 'downloads everything; set SUPREME_TEST_COLD=1'),
+}

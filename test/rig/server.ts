@@ -12,6 +12,7 @@ export async function serve(handle: (body: any, response: ServerResponse, reques
   server.on('connection', (socket) => socket.unref())
   await once(server.listen(0, '127.0.0.1').unref(), 'listening')
   return {
+    server,
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     close() {
       server.close()

@@ -8,7 +8,7 @@ import { cloneFolder } from '../clone.ts'
 import { type Dsh, nodeRange } from '../dsh.ts'
 import { findInstall, type Install, installAt, isOurs, lineToInstall } from '../install.ts'
 import { pinOf, type Release, readLock } from '../lock.ts'
-import type { Pnpm } from '../pnpm.ts'
+import { findPnpm, type Pnpm } from '../pnpm.ts'
 import { writeReceipt } from '../receipt.ts'
 import { type GitChoice, readRemembered } from '../remembered.ts'
 import { gitFolder, pinnedFolder } from '../runtime-folder.ts'
@@ -81,6 +81,12 @@ function ourDsh(request: DshRequest) {
   return { pin, git, folder, find, install }
 }
 
+/** pip's executable holds its own Node, so only pnpm may need a newer one than ours. */
+function nodeNeeded(install: Install): string {
+  const pnpm = install.executable ? findPnpm(process.execPath) : undefined
+  return pnpm?.version.startsWith('10.') ? '*' : nodeRange(install)
+}
+
 /** The dsh for a home, installing whatever it lacks. The user's own dsh is used as it is. */
 export async function provisionDsh(request: DshRequest): Promise<Provisioned> {
   const { home, named, pinned, source, mayInstall } = request
@@ -93,7 +99,7 @@ export async function provisionDsh(request: DshRequest): Promise<Provisioned> {
   // Before any download, so that a platform with no wheel is left with nothing.
   if (!present && !ours.git && 'wheels' in ours.pin) wheelOf(ours.pin)
 
-  const tools = provisionTools(present ? nodeRange(present) : ours.pin.node, request)
+  const tools = provisionTools(present ? nodeNeeded(present) : ours.pin.node, request)
   await allFinished<unknown>([present ?? ours.install(tools), tools])
   const install = present ?? ours.find()
   if (!install) throw new Failure('dsh', 'pnpm reported success, but dsh is not there.', 'Check your pnpm settings.')

@@ -24,11 +24,15 @@ function emptyMachine() {
     DSH_HOME: join(root, 'home'),
     SUPREME_RUNTIME_DIR: join(root, 'runtime'),
     NODE_COMPILE_CACHE: undefined,
+    npm_config_cache: join(root, 'npm'),
     pnpm_config_store_dir: join(root, 'store'),
     pnpm_config_cache_dir: join(root, 'cache'),
   }
   return { root, env }
 }
+
+const coldSetup = (source: string) =>
+  succeeding(supreme(['setup', '--source', source, ...HEADLESS], { env: emptyMachine().env }))
 
 /** By hand: install dsh in some way, add the bundle, and boot the profile for one turn. */
 async function byHand(tarball: string, prepare: (project: string) => string[]): Promise<void> {
@@ -68,12 +72,14 @@ export const measure: Measure = async function* () {
   const tarball = join(scratch({ 'bundle.tgz': tarballOf(readPack()) }), 'bundle.tgz')
   const cold = await race(
     {
-      setup: () => succeeding(supreme(['setup', '--pinned', ...HEADLESS], { env: emptyMachine().env })),
+      wheel: () => coldSetup('wheel'),
+      npm: () => coldSetup('npm'),
       steps: () => byHand(tarball, frozenInstall),
       pnpmAdd: () => byHand(tarball, pnpmAdd),
     },
     COLD_ROUNDS,
   )
-  yield ratio('Cold setup / frozen install, plugin add and one turn', cold.setup, cold.steps, { atMost: 1.3 })
-  yield ratio('pnpm add of dsh, plugin add and one turn / cold setup', cold.pnpmAdd, cold.setup, { atLeast: 2 })
+  yield ratio('Cold setup from the wheel / from npm', cold.wheel, cold.npm, { atMost: 1 })
+  yield ratio('Cold setup from npm / frozen install, plugin add and one turn', cold.npm, cold.steps, { atMost: 1.3 })
+  yield ratio('pnpm add of dsh, plugin add and one turn / cold setup from npm', cold.pnpmAdd, cold.npm, { atLeast: 2 })
 }

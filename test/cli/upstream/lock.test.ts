@@ -21,8 +21,10 @@ test('a tree that is not the one in the lock is refused', () => {
   assert.throws(() => frozenTree({ ...lock.npm, treeSha256: '0' }), /does not match the hash in upstream\.lock/)
 })
 
-test('the private tools suit the pin', () => {
+test('the private tools suit both pins', () => {
   const { pnpm, node } = pinnedTools()
   assert.equal(pnpm.version, lock.pnpm)
-  for (const { name, version } of Object.values(node)) assert.ok(satisfies(version, lock.node), name)
+  for (const { name, version } of Object.values(node)) {
+    for (const pin of [lock, lock.npm]) assert.ok(satisfies(version, pin.node), name)
+  }
 })
