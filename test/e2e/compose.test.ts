@@ -105,6 +105,42 @@ test('choosing a model that has no grant comes with the command that grants it',
   assert.match(fix, /allow route deepseek-official\/deepseek-v4-pro/)
 })
 
+test("the model picker's choice, and the rows that dsh adds to our block, stay and are no drift", async () => {
+  const dsh = linkedHome({ source: 'wheel' })
+  const patch = join(dsh.home, 'profiles/headless/cordis.patch.yml')
+  writeFileSync(patch, '[]\n')
+  const supreme = async (...args) => {
+    const result = await dsh.supreme([...args, ...HEADLESS], { env: runtimeEnv('wheel') })
+    assert.equal(result.code, 0, result.output)
+    return result.stdout
+  }
+  await supreme('compose', '--set', 'agent-default-model.model=deepseek-v4-pro')
+  const pages = inlinePlugin(
+    'pages',
+    `export const inject = ['agentDefaultModel', 'settings']
+    export function apply(ctx) {
+      ctx.root.loader.await().then(async () => {
+        await ctx.agentDefaultModel.saveSelection({ provider: 'deepseek-official', model: 'deepseek-v4-flash' })
+        await ctx.settings.update('agent-loop', { maxParallelToolCalls: 2 })
+        await ctx.settings.update('session-log-deepseek', { enabled: true })
+        process.exit(0)
+      })
+    }`,
+  )
+  const overlay = teamFile([pages, { id: 'headless-runner', disabled: true }])
+  assert.equal((await dsh.startDsh([...HEADLESS, '--patch', overlay, 'task']).done).code, 0)
+  assert.match(readFileSync(patch, 'utf8'), /session-log-deepseek.*# <<< dsh-supreme/s)
+
+  await supreme('compose', '--check')
+  await supreme('compose', 'core')
+  assert.match(await supreme('compose'), /agent-default-model\.model +deepseek-v4-flash +picked on dsh's page/)
+  const [{ model, body }] = (await dsh.turn()).requests
+  assert.deepEqual([model, 'dsh_session_log' in body], ['deepseek-v4-flash', true])
+  assert.match(readFileSync(patch, 'utf8'), /maxParallelToolCalls: 2/)
+  await supreme('compose', '--set', 'agent-default-model.model=deepseek-v4-pro')
+  assert.doesNotMatch(readFileSync(patch, 'utf8'), /deepseek-v4-flash/)
+})
+
 test('wrong usage and unreadable files end in exit code 2, with nothing changed', async () => {
   const dsh = bareHome()
   appendFileSync(dsh.patch('web'), '  broken: [\n')

@@ -5,11 +5,20 @@ import { test } from 'node:test'
 import { readGrants, revokeRoute } from '../../plugins/policy/cost/grants.ts'
 import { launcherPath, supremeDir } from '../../plugins/shared/locations.ts'
 import { STOCK_ROUTE } from '../rig/home.ts'
-import { anotherRelease, contentsOf, HEADLESS, PATCH, realHome, USED_PROFILE, USER_ROWS } from '../rig/installation.ts'
+import {
+  anotherRelease,
+  contentsOf,
+  copyOfHome,
+  HEADLESS,
+  PATCH,
+  realHome,
+  USED_PROFILE,
+  USER_ROWS,
+} from '../rig/installation.ts'
 import { bash, scriptedModel } from '../rig/model.ts'
 import { run } from '../rig/process.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
-import { scratch } from '../rig/scratch.ts'
+import { scratch, writeFiles } from '../rig/scratch.ts'
 import { serve } from '../rig/server.ts'
 import { until } from '../rig/until.ts'
 
@@ -78,6 +87,18 @@ test('the life of a home', async (t) => {
     assert.equal(code, 0, output)
     assert.match(output, /headless: bundle .* updated/)
     assert.equal(installedVersion(), '9.1.0')
+  })
+
+  await t.test('setup switches a bundle back on, and remove ends when its folder is missing', async () => {
+    const copy = copyOfHome(dsh)
+    const manifest = 'profiles/headless/package.json'
+    writeFiles(copy.home, { [manifest]: copy.read(manifest).replace(/,\s*"dsh-supreme"\s*\]/, ']') })
+    assert.match((await copy.succeed(['setup', ...HEADLESS])).stdout, /PASS +headless: bundle .* installed/)
+    rmSync(join(copy.home, 'profiles/headless/node_modules/dsh-supreme'), { recursive: true })
+    const { check } = await copy.json(['remove', ...HEADLESS], { timeout: 60_000 })
+    assert.equal(check('bundle').status, 'pass')
+    assert.doesNotMatch(copy.read(manifest) + copy.read('profiles/headless/pnpm-lock.yaml'), /supreme/)
+    assert.equal((await copy.turn()).code, 0)
   })
 
   await t.test("remove leaves the user's rows and the records, and dsh runs on", async () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { disabledBy, keyOrigin } from '../../../cli/profile/layers.ts'
@@ -52,6 +53,43 @@ test('each problem has its kind and line, and quotes nothing from the file', () 
       [[kind, line]],
     )
     assert.doesNotMatch(JSON.stringify(problems), /sk-secret/)
+  }
+})
+
+test('each release line has its own answer to a bad bundle and a second insert', () => {
+  const bundle = (fields, patch = 'p.yml') => ({
+    'profiles/p/node_modules/b/package.json': JSON.stringify({
+      name: 'b',
+      version: '1.0.0',
+      dsh: { bundle: { patch } },
+      ...fields,
+    }),
+  })
+  const tooNew = bundle({ engines: { dsh: '>=9' } })
+  const { version } = JSON.parse(readFileSync(join(runtime('wheel').entry, '../../package.json'), 'utf8'))
+  const waived = { ...tooNew, 'profiles/p/compatibility.json': JSON.stringify({ 'b@1.0.0': [version] }) }
+  const cases = [
+    [{ [MANIFEST]: manifest(['b', 'gone']) }, 'missing-bundle stops it', 'missing-bundle, row x'],
+    [tooNew, 'row x', 'incompatible'],
+    [bundle({ peerDependencies: { '@deepseek-ai/dsh-tools': '0.1.0' } }), 'row x', 'incompatible'],
+    [waived, 'row x', 'row x'],
+    [bundle({}, ['p.yml']), 'incompatible stops it', 'row x'],
+    [bundle({}, ['p.yml', 'gone.yml']), 'missing stops it', 'missing'],
+    [{ [PATCH]: '- insert: [{id: row, name: y}]' }, 'duplicate-insert stops it', 'duplicate-insert, row y'],
+  ]
+  for (const [files, ...expected] of cases) {
+    const outcomes = ['npm', 'wheel'].map((source) => {
+      const { problems, rows } = readProfile(homeWith(files), 'p', { dshEntry: runtime(source).entry })
+      if (problems[0]?.fatal) return `${problems[0].kind} stops it`
+      return [...problems.map(({ kind }) => kind), ...rows.map(({ entry }) => `row ${entry.name}`)].join(', ')
+    })
+    assert.deepEqual(outcomes, expected)
+  }
+})
+
+test('our bundle has no problem on either line', () => {
+  for (const source of ['npm', 'wheel']) {
+    assert.deepEqual(readProfile(linkedHome().home, 'headless', { dshEntry: runtime(source).entry }).problems, [])
   }
 })
 

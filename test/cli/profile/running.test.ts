@@ -25,3 +25,16 @@ test('on Windows every booted dsh counts', () => {
     { pid: 7, profile: 'my team', startedAt: 1700 },
   ])
 })
+
+test("0.2 boots a profile by its bare name, and pip's executable needs no Node", {
+  skip: process.platform === 'win32',
+}, () => {
+  const output = `
+  21 00:01 node /bin/dsh headless go DSH_HOME=/h
+  22 00:01 /a b/runtime/deepseek-harness-sdk-runtime-macos-arm64 --profile sdk DSH_HOME=/h
+  23 00:01 /r/deepseek-harness-sdk-runtime-macos-arm64-rg needle DSH_HOME=/h
+  24 00:01 node /bin/dsh web --dump-config-schema DSH_HOME=/h
+  25 00:01 node /x/supreme.cjs setup --dsh /bin/dsh --profile web DSH_HOME=/h`
+  const found = dshAmong(parsePs(output, 0), '/h').map(({ pid, profile }) => `${pid} ${profile}`)
+  assert.deepEqual(found, ['21 headless', '22 sdk'])
+})
