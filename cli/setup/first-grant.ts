@@ -33,8 +33,17 @@ export function grantDefaultRoutes(home: string, routes: Governed['routes']): Gr
 /** Whether each profile can reach its model now. */
 export function routeChecks(home: string, routes: Governed['routes'], fresh: Grant[]): Check[] {
   const grants = readGrants(supremeDir(home))
-  return [...routes].map(([profile, { name, admission }]) => {
+  return [...routes].map(([profile, { name, served, admission }]) => {
     const check = { id: 'default-route', profile }
+    if (!served) {
+      const detail = `This dsh has no provider for ${name}, so every request to it fails.`
+      return {
+        ...check,
+        status: 'warn',
+        detail,
+        fix: `Choose another model, or run: ${supremeCommand(home, 'doctor')}`,
+      }
+    }
     const caps = grants.get(name)
     if (admission?.admitted || fresh.some(({ route }) => isSameRoute(route, name))) {
       return { ...check, status: 'pass', detail: `${name} is ${caps ? `granted ${capsText(caps)}` : 'allowed'}.` }

@@ -105,6 +105,11 @@ test('choosing a model that has no grant comes with the command that grants it',
   assert.match(fix, /allow route deepseek-official\/deepseek-v4-pro/)
 })
 
+test('choosing a provider that this dsh lacks is not called fine', async () => {
+  const { checks } = await bareHome().compose('--set', 'agent-default-model.provider=absent', ...HEADLESS)
+  assert.match(checks.find(({ id }) => id === 'default-route').detail, /no provider for absent/)
+})
+
 test("the model picker's choice, and the rows that dsh adds to our block, stay and are no drift", async () => {
   const dsh = linkedHome({ source: 'wheel' })
   const patch = join(dsh.home, 'profiles/headless/cordis.patch.yml')

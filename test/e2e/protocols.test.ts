@@ -48,6 +48,11 @@ test("each gets dsh's template of its name, is probed, and has its route granted
   assert.deepEqual(setup.json.granted, [{ route: 'deepseek-official/deepseek-v4-flash', dailyUsd: 10 }])
 })
 
+test('each boots under the other compositions too', async () => {
+  const dsh = copyOfHome(governed)
+  for (const composition of ['core', 'standard', 'lab']) await dsh.succeed(['compose', composition], NEWER)
+})
+
 test('dsh 0.1 has no such apps, and setup names the way to them', async () => {
   const { code, stderr } = await realHome().supreme(['setup', '--profile', 'sdk'], { env: runtimeEnv('npm') })
   assert.equal(code, 2)
