@@ -15,7 +15,7 @@ import { moveChecks, notReady, offeringPin, ready, toolChecks } from '../setup/r
 import { dshRequest } from '../setup/request.ts'
 import type { Dsh } from '../upstream/dsh.ts'
 import { lineInUse, releaseLine } from '../upstream/install.ts'
-import { type DshRequest, provisionDsh } from '../upstream/provision/dsh.ts'
+import { type DshRequest, LINE_OF_SOURCE, provisionDsh } from '../upstream/provision/dsh.ts'
 import { readRemembered } from '../upstream/remembered.ts'
 
 type Setup = Invocation<'setup'>
@@ -25,8 +25,7 @@ async function provision(request: DshRequest, from: Line | undefined, invocation
   const announce = (to: Line) => (from && from !== to ? announceMove(from, to, invocation) : undefined)
   // Before the download, unless only the clone can tell its line.
   const { source, git } = request
-  const foreseen =
-    source && !git?.ref && !git?.url ? ({ wheel: '0.2', git: '0.2', npm: '0.1' } as const)[source] : undefined
+  const foreseen = source && !git?.ref && !git?.url ? LINE_OF_SOURCE[source] : undefined
   const early = foreseen && (await announce(foreseen))
   const provisioned = await provisionDsh(request)
   return { provisioned, differences: foreseen ? early : await announce(releaseLine(provisioned.dsh)) }

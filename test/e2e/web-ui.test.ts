@@ -5,6 +5,7 @@ import { chromium } from 'playwright-core'
 import { linkedHome } from '../rig/home.ts'
 import { bash, scriptedModel } from '../rig/model.ts'
 import { needs } from '../rig/programs.ts'
+import { SOURCE } from '../rig/runtime.ts'
 import { until } from '../rig/until.ts'
 
 const browser = needs('chromium')
@@ -57,8 +58,13 @@ test('in the web UI a person grants a model, approves one call and rejects anoth
   await press('Allow once')
   await card.filter({ hasText: 'touch rejected' }).waitFor()
   await press('Reject')
-  await page.getByText('Stopped by supreme (rule touching)').waitFor()
   await page.getByText('done', { exact: true }).waitFor()
+  if (SOURCE !== 'npm') {
+    // 0.2 folds away the steps of a finished turn.
+    await page.getByRole('button', { name: /^Completed in/ }).click()
+    await page.locator('button[data-process-activity=commands]').click()
+  }
+  await page.getByText('Stopped by supreme (rule touching)').waitFor()
   assert.deepEqual(readdirSync(home.workspace), ['approved'])
 
   const asked = () => model.requests.length + model.sideRequests.length

@@ -32,7 +32,8 @@ test('the process query prints what we parse, given a stand-in for Get-CimInstan
     [pscustomobject]@{ ProcessId = 7; CreationDate = $started; CommandLine = "$Filter ""测 试""" }
   }`
   const { stdout } = await pwsh(`${standIn}; ${CIM_QUERY}`)
-  assert.deepEqual(parseCim(stdout), [{ pid: 7, startedAt: 5000, args: ["Name='node.exe'", '测 试'] }])
+  const filter = "Name='node.exe' OR Name LIKE 'deepseek-harness-%'".split(' ')
+  assert.deepEqual(parseCim(stdout), [{ pid: 7, startedAt: 5000, args: [...filter, '测 试'] }])
 })
 
 test("with dsh's pwsh tool, work runs and the guard holds", { skip }, async () => {

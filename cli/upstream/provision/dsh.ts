@@ -36,7 +36,7 @@ export interface Provisioned {
 }
 
 /** A clone is of the pinned tag unless the user names another. */
-const LINE_OF_SOURCE = { wheel: '0.2', git: '0.2', npm: '0.1' } as const
+export const LINE_OF_SOURCE = { wheel: '0.2', git: '0.2', npm: '0.1' } as const
 
 /** The tools may still be on their way: a wheel needs none of them. */
 async function installRelease(folder: string, release: Release, tools: Promise<Tools>, progress: Progress) {
