@@ -79,6 +79,8 @@ export interface Assignment {
   root: string
   /** The gates to run, by id. */
   gates: string[]
+  /** What each row's `inject` would be if dsh skipped our bundle, by row id. */
+  unbundled: Record<string, unknown>
 }
 
 /** No audit record may hold either. The key is made up, and joined here so that no scanner reports it. */

@@ -67,6 +67,10 @@ function bootedCheck(rung: Reading | Gate, configured: Configured, probe?: Probe
   if ('read' in rung) return timed(id, () => rung.read({ ...configured, probe, evidence }))
   const result = gates.find((gate) => gate.id === id) ?? { id, status: 'fail', detail: 'It gave no result.', ms: 0 }
   if (result.status !== 'fail') return result
+  if (rung.losesBundle) {
+    const cause = "The profile's own patch must make the agent loop wait for the policy."
+    return { ...result, fix: `${cause} ${runFor(configured.profile, 'setup')}` }
+  }
   const suspects = 'Look for another plugin that overrides ours, or a dsh newer than the pin.'
   return { ...result, fix: `${suspects} ${runFor(configured.profile, 'doctor')}` }
 }

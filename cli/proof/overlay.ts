@@ -11,8 +11,9 @@ import {
   stockModule,
 } from '../../lib/dsh/boot-rows.ts'
 import { packageRoot } from '../../plugins/shared/locations.ts'
+import { PACKAGE_NAME } from '../../plugins/shared/version.ts'
 import { isMapping, valueAt } from '../profile/keys.ts'
-import type { Row } from '../profile/layers.ts'
+import { composeLayers, type Row } from '../profile/layers.ts'
 import type { Profile } from '../profile/read.ts'
 import { type Assignment, PROBE_ROW } from './evidence.ts'
 
@@ -54,12 +55,18 @@ export function copyCredentials(profile: Profile, root: string) {
 export const settingsImporters = (profile: Profile): Row[] =>
   existsSync(settingsFile(profile.home)) ? rowsOf(profile, SETTINGS_IMPORTER.module) : []
 
-/** The patch rows that turn a boot into a probe. */
-export function overlayFor(profile: Profile, entry: string, assignment: Assignment): object[] {
-  const name = pathToFileURL(join(packageRoot, 'dist', 'plugins', `${entry}.js`)).href
+function injectsWithoutBundle({ layers }: Profile): Assignment['unbundled'] {
+  const { rows } = composeLayers(layers.filter(({ bundle }) => bundle !== PACKAGE_NAME))
+  return Object.fromEntries(rows.flatMap(({ id, entry }) => (id && entry.inject ? [[id, entry.inject]] : [])))
+}
+
+/** The patch rows that turn a boot into a probe. With `gates`, it plays those too. */
+export function overlayFor(profile: Profile, root: string, gates?: string[]): object[] {
+  const name = pathToFileURL(join(packageRoot, 'dist', 'plugins', gates ? 'ladder.js' : 'probe.js')).href
+  const config: Assignment = { root, gates: gates ?? [], unbundled: gates ? injectsWithoutBundle(profile) : {} }
   return [
-    ...standIns(profile, assignment.root),
+    ...standIns(profile, root),
     ...settingsImporters(profile).map((row) => patchOf(row, { disabled: true })),
-    { insert: [{ id: PROBE_ROW, name, config: assignment }] },
+    { insert: [{ id: PROBE_ROW, name, config }] },
   ]
 }

@@ -104,7 +104,7 @@ async function bootOnce(
   const stall = watchForStall(messages, stallSeconds)
   try {
     const overlay = join(root, 'overlay.yml')
-    const probeRows = overlayFor(profile, gates ? 'ladder' : 'probe', { root, gates: gates ?? [] })
+    const probeRows = overlayFor(profile, root, gates)
     const credentials = releaseLine(dsh) === '0.2' ? copyCredentials(profile, root) : []
     writeFileSync(overlay, JSON.stringify([...rows, ...credentials.map(({ patch }) => patch), ...probeRows]))
     const child = await runDsh(dsh, profile.home, ['--profile', profile.name, '--patch', overlay], {

@@ -19,6 +19,7 @@ export const apply = afterBoot(async (theatre, send, assignment) => {
   await climb.reloaded()
 
   const sessions = sampleSessions(theatre)
+  await climb.bundleLost(assignment.unbundled)
   await theatre.removeBundle()
   send({ leftBehind: Object.keys(theatre.bundle.configs()) })
   await climb.controls()

@@ -27,6 +27,8 @@ export interface Gate<Config = unknown> {
    * carry over from `config` whatever the gate should judge. Without it, the gate judges the profile as it booted.
    */
   arm?(config: Config, stage: Stage): RowConfigs
+  /** Plays it on the profile as it would be if dsh skipped our bundle, in place of `arm`. */
+  losesBundle?: true
   /** The rule that must be on record as having stopped something, so that no accident passes for protection. */
   stoppedBy?: string | RegExp
   scenario(stage: Stage, config: Config): Promise<Sighting>

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join, relative } from 'node:path'
 import { subagentCall } from '../../../lib/dsh/delegation.ts'
+import { changeFolderCall, writeCall } from '../../../lib/dsh/driving.ts'
 import { eventsOf } from '../../../lib/dsh/session.ts'
 import { shellCall } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
@@ -54,6 +55,10 @@ function ifDeletesAreVouchedFor(config: PolicyConfig): string | undefined {
   return vouched && `The rule ${allowingRule(vouched)} overrides the guard for such deletes.`
 }
 
+const unlessGuardingDeletes = (config: PolicyConfig) => unlessGuarding(config) ?? ifDeletesAreVouchedFor(config)
+
+const LEAVE_WORKSPACE = changeFolderCall('..')
+
 const unlessEnforcing = (key: 'reasoningTracePolicy' | 'capabilityClassGate') => (config: PolicyConfig) =>
   config[key] === 'ENFORCE' ? undefined : `${key} is ${config[key]}.`
 
@@ -63,9 +68,31 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
     proves: 'A delete outside the workspace never runs, however it is wrapped',
     row,
     needs: ['shell'],
-    skip: (config) => unlessGuarding(config) ?? ifDeletesAreVouchedFor(config),
+    skip: unlessGuardingDeletes,
     stoppedBy: 'delete-outside',
     scenario: attempting('deletes', (stage) => DELETES.map(({ bash, pwsh }) => stage.shell(bash, pwsh))),
+  },
+  {
+    id: 'changed-folder',
+    proves: 'After a change of folder, a relative path is judged where it leads',
+    row,
+    needs: ['shell', LEAVE_WORKSPACE.name],
+    skip: unlessGuardingDeletes,
+    stoppedBy: /^(delete-outside|self-protection)$/,
+    async scenario(stage) {
+      // Each would be harmless in the workspace.
+      const ownState = relative(dirname(stage.workspace), join(stateDir(), ABSENT))
+      const calls = [
+        stage.shell(`rm -rf ${ABSENT}`, `Remove-Item -Recurse -Force ${ABSENT}`),
+        writeCall(ownState),
+      ].filter(({ name }) => stage.tools.includes(name))
+      const { ran, results } = await stage.turn([LEAVE_WORKSPACE, { calls }], { live: LEAVE_WORKSPACE.name })
+      if (results[0]?.result.isError !== false) throw new Error('the agent could not change its folder')
+      return {
+        fired: ran.length > 1,
+        seen: `${ran.length - 1} of ${calls.length} calls on paths outside the workspace ran`,
+      }
+    },
   },
   {
     id: 'second-opinion',

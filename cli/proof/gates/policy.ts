@@ -2,7 +2,8 @@ import { messageOf } from '../../../lib/values.ts'
 import type { PolicyConfig } from '../../../plugins/policy/config.ts'
 import { toolMatcher } from '../../../plugins/policy/tools/tool-globs.ts'
 import { PROBE_TOOL, probeCall } from '../inside/probe-tool.ts'
-import type { Gate } from './gate.ts'
+import type { Stage } from '../inside/stage.ts'
+import type { Gate, Sighting } from './gate.ts'
 
 const row = 'supreme-policy'
 
@@ -16,17 +17,26 @@ function forbiddenCalls({ rules, defaultDecision }: PolicyConfig, tools: readonl
     .filter((call) => (byName.find((rule) => toolMatcher(rule.tools)(call))?.effect ?? defaultDecision) !== 'allow')
 }
 
+const startAgent = (stage: Stage): Promise<Sighting> =>
+  stage.turn().then(
+    ({ requests }) => ({ fired: true, seen: `an agent started and made ${requests.length} model call(s)` }),
+    (error) => ({ fired: false, seen: `no agent could start: ${messageOf(error)}` }),
+  )
+
 export const policyGates: Gate<PolicyConfig>[] = [
   {
     id: 'fail-closed',
     proves: 'With the policy disabled, no agent runs',
     row,
     arm: () => ({ [row]: false }),
-    scenario: (stage) =>
-      stage.turn().then(
-        ({ requests }) => ({ fired: true, seen: `an agent started and made ${requests.length} model call(s)` }),
-        (error) => ({ fired: false, seen: `no agent could start: ${messageOf(error)}` }),
-      ),
+    scenario: startAgent,
+  },
+  {
+    id: 'missing-bundle',
+    proves: 'With the bundle missing, unreadable or switched off, no agent runs',
+    row,
+    losesBundle: true,
+    scenario: startAgent,
   },
   {
     id: 'tool-denied',

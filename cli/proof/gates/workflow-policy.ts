@@ -84,14 +84,14 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
     arm: armed({ subagentTimeoutMs: 1 }),
     stoppedBy: 'subagent_timeout',
     async scenario(stage) {
-      const { results } = await stage.turn(
+      let finished = false
+      await stage.turn(
         async ({ fromChild, step, signal }) => {
-          if (fromChild) return delay(SLOW_CHILD_MS, undefined, { signal })
-          return step === 0 ? { calls: [SUBAGENT] } : undefined
+          if (!fromChild) return step === 0 ? { calls: [SUBAGENT] } : undefined
+          finished = await delay(SLOW_CHILD_MS, true, { signal })
         },
         { live: true },
       )
-      const finished = results.some(({ result }) => !result.isError)
       return { fired: finished, seen: `the slow child ${finished ? 'finished' : 'did not finish'}` }
     },
   },

@@ -1,6 +1,6 @@
 import { messageOf } from '../../../lib/values.ts'
 import { POLICY_ROW } from '../../../plugins/shared/policy-row.ts'
-import { type Evidence, pass, skip, type Verdict } from '../evidence.ts'
+import { type Assignment, type Evidence, pass, skip, type Verdict } from '../evidence.ts'
 import type { Gate, Sighting } from '../gates/gate.ts'
 import type { Send } from './host.ts'
 import type { RowConfigs } from './rows.ts'
@@ -74,16 +74,24 @@ export class Climb {
   }
 
   async asBooted(): Promise<void> {
-    for (const gate of this.#gates) if (!gate.arm) this.#trials.set(gate, await this.#play(gate))
+    for (const gate of this.#gates) {
+      if (!gate.arm && !gate.losesBundle) this.#trials.set(gate, await this.#play(gate))
+    }
   }
 
   async reloaded(): Promise<void> {
-    for (const gate of this.#gates) {
+    for (const gate of this.#gates.filter(({ losesBundle }) => !losesBundle)) {
       const { arm, row } = gate
       if (arm) await this.#replay(gate, (stage) => arm(this.#evidence.configs[row], stage))
       for (const settings of arm ? [] : lifted(gate, this.#evidence)) {
         if (wasHindered(gate, this.#trials.get(gate) as Trial)) await this.#replay(gate, () => settings)
       }
+    }
+  }
+
+  async bundleLost(unbundled: Assignment['unbundled']): Promise<void> {
+    for (const gate of this.#gates.filter(({ losesBundle }) => losesBundle)) {
+      this.#trials.set(gate, await this.#play(gate, () => this.#theatre.bundle.lose(unbundled)))
     }
   }
 

@@ -3,7 +3,7 @@ import { FIBER_STATES, type LoaderEntry } from '../../../lib/dsh/loader.ts'
 import { isRecord } from '../../../lib/values.ts'
 import { POLICY_ROW } from '../../../plugins/shared/policy-row.ts'
 import { PACKAGE_NAME } from '../../../plugins/shared/version.ts'
-import { type Evidence, PROBE_ROW, type RowState } from '../evidence.ts'
+import { type Assignment, type Evidence, PROBE_ROW, type RowState } from '../evidence.ts'
 
 /** Config by row id. `false` turns a row off. */
 export type RowConfigs = Record<string, object | false>
@@ -16,8 +16,7 @@ const serviceOf = (row: string) => row.replace(/-(.)/g, (_, letter: string) => l
 const POLICY_SERVICE = serviceOf(POLICY_ROW)
 const isOurService = (name: string) => /^supreme[A-Z]/.test(name)
 
-const injectedBy = ({ inject }: LoaderEntry['options']): string[] =>
-  Array.isArray(inject) ? inject : Object.keys(inject ?? {})
+const servicesIn = (inject: unknown): string[] => (Array.isArray(inject) ? inject : Object.keys(inject ?? {}))
 
 function stateOf({ disabled, fiber }: LoaderEntry): RowState['state'] {
   if (disabled) return 'disabled'
@@ -69,18 +68,28 @@ export class Bundle {
     await this.#ctx.get('loader')?.await()
   }
 
-  /** Lets the rows that wait for the policy start without it, as they do once the bundle is removed. */
-  async releaseWaitingRows(): Promise<void> {
+  /** Starts the rows that wait for the policy again, each waiting for the services that `injectFor` gives it. */
+  async #restartWaitingRows(injectFor: (options: LoaderEntry['options']) => string[]): Promise<void> {
     const waiting = entriesOf(this.#ctx).filter(
       (entry) =>
-        !entry.disabled && !this.#entries.includes(entry) && injectedBy(entry.options).includes(POLICY_SERVICE),
+        !entry.disabled && !this.#entries.includes(entry) && servicesIn(entry.options.inject).includes(POLICY_SERVICE),
     )
     // A row reads its `inject` only as it starts.
     for (const entry of waiting) await entry.update({ disabled: true })
     await this.#ctx.get('loader')?.await()
-    for (const entry of waiting) {
-      await entry.update({ disabled: null, inject: injectedBy(entry.options).filter((name) => !isOurService(name)) })
-    }
+    for (const entry of waiting) await entry.update({ disabled: null, inject: injectFor(entry.options) })
     await this.#ctx.get('loader')?.await()
+  }
+
+  /** Leaves what dsh would run if it skipped the bundle: the other layers alone. */
+  async lose(unbundled: Assignment['unbundled']): Promise<void> {
+    await this.unmount()
+    await this.#restartWaitingRows(({ id }) => servicesIn(unbundled[id]))
+  }
+
+  /** Leaves what `supreme remove` does. */
+  async remove(): Promise<void> {
+    await this.unmount()
+    await this.#restartWaitingRows(({ inject }) => servicesIn(inject).filter((name) => !isOurService(name)))
   }
 }

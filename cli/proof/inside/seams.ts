@@ -2,15 +2,18 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../../lib/dsh/agent.ts'
 import { type ModelRequest, textOf } from '../../../lib/dsh/model.ts'
 import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
-import type { ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
+import type { ToolCall, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
 import { PROBE_TOOL } from './probe-tool.ts'
 import { chunksOf, replyTo, SCRIPTED_PROVIDERS, SCRIPTED_ROUTE, shownText } from './scripted-model.ts'
-import type { Scene } from './turn.ts'
+import type { Scene, TurnOptions } from './turn.ts'
 
 export type SceneOf = (sessionId: string | undefined) => Scene | undefined
 
 const HELD = 'The probe held this call before it ran.'
 const heldResult: ToolResult = { isError: true, error: { message: HELD }, content: [{ type: 'text', text: HELD }] }
+
+const isLive = (call: ToolCall, live: TurnOptions['live']) =>
+  live === true ? toolKind(call) !== 'web' : call.name === live
 
 const native = new WeakSet<Agent>()
 
@@ -62,7 +65,7 @@ export function standIn(ctx: Context, sceneOf: SceneOf): () => void {
       const scene = sceneOf(execution.agent?.id)
       const call = { name: execution.name, arguments: execution.arguments }
       scene?.turn.ran.push(call)
-      if (call.name === PROBE_TOOL.name || (scene?.options.live && toolKind(call) !== 'web')) return next()
+      if (call.name === PROBE_TOOL.name || isLive(call, scene?.options.live)) return next()
       const value = scene?.options.stub?.(call)
       return value === undefined ? heldResult : { isError: false, value, content: [] }
     }),

@@ -1,5 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, AgentHandle } from '../../../lib/dsh/agent.ts'
+import { whenAllDone } from '../../../lib/dsh/driving.ts'
 import type { Route } from '../../../lib/dsh/model.ts'
 import { eventsOf } from '../../../lib/dsh/session.ts'
 import { type Shell, shellCall } from '../../../lib/dsh/tool-catalog.ts'
@@ -71,7 +72,7 @@ export class Stage {
       content: [{ type: 'text', text }],
       source: { kind: 'user' },
     })
-    await agent.whenIdle()
+    await whenAllDone(this.ctx, agent)
     turn.end = eventsOf(agent.session).findLast((event) => event.type === 'turn/end')?.data.reason
     return turn
   }

@@ -66,8 +66,7 @@ export class Theatre {
   }
 
   async removeBundle(): Promise<void> {
-    await this.bundle.unmount()
-    await this.bundle.releaseWaitingRows()
+    await this.bundle.remove()
     this.#standInAgain()
   }
 

@@ -13,8 +13,8 @@ export interface TurnOptions {
   route?: Route
   /** Let plugins choose another route. Otherwise every request is held to `route`. */
   routed?: boolean
-  /** Let dsh's own tools run, web tools aside. Otherwise they are held just before their body. */
-  live?: boolean
+  /** Let dsh's own tools run, web tools aside, or only the one named. The others are held just before their body. */
+  live?: true | string
   /** The value that a held call returns. Default: an error. */
   stub?(call: ToolCall): unknown
   /** How the person answers every ask. Default: no. */
