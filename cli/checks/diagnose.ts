@@ -16,8 +16,7 @@ import {
 
 /** How far a profile gets. */
 interface Health {
-  /** How many of `STAGES` it passes. */
-  level: number
+  passes: Stage[]
   policyOn: boolean
 }
 
@@ -27,7 +26,8 @@ export interface Diagnosis {
   health: Map<string, Health>
 }
 
-const STAGES = ['boot', 'tool-call', 'sandbox']
+const STAGES = ['boot', 'tool-call', 'sandbox'] as const
+export type Stage = (typeof STAGES)[number]
 
 type Booted = { results: Result[]; evidence?: Evidence }
 
@@ -66,7 +66,7 @@ async function examineProfile(subject: ProfileSurvey, home: Result[], inLane: Re
 function healthOf(profile: Profile, results: Result[]): Health {
   const passed = results.filter((result) => result.profile === profile.name && /pass|warn/.test(result.status))
   const passes = (stage: string) => passed.some(({ id }) => id === stage)
-  return { level: STAGES.filter(passes).length, policyOn: profile.governed && !policyDisabledBy(profile) }
+  return { passes: STAGES.filter(passes), policyOn: profile.governed && !policyDisabledBy(profile) }
 }
 
 export async function diagnose(request: Request): Promise<Diagnosis> {
@@ -78,7 +78,7 @@ export async function diagnose(request: Request): Promise<Diagnosis> {
     examine(SLOW_HOME_CHECKS, survey),
   ])
   const health = new Map(survey.profiles.map((profile) => [profile.name, healthOf(profile, profiles.flat())]))
-  const proven = [...health.values()].some(({ level }) => level > 0)
+  const proven = [...health.values()].some(({ passes }) => passes.length > 0)
   const machine = await examine(MACHINE_CHECKS, { ...survey, proven })
   return { survey, health, results: [...machine, ...home, ...slow, ...profiles.flat()] }
 }

@@ -1,9 +1,7 @@
-import { parseEnv } from 'node:util'
 import { credentialsFile, settingsFile } from '../../lib/dsh/boot-rows.ts'
 import { redact } from '../../plugins/shared/sensitive/redact.ts'
-import { readSource } from '../profile/source.ts'
 import { readDocument } from './home/documents.ts'
-import { envFiles } from './home/settings.ts'
+import { envValues } from './home/settings.ts'
 import type { Survey } from './survey.ts'
 
 const SECRET_NAME = /(?:key|token|secret|password|passwd|credentials?|auth(?:orization)?|cookie)$/i
@@ -18,13 +16,10 @@ function secretsIn(value: unknown, isSecret = false): string[] {
 
 /** A plugin's error can quote anything. This hides what looks like a secret, and every one that this home is known to hold. */
 export function secretHider({ home, profiles }: Survey): (text: string) => string {
-  const dotenv = envFiles(home)
-    .map(readSource)
-    .map((text) => (typeof text === 'string' ? parseEnv(text) : {}))
   const configs = profiles.flatMap(({ rows }) => rows.map(({ entry }) => entry.config))
   const known = [
     ...secretsIn(readDocument(credentialsFile(home)).values, true),
-    ...secretsIn([{ ...process.env }, dotenv, configs, readDocument(settingsFile(home)).values]),
+    ...secretsIn([{ ...process.env }, envValues(home), configs, readDocument(settingsFile(home)).values]),
   ].sort((a, b) => b.length - a.length)
   return (text) => redact(known.reduce((hidden, secret) => hidden.replaceAll(secret, '[hidden]'), text))
 }

@@ -1,12 +1,13 @@
+import type { Line } from '../../lib/dsh/line.ts'
 import { supremeCommand } from '../../plugins/shared/command-line.ts'
 import { DEFAULT_PROFILES, isStockProfile, listProfiles, selectProfiles } from '../profile/locations.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { type RunningDsh, runningDsh } from '../profile/running.ts'
 import type { Evidence } from '../proof/evidence.ts'
-import { type Dsh, nodeRange } from '../upstream/dsh.ts'
-import { findInstall, type Install } from '../upstream/install.ts'
-import { type Lock, readLock } from '../upstream/lock.ts'
-import { findNode, type NodeProgram } from '../upstream/node.ts'
+import { type Dsh, nodeFor } from '../upstream/dsh.ts'
+import { findInstall, type Install, isPinnedRelease, lineToInstall, releaseLine } from '../upstream/install.ts'
+import { type Pin, pinOf } from '../upstream/lock.ts'
+import type { NodeProgram } from '../upstream/node.ts'
 import { findPnpm, type Pnpm } from '../upstream/pnpm.ts'
 
 export interface Request {
@@ -20,7 +21,10 @@ export interface Request {
 
 /** What the checks share, looked up once. */
 export interface Survey extends Omit<Request, 'profiles'> {
-  lock: Lock
+  /** The pin of the install's line, or of the line that `setup` would install. */
+  pin: Pin
+  /** Undefined for a dsh whose files we do not know: a release of 0.1 other than its pin. The boot then decides. */
+  line?: Line
   install?: Install
   /** Why the dsh that the user pointed at is none. */
   installError?: unknown
@@ -79,12 +83,14 @@ function chooseProfiles({ home, profiles = [] }: Request, existing: string[]): s
 export function survey(request: Request): Survey {
   const { home, named } = request
   const { install, installError } = locate(request)
-  const node = findNode(home, nodeRange(install))
+  const node = nodeFor(home, install)
+  const line = install && releaseLine(install)
   const existing = profilesOnDisk(home)
   let processes: Promise<RunningDsh[]> | undefined
   return {
     ...request,
-    lock: readLock(),
+    pin: pinOf(line ?? lineToInstall(home)),
+    line: install && line === '0.1' && !isPinnedRelease(install) ? undefined : line,
     install,
     installError,
     node,
@@ -97,9 +103,6 @@ export function survey(request: Request): Survey {
       supremeCommand(home, ...(named && !args.includes('--pinned') ? ['--dsh', named] : []), ...args),
   }
 }
-
-/** What dsh accepts is known only for the release that we tested. */
-export const isTestedRelease = ({ install, lock }: Survey): boolean => install?.version === lock.version
 
 /** The command that has dsh run pnpm in a profile. */
 export const pluginCommand = ({ command, profile }: ProfileSurvey, ...args: string[]): string =>

@@ -4,6 +4,7 @@ import { credentials, credentialsMode } from './home/credentials.ts'
 import { home, profiles } from './home/folder.ts'
 import { interrupted } from './home/interrupted.ts'
 import { layout } from './home/layout.ts'
+import { sessionFolders } from './home/session-folders.ts'
 import { sessions } from './home/sessions.ts'
 import { envFile, settings } from './home/settings.ts'
 import { sharedLinks } from './home/shared-links.ts'
@@ -12,7 +13,8 @@ import { dist, dsh, pin, pnpm } from './machine/programs.ts'
 import { dedupe } from './profile/dedupe.ts'
 import { dependencies } from './profile/dependencies.ts'
 import { bundles, composition, manifest, patches } from './profile/files.ts'
-import { governance, logUpload, restart } from './profile/governance.ts'
+import { governance, restart } from './profile/governance.ts'
+import { logUpload } from './profile/log-upload.ts'
 import { modules } from './profile/modules.ts'
 import { allowBuilds, releaseAge } from './profile/pnpm-state.ts'
 import { store } from './profile/pnpm-store.ts'
@@ -53,7 +55,7 @@ export const PROFILE_CHECKS: Table<ProfileSurvey> = [
 ]
 
 /** These two start programs, and run beside the boots. */
-export const SLOW_HOME_CHECKS: Table<Survey> = [sessions]
+export const SLOW_HOME_CHECKS: Table<Survey> = [sessions, sessionFolders]
 export const SLOW_PROFILE_CHECKS: Table<ProfileSurvey> = [store, releaseAge, port, restart]
 
 /** These follow the boot. Each loads its code, which is large, only where it applies. */

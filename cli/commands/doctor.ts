@@ -2,6 +2,7 @@ import { diagnose } from '../checks/diagnose.ts'
 import { communityReport, publicChecks, summarize, textReport } from '../checks/report.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { hasFailure } from '../output/checks.ts'
+import { programOf } from '../upstream/install.ts'
 
 export async function run({ flags, home, terminal }: Invocation<'doctor'>): Promise<Outcome> {
   // A repair is kept only once a boot has shown that it did no harm, so --fix overrules --quick.
@@ -17,7 +18,11 @@ export async function run({ flags, home, terminal }: Invocation<'doctor'>): Prom
     return { exitCode: report.exitCode, text: JSON.stringify(report, null, 2) }
   }
   const { install, node } = diagnosis.survey
-  const dsh = { version: install?.version ?? null, node: node?.path ?? null, entry: install?.entry ?? null }
+  const dsh = {
+    version: install?.version ?? null,
+    node: node?.path ?? null,
+    entry: install ? programOf(install) : null,
+  }
   return {
     exitCode: hasFailure(checks) ? 1 : 0,
     text: textReport(checks, diagnosis, terminal),

@@ -8,17 +8,14 @@ import {
   SETTINGS_IMPORTER,
   STAND_INS,
   settingsFile,
-  stockModule,
 } from '../../lib/dsh/boot-rows.ts'
 import { packageRoot } from '../../plugins/shared/locations.ts'
 import { PACKAGE_NAME } from '../../plugins/shared/version.ts'
-import { isMapping, valueAt } from '../profile/keys.ts'
+import { isMapping } from '../profile/keys.ts'
 import { composeLayers, type Row } from '../profile/layers.ts'
 import type { Profile } from '../profile/read.ts'
+import { rowsOf, textAt } from '../profile/stock-rows.ts'
 import { type Assignment, PROBE_ROW } from './evidence.ts'
-
-const rowsOf = ({ rows }: Profile, module: string) =>
-  rows.filter(({ id, entry }) => id && entry.name === stockModule(module))
 
 /** A patch replaces a row's whole config, so the keys that stay are repeated. */
 function patchOf({ id, entry }: Pick<Row, 'id' | 'entry'>, { config, ...fields }: RowChange): object {
@@ -38,8 +35,7 @@ function standIns(profile: Profile, root: string): object[] {
 /** dsh gets a copy of each credentials file, with its mode, so that it judges the file and rewrites the copy. */
 export function copyCredentials(profile: Profile, root: string) {
   return rowsOf(profile, CREDENTIALS_MODULE).map((row, index) => {
-    const [path, home] = ['path', 'dshHome'].map((key) => valueAt(row.entry.config, [key]))
-    const file = typeof path === 'string' ? path : credentialsFile(typeof home === 'string' ? home : profile.home)
+    const file = textAt(row, 'path') ?? credentialsFile(textAt(row, 'dshHome') ?? profile.home)
     const copy = join(root, `credentials-${index}.yaml`)
     try {
       if (existsSync(file)) copyFileSync(file, copy)

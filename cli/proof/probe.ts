@@ -1,17 +1,19 @@
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { diagnosticsIn, startupLog } from '../../lib/dsh/boot-output.ts'
+import { type Complaint, diagnosticsIn, isExpectedOfWheel, startupLog } from '../../lib/dsh/boot-output.ts'
+import { SETTINGS_IMPORTER } from '../../lib/dsh/boot-rows.ts'
 import { auditFolder } from '../../plugins/observability/audit-files.ts'
 import { isWithin } from '../../plugins/shared/is-within.ts'
 import { readRecords, recordFiles } from '../../plugins/shared/jsonl.ts'
 import { PROBE_STATE_VARIABLE, supremeDir } from '../../plugins/shared/locations.ts'
+import { complaintsIn } from '../checks/boot/complaints.ts'
 import type { Profile } from '../profile/read.ts'
 import type { ChildResult } from '../system/child.ts'
 import { type Dsh, runDsh } from '../upstream/dsh.ts'
 import { releaseLine } from '../upstream/install.ts'
 import { type GateResult, type Message, type RowState, SCRATCH } from './evidence.ts'
-import { copyCredentials, overlayFor } from './overlay.ts'
+import { copyCredentials, overlayFor, settingsImporters } from './overlay.ts'
 import { copyGrants, grantScripted } from './scratch-state.ts'
 
 const STALL_SECONDS = Number(process.env.SUPREME_BOOT_TIMEOUT) || 45
@@ -32,6 +34,8 @@ export interface Probe extends Omit<Message, 'gate' | 'rows'> {
   child: ChildResult
   /** As last seen, so after a hang the rows that never became active. Empty if dsh died first. */
   rows: RowState[]
+  /** The rows that 0.2 booted without, and why. */
+  inactive: Complaint[]
   gates: GateResult[]
   /** What reached the scratch audit log. */
   audit: { records: Record<string, unknown>[]; damaged: number }
@@ -93,6 +97,14 @@ function removeStartupLog(output: string, home: string): void {
   }
 }
 
+/** A row that waits only for what the probe itself turned off is not at fault. */
+function inactiveRows(output: string, profile: Profile): Complaint[] {
+  const withheld = settingsImporters(profile).length > 0 ? SETTINGS_IMPORTER.service : undefined
+  return complaintsIn(output)
+    .filter(({ missing }) => !missing?.every((service) => service === withheld))
+    .filter((complaint) => !isExpectedOfWheel(complaint))
+}
+
 async function bootOnce(
   dsh: Dsh,
   profile: Profile,
@@ -122,8 +134,10 @@ async function bootOnce(
     }
     const report = readMessages(messages)
     const booted = child.code === 0 && report.finished && report.evidence
-    const outcome = child.timedOut ? 'hung' : booted ? 'booted' : 'failed'
-    return { ...report, outcome, child, audit: readAudit(root), ms: Math.round(performance.now() - started) }
+    const ended = booted ? 'booted' : 'failed'
+    const outcome = child.timedOut ? 'hung' : ended
+    const inactive = outcome === 'booted' ? inactiveRows(child.output, profile) : []
+    return { ...report, outcome, child, inactive, audit: readAudit(root), ms: Math.round(performance.now() - started) }
   } finally {
     stall.stop()
     rmSync(root, { recursive: true, force: true, maxRetries: 5 })

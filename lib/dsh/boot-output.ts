@@ -23,6 +23,9 @@ const WAITING_LIST = /^ {2}Plugin +Missing services\n((?: {2}\S.*\n?)*)/m
 const WAITING_ROW = /^ {2}(?<id>\S+)(?: \(required\))? +(?<missing>.*)/gm
 const INCOMPATIBLE_ROW = /^dsh: disabling profile plugin (?:row "(?<id>.*?)"|(?<module>\S+)): (?<reason>.*)/gm
 
+/** Node puts the offending line of a module before some errors. */
+const SOURCE_EXCERPT = /(?<=failed to import: )\S+:\d+\n.*\n *\^*\n\s*/g
+
 const SKIPPED_BUNDLE = /^dsh: skipping profile bundle "(.*?)": (?:\w*Error: )?(?:dsh: )?(.*)/gm
 const PROTOCOL_LINE = /^\{"jsonrpc".*\r?\n/gm
 const STARTUP_LOG = /\s*^Full diagnostics: (.*[\\/]startup-.*\.log)\r?$/m
@@ -42,7 +45,7 @@ function matches(text: string | undefined, pattern: RegExp): Complaint[] {
 }
 
 export function rowComplaints(output: string): Complaint[] {
-  const text = output.replaceAll('\r\n', '\n')
+  const text = output.replaceAll('\r\n', '\n').replace(SOURCE_EXCERPT, '')
   return [
     ...matches(text, FAILED_ENTRY),
     ...matches(text, PENDING_MODULE),
@@ -62,3 +65,15 @@ export const startupLog = (output: string): string | undefined => output.match(S
 
 /** The output without the line that names that log, and without what the SDK's server sends to its client. */
 export const diagnosticsIn = (output: string): string => output.replace(PROTOCOL_LINE, '').replace(STARTUP_LOG, '')
+
+const lacksPackage = ({ id, reason }: Complaint, row: string) => id === row && reason.includes('Cannot find package')
+
+/** The wheel is built without the office suite that this row previews documents with. All else works without it. */
+export const isExpectedOfWheel = (complaint: Complaint): boolean => lacksPackage(complaint, 'office-to-pdf')
+
+/** pip's executable cannot import a package of this row, and the web page does not load without it. */
+export const breaksWebPage = (complaint: Complaint): boolean => lacksPackage(complaint, 'workspace-controller')
+
+/** dsh ends its refusal of a command by suggesting that the sandbox be given up, which we never pass on. */
+export const withoutFullAccessAdvice = (refusal: string): string =>
+  refusal.replace(/ — otherwise switch [^.]*danger-full-access/, '')

@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import type { Line } from './line.ts'
 
 /** What a row is given for one boot. `config` is merged into the row's own. */
 export interface RowChange {
@@ -43,3 +44,52 @@ export const CREDENTIALS_MODULE = 'dsh-credentials-local'
 
 export const credentialsFile = (home: string): string => join(home, '.credentials.yaml')
 export const settingsFile = (home: string): string => join(home, 'settings.yaml')
+
+interface RequiredKey {
+  module: string
+  key: string
+  expected: string
+  accepts(value: unknown): boolean
+  /** Left out where both lines ask for it. */
+  line?: Line
+}
+
+const isText = (value: unknown) => typeof value === 'string' && value !== ''
+
+export const isPort = (value: unknown): value is number =>
+  Number.isInteger(value) && Number(value) >= 0 && Number(value) <= 65_535
+
+/** What dsh asks of the keys that `STAND_INS` replace, and that a boot with them therefore does not judge. */
+export const REQUIRED_KEYS: readonly RequiredKey[] = [
+  {
+    module: 'dsh-host-webserver',
+    key: 'host',
+    expected: '127.0.0.1 or 0.0.0.0',
+    accepts: (value) => value === '127.0.0.1' || value === '0.0.0.0',
+    line: '0.1',
+  },
+  {
+    module: 'dsh-host-webserver',
+    key: 'host',
+    expected: "the IP address of one of this machine's interfaces",
+    accepts: (value) => /^(?:\d+(?:\.\d+){3}|.*:.*)$/.test(String(value)) && !/^[0.:]+$/.test(String(value)),
+    line: '0.2',
+  },
+  { module: 'dsh-host-webserver', key: 'port', expected: 'a port number', accepts: isPort },
+  { module: 'dsh-session-persistence-jsonl', key: 'root', expected: 'a folder', accepts: isText },
+  { module: 'dsh-storage-json', key: 'root', expected: 'a folder', accepts: isText },
+  { module: 'dsh-headless', key: 'task', expected: 'the task', accepts: isText },
+]
+
+/** With one of these off, a profile boots and then takes no task. */
+export const APP_MODULES = [
+  'dsh-headless/startup',
+  'dsh-headless',
+  'dsh-sdk-app',
+  'dsh-sdk-jsonrpc-server',
+  'dsh-acp-app',
+  'dsh-acp',
+]
+
+/** The keys whose text goes into the system prompt: 0.1's, then 0.2's, then those of a preset's persona on 0.2. */
+export const PERSONA_KEYS = ['persona', 'personaPrefix', 'personaSuffix', 'prefix', 'suffix']

@@ -1,6 +1,6 @@
 // The boot that setup, compose, doctor and verify share, on what only dsh 0.2 has.
 import assert from 'node:assert/strict'
-import { chmodSync, cpSync, existsSync } from 'node:fs'
+import { chmodSync, existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { linkedHome } from '../rig/home.ts'
@@ -11,22 +11,11 @@ import { verified } from '../rig/verify.ts'
 
 const env = runtimeEnv('wheel')
 
-const STDIO_APPS = {
-  sdk: ['@deepseek-ai/dsh-base', '@deepseek-ai/dsh-sdk-app'],
-  'sdk-minimal': ['@deepseek-ai/dsh-sdk-minimal'],
-  acp: ['@deepseek-ai/dsh-base', '@deepseek-ai/dsh-acp-app'],
-}
+const STDIO_APPS = ['sdk', 'sdk-minimal', 'acp']
 
 /** With the two files that 0.2 rewrites as it boots. */
-function homeFromTheOldLine(options = {}) {
-  const home = linkedHome({ composition: 'core', source: 'wheel', ...options })
-  for (const [name, bundles] of Object.entries(STDIO_APPS)) {
-    const folder = join(home.home, 'profiles', name)
-    cpSync(join(home.home, 'profiles', 'headless'), folder, { recursive: true, verbatimSymlinks: true })
-    writeFiles(folder, {
-      'package.json': JSON.stringify({ dsh: { profile: { bundles: [...bundles, 'dsh-supreme'] } } }),
-    })
-  }
+function homeFromTheOldLine(profile, rows = []) {
+  const home = linkedHome({ composition: 'core', profiles: [profile], rows })
   writeFiles(home.home, {
     '.credentials.yaml': 'DEEPSEEK_API_KEY: stored\n',
     'settings.yaml': 'agent-default-model:\n  model: deepseek-v4-pro\n',
@@ -35,9 +24,9 @@ function homeFromTheOldLine(options = {}) {
   return home
 }
 
-for (const profile of ['web', 'headless', ...Object.keys(STDIO_APPS)]) {
+for (const profile of ['web', 'headless', ...STDIO_APPS]) {
   test(`the ${profile} profile is probed, and nothing in the home changes`, async () => {
-    const home = homeFromTheOldLine()
+    const home = homeFromTheOldLine(profile)
     const before = contentsOf(home.home)
     const gates = ['boot', 'default-route', 'tool-call', 'shell', 'tool-denied', 'session-resume', 'dispose']
     const { report, gate } = await verified(home, gates, { profile, env })
@@ -45,13 +34,23 @@ for (const profile of ['web', 'headless', ...Object.keys(STDIO_APPS)]) {
       report.checks.filter(({ status }) => status !== 'pass'),
       [],
     )
-    assert.match(gate('default-route').detail, profile in STDIO_APPS ? /\/deepseek-v4-flash / : /\/deepseek-flash /)
+    assert.match(
+      gate('default-route').detail,
+      STDIO_APPS.includes(profile) ? /\/deepseek-v4-flash / : /\/deepseek-flash /,
+    )
     assert.deepEqual(contentsOf(home.home), before)
   })
 }
 
+test('a credentials file that dsh refuses is named by its own path, not by that of the copy', async () => {
+  const home = homeFromTheOldLine('sdk')
+  writeFiles(home.home, { '.credentials.yaml': 'version: 2\n' })
+  const { gate } = await verified(home, ['boot'], { profile: 'sdk', env })
+  assert.ok(gate('boot').detail.includes(`${join(home.home, '.credentials.yaml')} declares version 2`))
+})
+
 test('a start that fails is explained, and leaves no log', async () => {
-  const home = homeFromTheOldLine({ rows: [{ id: 'agent-loop', inject: ['absent'] }] })
+  const home = homeFromTheOldLine('sdk', [{ id: 'agent-loop', inject: ['absent'] }])
   const { gate } = await verified(home, ['boot'], { profile: 'sdk', env })
   assert.match(gate('boot').detail, /exited with code 1:\nagent-loop: it waits for the service absent/)
   assert.ok(!existsSync(join(home.home, 'logs')))

@@ -160,7 +160,10 @@ test('hand edits inside our block: a changed key warns, and a disabled plugin fa
   writeFileSync(file, readFileSync(file, 'utf8').replace('# <<<', edit))
   const { failed, gate } = await verified(home, ['config', 'services', 'audit-log'])
   assert.deepEqual(failed, ['config', 'services', 'audit-log'])
-  assert.match(gate('config').detail, /^supreme-observability is disabled by a hand edit .*cordis\.patch\.yml:\d+\.$/)
+  assert.match(
+    gate('config').detail,
+    /^supreme-observability is disabled by the profile patch, at .*cordis\.patch\.yml:\d+\.$/,
+  )
 })
 
 test('a profile that has lost the bundle, beside one that still has it', async () => {
@@ -180,6 +183,38 @@ test('a row that lets the agent loop start without the policy', async () => {
     'fail-closed',
   ])
   assert.deepEqual(failed, ['fail-closed'])
+})
+
+test('a profile whose own patch does not make the agent loop wait', async () => {
+  const home = linkedHome({ composition: 'core' })
+  writeFiles(home.home, { 'profiles/headless/cordis.patch.yml': '[]' })
+  const { failed, gate } = await verified(home, ['fail-closed', 'missing-bundle'])
+  assert.deepEqual(failed, ['missing-bundle'])
+  assert.match(gate('missing-bundle').fix, /setup --profile headless$/)
+
+  // The gate is right: with the bundle switched off, this profile runs an agent.
+  const manifest = { dsh: { profile: { bundles: STOCK_BUNDLES.headless } } }
+  writeFiles(home.home, { 'profiles/headless/package.json': JSON.stringify(manifest) })
+  assert.equal((await home.turn()).requests.length, 1)
+})
+
+test('a policy that does not see a change of folder', async () => {
+  const blind = `import * as real from './policy-real.js'\nexport const { Config, inject } = real
+    export const apply = (ctx, config) => real.apply(ctx.isolate('workingDirectory'), config)`
+  const gates = ['command-guard', 'self-protection', 'changed-folder']
+  const { failed, gate } = await verified(withPluginFile('policy', blind), gates, { env: runtimeEnv('wheel') })
+  assert.deepEqual(failed, ['changed-folder'])
+  assert.match(gate('changed-folder').detail, /canary fired: 2 of 2/)
+})
+
+test('a neighbour that throws, and a bundle that is gone, on a dsh that runs on without them', async () => {
+  const home = withNeighbour('throw new Error("boom")')
+  const manifest = { dsh: { profile: { bundles: [...STOCK_BUNDLES.headless, 'dsh-supreme', 'ghost'] } } }
+  writeFiles(home.home, { 'profiles/headless/package.json': JSON.stringify(manifest) })
+  const { failed, gate } = await verified(home, ['boot', 'tool-denied', '--strict'], { env: runtimeEnv('wheel') })
+  assert.deepEqual(failed, ['boot'])
+  assert.match(gate('boot').detail, /The bundle ghost was skipped: cannot resolve/)
+  assert.match(gate('boot').detail, /Row neighbour \(.*\) did not activate: boom$/)
 })
 
 test('a misspelt key', async () => {

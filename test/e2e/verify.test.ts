@@ -6,10 +6,11 @@ import * as v from 'valibot'
 import { VerifyDocument } from '../../cli/proof/report.ts'
 import { rememberedFile } from '../../cli/upstream/remembered.ts'
 import { homeAt, linkedHome, STOCK_ROUTE } from '../rig/home.ts'
+import { realHome } from '../rig/installation.ts'
 import { scriptedModel } from '../rig/model.ts'
-import { runtime } from '../rig/runtime.ts'
+import { runtime, runtimeEnv } from '../rig/runtime.ts'
 import { scratch, writeFiles } from '../rig/scratch.ts'
-import { installCopy, verified, verifyEnv } from '../rig/verify.ts'
+import { defaultModel, installCopy, ON_OLD_LINE, verified, verifyEnv } from '../rig/verify.ts'
 
 /** Every file but those that dsh itself rewrites at each boot. */
 const filesOf = (folder: string) =>
@@ -37,11 +38,14 @@ test('a standard profile is proven without a model call or a trace', async () =>
   assertComplete(run)
   const proven =
     'bundle boot services config-arrives default-route tool-call shell fail-closed tool-denied route-unknown'
-  for (const id of `${proven} route-ungranted grant-cap budget-steps audit-log session-resume dispose`.split(' ')) {
+  for (const id of `${proven} missing-bundle route-ungranted grant-cap budget-steps audit-log session-resume dispose`.split(
+    ' ',
+  )) {
     assert.equal(run.gate(id).status, 'pass', id)
   }
   assert.match(run.gate('tool-denied').detail, /Governed: 0 of 1.*Control: 1 of 1/)
   assert.match(run.gate('route-choice').detail, /supreme-router is turned off through compose/)
+  assert.equal(run.gate('changed-folder').status, ON_OLD_LINE ? 'skip' : 'pass')
   v.parse(VerifyDocument, run.report)
   assert.match(run.report.profiles[0].configHash, /^[\da-f]{64}$/)
 
@@ -64,6 +68,26 @@ test('a web profile with all seven plugins and every budget is proven', async ()
   assert.match(run.gate('budget-usd').detail, /rule budget\.sessionUsd/)
 })
 
+for (const profile of ['sdk', 'sdk-minimal', 'acp'] as const) {
+  test(`the ${profile} profile is proven with all seven plugins`, async () => {
+    const home = linkedHome({ composition: 'supreme', profiles: [profile] })
+    const run = await verified(home, [], { profile, env: runtimeEnv('wheel') })
+    assertComplete(run)
+    assert.equal(run.gate('changed-folder').status, 'pass')
+    assert.equal(run.gate('surface-permissions').status, profile === 'sdk-minimal' ? 'warn' : 'pass')
+  })
+}
+
+for (const composition of ['core', 'standard']) {
+  test(`a fresh setup of ${composition} passes --strict`, async () => {
+    const home = realHome()
+    await home.succeed(['setup', '--composition', composition])
+    assertComplete(
+      await home.json(['verify', '--strict'], { env: verifyEnv() }).then(({ code, json }) => ({ code, report: json })),
+    )
+  })
+}
+
 test('strict settings of the user do not fail the gates that they get in the way of', async () => {
   const policy = {
     defaultDecision: 'deny',
@@ -78,9 +102,10 @@ test('strict settings of the user do not fail the gates that they get in the way
   assert.match(run.gate('configured-rules').detail, /Governed: 0 of \d\d/)
 })
 
-for (const preset of ['minimal', 'code']) {
+for (const preset of ['minimal', ON_OLD_LINE ? 'code' : 'ptc']) {
   test(`the ${preset} preset is proven, in lab, with budgets only monitored`, async () => {
-    const config = { 'supreme-policy': { budget: { mode: 'monitor' } }, 'agent-presets': { default: preset } }
+    const presets = ON_OLD_LINE ? 'agent-presets' : 'agent-preset-registry'
+    const config = { 'supreme-policy': { budget: { mode: 'monitor' } }, [presets]: { default: preset } }
     const run = await verified(linkedHome({ composition: 'lab', config }), [], { profile: 'web' })
     assertComplete(run)
     assert.deepEqual(
@@ -90,12 +115,10 @@ for (const preset of ['minimal', 'code']) {
   })
 }
 
-test('the default route is the one in settings.yaml, and its refusal comes with the grant to make', async () => {
+test('the default route is the one that the person chose, and its refusal comes with the grant to make', async () => {
   const home = linkedHome({ composition: 'core' })
   const [provider] = STOCK_ROUTE.split('/')
-  writeFiles(home.home, {
-    'settings.yaml': `agent-default-model:\n  provider: ${provider}\n  model: deepseek-v4-pro\n`,
-  })
+  writeFiles(home.home, defaultModel({ provider, model: 'deepseek-v4-pro' }))
   const { code, gate, report } = await verified(home, ['default-route'])
   assert.equal(code, 1)
   assert.equal(report.checks.length, 1)

@@ -2,8 +2,10 @@ import { cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { packageRoot } from '../../plugins/shared/locations.ts'
 import type { homeAt } from './home.ts'
-import { runtimeEnv } from './runtime.ts'
+import { runtimeEnv, SOURCE } from './runtime.ts'
 import { scratch } from './scratch.ts'
+
+export const ON_OLD_LINE = SOURCE === 'npm'
 
 type Home = ReturnType<typeof homeAt>
 
@@ -31,3 +33,9 @@ export function installCopy({ home }: Home) {
   }
   return folder
 }
+
+/** The home's file that chooses a default model, on the line under test. */
+export const defaultModel = (config) =>
+  ON_OLD_LINE
+    ? { 'settings.yaml': JSON.stringify({ 'agent-default-model': config }) }
+    : { 'cordis.patch.yml': JSON.stringify([{ id: 'agent-default-model', config }]) }

@@ -3,9 +3,9 @@ import { placeText } from '../../profile/problem.ts'
 import type { Probe } from '../../proof/probe.ts'
 import { type Finding, fail } from '../finding.ts'
 import { floatedFix, floatedFramework, reinstallFix } from '../machine/programs.ts'
-import { disableRow, isAddedRow, isOwnRow } from '../repair/repair.ts'
+import { disableRow, isAddedRow, isOwnRow, isStockRow } from '../repair/repair.ts'
 import { type ProfileSurvey, pluginCommand } from '../survey.ts'
-import { complaintsIn, gist } from './complaints.ts'
+import { atFault, complaintsIn, gist, rowName } from './complaints.ts'
 import { bisect, type Suspect, suspectsIn } from './suspects.ts'
 
 /** Boots the profile again, with further patch rows. */
@@ -35,13 +35,14 @@ export function accuse(survey: ProfileSurvey, { row, change }: Omit<Suspect, 'un
   )
 }
 
-const stopper = (survey: ProfileSurvey, suspect: Omit<Suspect, 'undo'>, reason: string): Finding => ({
-  ...accuse(survey, suspect, `stops the boot: ${reason}`),
+const stopper = (survey: ProfileSurvey, suspect: Omit<Suspect, 'undo'>, harm: string): Finding => ({
+  ...accuse(survey, suspect, harm),
   repair: disableRow(survey, suspect.row),
 })
 
-function complaintsOf({ outcome, child, rows }: Probe): Complaint[] {
-  if (outcome !== 'hung') return complaintsIn(child.output)
+function complaintsOf({ outcome, child, rows, inactive }: Probe): Complaint[] {
+  if (outcome === 'booted') return atFault(inactive)
+  if (outcome === 'failed') return atFault(complaintsIn(child.output))
   const plugins = rows.filter(({ name }) => !name.startsWith('cordis:'))
   const stuck = plugins.filter(({ state }) => state === 'importing' || state === 'loading')
   const reason = `it never finishes loading (dsh ${child.ending}).`
@@ -55,8 +56,9 @@ const rowOf = ({ profile }: ProfileSurvey, { id, module }: Complaint) =>
   profile.rows.findLast((row) => (id && row.id ? row.id === id : row.entry.name === module))
 
 /** The complaints that point straight at something of the user's. dsh's rows and ours also fail for what others did. */
-function directCauses(survey: ProfileSurvey, complaints: Complaint[], suspects: Suspect[]): Finding[] {
-  const stockIsWaiting = complaints.some(({ module, missing }) => missing && module?.startsWith('@deepseek-ai/'))
+function directCauses(survey: ProfileSurvey, complaints: Complaint[], harm: string, suspects: Suspect[]): Finding[] {
+  const waitingRows = complaints.flatMap((complaint) => (complaint.missing && rowOf(survey, complaint)) || [])
+  const stockIsWaiting = waitingRows.some(isStockRow)
   return complaints.flatMap((complaint) => {
     const { reason, missing } = complaint
     const row = rowOf(survey, complaint)
@@ -65,29 +67,27 @@ function directCauses(survey: ProfileSurvey, complaints: Complaint[], suspects: 
     if (missing) {
       const injected = JSON.stringify(row.entry.inject ?? '')
       const changed = missing.some((service) => injected.includes(`"${service}"`)) && isSuspect('inject')
-      if (changed) return stopper(survey, changed, `${reason}.`)
-      return isAddedRow(row) && !stockIsWaiting ? stopper(survey, { row }, `${reason}.`) : []
+      if (changed) return stopper(survey, changed, `${harm}: ${reason}.`)
+      return isAddedRow(row) && !stockIsWaiting ? stopper(survey, { row }, `${harm}: ${reason}.`) : []
     }
     const suspect = isAddedRow(row) ? { row } : (isSuspect('config') ?? isSuspect('disabled'))
-    return suspect ? stopper(survey, suspect, reason) : []
+    return suspect ? stopper(survey, suspect, `${harm}: ${reason}`) : []
   })
 }
 
 function describe({ outcome, child, error }: Probe, [first, ...more]: Complaint[]): string {
-  if (first)
-    return `${first.id ? `row ${first.id} (${first.module})` : first.module}: ${first.reason}${more.length > 0 ? ` (and ${more.length} more)` : ''}`
+  if (first) return `row ${rowName(first)}: ${first.reason}${more.length > 0 ? ` (and ${more.length} more)` : ''}`
   const said = error ?? gist(child.output)
   const early = outcome === 'failed' && child.code === 0 ? ' before it had booted' : ''
   return `dsh ${child.ending}${early}${said ? `: ${said}` : ' and printed nothing.'}`
 }
 
 /** What is left to say when no suspect was found guilty. */
-function unexplained(survey: ProfileSurvey, complaints: Complaint[], reason: string, suspects: Suspect[]): Finding {
+function unexplained(survey: ProfileSurvey, complaints: Complaint[], detail: string, suspects: Suspect[]): Finding {
   const { rows, name } = survey.profile
   const ours = complaints
     .map((each) => (each.missing ? undefined : rowOf(survey, each)))
     .find((row) => row && isOwnRow(row))
-  const detail = `The profile does not boot: ${reason}`
   if (ours) {
     const place = placeText(ours.origins.config ?? ours.origin)
     return fail(
@@ -108,9 +108,17 @@ function unexplained(survey: ProfileSurvey, complaints: Complaint[], reason: str
 }
 
 const symptomOf = (probe: Probe) =>
-  [probe.outcome, probe.child.code, complaintsOf(probe).some(({ missing }) => missing)].join()
+  [
+    probe.outcome,
+    probe.child.code,
+    probe.inactive.length > 0,
+    complaintsOf(probe).some(({ missing }) => missing),
+  ].join()
 
-/** Who stopped a boot: whoever dsh names, else whoever it boots without. */
+const STOPS = 'stops the boot'
+const INACTIVE = 'did not activate'
+
+/** Who stopped a boot, or kept a row out of it: whoever dsh names, else whoever it boots well without. */
 export async function blameBoot(survey: ProfileSurvey, probe: Probe, reboot: Reboot): Promise<Finding[]> {
   const floated = floatedFramework(survey).filter((each) => /-(?:hmr|loader) /.test(each))
   const complaints = complaintsOf(probe)
@@ -118,10 +126,12 @@ export async function blameBoot(survey: ProfileSurvey, probe: Probe, reboot: Reb
   if (floated.length > 0 && /HMR service|registerConfig/.test(probe.child.output)) {
     return [fail(`dsh cannot boot on ${floated.join(', ')}: ${gist(probe.child.output)}`, floatedFix(survey))]
   }
+  const hasBooted = probe.outcome === 'booted'
   const suspects = suspectsIn(survey.profile)
-  const direct = directCauses(survey, complaints, suspects)
+  const direct = directCauses(survey, complaints, hasBooted ? INACTIVE : STOPS, suspects)
   if (direct.length > 0) return direct
   const culprit = await bisect(suspects, async (rows) => symptomOf(await reboot(rows)) === symptomOf(probe))
-  if (culprit) return [stopper(survey, culprit, reason)]
-  return [unexplained(survey, complaints, reason, suspects)]
+  if (culprit) return [stopper(survey, culprit, `${hasBooted ? 'keeps a plugin from activating' : STOPS}: ${reason}`)]
+  const summary = hasBooted ? 'dsh boots, but a plugin did not activate' : 'The profile does not boot'
+  return [unexplained(survey, complaints, `${summary}: ${reason}`, suspects)]
 }

@@ -7,7 +7,7 @@ const ERROR_LINE = /^(?:\w*(?:Error|Exception)(?: \[\w+\])?:|dsh: |FATAL ERROR)/
 const NOISE = /^\s+at |^\s*\^+\s*$|^Node\.js v|^(?:file:|node:|\/|[A-Z]:\\).*:\d+$|^\s*$/
 
 /** dsh repeats the value that it refused, which may be a key. */
-function tidy(reason: string): string {
+export function tidy(reason: string): string {
   const text = reason
     .replace(/ but got .*?(?= \(at |$)/gm, '')
     .replace(/\s+/g, ' ')
@@ -22,11 +22,15 @@ export function gist(output: string): string {
   return tidy(line.replace(/^(?:Error: |dsh: |plugin tree failed to load: |fatal load failure: )+/, ''))
 }
 
-export function complaintsIn(output: string): Complaint[] {
-  const all = rowComplaints(output).map((each) => ({ ...each, reason: tidy(each.reason) }))
-  const failed = all.filter(({ missing }) => !missing)
-  // A row that failed leaves those that need it waiting, and they are not at fault.
-  return (failed.length > 0 ? failed : all).filter(
-    (each, index, kept) => kept.findIndex(({ id, module }) => id === each.id && module === each.module) === index,
-  )
+export const rowName = ({ id, module }: Complaint): string => (id && module ? `${id} (${module})` : `${id ?? module}`)
+
+export const complaintsIn = (output: string): Complaint[] =>
+  rowComplaints(output)
+    .filter((each, index, all) => all.findIndex((other) => rowName(other) === rowName(each)) === index)
+    .map((each) => ({ ...each, reason: tidy(each.reason) }))
+
+/** A row that failed leaves those that need it waiting, and they are not at fault. */
+export function atFault(complaints: Complaint[]): Complaint[] {
+  const failed = complaints.filter(({ missing }) => !missing)
+  return failed.length > 0 ? failed : complaints
 }

@@ -1,8 +1,9 @@
+import { breaksWebPage } from '../../../lib/dsh/boot-output.ts'
 import { AGENT_LOOP_ROW } from '../../../lib/dsh/loader.ts'
 import { BASE_BUNDLE } from '../../profile/locations.ts'
 import type { Attempt, Evidence } from '../../proof/evidence.ts'
 import type { Probe } from '../../proof/probe.ts'
-import { bootVerdict, probeChecks } from '../../proof/readings/boot.ts'
+import { activeRows, bootVerdict, probeChecks } from '../../proof/readings/boot.ts'
 import type { Dsh } from '../../upstream/dsh.ts'
 import { examine } from '../examine.ts'
 import { type Examination, type Finding, fail, pass, type Result, skip, warn } from '../finding.ts'
@@ -19,6 +20,8 @@ const MIN_STALL_SECONDS = 8
 
 interface Subject extends ProfileSurvey {
   probe: Probe
+  /** Whether pip's executable lacks a row that its web page needs. That row is not among the probe's `inactive`. */
+  hasNoWebPage: boolean
   reboot: Reboot
 }
 
@@ -33,11 +36,32 @@ async function blameLingering(subject: Subject, handles: string[]): Promise<Find
 const boot: Examination<Subject> = {
   id: 'boot',
   run(subject) {
-    const { outcome, lingering } = subject.probe
-    if (outcome !== 'booted') return blameBoot(subject, subject.probe, subject.reboot)
-    if (lingering && subject.profile.app) return blameLingering(subject, lingering)
-    return bootVerdict(subject.profile, subject.probe)
+    const { probe, profile, reboot } = subject
+    if (probe.outcome !== 'booted' || probe.inactive.length > 0) return blameBoot(subject, probe, reboot)
+    if (probe.lingering && profile.app) return blameLingering(subject, probe.lingering)
+    // The `bundles` check has named those that the files show dsh to skip.
+    return profile.bundles.some(({ skipped }) => skipped) ? activeRows(probe) : bootVerdict(profile, probe)
   },
+}
+
+const webPage: Examination<Subject> = {
+  id: 'web-page',
+  run({ hasNoWebPage, command }) {
+    if (!hasNoWebPage) return []
+    return warn(
+      `The web page of pip's dsh shows only "Failed to load plugins", because a package is missing from the executable.`,
+      `Use the same release, unpacked and repaired: ${command('setup', '--source', 'wheel')}`,
+    )
+  },
+}
+
+function sandboxFix(subject: Subject): string {
+  if (process.platform !== 'linux') return reinstallFix(subject)
+  if (!subject.install?.executable) {
+    return `Install bubblewrap (bwrap), which a dsh built from source or a kernel without Landlock needs. Or: ${reinstallFix(subject)}`
+  }
+  const unpacked = subject.command('setup', '--source', 'wheel')
+  return `Install bubblewrap (bwrap): pip's dsh has no other sandbox. Or use the same release, unpacked, which needs none: ${unpacked}`
 }
 
 async function blameCall(subject: Subject, kind: 'toolCall' | 'shell', { text }: Attempt): Promise<Finding> {
@@ -46,11 +70,7 @@ async function blameCall(subject: Subject, kind: 'toolCall' | 'shell', { text }:
   const harm = `${kind === 'shell' ? 'even "echo"' : 'every tool call'} fails: ${gist(text)}`
   if (culprit) return accuse(subject, culprit, `is why ${harm}`)
   if (kind === 'shell' && /sandbox/i.test(text)) {
-    const helper =
-      process.platform === 'linux'
-        ? 'Install bubblewrap (bwrap). A dsh built from source has no other sandbox. Or: '
-        : ''
-    return fail(`The sandbox refuses every command, so ${harm}`, helper + reinstallFix(subject))
+    return fail(`The sandbox refuses every command, so ${harm}`, sandboxFix(subject))
   }
   const lacksBase = !subject.profile.byId.has(AGENT_LOOP_ROW)
   const fix = lacksBase ? `List ${BASE_BUNDLE} first in ${subject.profile.manifest.file}.` : reinstallFix(subject)
@@ -91,17 +111,23 @@ export async function examineBoot(
   survey: ProfileSurvey,
   dsh: Dsh,
 ): Promise<{ results: Result[]; evidence?: Evidence }> {
-  const probe = await trialBoot(dsh, survey.profile)
+  const withoutKnownFault = (probe: Probe): Probe =>
+    dsh.executable ? { ...probe, inactive: probe.inactive.filter((row) => !breaksWebPage(row)) } : probe
+  const first = await trialBoot(dsh, survey.profile)
+  const probe = withoutKnownFault(first)
   // A search for a plugin that hangs waits a few times as long as a boot without it took.
   let stallSeconds: number | undefined
   async function reboot(rows: object[]) {
     const again = await trialBoot(dsh, survey.profile, { rows, stallSeconds })
     if (again.outcome === 'booted') stallSeconds = Math.max(MIN_STALL_SECONDS, Math.ceil(again.ms / 250))
-    return again
+    return withoutKnownFault(again)
   }
-  const subject = { ...survey, probe, reboot }
+  const subject = { ...survey, probe, hasNoWebPage: first.inactive.length > probe.inactive.length, reboot }
   const results: Result[] = []
-  for (const check of [boot, services, toolCall, sandbox])
+  for (const check of [boot, webPage, services, toolCall, sandbox]) {
     results.push(...(await examine([check], subject, DEADLINE_MS)))
+    // The policy stops every turn while a plugin that it must have is down, so a call could show nothing more.
+    if (results.some(({ id, status }) => id === services.id && status === 'fail')) break
+  }
   return { results, evidence: probe.outcome === 'booted' ? probe.evidence : undefined }
 }

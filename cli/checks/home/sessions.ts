@@ -1,12 +1,17 @@
 import { join } from 'node:path'
+import satisfies from 'semver/functions/satisfies.js'
+import { stockModule } from '../../../lib/dsh/boot-rows.ts'
+import { SESSIONS_MODULE } from '../../../lib/dsh/stored-sessions.ts'
 import { packageRoot } from '../../../plugins/shared/locations.ts'
 import { findPackage } from '../../profile/bundles.ts'
+import { BASE_BUNDLE } from '../../profile/locations.ts'
 import type { SessionScan } from '../../proof/entries/session-scan.ts'
 import { runChild } from '../../system/child.ts'
 import { entriesOf } from '../../system/folders.ts'
+import { nodeRange } from '../../upstream/dsh.ts'
 import { gist } from '../boot/complaints.ts'
 import { type Examination, fail, orPass, skip, warn } from '../finding.ts'
-import { isTestedRelease, type Survey } from '../survey.ts'
+import type { Survey } from '../survey.ts'
 
 const SCANNER = join(packageRoot, 'dist', 'plugins', 'session-scan.js')
 const MAX_LISTED = 5
@@ -16,7 +21,7 @@ function listed(lines: string[]): string {
   return [...lines.slice(0, MAX_LISTED), ...more].join('\n')
 }
 
-function judge({ read, total, foreign, damaged }: SessionScan, { profiles }: Survey) {
+function judge({ read, total, old, foreign, damaged }: SessionScan, { profiles, install, command }: Survey) {
   const findings = []
   if (foreign.length > 0) {
     findings.push(
@@ -31,6 +36,14 @@ function judge({ read, total, foreign, damaged }: SessionScan, { profiles }: Sur
     const detail = `${damaged.length} session log(s) are damaged, and the web app stops on one as it lists them:\n${listed(damaged)}`
     findings.push(report(detail, 'Move their folders out of the sessions folder.'))
   }
+  if (install?.executable && old > 0) {
+    findings.push(
+      warn(
+        `pip's dsh cannot resume the ${old} session(s) that dsh 0.1 wrote.`,
+        `The same release can, unpacked: ${command('setup', '--source', 'wheel')}`,
+      ),
+    )
+  }
   return orPass(
     findings,
     `dsh can open ${read === total ? `all ${total}` : `the newest ${read} of ${total}`} stored session(s).`,
@@ -41,15 +54,18 @@ function judge({ read, total, foreign, damaged }: SessionScan, { profiles }: Sur
 export const sessions: Examination<Survey> = {
   id: 'sessions',
   async run(survey) {
-    const { dsh, home, quick } = survey
+    const { dsh, home, line, quick } = survey
     const root = join(home, 'sessions')
     if (quick || !dsh || entriesOf(root).length === 0) return []
-    const library = findPackage(
-      '@deepseek-ai/dsh-session',
-      findPackage('@deepseek-ai/dsh-base', dsh.entry) ?? dsh.entry,
-    )
-    if (!library || !isTestedRelease(survey)) return skip("This dsh's session format is not one we know.")
-    const { code, stdout, stderr, ending } = await runChild(dsh.node, [SCANNER, root, library], { deadlineMs: 20_000 })
+    const library = findPackage(stockModule(SESSIONS_MODULE), findPackage(BASE_BUNDLE, dsh.entry) ?? dsh.entry)
+    if (!library || !line) return skip("This dsh's session format is not one we know.")
+    // pip's executable holds its own Node, and runs no script of ours.
+    if (!satisfies(dsh.nodeVersion, nodeRange(dsh))) return skip(`Reading the logs takes Node ${nodeRange(dsh)}.`)
+    // pip's executable cannot migrate an old log, and its outline lacks the code for that.
+    const args = [SCANNER, root, line, library, ...(dsh.executable ? ['--no-old'] : [])]
+    const { code, stdout, stderr, ending } = await runChild(dsh.node, args, {
+      deadlineMs: 20_000,
+    })
     if (code !== 0) throw new Error(`the reader of ${root} ${ending}. ${gist(stderr)}`)
     return judge(JSON.parse(stdout), survey)
   },

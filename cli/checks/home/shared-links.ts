@@ -3,7 +3,7 @@ import { findPackage } from '../../profile/bundles.ts'
 import { entriesOf } from '../../system/folders.ts'
 import { blocker, type Examination } from '../finding.ts'
 import { moveAside } from '../repair/repair.ts'
-import { isTestedRelease, type Survey } from '../survey.ts'
+import type { Survey } from '../survey.ts'
 
 /** The names of the packages in a `node_modules` that are not links. */
 function unlinked(modules: string, scope = ''): string[] {
@@ -13,12 +13,11 @@ function unlinked(modules: string, scope = ''): string[] {
   })
 }
 
-/** A copy or a restore that follows links turns these into real folders. */
+/** A copy or a restore that follows links turns these into real folders. Only 0.1 keeps them. */
 export const sharedLinks: Examination<Survey> = {
   id: 'shared-links',
-  run(survey) {
-    const { home, install } = survey
-    if (!install || !isTestedRelease(survey)) return []
+  run({ home, install, line }) {
+    if (!install || line !== '0.1') return []
     const modules = join(home, 'profiles', 'node_modules')
     const copies = unlinked(modules).filter((name) => findPackage(name, install.entry))
     const paths = copies.map((name) => join(modules, name))

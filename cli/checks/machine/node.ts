@@ -41,6 +41,7 @@ export const node: Examination<MachineSurvey> = {
   id: 'node',
   async run(survey) {
     const { node, install, quick, proven, command } = survey
+    if (install?.executable) return pass("pip's dsh holds a Node of its own.")
     const copies = copiesOnPath()
     const provision = `Install a current Node 24, or have a private one installed: ${command('setup')}`
     if (!node) {

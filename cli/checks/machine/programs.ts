@@ -7,11 +7,11 @@ import { findPackage } from '../../profile/bundles.ts'
 import { peekJson } from '../../system/peek-json.ts'
 import { findOnPath } from '../../system/search-path.ts'
 import { runDsh } from '../../upstream/dsh.ts'
-import { isOurs } from '../../upstream/install.ts'
+import { isOurs, isPinnedRelease, programOf } from '../../upstream/install.ts'
 import { PNPM_RANGE } from '../../upstream/pnpm.ts'
 import { gist } from '../boot/complaints.ts'
 import { blocker, type Examination, fail, pass, skip, warn } from '../finding.ts'
-import { isTestedRelease, type MachineSurvey, type Survey } from '../survey.ts'
+import type { MachineSurvey, Survey } from '../survey.ts'
 
 export const pnpm: Examination<Survey> = {
   id: 'pnpm',
@@ -39,24 +39,24 @@ export const dsh: Examination<MachineSurvey> = {
     const { install, installError, dsh, home, quick, proven, command } = survey
     if (installError) throw installError
     if (!install) return blocker('No dsh is installed.', `Run: ${command('setup')}`)
-    const found = `dsh ${install.version} at ${install.entry}`
-    if (!dsh || proven || (quick && isTestedRelease(survey))) return pass(`${found}.`)
+    const found = `dsh ${install.version} at ${programOf(install)}`
+    if (!dsh || proven || (quick && isPinnedRelease(install))) return pass(`${found}.`)
     const { stdout, output, ending } = await runDsh(dsh, home, ['--version'], { deadlineMs: 20_000 })
     if (/\d+\.\d+\.\d+/.test(stdout)) return pass(`${found}.`)
-    const answer = `${found} gave no version on Node ${dsh.nodeVersion}: it ${ending}`
+    const answer = `${found} gave no version${install.executable ? '' : ` on Node ${dsh.nodeVersion}`}: it ${ending}`
     if (output.trim()) return blocker(`${answer}. ${gist(output)}`, reinstallFix(survey))
-    const cause = readFileSync(install.entry, 'utf8').includes('import.meta.main')
-      ? 'Use Node 24.2 or newer: this dsh relies on import.meta.main. Or: '
-      : ''
+    const cause =
+      !install.executable && readFileSync(install.entry, 'utf8').includes('import.meta.main')
+        ? 'Use Node 24.2 or newer: this dsh relies on import.meta.main. Or: '
+        : ''
     return blocker(`${answer} and printed nothing.`, cause + reinstallFix(survey))
   },
 }
 
 /** The framework packages that an install of the pinned release holds at other versions than the pin's. */
-export function floatedFramework(survey: Survey): string[] {
-  const { install, lock } = survey
-  if (!install || !isTestedRelease(survey)) return []
-  return Object.entries(lock.framework).flatMap(([name, pinned]) => {
+export function floatedFramework({ install, pin }: Survey): string[] {
+  if (!install || !isPinnedRelease(install)) return []
+  return Object.entries(pin.framework).flatMap(([name, pinned]) => {
     const folder = findPackage(name, install.entry)
     const version = folder && peekJson(join(folder, 'package.json'))?.version
     return version && version !== pinned ? `${name} ${version} (pinned: ${pinned})` : []
@@ -72,11 +72,11 @@ export const floatedFix = (survey: Survey): string =>
 export const pin: Examination<Survey> = {
   id: 'pin',
   run(survey) {
-    const { install, lock, command } = survey
-    if (!install) return skip(`There is no dsh to compare with the pin, ${lock.version}.`)
-    if (!isTestedRelease(survey)) {
+    const { install, pin, command } = survey
+    if (!install) return skip(`There is no dsh to compare with the pin, ${pin.version}.`)
+    if (!isPinnedRelease(install)) {
       return warn(
-        `dsh ${install.version} is untested: the pin is ${lock.version}.`,
+        `dsh ${install.version} is untested: the pin of its line is ${pin.version}.`,
         `See what holds on it: ${command('verify')}\nOr use the pin: ${command('setup', '--pinned')}`,
       )
     }

@@ -36,7 +36,10 @@ function installFault(survey: ProfileSurvey, name: string, spec: string): Findin
     const detail = `${problemText(problem)} Every "dsh plugin" command stops on it.`
     return { ...fail(detail, problem.fix), repair: mend(problem, survey) }
   }
-  return patchFiles.length > 0 ? mismatch('is not in "dsh.profile.bundles", and so does nothing') : undefined
+  // The `governance` check says what it means that ours is switched off.
+  return patchFiles.length > 0 && name !== PACKAGE_NAME
+    ? mismatch('is not in "dsh.profile.bundles", and so does nothing')
+    : undefined
 }
 
 export const dependencies: Examination<ProfileSurvey> = {

@@ -1,5 +1,6 @@
 import { isWithin } from '../../../plugins/shared/is-within.ts'
 import { PACKAGE_NAME } from '../../../plugins/shared/version.ts'
+import { gateOf } from '../../profile/gate.ts'
 import { BASE_BUNDLE, isStockBundle, wasSetUp } from '../../profile/locations.ts'
 import { type Problem, type ProblemKind, problemText } from '../../profile/problem.ts'
 import { realPath } from '../../system/folders.ts'
@@ -10,26 +11,36 @@ import { mend } from '../repair/mends.ts'
 import { isStockPackage, unlistBundle } from '../repair/repair.ts'
 import { type ProfileSurvey, pluginCommand } from '../survey.ts'
 
+export const NO_AGENT = 'No agent runs without the policy.'
+export const UNCHECKED = "The profile's agents spend and act unchecked."
+
+/** The two things to do about a profile that has lost our bundle. */
+export const waysOn = ({ profile, command }: ProfileSurvey): string =>
+  `Run: ${command('setup', '--profile', profile.name)}\nTo go on without governance, run: ${command('remove', '--profile', profile.name)}`
+
 function bundleFinding(problem: Problem, name: string, survey: ProfileSurvey): Finding {
-  const { profile, command } = survey
+  const { profile } = survey
   const detail = problem.message.includes(name) ? problemText(problem) : `Bundle ${name}: ${problemText(problem)}`
   const folder = profile.bundles.find((bundle) => bundle.name === name)?.dir
   const isDeclared = name in profile.manifest.dependencies
   const isInDsh = folder ? !isWithin(realPath(folder), realPath(profile.dir)) : isStockBundle(name)
   if (isStockPackage(name) && !isDeclared && isInDsh) return blocker(detail, reinstallFix(survey))
   const repair = mend(problem, survey) ?? unlistBundle(profile, name)
-  if (name === PACKAGE_NAME) return blocker(detail, `Run: ${command('setup', '--profile', profile.name)}`, repair)
-  if (problem.kind !== 'missing-bundle') return blocker(detail, problem.fix, repair)
+  if (name === PACKAGE_NAME) {
+    const runsAnyway = profile.line === '0.2' && !gateOf(profile)
+    return blocker(`${detail} ${runsAnyway ? UNCHECKED : NO_AGENT}`, waysOn(survey), repair)
+  }
+  const fault = (cause: string, fix: string) => ({ ...blocker(cause, fix, repair), blocksBoot: problem.fatal })
+  if (problem.kind !== 'missing-bundle') return fault(detail, problem.fix)
   const install = pluginCommand(survey, ...(isDeclared ? ['install'] : ['add', name]))
   const undeclared = isDeclared ? '' : ' It is not among the dependencies either, as after a failed install.'
-  return blocker(detail + undeclared, `Take it out of "dsh.profile.bundles", or run: ${install}`, repair)
+  return fault(detail + undeclared, `Take it out of "dsh.profile.bundles", or run: ${install}`)
 }
 
 export function findingOf(problem: Problem, survey: ProfileSurvey): Finding {
-  if (!problem.fatal) return warn(problemText(problem), problem.fix)
   const bundle = survey.profile.bundles.find(({ problems }) => problems.includes(problem))
   if (bundle) return bundleFinding(problem, bundle.name, survey)
-  return blocker(problemText(problem), problem.fix, mend(problem, survey))
+  return (problem.fatal ? blocker : warn)(problemText(problem), problem.fix, mend(problem, survey))
 }
 
 const COMPOSITION_KINDS: ProblemKind[] = ['duplicate-insert', 'unmatched-id', 'name-mismatch', 'dropped-keys']
@@ -66,7 +77,7 @@ export const bundles: Examination<ProfileSurvey> = {
       return orPass([], `${bundles.map(({ name }) => name).join(', ')}.`)
     }
     return warn(
-      `${manifest.file} lists neither of dsh's apps. Unless a plugin brings one, dsh boots and then does nothing.`,
+      `${manifest.file} lists none of dsh's apps. Unless a plugin brings one, dsh boots and then does nothing.`,
       'List @deepseek-ai/dsh-base, then @deepseek-ai/dsh-web-app or @deepseek-ai/dsh-headless, in "dsh.profile.bundles".',
     )
   },
@@ -87,16 +98,19 @@ export const patches: Examination<ProfileSurvey> = {
 export const composition: Examination<ProfileSurvey> = {
   id: 'composition',
   run(survey) {
-    const { home, name, rows, complete, bundles, governed } = survey.profile
+    const { profile } = survey
+    const { home, name, rows, complete, bundles, governed } = profile
     // A bundle may well patch rows that only the other app has.
     const isInBundle = ({ file }: Problem) =>
       bundles.some(({ patchFiles }) => patchFiles.some((each) => each.file === file))
     // The `governance` check says once what these would say a row at a time.
-    const isLeftover = ({ subject }: Problem) => !governed && wasSetUp(home, name) && subject?.startsWith('supreme-')
+    const hasLostBundle = !governed && (wasSetUp(home, name) || gateOf(profile))
+    const isLeftover = ({ subject }: Problem) => hasLostBundle && subject?.startsWith('supreme-')
     const faults = findingsAbout(
       survey,
       (problem) =>
-        COMPOSITION_KINDS.includes(problem.kind) && (problem.fatal || !(isInBundle(problem) || isLeftover(problem))),
+        COMPOSITION_KINDS.includes(problem.kind) &&
+        (problem.fatal || problem.kind === 'duplicate-insert' || !(isInBundle(problem) || isLeftover(problem))),
     )
     if (faults.length === 0 && !complete) return skip('Every layer must be read first.')
     return orPass(faults, `${rows.length} rows, and every override finds its row.`)

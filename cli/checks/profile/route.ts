@@ -1,10 +1,12 @@
 import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
+import { appRoute } from '../../../lib/dsh/launch.ts'
 import { parseRoute, type Route, routeName } from '../../../lib/dsh/model.ts'
 import { permissionFor } from '../../../plugins/policy/cost/admission.ts'
 import { grantArguments, readGrants, startingCaps } from '../../../plugins/policy/cost/grants.ts'
 import { tariffOf } from '../../../plugins/policy/cost/prices.ts'
 import { supremeDir } from '../../../plugins/shared/locations.ts'
 import { merge, valueAt } from '../../profile/keys.ts'
+import { disabledBy } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'
 import { type Finding, fail, pass, warn } from '../finding.ts'
 import { readDocument } from '../home/documents.ts'
@@ -13,16 +15,17 @@ import { policyOf } from './settings.ts'
 
 const MODEL_ROW = 'agent-default-model'
 
-/** The web app's model picker writes `settings.yaml`, which outranks every patch. */
+/** On 0.1 the web app's model picker writes `settings.yaml`, which outranks every patch. */
 function configuredRoute({ home, profile }: BootedSurvey): { route?: Route; source: string } {
-  const picked = readDocument(settingsFile(home)).values[MODEL_ROW]
+  const ofApp = appRoute(profile.rows.filter((row) => !disabledBy(row)).map(({ entry }) => entry))
+  if (ofApp) return { route: ofApp, source: `the ${profile.app ?? "profile's"} app` }
+  const picked = profile.line === '0.2' ? undefined : readDocument(settingsFile(home)).values[MODEL_ROW]
   const row = profile.byId.get(MODEL_ROW)
   const [provider, model] = ['provider', 'model'].map((key) => valueAt(merge(row?.entry.config, picked ?? {}), [key]))
+  const route = typeof provider === 'string' && typeof model === 'string' ? { provider, model } : undefined
   const origin = row?.origins.config
-  return {
-    route: typeof provider === 'string' && typeof model === 'string' ? { provider, model } : undefined,
-    source: picked || !origin ? settingsFile(home) : origin.bundle ? `the bundle ${origin.bundle}` : placeText(origin),
-  }
+  if (picked || !origin) return { route, source: settingsFile(home) }
+  return { route, source: origin.bundle ? `the bundle ${origin.bundle}` : placeText(origin) }
 }
 
 export function judgeRoute(subject: BootedSurvey): Finding | [] {

@@ -1,52 +1,41 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
+import { APP_MODULES, isPort, REQUIRED_KEYS } from '../../../lib/dsh/boot-rows.ts'
 import { isRecord } from '../../../lib/values.ts'
 import { valueAt } from '../../profile/keys.ts'
 import { disabledBy } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'
+import { enabledRowsOf, rowsOf, textAt } from '../../profile/stock-rows.ts'
 import { isExpression } from '../../profile/yaml.ts'
 import { entriesOf } from '../../system/folders.ts'
-import { blocker, type Examination, fail, pass, warn } from '../finding.ts'
+import { blocker, type Examination, type Finding, fail, pass, warn } from '../finding.ts'
 import { unwritable } from '../home/folder.ts'
-import { isTestedRelease, type ProfileSurvey } from '../survey.ts'
+import type { ProfileSurvey } from '../survey.ts'
 
 /** A probe runs no task, and boots on scratch stores and a free port. What it stands in for is judged here. */
 
-const isText = (value: unknown) => typeof value === 'string' && value !== ''
-const isPort = (value: unknown) => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= 65_535
+function invalidKeys({ profile, line }: ProfileSurvey): Finding[] {
+  return REQUIRED_KEYS.filter((each) => (each.line ?? line) === line).flatMap(({ module, key, expected, accepts }) =>
+    enabledRowsOf(profile, module).flatMap(({ id, entry, origins }) => {
+      const value = valueAt(entry.config, [key])
+      if (!origins.config || isExpression(entry.config) || isExpression(value) || accepts(value)) return []
+      const detail = `${placeText(origins.config)}: row ${id} needs "${key}" (${expected}), and does not work without it.`
+      return blocker(detail, `Give "${key}" there: this config replaces the whole stock one.`)
+    }),
+  )
+}
 
-const REQUIRED_KEYS: [row: string, key: string, expected: string, accepts: (value: unknown) => boolean][] = [
-  ['webserver', 'host', '127.0.0.1 or 0.0.0.0', (value) => value === '127.0.0.1' || value === '0.0.0.0'],
-  ['webserver', 'port', 'a port number', isPort],
-  ['session-persistence-jsonl', 'root', 'a folder', isText],
-  ['storage-json', 'root', 'a folder', isText],
-  ['headless-runner', 'task', 'the task', isText],
-]
+const idleApps = ({ profile }: ProfileSurvey): Finding[] =>
+  APP_MODULES.flatMap((module) => rowsOf(profile, module)).flatMap((row) => {
+    const off = disabledBy(row)
+    if (!off || off.bundle) return []
+    const detail = `${placeText(off)}: row ${row.id} is disabled, so the profile runs no task.`
+    return blocker(detail, 'Take "disabled" out of that row.')
+  })
 
 export const appRows: Examination<ProfileSurvey> = {
   id: 'app',
-  run(survey) {
-    const { byId } = survey.profile
-    if (!isTestedRelease(survey)) return []
-    const invalid = REQUIRED_KEYS.flatMap(([id, key, expected, accepts]) => {
-      const row = byId.get(id)
-      if (!row?.origins.config || disabledBy(row) || isExpression(row.entry.config)) return []
-      const value = valueAt(row.entry.config, [key])
-      if (isExpression(value) || accepts(value)) return []
-      const detail = `${placeText(row.origins.config)}: row ${id} needs "${key}" (${expected}), and dsh does not boot without it.`
-      return blocker(detail, `Give "${key}" there: this config replaces the whole stock one.`)
-    })
-    const idle = ['headless-startup', 'headless-runner'].flatMap((id) => {
-      const row = byId.get(id)
-      const off = row && disabledBy(row)
-      if (!off || off.bundle) return []
-      return fail(
-        `${placeText(off)}: row ${id} is disabled, so the profile runs no task.`,
-        'Take "disabled" out of that row.',
-      )
-    })
-    return [...invalid, ...idle]
-  },
+  run: (survey) => (survey.line ? [...invalidKeys(survey), ...idleApps(survey)] : []),
 }
 
 function holdsUnit(file: string): boolean {
@@ -60,22 +49,21 @@ function holdsUnit(file: string): boolean {
 
 export const storage: Examination<ProfileSurvey> = {
   id: 'storage',
-  run(survey) {
-    const { profile, home } = survey
-    const moved = ['storage-json', 'session-persistence-jsonl'].flatMap((id) => {
-      const root = valueAt(profile.byId.get(id)?.entry.config, ['root'])
-      return typeof root === 'string' ? unwritable(root) : []
-    })
-    const row = profile.byId.get('storage-json')
-    if (!row || disabledBy(row) || row.origins.config?.layer !== 'bundle' || !isTestedRelease(survey)) return moved
+  run({ profile, home, line }) {
+    const stores = enabledRowsOf(profile, 'dsh-storage-json')
+    const moved = [...stores, ...enabledRowsOf(profile, 'dsh-session-persistence-jsonl')]
+      .flatMap((row) => textAt(row, 'root') ?? [])
+      .flatMap(unwritable)
+    if (!line || stores[0]?.origins.config?.layer !== 'bundle') return moved
+    const listsWorkspaces = enabledRowsOf(profile, 'dsh-workspace').length > 0
     const folder = join(home, 'storages')
     // The other stores grow with the sessions, and a boot does not read them.
     const damaged = entriesOf(folder)
-      .flatMap(({ name }) => (name === 'workspace.json' ? join(folder, name) : []))
+      .flatMap(({ name }) => (listsWorkspaces && name === 'workspace.json' ? join(folder, name) : []))
       .filter((file) => !holdsUnit(file))
       .map((file) =>
         fail(
-          `${file} is damaged, and dsh cannot boot on it.`,
+          `${file} is damaged, and the web app cannot start on it.`,
           'Move it aside. dsh rebuilds its workspace list from your sessions.',
         ),
       )
@@ -100,7 +88,7 @@ export const port: Examination<ProfileSurvey> = {
     if (quick || !row || disabledBy(row) || !row.origins.config) return []
     const isStock = row.origins.config.layer === 'bundle'
     const chosen = isStock ? STOCK_PORT : valueAt(row.entry.config, ['port'])
-    if (typeof chosen !== 'number' || chosen === 0 || !isPort(chosen)) return []
+    if (chosen === 0 || !isPort(chosen)) return []
     const error = await listenError(chosen)
     if (!error) return pass(`Port ${chosen} is free.`)
     const holder = (await running()).find((each) => each.profile === profile.name)

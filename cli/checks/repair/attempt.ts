@@ -2,7 +2,7 @@ import { chmodSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { messageOf } from '../../../lib/values.ts'
 import { unlessMissing } from '../../../plugins/shared/jsonl.ts'
 import { atomically, Transaction } from '../../profile/transaction.ts'
-import { type Diagnosis, diagnose } from '../diagnose.ts'
+import { type Diagnosis, diagnose, type Stage } from '../diagnose.ts'
 import { type Finding, fail, pass } from '../finding.ts'
 import type { Request } from '../survey.ts'
 import type { Repair } from './repair.ts'
@@ -16,7 +16,11 @@ export interface Attempt {
 }
 
 const BY_HAND = 'Follow the fix line of its finding.'
-const HEALTH_LOST = ['no longer boots', 'no longer runs a tool call', 'no longer runs a shell command']
+const HEALTH_LOST: Record<Stage, string> = {
+  boot: 'no longer boots with all its plugins',
+  'tool-call': 'no longer runs a tool call',
+  sandbox: 'no longer runs a shell command',
+}
 
 /** `oldModes` is for undoing: a transaction would copy the file, and the credentials file must not be copied. */
 async function apply(repair: Repair, transaction: Transaction, oldModes: Map<string, number>): Promise<void> {
@@ -36,8 +40,9 @@ async function apply(repair: Repair, transaction: Transaction, oldModes: Map<str
 /** What a profile could do before the repairs and cannot now. */
 function harmDone(before: Diagnosis, after: Diagnosis): string | undefined {
   for (const [name, was] of before.health) {
-    const { level = 0, policyOn = false } = after.health.get(name) ?? {}
-    if (level < was.level) return `profile ${name} ${HEALTH_LOST[level]}`
+    const { passes = [], policyOn = false } = after.health.get(name) ?? {}
+    const lost = was.passes.find((stage) => !passes.includes(stage))
+    if (lost) return `profile ${name} ${HEALTH_LOST[lost]}`
     if (was.policyOn && !policyOn) return `the policy of profile ${name} would be off`
   }
   return undefined

@@ -1,4 +1,5 @@
 import { PACKAGE_NAME } from '../../../plugins/shared/version.ts'
+import { composeLayers } from '../../profile/layers.ts'
 import type { Problem, ProblemKind } from '../../profile/problem.ts'
 import { readProfile } from '../../profile/read.ts'
 import type { ProfileSurvey } from '../survey.ts'
@@ -18,7 +19,10 @@ function isDuplicateEverywhere({ subject }: Problem, { home, existing, install }
 const mendDuplicate: Mend = (problem, survey) => {
   const { profile } = survey
   const { file, subject: id = '' } = problem
-  const [first, second] = profile.rows.filter((row) => row.id === id).slice(-2)
+  // Composed for no line, since 0.2 keeps only the last insert.
+  const [first, second] = composeLayers(profile.layers)
+    .rows.filter((row) => row.id === id)
+    .slice(-2)
   if (!first || !second) return undefined
   const { layer, bundle } = second.origin
   if (bundle && bundle !== first.origin.bundle) return unlistBundle(profile, bundle)

@@ -1,15 +1,19 @@
-/** A script for dsh's Node: `session-scan SESSIONS_FOLDER DSH_SESSION_PACKAGE`. It only reads. */
+/** A script for dsh's Node: `session-scan SESSIONS_FOLDER LINE PERSISTENCE_PACKAGE [--no-old]`. It only reads. */
 import { readFileSync, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { zstdDecompressSync } from 'node:zlib'
+import type { Line } from '../../../lib/dsh/line.ts'
+import { logJudge, parseLogName, readsFormat } from '../../../lib/dsh/stored-sessions.ts'
 import { codeOf } from '../../../lib/values.ts'
 import { entriesOf } from '../../system/folders.ts'
 
 export interface SessionScan {
   total: number
   read: number
+  /** How many of those are in a format that 0.1 wrote. */
+  old: number
   /** Logs with an event that dsh neither knows nor may ignore. */
   foreign: { file: string; type: string }[]
   damaged: string[]
@@ -17,14 +21,12 @@ export interface SessionScan {
 
 interface Log {
   file: string
+  format: number
   size: number
   changed: number
 }
 
-interface SessionLibrary {
-  KNOWN_SESSION_EVENT_TYPES: ReadonlySet<string>
-  decodeStorageRecord(record: unknown): { type: string; ignorable?: boolean }[]
-}
+const [root = '', line = '', persistence = '', noOld] = process.argv.slice(2)
 
 /** The work is bounded, however many sessions are stored. */
 const MAX_LOGS = 40
@@ -36,13 +38,15 @@ const newestFirst = (a: { changed: number }, b: { changed: number }) => b.change
 const foldersIn = (folder: string) =>
   entriesOf(folder).flatMap((entry) => (entry.isDirectory() ? folder + sep + entry.name : []))
 
+/** dsh opens the log in the newest format that it reads. */
 function logIn(folder: string): Log | [] {
-  for (const name of ['session.jsonl.zstd', 'session.jsonl']) {
-    const file = folder + sep + name
-    const stats = statSync(file, { throwIfNoEntry: false })
-    if (stats?.isFile()) return { file, size: stats.size, changed: stats.mtimeMs }
-  }
-  return []
+  const logs = entriesOf(folder).flatMap(({ name }) => {
+    const log = parseLogName(name)
+    return log && readsFormat(line as Line, log.format) ? { file: folder + sep + name, format: log.format } : []
+  })
+  const [newest] = logs.sort((a, b) => b.format - a.format)
+  const stats = newest && statSync(newest.file, { throwIfNoEntry: false })
+  return newest && stats?.isFile() ? { ...newest, size: stats.size, changed: stats.mtimeMs } : []
 }
 
 /** A project's folder changes when a session starts in it, so the newest logs are in the newest projects. */
@@ -71,34 +75,42 @@ function* textsOf(file: string): Generator<string> {
   }
 }
 
-function inspect(file: string, library: SessionLibrary, scan: SessionScan): void {
-  let pastHeader = false
+const load = (name: string) =>
+  import(pathToFileURL(createRequire(join(persistence, 'package.json')).resolve(name)).href)
+
+function* rowsOf(file: string) {
+  for (const text of textsOf(file)) for (const row of text.split('\n')) if (row) yield JSON.parse(row)
+}
+
+/** dsh mends a log that a crash cut short, but not one that starts wrong. */
+async function inspect({ file, format }: Log, scan: SessionScan): Promise<void> {
+  const rows = rowsOf(file)
+  let header: object | undefined
   try {
-    for (const text of textsOf(file)) {
-      for (const line of text.split('\n').filter(Boolean)) {
-        const events = pastHeader ? library.decodeStorageRecord(JSON.parse(line)) : []
-        pastHeader = true
-        const foreign = events.find(({ type, ignorable }) => !ignorable && !library.KNOWN_SESSION_EVENT_TYPES.has(type))
-        if (foreign) return void scan.foreign.push({ file, type: foreign.type })
-      }
-    }
+    header = rows.next().value
   } catch (error) {
-    // dsh mends a log that a crash cut short, but not one that starts wrong.
-    if (!pastHeader && codeOf(error) !== 'Z_BUF_ERROR') scan.damaged.push(file)
+    if (codeOf(error) !== 'Z_BUF_ERROR') scan.damaged.push(file)
+  }
+  if (!header || (noOld && format === 0)) return
+  const foreignTypeIn = await logJudge(load, header, format)
+  try {
+    for (const row of rows) {
+      const type = foreignTypeIn(row)
+      if (type) return void scan.foreign.push({ file, type })
+    }
+  } catch {
+    // The rest was cut short.
   }
 }
 
-const [root = '', libraryFolder = ''] = process.argv.slice(2)
-const library: SessionLibrary = await import(
-  pathToFileURL(createRequire(join(libraryFolder, 'package.json')).resolve('@deepseek-ai/dsh-session')).href
-)
 const { total, logs } = newestLogs(root)
-const scan: SessionScan = { total, read: 0, foreign: [], damaged: [] }
+const scan: SessionScan = { total, read: 0, old: 0, foreign: [], damaged: [] }
 let bytesRead = 0
-for (const { file, size } of logs) {
+for (const log of logs) {
   if (bytesRead > MAX_BYTES) break
-  inspect(file, library, scan)
-  bytesRead += size
+  await inspect(log, scan)
+  bytesRead += log.size
   scan.read++
+  if (log.format === 0) scan.old++
 }
 console.log(JSON.stringify(scan))

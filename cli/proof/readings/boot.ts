@@ -1,6 +1,7 @@
+import { skippedBundles } from '../../../lib/dsh/boot-output.ts'
 import { POLICY_ROW } from '../../../plugins/shared/policy-row.ts'
 import { redact } from '../../../plugins/shared/sensitive/redact.ts'
-import { complaintsIn } from '../../checks/boot/complaints.ts'
+import { atFault, complaintsIn, rowName, tidy } from '../../checks/boot/complaints.ts'
 import type { Check } from '../../output/checks.ts'
 import { problemText } from '../../profile/problem.ts'
 import type { Profile } from '../../profile/read.ts'
@@ -22,7 +23,7 @@ const STACK_FRAME = /^\s+at .*\r?\n?/gm
 
 function whyNotBooted({ outcome, child, rows, error, playing }: Probe): string {
   if (error) return `The probe could not finish: ${error}`
-  const complaints = complaintsIn(child.output).map(({ id, module, reason }) => `${id ?? module}: ${reason}`)
+  const complaints = atFault(complaintsIn(child.output)).map(({ id, module, reason }) => `${id ?? module}: ${reason}`)
   const output = redact(complaints.join('\n') || child.output.replace(STACK_FRAME, ''))
   const ending = describeEnding('dsh', { ...child, output })
   if (playing) return `At or after the gate ${playing}, ${ending}`
@@ -31,9 +32,22 @@ function whyNotBooted({ outcome, child, rows, error, playing }: Probe): string {
   return stuck.length > 0 ? `Still loading: ${stuck.map(({ id }) => id).join(', ')}. ${ending}` : ending
 }
 
+export const activeRows = ({ rows }: Probe): Verdict =>
+  pass(`dsh booted with ${rows.filter(({ state }) => state === 'active').length} rows active.`)
+
+/** 0.2 runs on without a row or a bundle that fails, and only warns. */
+function bootedVerdict(profile: Profile, probe: Probe): Verdict {
+  const leftOut = [
+    ...skippedBundles(probe.child.output).map(({ name, reason }) => `The bundle ${name} was skipped: ${tidy(reason)}`),
+    ...probe.inactive.map((complaint) => `Row ${rowName(complaint)} did not activate: ${complaint.reason}`),
+  ]
+  if (leftOut.length === 0) return activeRows(probe)
+  const detail = redact(['dsh booted, but not with all its plugins.', ...leftOut].join('\n'))
+  return { status: 'warn', detail, fix: runFor(profile, 'doctor') }
+}
+
 export function bootVerdict(profile: Profile, probe: Probe): Verdict {
-  const active = probe.rows.filter(({ state }) => state === 'active').length
-  if (probe.outcome === 'booted') return pass(`dsh booted with ${active} rows active.`)
+  if (probe.outcome === 'booted') return bootedVerdict(profile, probe)
   const problems = [...profile.problems, ...pluginSettings(profile).flatMap((plugin) => plugin.problems)]
   const cause = problems.find(({ fatal }) => fatal)
   if (cause) return fail(`${problemText(cause)}\n${whyNotBooted(probe)}`, cause.fix)

@@ -1,8 +1,10 @@
 import { homedir } from 'node:os'
 import { basename } from 'node:path'
 import { judgeCommand, type Place, placeOf } from '../../../plugins/policy/guard/index.ts'
+import { keyOrigin } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'
 import { readSource } from '../../profile/source.ts'
+import { enabledRowsOf, textAt } from '../../profile/stock-rows.ts'
 import { pass, skip, type Verdict } from '../evidence.ts'
 import type { Finding, GateCheck } from '../report.ts'
 import { type Located, passagesOf } from './passages.ts'
@@ -53,6 +55,17 @@ class Audit {
   }
 }
 
+/** dsh's own bundles are not read as files, but the one for sdk-minimal turns the sandbox off. */
+function stockModes({ profiles }: Scope): Map<string, Located> {
+  const modes = new Map<string, Located>()
+  for (const row of profiles.flatMap((profile) => enabledRowsOf(profile, 'dsh-sandbox-policy'))) {
+    const [text, origin] = [textAt(row, 'mode'), keyOrigin(row, ['mode'])]
+    if (text && origin?.bundle?.startsWith('@deepseek-ai/'))
+      modes.set(origin.file, { form: 'mode', line: origin.line, text })
+  }
+  return modes
+}
+
 function verdictOn(findings: readonly Finding[], files: number, caveat: string): Verdict {
   const worstFirst = findings.toSorted((a, b) => a.severity.localeCompare(b.severity))
   const [worst] = worstFirst
@@ -81,6 +94,7 @@ export function auditSurfaces(scope: Scope, ids: ReadonlySet<string>): { checks:
     { file: MODE_VARIABLE, surface: 'surface-permissions' },
     { form: 'mode', text: process.env[MODE_VARIABLE] ?? '' },
   )
+  for (const [file, passage] of stockModes(scope)) audit.passage({ file, surface: 'surface-permissions' }, passage)
 
   const findings = audit.findings.filter(({ gate }) => ids.has(gate))
   const caveat = isWhole ? '' : ` Only the nearest ${MAX_FOLDERS} folders of the workspace were searched.`

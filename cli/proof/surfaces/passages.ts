@@ -1,3 +1,4 @@
+import { PERSONA_KEYS } from '../../../lib/dsh/boot-rows.ts'
 import { isRecord } from '../../../lib/values.ts'
 import { commandLine } from '../../../plugins/shared/command-line.ts'
 import { lineOf, parseYaml } from '../../profile/yaml.ts'
@@ -7,7 +8,7 @@ import type { Passage, Surface } from './rules.ts'
 export type Located = Passage & { surface?: Surface }
 
 const MODE_KEYS = ['mode', 'defaultPreset', 'defaultMode']
-const PROSE_KEYS = ['persona', 'prompt', 'section', 'text', 'content']
+const PROSE_KEYS = [...PERSONA_KEYS, 'prompt', 'section', 'text', 'content']
 /** Editors allow these in their JSON files. */
 const COMMENT_LINE = /^[ \t]*\/\/.*/gm
 

@@ -35,6 +35,10 @@ const IN_HOME: [Surface, string][] = [
   ['surface-permissions', 'settings.yaml'],
   ['surface-agent-files', 'skills/ .agent-presets/'],
 ]
+const IN_AGENTS_HOME: [Surface, string][] = [
+  ['surface-prompts', 'AGENTS.md'],
+  ['surface-agent-files', 'skills/'],
+]
 const IN_PROFILE: [Surface, string][] = [
   ['surface-prompts', 'cordis.patch.yml'],
   ['surface-agent-files', 'package.json'],
@@ -108,7 +112,7 @@ export function findSources(scope: Scope): { sources: Source[]; isWhole: boolean
     ...[...above, ...files, ...bundlePatches].map((file): Source => ({ file, surface: 'surface-prompts' })),
     ...projects.flatMap((folder) => sourcesIn(folder, IN_PROJECT)),
     ...sourcesIn(home, IN_HOME),
-    ...sourcesIn(homedir(), [['surface-agent-files', '.agents/skills/']]),
+    ...sourcesIn(process.env.DSH_AGENTS_HOME || join(homedir(), '.agents'), IN_AGENTS_HOME),
     ...profiles.flatMap(({ dir }) => sourcesIn(dir, IN_PROFILE)),
     ...hookFiles(scope),
   ]

@@ -5,8 +5,9 @@ import { before, describe, test } from 'node:test'
 import { homeAt, linkedHome } from '../../rig/home.ts'
 import { bash } from '../../rig/model.ts'
 import { scratch, writeFiles } from '../../rig/scratch.ts'
+import { ON_OLD_LINE } from '../../rig/verify.ts'
 import {
-  assertDshRefuses,
+  assertDshComplains,
   assertOnly,
   BOM,
   contents,
@@ -99,10 +100,12 @@ describe('faults in the files of a profile', () => {
   })
 
   for (const [name, [, dshSays, id, doctorSays]] of Object.entries(faults)) {
-    test(`${name}: dsh refuses it, and --quick says why`, async () => {
-      await assertDshRefuses(home, name, dshSays, /composition|modules|app/.test(id) ? ['task'] : undefined)
-      assertOnly(report.failures(name), id, doctorSays)
-      assert.equal(Boolean(report.failures(name)[0].repair), name in REPAIRABLE)
+    const isSilent = id === 'composition' && !ON_OLD_LINE
+    test(`${name}: dsh ${isSilent ? 'drops a row in silence' : 'complains'}, and --quick says why`, async () => {
+      if (!isSilent) await assertDshComplains(home, name, dshSays, /composition|modules|app/.test(id))
+      const findings = isSilent ? report.warnings(name) : report.failures(name)
+      assertOnly(findings, id, doctorSays)
+      assert.equal(Boolean(findings[0].repair), name in REPAIRABLE)
     })
   }
 })
@@ -144,6 +147,7 @@ describe('--fix', () => {
     const home = homeOf(REPAIRABLE)
     const report = await doctor(home, ['--fix', '--yes'])
     assert.deepEqual(report.failures(), [])
+    assert.deepEqual([report.warnings('duplicate'), report.warnings('listed-twice')], [[], []])
     assert.equal(report.find('interrupted'), undefined)
     for (const name of Object.keys(REPAIRABLE)) assert.equal(report.find('tool-call', name).status, 'pass')
     assert.equal(readFileSync(join(home, 'profiles/after-empty-list', PATCH), 'utf8'), `# mine\n${ROW}`)
@@ -159,10 +163,11 @@ describe('--fix', () => {
       { [PATCH]: `[]\n${ROW}`, '.credentials.yaml': 'KEY: value', 'profiles/node_modules/js-yaml/index.js': '' },
     )
     chmodSync(join(home, '.credentials.yaml'), 0o777)
-    await assertDshRefuses(home, 'headless', /is not a symlink/)
+    if (ON_OLD_LINE) await assertDshComplains(home, 'headless', /is not a symlink/)
     const report = await doctor(home, ['--fix', '--yes'])
     assert.deepEqual(report.failures(), [])
-    assert.equal(report.checks.filter(({ id }) => id === 'repair').length, 5)
+    // 0.2 keeps no shared links, so a folder among them is no fault.
+    assert.equal(report.checks.filter(({ id }) => id === 'repair').length, ON_OLD_LINE ? 5 : 4)
     assert.match(
       readFileSync(join(home, 'profiles/headless', PATCH), 'utf8'),
       /^- id: bad-row\n {2}disabled: true #.*undo/,

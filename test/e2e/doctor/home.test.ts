@@ -2,13 +2,14 @@ import assert from 'node:assert/strict'
 import { chmodSync, existsSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, test } from 'node:test'
+import { pinOf } from '../../../cli/upstream/lock.ts'
 import { noteAuditFailure } from '../../../plugins/observability/audit-files.ts'
 import { homeAt, inlinePlugin, linkedHome } from '../../rig/home.ts'
 import { supreme } from '../../rig/process.ts'
 import { runtimeEnv } from '../../rig/runtime.ts'
 import { scratch, writeFiles } from '../../rig/scratch.ts'
-import { installCopy } from '../../rig/verify.ts'
-import { assertDshRefuses, assertOnly, doctor, HARMLESS, homeWith, manifest, PATCH, STOCK } from './homes.ts'
+import { defaultModel, installCopy, ON_OLD_LINE } from '../../rig/verify.ts'
+import { assertDshComplains, assertOnly, doctor, HARMLESS, homeWith, manifest, PATCH, STOCK } from './homes.ts'
 
 const SECRET = 'plain-secret-words'
 const CREDENTIALS = '.credentials.yaml'
@@ -19,7 +20,7 @@ describe('a healthy home', () => {
     const report = await doctor(home, ['--profile', 'headless'])
     assert.deepEqual([report.code, report.failures(), report.warnings()], [0, [], []])
     assert.equal(report.find('sandbox').status, 'pass')
-    assert.equal(report.json.dsh.version, '0.1.0-rc.8')
+    assert.equal(report.json.dsh.version, pinOf(ON_OLD_LINE ? '0.1' : '0.2').version)
     assert.ok(existsSync(report.json.dsh.node) && existsSync(report.json.dsh.entry))
     assert.equal(existsSync(home), false)
   })
@@ -39,29 +40,58 @@ describe("faults in the home's files", () => {
       /settings-file/,
       'settings',
       /settings\.yaml:\d/,
+      'npm',
     ],
     'a .env that sets what only the shell may': [
       { '.env': `KEY=${SECRET}\r\n  \r\nexport https_proxy=http://u:${SECRET}@127.0.0.1` },
       /only the launching environment/,
       'env-file',
       /\.env:3: .*https_proxy/,
+      'npm',
+    ],
+    'a .env that moves the API': [
+      { '.env': `DEEPSEEK_BASE_URL=http://u:${SECRET}@127.0.0.1` },
+      /only the launching environment/,
+      'env-file',
+      /\.env:1: .*DEEPSEEK_BASE_URL/,
     ],
     'credentials in mixed layouts': [
       { [CREDENTIALS]: `version: 1\nrefs:\n  A: ${SECRET}\nB: ${SECRET}\n` },
       /credentials-local/,
       'credentials',
       /yaml:4: .*only the flat layout/,
+      'npm',
     ],
-    'a key pasted as a name': [{ [CREDENTIALS]: `A: b\n${SECRET}: x\n` }, /credential ref/, 'credentials', /yaml:2/],
+    'credentials of an unknown version': [
+      { [CREDENTIALS]: `version: 2\nrefs:\n  A: ${SECRET}\n` },
+      /declares version 2/,
+      'credentials',
+      /yaml:1: .*"version: 1"/,
+      'wheel',
+    ],
+    'an empty key under "refs"': [
+      { [CREDENTIALS]: `version: 1\nrefs:\n  A: ${SECRET}\n  B: ""\n` },
+      /is empty/,
+      'credentials',
+      /yaml:4: the value is empty/,
+      'wheel',
+    ],
+    'a key pasted as a name': [
+      { [CREDENTIALS]: `A: b\n${SECRET}: x\n` },
+      /credential ref|flat layout/,
+      'credentials',
+      /yaml:2/,
+    ],
     'a file in place of the sessions folder': [{ sessions: '' }, /ENOTDIR/, 'home', /sessions must be a folder/],
   } as const
 
-  for (const [name, [files, dshSays, id, doctorSays]] of Object.entries(FAULTS)) {
+  for (const [name, [files, dshSays, id, doctorSays, source]] of Object.entries(FAULTS)) {
     test(name, async () => {
-      const home = homeWith({ headless: {} }, files)
+      const home = scratch(files)
       if (CREDENTIALS in files) chmodSync(join(home, CREDENTIALS), 0o600)
-      await assertDshRefuses(home, 'headless', dshSays, ['task'])
-      const report = await doctor(home)
+      // On 0.2, the headless profile does not read the credentials.
+      await assertDshComplains(home, id === 'credentials' ? 'web' : 'headless', dshSays, true, source)
+      const report = await doctor(home, [], { source })
       assertOnly(report.failures(), id, doctorSays)
       assert.match(report.find('boot').detail, new RegExp(`first fix ${id}`))
       assert.ok(!report.output.includes(SECRET))
@@ -69,15 +99,15 @@ describe("faults in the home's files", () => {
   }
 
   test('credentials that others can read', { skip: process.platform === 'win32' }, async () => {
-    const home = homeWith({ headless: {} }, { [CREDENTIALS]: `A: ${SECRET}` })
+    const home = homeWith({}, { [CREDENTIALS]: `A: ${SECRET}` })
     chmodSync(join(home, CREDENTIALS), 0o644)
-    await assertDshRefuses(home, 'headless', /readable beyond its owner/, ['task'])
+    await assertDshComplains(home, 'web', /readable beyond its owner/, true)
     assertOnly((await doctor(home, ['--quick'])).failures(), 'credentials-mode', /0644/, /chmod 600 '/)
   })
 
   test('a damaged workspace store, which a probe on scratch stores would not meet', async () => {
     const home = scratch({ 'storages/workspace.json': '{"unit":' })
-    await assertDshRefuses(home, 'web', /file is not valid JSON/, ['--no-open', '--port', '0'])
+    await assertDshComplains(home, 'web', /file is not valid JSON/, true)
     assertOnly((await doctor(home, ['--quick'])).failures(), 'storage', /workspace\.json is damaged/)
   })
 
@@ -97,7 +127,7 @@ test('sessions that will not open are listed and left alone', async () => {
   await homeAt(home).turn()
   writeFiles(home, { 'sessions/project/torn/session.jsonl.zstd': 'not a zstd frame' })
   const [foreign, damaged] = (await doctor(home)).warnings()
-  assert.match(foreign.detail, /^1 stored session.*\n.*session\.jsonl\.zstd \(x\/y\)$/)
+  assert.match(foreign.detail, /^1 stored session.*\n.*session(?:\.v4)?\.jsonl\.zstd \(x\/y\)$/)
   assert.match(damaged.detail, /^1 session log.*\n.*torn/)
 })
 
@@ -126,18 +156,18 @@ describe('a governed home', () => {
   })
 
   test('reports a denied default route, lost audit records, log upload and an ungoverned neighbour', async () => {
-    const upload = { id: 'session-telemetry-otel', config: { mode: 'FULL' } }
+    const upload = { id: 'session-telemetry-otel', config: { mode: 'FEEDBACK_ONLY' } }
     const { home } = linkedHome({ rows: [upload] })
     writeFiles(home, {
-      'settings.yaml': 'agent-default-model: { provider: deepseek-official, model: deepseek-v4-pro }',
+      ...defaultModel({ provider: 'deepseek-official', model: 'deepseek-v4-pro' }),
       'profiles/loose/package.json': manifest(),
     })
     noteAuditFailure(join(home, 'supreme'), 3, 'ENOSPC')
     const { find, code } = await doctor(home, ['--quick'])
-    assert.match(find('route', 'web').detail, /deepseek-v4-pro \(from .*settings\.yaml\), is PAID/)
+    assert.match(find('route', 'web').detail, /deepseek-v4-pro \(from .*(?:settings\.yaml|patch\.yml:1)\), is PAID/)
     assert.match(find('route', 'web').fix, /allow route deepseek-official\/deepseek-v4-pro --daily-usd 10/)
     assert.match(find('audit-writes').detail, /^3 audit records .*ENOSPC/)
-    assert.match(find('log-upload', 'web').detail, /uploaded.*FULL.*yml:\d+/)
+    assert.match(find('log-upload', 'web').detail, /uploaded.*FEEDBACK_ONLY.*yml:\d+/)
     assert.match(find('governance', 'loose').detail, /not governed, unlike headless, web/)
     assert.equal(code, 0)
   })
@@ -147,10 +177,11 @@ describe('a governed home', () => {
     writeFiles(home, {
       'supreme/profiles/web/choices.json': '{}',
       'profiles/web/package.json': manifest(),
+      [`profiles/web/${PATCH}`]: '- { id: supreme-router, disabled: true }',
       'profiles/headless/package.json': JSON.stringify({ dsh: { profile: { bundles: ['dsh-supreme', ...STOCK] } } }),
     })
     const report = await doctor(home, ['--quick'])
-    assertOnly(report.warnings('web'), 'governance', /no longer lists dsh-supreme/, /setup --profile web/)
+    assertOnly(report.warnings('web'), 'governance', /no longer lists dsh-supreme.*unchecked/, /setup --profile web/)
     assertOnly(report.warnings('headless'), 'bundles', /dsh-supreme before @deepseek-ai\/dsh-base/)
   })
 
@@ -178,13 +209,15 @@ describe('a governed home', () => {
 })
 
 test('a default model whose provider does not exist is a failure', async () => {
-  const home = homeWith({ headless: {} }, { 'settings.yaml': 'agent-default-model: { provider: nope, model: x }' })
-  assertOnly((await doctor(home)).failures(), 'route', /nope\/x \(from .*settings\.yaml\)/)
+  const home = homeWith({ headless: {} }, defaultModel({ provider: 'nope', model: 'x' }))
+  assertOnly((await doctor(home)).failures(), 'route', /nope\/x \(from .*(?:settings\.yaml|patch\.yml:1)\)/)
 })
 
 test('--format dsh-doctor exits 0 when clean, 1 on a warning and 2 on a failure', async () => {
   for (const [exitCode, patch] of ['[]', '- { id: nobody }', ''].entries()) {
-    const args = ['doctor', '--quick', '--format', 'dsh-doctor', '--home', homeWith({ headless: { [PATCH]: patch } })]
+    const { home } = linkedHome({ profiles: ['headless'] })
+    writeFiles(home, { [PATCH]: patch })
+    const args = ['doctor', '--quick', '--format', 'dsh-doctor', '--home', home]
     const { code, stdout } = await supreme(args, { env: runtimeEnv() })
     const { schema, ok, profile, summary, checks, ...report } = JSON.parse(stdout)
     assert.deepEqual(

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path'
 import { findPackage } from '../../../cli/profile/bundles.ts'
 import { homeAt } from '../../rig/home.ts'
 import { type RunOptions, supremeJson } from '../../rig/process.ts'
-import { runtime, runtimeEnv } from '../../rig/runtime.ts'
+import { runtime, runtimeEnv, SOURCE } from '../../rig/runtime.ts'
 import { scratch } from '../../rig/scratch.ts'
 
 export const STOCK = ['@deepseek-ai/dsh-base', '@deepseek-ai/dsh-headless']
@@ -53,18 +53,20 @@ export function homeWith(profiles: Record<string, object>, homeFiles = {}) {
 
 export const dshPackage = (name) => realpathSync(findPackage(`@deepseek-ai/${name}`, realpathSync(runtime().entry)))
 
-export const dshRoot = () => dirname(dirname(realpathSync(runtime().entry)))
+export const dshRoot = (source?: string) => dirname(dirname(realpathSync(runtime(source).entry)))
 
-export async function doctor(home, args = [], { env, ...options }: RunOptions = {}) {
+export async function doctor(home, args = [], { env, source, ...options }: RunOptions & { source?: string } = {}) {
   const result = await supremeJson(['doctor', '--home', home, ...args], {
     ...options,
-    env: { ...runtimeEnv(), ...env },
+    env: { ...runtimeEnv(source), ...env },
   })
   const { checks } = result.json
   assert.doesNotMatch(result.output, /(?:\n|\\n)\s+at .*:\d+:\d+/, 'a stack trace was printed')
   for (const check of checks) if (/warn|fail/.test(check.status)) assert.ok(check.fix, `no fix: ${check.detail}`)
+  // Every profile of 0.2 that we do not govern has this warning, which has a test of its own.
+  const findings = checks.filter(({ detail }) => !detail.includes('uploaded with model requests'))
   const having = (status) => (profile?: string) =>
-    checks.filter((check) => check.status === status && (!profile || check.profile === profile))
+    findings.filter((check) => check.status === status && (!profile || check.profile === profile))
   return {
     ...result,
     checks,
@@ -84,10 +86,14 @@ export function assertOnly(findings, id, ...patterns: RegExp[]) {
   for (const pattern of patterns) assert.match(`${findings[0].detail}\n${findings[0].fix}`, pattern)
 }
 
-/** Shows that the fault is real: dsh itself refuses the profile. */
-export async function assertDshRefuses(home, profile, pattern: RegExp, args = ['--dump-config']) {
-  const { code, output } = await homeAt(home).startDsh(['--profile', profile, ...args]).done
-  assert.notEqual(code, 0)
+/** Shows that the fault is real: dsh refuses the profile or, on 0.2, warns and runs without a part of it. */
+export async function assertDshComplains(home, profile, pattern: RegExp, boots = false, source = SOURCE) {
+  const task = profile === 'web' ? ['--no-open', '--port', '0'] : ['task']
+  const dsh = homeAt(home, scratch(), source).startDsh(['--profile', profile, ...(boots ? task : ['--dump-config'])])
+  const runsOn = () => /skipping profile bundle|warning: .* did not activate/.test(dsh.output.stderr)
+  dsh.child.stderr.on('data', () => runsOn() && pattern.test(dsh.output.stderr) && dsh.child.kill('SIGKILL'))
+  const { code, output } = await dsh.done
+  if (!runsOn()) assert.notEqual(code, 0)
   assert.match(output, pattern)
 }
 

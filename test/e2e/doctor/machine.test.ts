@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict'
 import { once } from 'node:events'
-import { chmodSync, cpSync, mkdirSync, readdirSync, renameSync, symlinkSync } from 'node:fs'
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, renameSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { delimiter, dirname, join } from 'node:path'
 import { describe, test } from 'node:test'
-import { homeAt, linkedHome } from '../../rig/home.ts'
+import { linkedHome } from '../../rig/home.ts'
 import { runtime } from '../../rig/runtime.ts'
 import { scratch, writeFiles } from '../../rig/scratch.ts'
 import { until } from '../../rig/until.ts'
@@ -31,15 +31,12 @@ const only = (...folders: string[]) => ({
 })
 
 /** The real dsh's own package at `path` in a new project, its dependencies linked in flat beside it. */
-async function reinstalled(path: string, files = {}) {
+function reinstalled(path: string, files = {}, source?: string) {
   const project = scratch({ 'package.json': '{}', ...files })
-  cpSync(dshRoot(), join(project, path), {
-    recursive: true,
-    filter: (from) => from !== join(dshRoot(), 'node_modules'),
-  })
-  const launched = scratch()
-  await homeAt(launched).startDsh(['--profile', 'headless', '--dump-config']).done
-  const modules = join(launched, 'profiles/node_modules')
+  const nested = join(dshRoot(source), 'node_modules')
+  cpSync(dshRoot(source), join(project, path), { recursive: true, filter: (from) => from !== nested })
+  if (existsSync(nested)) symlinkSync(nested, join(project, path, 'node_modules'), 'junction')
+  const modules = join(dshRoot(source), '../..')
   const scoped = readdirSync(join(modules, '@deepseek-ai')).map((name) => `@deepseek-ai/${name}`)
   mkdirSync(join(project, 'node_modules/@deepseek-ai'), { recursive: true })
   for (const name of [...readdirSync(modules).filter((each) => !/^(?:\.|@deepseek-ai$)/.test(each)), ...scoped]) {
@@ -57,7 +54,7 @@ const stub = (version, source) =>
 
 describe('dsh', () => {
   test('is healthy as a checkout built from source', async () => {
-    const report = await doctor(homeWith({ headless: {} }), ['--dsh', await reinstalled('apps/cli')])
+    const report = await doctor(homeWith({ headless: {} }), ['--dsh', reinstalled('apps/cli')])
     assert.deepEqual([report.failures(), report.warnings(), report.find('sandbox').status], [[], [], 'pass'])
   })
 
@@ -80,18 +77,29 @@ describe('dsh', () => {
     assert.match(silent.find('pin').detail, /0\.1\.5-rc\.1 is untested/)
   })
 
-  test('whose framework has floated is blamed for the boot, with the versions', async () => {
+  test('of 0.1 whose framework has floated is blamed for the boot, with the versions', async () => {
     const HMR = 'node_modules/@deepseek-ai/cordis-plugin-hmr'
-    const project = await reinstalled(APP, {
-      [`${HMR}/package.json`]: JSON.stringify({
-        name: '@deepseek-ai/cordis-plugin-hmr',
-        version: '1.0.19',
-        type: 'module',
-      }),
-      [`${HMR}/index.js`]: 'export function apply() {}',
-    })
+    const project = reinstalled(
+      APP,
+      {
+        [`${HMR}/package.json`]: JSON.stringify({
+          name: '@deepseek-ai/cordis-plugin-hmr',
+          version: '1.0.19',
+          type: 'module',
+        }),
+        [`${HMR}/index.js`]: 'export function apply() {}',
+      },
+      'npm',
+    )
     const report = await doctor(homeWith({ headless: {} }), ['--dsh', project])
     assertOnly(report.failures(), 'boot', /hmr 1\.0\.19 \(pinned: 1\.0\.16\).*HMR service/, /setup --pinned/)
+  })
+
+  test("of 0.2 has its framework compared with that line's own pin", async () => {
+    const floated = JSON.stringify({ name: '@deepseek-ai/cordis', version: '4.0.1' })
+    const project = reinstalled(APP, { 'node_modules/@deepseek-ai/cordis/package.json': floated }, 'wheel')
+    const report = await doctor(scratch(), ['--quick', '--dsh', project])
+    assertOnly(report.warnings(), 'pin', /floated.*: @deepseek-ai\/cordis 4\.0\.1 \(pinned: 4\.0\.5\)\./)
   })
 
   test('that started before the bundle was installed must be restarted', {
@@ -112,7 +120,7 @@ describe('dsh', () => {
 describe('Node', posix, () => {
   test('that is too old and first on PATH fails the dsh that a user starts by name', async () => {
     const old = programs({ node: 'echo v22.14.0' })
-    symlinkSync(runtime().entry, join(old, 'dsh'))
+    symlinkSync(runtime('npm').entry, join(old, 'dsh'))
     const report = await doctor(scratch(), ['--quick'], { env: only(old, dirname(runtime().node)) })
     assertOnly(report.failures(), 'node', /node \(22\.14\.0\), but dsh needs \^22\.19/)
   })
@@ -143,6 +151,7 @@ test('a port that another program holds is a warning', async (t) => {
   const { port } = server.address() as any
   const home = scratch({ [`profiles/web/${PATCH}`]: `- { id: webserver, config: { host: 127.0.0.1, port: ${port} } }` })
   const report = await doctor(home)
-  assertOnly(report.warnings(), 'port', new RegExp(`port ${port} \\(EADDRINUSE\\)`))
+  const warnings = report.warnings().filter(({ detail }) => !detail.includes('this config replaces'))
+  assertOnly(warnings, 'port', new RegExp(`port ${port} \\(EADDRINUSE\\)`))
   assert.equal(report.find('sandbox', 'web').status, 'pass')
 })
