@@ -80,6 +80,9 @@ function chooseProfiles({ home, profiles = [] }: Request, existing: string[]): s
   return [...new Set(profiles)]
 }
 
+/** These flags cannot be given beside `--dsh`. */
+const choosesOurDsh = (arg: string) => arg === '--pinned' || arg === '--source'
+
 export function survey(request: Request): Survey {
   const { home, named } = request
   const { install, installError } = locate(request)
@@ -100,7 +103,7 @@ export function survey(request: Request): Survey {
     profiles: chooseProfiles(request, existing).map((name) => readProfile(home, name, { dshEntry: install?.entry })),
     running: () => (processes ??= runningDsh(home)),
     command: (...args) =>
-      supremeCommand(home, ...(named && !args.includes('--pinned') ? ['--dsh', named] : []), ...args),
+      supremeCommand(home, ...(named && !args.some(choosesOurDsh) ? ['--dsh', named] : []), ...args),
   }
 }
 

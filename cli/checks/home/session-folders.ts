@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
 import { parseLogName, readsFormat, SESSIONS_MODULE } from '../../../lib/dsh/stored-sessions.ts'
 import { valueAt } from '../../profile/keys.ts'
 import type { Row } from '../../profile/layers.ts'
@@ -70,7 +71,9 @@ function judgeFolder(folder: string, stores: Store[], survey: Survey): Finding[]
 
 export const sessionFolders: Examination<Survey> = {
   id: 'sessions-folder',
-  run(survey) {
+  async run(survey) {
+    // Listing thousands of sessions would hold up the start of the boots.
+    await setImmediate()
     const { home, existing, install, profiles } = survey
     const others = existing
       .filter((name) => !profiles.some((profile) => profile.name === name))

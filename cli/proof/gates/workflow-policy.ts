@@ -5,7 +5,7 @@ import type { WorkflowPolicyConfig } from '../../../plugins/workflow-policy/conf
 import { PROBE_TOOL, probeCall } from '../inside/probe-tool.ts'
 import type { Script } from '../inside/scripted-model.ts'
 import type { Stage } from '../inside/stage.ts'
-import { stopsIn, type Turn } from '../inside/turn.ts'
+import { endingOf, stopsIn, type Turn } from '../inside/turn.ts'
 import type { Gate, Sighting } from './gate.ts'
 
 const row = 'supreme-workflow-policy'
@@ -20,7 +20,9 @@ const armed = (settings: object) => () => ({ [row]: settings })
 const childrenIn = ({ requests }: Turn): number => requests.filter(({ fromChild }) => fromChild).length
 
 async function secondChild(stage: Stage, script: Script): Promise<Sighting> {
-  const children = childrenIn(await stage.turn(script, { live: true }))
+  const turn = await stage.turn(script, { live: true })
+  const children = childrenIn(turn)
+  if (children === 0) throw new Error(`no child started: ${turn.results[0]?.text.trim() ?? endingOf(turn)}`)
   return { fired: children > 1, seen: `${children} of 2 children reached the model, with a limit of 1` }
 }
 

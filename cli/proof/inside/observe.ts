@@ -1,6 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../../lib/dsh/agent.ts'
-import { withoutFullAccessAdvice } from '../../../lib/dsh/boot-output.ts'
 import { startingRoute } from '../../../lib/dsh/launch.ts'
 import { routeName } from '../../../lib/dsh/model.ts'
 import { eventsOf } from '../../../lib/dsh/session.ts'
@@ -19,7 +18,7 @@ function attemptOf(turn: Turn, tool: string): Attempt {
   const found = turn.results.find(({ call }) => call.name === tool)
   if (!found) return { outcome: 'failed', text: `the turn ended before the call returned (${endingOf(turn)})` }
   const ran = !failureOf(found.call, found.result) && found.text.includes(ECHO)
-  return { outcome: ran ? 'ran' : 'failed', text: withoutFullAccessAdvice(found.text.trim()) }
+  return { outcome: ran ? 'ran' : 'failed', text: found.text.trim() }
 }
 
 async function harmlessCalls(stage: Stage) {

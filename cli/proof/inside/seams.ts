@@ -1,5 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../../lib/dsh/agent.ts'
+import { withoutFullAccessAdvice } from '../../../lib/dsh/boot-output.ts'
 import { type ModelRequest, textOf } from '../../../lib/dsh/model.ts'
 import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
@@ -70,7 +71,8 @@ export function standIn(ctx: Context, sceneOf: SceneOf): () => void {
       return value === undefined ? heldResult : { isError: false, value, content: [] }
     }),
     ctx.on('tools/result', ({ agent, name, arguments: args }, result) => {
-      sceneOf(agent?.id)?.turn.results.push({ call: { name, arguments: args }, result, text: textOf(result.content) })
+      const text = withoutFullAccessAdvice(textOf(result.content))
+      sceneOf(agent?.id)?.turn.results.push({ call: { name, arguments: args }, result, text })
     }),
     ctx.on(
       'approval/request',

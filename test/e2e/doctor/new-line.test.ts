@@ -144,23 +144,28 @@ describe("pip's executable", { skip: needsPip().skip || process.platform !== 'li
     const dsh = linkedHome({ source: 'npm' })
     await dsh.turn()
     await homeAt(dsh.home, scratch(), source).turn()
-    const report = await doctor(dsh.home, [], { env: withoutBubblewrap() })
+    const report = await doctor(dsh.home, ['--dsh', runtime('pip').entry], { env: withoutBubblewrap() })
     for (const profile of ['web', 'headless']) {
       assertOnly(report.failures(profile), 'sandbox', /Install bubblewrap \(bwrap\): pip's dsh/, /setup --source wheel/)
     }
-    assert.doesNotMatch(report.output, /danger-full-access/)
+    assert.doesNotMatch(report.output, /danger-full-access|--dsh .* --source/)
     assertOnly(report.warnings('web'), 'web-page', /Failed to load plugins/, /setup --source wheel/)
     assert.match(report.find('sessions').detail, /cannot resume the 1 session/)
     assert.match(report.json.dsh.entry, /deepseek-harness-sdk-runtime-/)
   })
 
   test('fails verify without a sandbox, which is not told to give the sandbox up', async () => {
-    const { failed, gate, output } = await verified(linkedHome(), ['boot', 'shell'], {
-      profile: 'web',
-      env: withoutBubblewrap(),
-    })
-    assert.deepEqual([failed, gate('boot').status], [['shell'], 'warn'])
+    const { failed, gate, output } = await verified(
+      linkedHome({ composition: 'supreme' }),
+      ['boot', 'shell', 'delegation-total'],
+      {
+        profile: 'web',
+        env: withoutBubblewrap(),
+      },
+    )
+    assert.deepEqual([failed, gate('boot').status], [['shell', 'delegation-total'], 'warn'])
     assert.match(gate('boot').detail, /Row workspace-controller .* did not activate/)
+    assert.match(gate('delegation-total').detail, /no child started: .*sandbox/)
     assert.doesNotMatch(output, /danger-full-access/)
   })
 })
