@@ -7,6 +7,9 @@ export interface Agent {
   options: Partial<Route>
   session: Session
   ctx: Context
+  status: 'idle' | 'running'
+  /** Pending while a message waits for the next step or turn. */
+  inbox: { hasPending: boolean }
   cancel(cause: { kind: 'hook'; reason: string }): void
   whenIdle(): Promise<void>
   /** Starts a turn. */
@@ -67,6 +70,7 @@ declare module '@deepseek-ai/cordis' {
   interface Context {
     agents: {
       get(sessionId: string): Agent | undefined
+      list(): Agent[]
       /** The agent whose turn caused the code that is now running. */
       currentInitiator(): Agent | undefined
       create(options: AgentStart & { sessionId: string; meta: { cwd: string } }): Promise<AgentHandle>
@@ -84,7 +88,8 @@ declare module '@deepseek-ai/cordis' {
     }
   }
   interface Events {
-    'agent/created'(event: { agent: Agent }): void
+    /** 0.2 waits for a listener. A throw fails the agent's start. */
+    'agent/created'(event: { agent: Agent }): Promise<void> | void
     'agent/disposed'(event: { agent: Agent }): void
     'agent/pre-step'(
       event: AgentStep & { messages: Message[] },

@@ -1,7 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { isRecord } from '../values.ts'
-import { textArgument } from './tool-catalog.ts'
-import type { ToolCall } from './tool-pipeline.ts'
+import type { Agent } from './agent.ts'
+import { textArgument, toolKind } from './tool-catalog.ts'
+import type { ToolCall, ToolResult } from './tool-pipeline.ts'
+import { textField } from './tool-results.ts'
 
 export interface DelegationTool {
   /** A subagent call starts one child; a workflow starts any number. */
@@ -11,6 +12,11 @@ export interface DelegationTool {
 }
 
 declare module '@deepseek-ai/cordis' {
+  interface Context {
+    /** 0.1 knows a job's owner as an agent, and 0.2, which has `events`, by its id. */
+    jobs: { events?: object; kill(id: string, owner: Agent | string, reason: string): 'requested' | 'already-finished' }
+    subagents: { interrupt(childId: string, authority: { kind: 'ancestor'; agent: Agent }): void }
+  }
   interface Events {
     'tools/change'(): void
   }
@@ -19,40 +25,77 @@ declare module '@deepseek-ai/cordis' {
 /** The children of these providers are agents of this process. The others run in a process of their own. */
 export const IN_PROCESS_PROVIDERS = ['spawn', 'fork']
 
-/** The plugins that delegate: the tool that each serves unless renamed, and its config key for the provider. */
-const DELEGATING_PLUGINS = new Map<string | undefined, { tool: string; rung: DelegationTool['rung']; key: string }>([
-  ['tool-subagent', { tool: 'subagent', rung: 'subagent', key: 'provider' }],
-  ['tool-ralph', { tool: 'ralph', rung: 'workflow', key: 'subagentProvider' }],
-  ['WorkerThreadWorkflowEngine', { tool: 'workflow', rung: 'workflow', key: 'provider' }],
-])
+type PluginConfig = Record<string, string | undefined>
 
-function mountedTools(ctx: Context): Map<string, DelegationTool> {
-  const tools = new Map<string, DelegationTool>()
-  for (const { name, fibers } of ctx.registry.values()) {
-    const plugin = DELEGATING_PLUGINS.get(name)
-    if (!plugin) continue
-    for (const { config } of fibers) {
-      const tool: string = config?.toolName ?? plugin.tool
-      const providers = [...(tools.get(tool)?.providers ?? []), config?.[plugin.key] ?? 'spawn']
-      tools.set(tool, { rung: plugin.rung, providers })
-    }
-  }
-  return tools
+interface DelegatingPlugin {
+  /** The tool that it serves, unless its `toolName` renames that. */
+  tool: string
+  rung: DelegationTool['rung']
+  /** `engines` are the configs of the workflow engines that are mounted. */
+  providers(config: PluginConfig, call: ToolCall, engines: PluginConfig[]): (string | undefined)[]
 }
+
+/** 0.1's and 0.2's. */
+const WORKFLOW_ENGINES = ['WorkerThreadWorkflowEngine', 'PtcWorkflowEngine']
+
+const DELEGATING_PLUGINS: Record<string, DelegatingPlugin> = {
+  'tool-subagent': { tool: 'subagent', rung: 'subagent', providers: ({ provider }) => [provider] },
+  'tool-agent-team': {
+    tool: 'spawn_teammate',
+    rung: 'subagent',
+    providers: (config, call) => [
+      textArgument(call, 'context') === 'fork' ? config.forkProvider : config.freshProvider,
+    ],
+  },
+  'tool-ralph': { tool: 'ralph', rung: 'workflow', providers: ({ subagentProvider }) => [subagentProvider] },
+  'tool-workflow': {
+    tool: 'workflow',
+    rung: 'workflow',
+    providers: (_config, _call, engines) => engines.map(({ provider }) => provider),
+  },
+}
+
+const configsOf = (ctx: Context, plugin: string): PluginConfig[] =>
+  [...ctx.registry.values()].flatMap(({ name, fibers }) =>
+    name === plugin ? [...fibers].map(({ config }) => config ?? {}) : [],
+  )
 
 /** A call does not say which provider it starts. Only the config of the plugin that mounted its tool does. */
 export function delegationTools(ctx: Context): (call: ToolCall) => DelegationTool | undefined {
-  let tools: Map<string, DelegationTool> | undefined
+  let mounted: { tool: string; plugin: DelegatingPlugin; config: PluginConfig }[] | undefined
   ctx.on('tools/change', () => {
-    tools = undefined
+    mounted = undefined
   })
-  return ({ name }) => {
-    tools ??= mountedTools(ctx)
-    return tools.get(name)
+  return (call) => {
+    mounted ??= Object.entries(DELEGATING_PLUGINS).flatMap(([name, plugin]) =>
+      configsOf(ctx, name).map((config) => ({ tool: config.toolName ?? plugin.tool, plugin, config })),
+    )
+    const serving = mounted.filter(({ tool }) => tool === call.name)
+    if (!serving[0]) return undefined
+    const engines = WORKFLOW_ENGINES.flatMap((name) => configsOf(ctx, name))
+    const providers = serving.flatMap(({ plugin, config }) => plugin.providers(config, call, engines))
+    return { rung: serving[0].plugin.rung, providers: providers.map((provider) => provider ?? 'spawn') }
   }
 }
 
-const MESSAGING_TOOLS = ['send_message', 'followup_task', 'interrupt_agent']
+/** Stops a job of this agent's. False if it had already ended. */
+export function killJob(ctx: Context, owner: Agent, jobId: string, reason: string): boolean {
+  const jobs = ctx.get('jobs')
+  try {
+    return jobs?.kill(jobId, jobs.events ? owner.id : owner, reason) === 'requested'
+  } catch {
+    // dsh forgets a job some time after its end.
+    return false
+  }
+}
+
+/** Stops a child that runs in another process. */
+export const interruptChild = (ctx: Context, parent: Agent, childId: string): void =>
+  ctx.get('subagents')?.interrupt(childId, { kind: 'ancestor', agent: parent })
+
+/** The child that a call started and did not wait for. 0.2 waits for none. */
+export const childLeftBy = (result: ToolResult): string | undefined => textField(result, 'subagentId')
+
 const RECIPIENT_ARGUMENTS = ['subagent_id', 'agent_id', 'target', 'to', 'recipient']
 
 /** A child's `report` names no recipient: it always goes to its parent. */
@@ -60,24 +103,16 @@ export const REPORT_TOOL = 'report'
 /** What the team tools call the root agent. */
 export const TEAM_LEAD = 'lead'
 
-export const messagesAnAgent = ({ name }: ToolCall): boolean => name === REPORT_TOOL || MESSAGING_TOOLS.includes(name)
+export const messagesAnAgent = (call: ToolCall): boolean => call.name === REPORT_TOOL || toolKind(call) === 'message'
 
 export const recipientOf = (call: ToolCall): string | undefined =>
   RECIPIENT_ARGUMENTS.map((key) => textArgument(call, key)).find((value) => value !== undefined)
 
-export const followedUpChild = (call: ToolCall): string | undefined =>
-  call.name === 'send_message' ? textArgument(call, 'subagent_id') : undefined
+/** The session that a message goes to, where it names one by id. On 0.2 that may be the sender's own parent. */
+export const messagedSession = (call: ToolCall): string | undefined =>
+  call.name === 'send_message' ? (textArgument(call, 'subagent_id') ?? textArgument(call, 'agent_id')) : undefined
 
 export const readCall = (path: string): ToolCall => ({ name: 'read', arguments: { file_path: path } })
-
-export const searchesFiles = ({ name }: ToolCall): boolean => name === 'grep' || name === 'glob'
-
-/** The value of a file search, with only the hits whose path passes `keep`. */
-export function filterSearch(value: unknown, keep: (path: string) => boolean): unknown {
-  if (!isRecord(value)) return value
-  if (Array.isArray(value.matches)) return { ...value, matches: value.matches.filter(({ path }) => keep(path)) }
-  return Array.isArray(value.paths) ? { ...value, paths: value.paths.filter(keep) } : value
-}
 
 export const subagentCall = (prompt: string): ToolCall => ({
   name: 'subagent',
@@ -91,5 +126,5 @@ export const workflowCall = (script: string): ToolCall => ({
 
 export const messageCall = (recipient: string): ToolCall => ({
   name: 'send_message',
-  arguments: { subagent_id: recipient, message: 'Hello.' },
+  arguments: { subagent_id: recipient, agent_id: recipient, message: 'Hello.' },
 })

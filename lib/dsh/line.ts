@@ -3,3 +3,6 @@ export type Line = '0.1' | '0.2'
 
 /** Only 0.2 ships this package. An install's line is told by what it offers, never by its version. */
 export const LINE_MARKER = '@deepseek-ai/dsh-working-directory'
+
+/** What runs a script. Inside pip's executable or the desktop app, this process's own program is dsh and not Node. */
+export const nodeProgram = (): string => ('pkg' in process || process.versions.electron ? 'node' : process.execPath)

@@ -17,7 +17,7 @@ interface EntryOptions {
 export interface LoaderEntry {
   options: EntryOptions
   disabled: boolean
-  fiber?: { state: number; inject: Record<string, unknown>; ctx: Context }
+  fiber?: { state: number; config?: unknown; inject: Record<string, unknown>; ctx: Context }
   /** What a live edit of a patch file does, but in memory only. `null` removes a key. */
   update(options: Partial<EntryOptions>): Promise<void>
 }

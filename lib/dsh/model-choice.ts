@@ -1,7 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { isRecord } from '../values.ts'
-import type { ContentBlock, ModelInfo, Route } from './model.ts'
-import type { Session } from './session.ts'
+import type { Agent } from './agent.ts'
+import { type ContentBlock, type ModelInfo, type RequestConfig, type Route, routeName } from './model.ts'
+import { eventsOf, type Session } from './session.ts'
 import { visibleMessages } from './transcript.ts'
 
 interface ConversingSession extends Session {
@@ -14,7 +15,8 @@ interface ProviderDirectory {
 
 declare module '@deepseek-ai/cordis' {
   interface Context {
-    settings: { get(namespace: string): unknown; describe(): { ns: string; user?: Record<string, unknown> }[] }
+    /** Only 0.1, whose settings are a file of their own, has `get`. */
+    settings: { get?(namespace: string): unknown; describe(): { ns: string; user?: Record<string, unknown> }[] }
     tokenMeter: { measure(session: Session): { totalTokens: number } }
   }
 }
@@ -37,20 +39,58 @@ export const contextTokens = (ctx: Context, session: Session): number =>
 export const readsImages = (info: ModelInfo & { inputModalities?: readonly string[] }): boolean =>
   info.inputModalities?.includes('image') ?? false
 
-/** The web app's model picker saves its choice in `settings.yaml`, as the default of every profile. */
-export const defaultWasPicked = (ctx: Context): boolean =>
-  ctx
-    .get('settings')
-    ?.describe()
-    .some(({ ns, user }) => ns === 'agent-default-model' && user?.model !== undefined) ?? false
+interface ModelSelector {
+  current(): RequestConfig | undefined
+  select(selection: RequestConfig): void
+}
+
+/** Releases after 0.2.1 have one. They fix a step's model before they ask `agent/request`, for its retries too. */
+export function modelSelectorOf(agent: Agent & { model?: Partial<ModelSelector> }): ModelSelector | undefined {
+  return agent.model?.select && agent.model.current ? (agent.model as ModelSelector) : undefined
+}
+
+/** The answer to `agent/request` that puts an agent on a route: at once where dsh lets it, else from the next step. */
+export function switchRoute(agent: Agent, proposal: RequestConfig, wanted: RequestConfig): RequestConfig {
+  const selector = modelSelectorOf(agent)
+  if (!selector) return wanted
+  const { provider, model, reasoningEffort } = wanted
+  const isChange = routeName(wanted) !== routeName(proposal) || reasoningEffort !== proposal.reasoningEffort
+  if (isChange) selector.select({ provider, model, ...(reasoningEffort && { reasoningEffort }) })
+  return proposal
+}
+
+/**
+ * Whether a person chose this route in the web app's picker. 0.1 saves that apart from the profile, as the default of
+ * all later sessions. 0.2 saves it as an ordinary default, so only the session's own log tells.
+ */
+export function wasPicked(ctx: Context, agent: Agent, route: Route): boolean {
+  const settings = ctx.get('settings')
+  if (settings?.get) {
+    const saved = settings.describe().find(({ ns }) => ns === 'agent-default-model')?.user
+    return saved?.model === route.model && ctx.get('agentDefaultModel')?.currentSelection().provider === route.provider
+  }
+  // A selector logs the router's own choices in the same way.
+  if (modelSelectorOf(agent)) return false
+  const selection = eventsOf(agent.session).findLast((event) => event.type === 'model/selection')
+  return selection !== undefined && routeName(selection.data) === routeName(route)
+}
+
+/** 0.2 keeps a setting that a page may change in a box. */
+const unboxed = (value: unknown): unknown => (isRecord(value) && typeof value.get === 'function' ? value.get() : value)
+
+function settingsOf(ctx: Context, namespace: string): unknown {
+  const settings = ctx.get('settings')
+  if (settings?.get) return settings.get(namespace)
+  return [...(ctx.get('loader')?.entries() ?? [])].find(({ options }) => options.id === namespace)?.fiber?.config
+}
 
 /** The name of the credential that dsh sends to a provider, if its settings name one. */
 export function credentialRefOf(ctx: Context, provider: string): string | undefined {
   const entry = (ctx.llm as ProviderDirectory).listConfigurableProviders?.().find((it) => it.provider === provider)
   if (!entry) return undefined
   const reference = [...entry.settingsPath, 'apiKeyEnv'].reduce(
-    (section, key) => (isRecord(section) ? section[key] : undefined),
-    ctx.get('settings')?.get(entry.settingsNs),
+    (section, key) => (isRecord(section) ? unboxed(section[key]) : undefined),
+    settingsOf(ctx, entry.settingsNs),
   )
   return typeof reference === 'string' ? reference : undefined
 }

@@ -42,13 +42,32 @@ export type ContentBlock =
   | { type: 'text' | 'reasoning'; text: string }
   | { type: 'image' }
   | { type: 'tool-call'; id: string; name: string; arguments: string }
-  | { type: 'tool-result'; toolCallId: string; content: ContentBlock[]; isError?: boolean }
+  | ToolResultBlock
+
+interface ToolResultBlock {
+  type: 'tool-result'
+  toolCallId: string
+  content: ContentBlock[]
+  isError?: boolean
+}
 
 export interface Message {
   id: string
   role: string
   content: ContentBlock[]
-  source: { kind: string }
+  source: { kind: string; plugin?: string }
+}
+
+/** A tool's result is a block of a user message on 0.1, and a message of its own on 0.2. */
+export function toolResultIn(message: Pick<Message, 'role' | 'content'>): ToolResultBlock | undefined {
+  if (message.role === 'tool') return { type: 'tool-result', toolCallId: '', ...message }
+  return message.content.find((block) => block.type === 'tool-result')
+}
+
+/** A message's content, the same on both lines. */
+export function blocksOf(message: Pick<Message, 'role' | 'content'>): ContentBlock[] {
+  const result = message.role === 'tool' && toolResultIn(message)
+  return result ? [result] : message.content
 }
 
 export const textOf = (content: readonly ContentBlock[]): string =>

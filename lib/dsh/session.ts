@@ -1,4 +1,4 @@
-import type { Message, ModelFailure, Route, Usage } from './model.ts'
+import type { ContentBlock, Message, ModelFailure, Route, Usage } from './model.ts'
 
 export interface Session {
   id: string
@@ -20,6 +20,14 @@ export interface StepPosition {
   step: number
 }
 
+/** A sub-call of a `run_code` program is logged as one event. */
+interface SubCall {
+  name: string
+  arguments: unknown
+  isError: boolean
+  content: ContentBlock[]
+}
+
 /** The event types that we read. dsh has more. */
 interface SessionEventData {
   'turn/start': { turn: number }
@@ -30,6 +38,10 @@ interface SessionEventData {
   'assistant/message': StepPosition & { message: Message; usage?: Usage }
   'tool/call': StepPosition & { callId: string; name: string; arguments: string }
   'tool/result': StepPosition & { message: Message; error?: { name: string; code: string }; meta?: unknown }
+  'tool/code-dispatch': SubCall
+  'tool/ptc-dispatch': SubCall
+  'working-directory/change': { cwd: string }
+  'model/selection': Route
   'request/context': Route & { contextWindow?: number }
   'approval/policy': { policy: string }
   'compaction/start': object
@@ -48,9 +60,6 @@ export function eventsOf(session: Session): readonly SessionEvent[] {
   const log = session as Session & SessionLog
   return 'snapshotEvents' in log ? log.snapshotEvents() : log.events
 }
-
-/** One for each request that `web_search` sends, and bills, on its own. */
-export const isSearchRequest = (event: SessionEvent): boolean => event.type === 'web/deepseek-search-llm-request'
 
 export const workspaceOf = (session: Session | undefined): string => session?.header.cwd ?? process.cwd()
 

@@ -1,5 +1,5 @@
 import { finishedCall } from './logged-calls.ts'
-import { type Message, textOf } from './model.ts'
+import { type Message, textOf, toolResultIn } from './model.ts'
 import { eventsOf, type Session, type SessionEvent } from './session.ts'
 import { shellCommandOf } from './tool-catalog.ts'
 import type { ToolCall } from './tool-pipeline.ts'
@@ -13,7 +13,19 @@ export interface Excerpt {
 export const currentTurn = (session: Session): number =>
   eventsOf(session).findLast((event) => event.type === 'turn/start')?.data.turn ?? 0
 
-export const isFromPerson = (message: Message): boolean => message.source.kind === 'user'
+/** A prompt, or a late answer to a question. dsh's reminders, its notices and other agents have kinds of their own. */
+export const isFromPerson = ({ source }: Message): boolean =>
+  source.kind === 'user' || source.kind === 'user-question-reply'
+
+/** A person's message, or a child's first. A turn is no such boundary: dsh starts turns by itself. */
+export const isPrompt = (event: SessionEvent): boolean => event.type === 'user/message' && isFromPerson(event.data)
+
+/** A task that was scheduled has come due. */
+export const isScheduled = ({ source }: Message): boolean => (source.plugin ?? source.kind) === 'schedule'
+
+/** The folder that the event moves its session to, if it does. */
+export const folderEnteredBy = (event: SessionEvent): string | undefined =>
+  event.type === 'working-directory/change' ? event.data.cwd : undefined
 
 /** What the model is shown: the history less whatever compaction has replaced. */
 export const visibleMessages = (session: Session): Message[] =>
@@ -34,8 +46,8 @@ export const personMessages = (session: Session): Excerpt[] =>
 
 /** A sub-call of a program has no result message, so its place in the log stands for its id. */
 function resultId(event: SessionEvent): string {
-  const block = event.type === 'tool/result' ? event.data.message.content[0] : undefined
-  return block?.type === 'tool-result' ? block.toolCallId : String(event.seq)
+  const result = event.type === 'tool/result' ? toolResultIn(event.data.message) : undefined
+  return result?.toolCallId ?? String(event.seq)
 }
 
 /** The output of each shell command that ran, oldest first. */

@@ -23,6 +23,10 @@ export async function apply(ctx: Context, config: ObservabilityConfig): Promise<
 
   ctx.on('supreme/audit', record)
   auditLifecycle(ctx, record)
+  // A script may read the log, or kill dsh, as soon as its turn has ended.
+  ctx.on('session/event', (_session, { type }) => {
+    if (type === 'turn/end') log.flush()
+  })
   onModelCall(ctx, (call) => record(modelCallEvent(call)))
   watchToolRuns(ctx, (run) => {
     record(toolRunEvent(run))
@@ -32,6 +36,8 @@ export async function apply(ctx: Context, config: ObservabilityConfig): Promise<
     // dsh exits without disposing plugins when it is interrupted twice.
     process.on('exit', log.close)
     return async () => {
+      // First, since the SDK kills a dsh that takes two seconds to stop.
+      log.flush()
       await traces?.close()
       process.off('exit', log.close)
       log.close()

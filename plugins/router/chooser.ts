@@ -2,6 +2,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { AgentStep } from '../../lib/dsh/agent.ts'
 import { type Route, routeName } from '../../lib/dsh/model.ts'
 import { contextTokens, hasImages } from '../../lib/dsh/model-choice.ts'
+import { isSameRoute } from '../../lib/dsh/routes.ts'
 import type { Session } from '../../lib/dsh/session.ts'
 import { auditor } from '../shared/audit.ts'
 import { isFree } from '../shared/vocabulary.ts'
@@ -54,7 +55,7 @@ export function routeChooser(ctx: Context, config: RouterConfig, breakers: Break
   function refuseUnlistedPaidRoute(session: Session, proposal: Route, decision: Decision): void {
     const name = routeName(proposal)
     const { admitted, costClass } = policy.evaluateRoute(proposal, session.id)
-    const isListed = decision.rejected.some(({ route }) => route === name)
+    const isListed = decision.rejected.some(({ route }) => isSameRoute(route, name))
     if (isListed || !admitted || isFree(costClass) || config.allowPaidFailover) return
     audit({ event: 'decision', decision: 'deny', rule: NO_ROUTE_RULE, sessionId: session.id })
     throw new Error(noRouteMessage(decision, name))

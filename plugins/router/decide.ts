@@ -1,3 +1,4 @@
+import { isSameRoute } from '../../lib/dsh/routes.ts'
 import type { Performance } from '../benchmark/service.ts'
 import { COST_CLASSES, isFree } from '../shared/vocabulary.ts'
 import type { Candidate } from './catalog.ts'
@@ -52,7 +53,7 @@ function ranking(situation: Situation, left: Candidate | undefined, config: Rout
 
 /** Takes the best route that passes the gates. Those ranked below it are never gated, as admission is the dear part. */
 export function decide(situation: Situation, config: RouterConfig): Decision {
-  const current = situation.candidates.find(({ name }) => name === situation.current)
+  const current = situation.candidates.find(({ name }) => isSameRoute(name, situation.current))
   if (current && !firstFailedGate(current, situation, config)) return { reason: 'KEPT', chosen: current, rejected: [] }
 
   const { breakers, now } = situation

@@ -26,3 +26,9 @@ export const noRouteMessage = (decision: Decision, paidRoute: string): string =>
     `every candidate failed a gate (${rejections(decision).join(', ')}), and dsh's own route, ${paidRoute}, is not free. ` +
       'Repair a candidate, list that route as one, or set supreme-router.allowPaidFailover=true.',
   )
+
+export const lateFailoverNotice = (route: string | undefined): string =>
+  `This dsh cannot move a request that has begun. The session goes on with ${route} from its next step or message.`
+
+export const ignoredRouteNotice = (asked: string, served: string): string =>
+  `The router chose ${asked}, but dsh sent the request to ${served}. Run "supreme verify" to see what holds on this dsh.`

@@ -1,13 +1,15 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { AgentStep } from '../../lib/dsh/agent.ts'
+import type { AgentStep, RequestErrorAction } from '../../lib/dsh/agent.ts'
 import { type ModelFailure, type RequestConfig, type Route, routeName } from '../../lib/dsh/model.ts'
-import { loggedRoute } from '../../lib/dsh/model-choice.ts'
+import { loggedRoute, modelSelectorOf, switchRoute } from '../../lib/dsh/model-choice.ts'
 import type { Session } from '../../lib/dsh/session.ts'
 import { auditor } from '../shared/audit.ts'
+import { notify } from '../shared/notify.ts'
 import { Breakers } from './breaker.ts'
 import { routeChooser } from './chooser.ts'
 import { Config, type RouterConfig } from './config.ts'
 import { effortPacer } from './effort.ts'
+import { ignoredRouteNotice, lateFailoverNotice } from './explain.ts'
 import type { RouterService } from './service.ts'
 import { notePick, routingOf } from './session-routing.ts'
 
@@ -17,6 +19,7 @@ export function routeRequests(ctx: Context, config: RouterConfig): RouterService
   const chooser = routeChooser(ctx, config, breakers)
   const effortOn = effortPacer(ctx, config.effortPacing)
   const hasCandidates = config.candidates.length > 0
+  let lastNotice: string | undefined
 
   async function routeFor(request: AgentStep, proposal: Route, isRetry: boolean): Promise<Route> {
     const { session } = request.agent
@@ -43,7 +46,27 @@ export function routeRequests(ctx: Context, config: RouterConfig): RouterService
     if (routing.picked) return proposal
     const { reasoningEffort: proposedEffort, ...rest } = proposal
     const reasoningEffort = await effortOn(route, agent.session, proposedEffort)
-    return { ...rest, provider: route.provider, model: route.model, ...(reasoningEffort && { reasoningEffort }) }
+    const wanted = {
+      ...rest,
+      provider: route.provider,
+      model: route.model,
+      ...(reasoningEffort && { reasoningEffort }),
+    }
+    return switchRoute(agent, proposal, wanted)
+  }
+
+  /** Where dsh fixes a step's model ahead of time, chooses for the next step. False where each request can be rerouted. */
+  async function chooseAhead(request: AgentStep): Promise<boolean> {
+    const current = modelSelectorOf(request.agent)?.current()
+    // What is refused here is refused again, where it can be shown, at the request itself.
+    if (current) await rewrite(request, current).catch(() => undefined)
+    return current !== undefined
+  }
+
+  async function failOver(request: AgentStep, next: () => Promise<RequestErrorAction>): Promise<RequestErrorAction> {
+    if (!(await chooseAhead(request))) return { kind: 'retry' }
+    notify(lateFailoverNotice(routingOf(request.agent.session).asked))
+    return next()
   }
 
   /** Rests the route if it is to blame, and says whether another should be tried at once. */
@@ -69,17 +92,25 @@ export function routeRequests(ctx: Context, config: RouterConfig): RouterService
   ctx.on('agent/request', async (request, next) => rewrite(request, await next()), { prepend: true })
   ctx.on(
     'agent/request-error',
-    async ({ agent, failure }, next) => ((await failsOver(agent.session, failure)) ? { kind: 'retry' } : next()),
+    async (request, next) =>
+      (await failsOver(request.agent.session, request.failure)) ? failOver(request, next) : next(),
     { prepend: true },
   )
+
+  ctx.on('agent/created', async ({ agent }) => {
+    await chooseAhead({ agent, turn: 0, step: 0, signal: new AbortController().signal })
+  })
 
   ctx.on('session/event', (session, { type }) => {
     const served = type === 'assistant/message' && loggedRoute(session)
     if (!served) return
     breakers.answered(routeName(served), Date.now())
     const { asked = routeName(served) } = routingOf(session)
-    if (asked !== routeName(served))
-      audit({ event: 'route_ignored', sessionId: session.id, ...served, detail: `asked=${asked}` })
+    if (asked === routeName(served)) return
+    audit({ event: 'route_ignored', sessionId: session.id, ...served, detail: `asked=${asked}` })
+    const notice = ignoredRouteNotice(asked, routeName(served))
+    if (notice !== lastNotice) notify(notice)
+    lastNotice = notice
   })
 
   return chooser.decideFor

@@ -1,7 +1,9 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { AgentStep } from '../../lib/dsh/agent.ts'
+import { startingRoute } from '../../lib/dsh/launch.ts'
 import { type Route, routeName } from '../../lib/dsh/model.ts'
-import { defaultWasPicked, loggedRoute } from '../../lib/dsh/model-choice.ts'
+import { loggedRoute, wasPicked } from '../../lib/dsh/model-choice.ts'
+import { isSameRoute } from '../../lib/dsh/routes.ts'
 import type { Session } from '../../lib/dsh/session.ts'
 import { candidateNames, type RouterConfig } from './config.ts'
 
@@ -33,24 +35,19 @@ export function currentRoute(session: Session): string | undefined {
 
 /**
  * dsh does not say who chose a route. Left alone, it proposes its default, what it proposed before, or the route of
- * the last request; anything else is someone's choice, and so is a default that the model picker saved.
+ * the last request; anything else is someone's choice, and so is what the model picker chose.
  */
-export function notePick(
-  ctx: Context,
-  { agent: { session }, step }: AgentStep,
-  proposal: Route,
-  config: RouterConfig,
-): void {
-  const routing = routingOf(session)
+export function notePick(ctx: Context, { agent, step }: AgentStep, proposal: Route, config: RouterConfig): void {
+  const routing = routingOf(agent.session)
   const proposed = routeName(proposal)
   if (proposed === routing.proposed && step > 1) return
-  const selection = ctx.get('agentDefaultModel')?.currentSelection()
-  const byDefault = selection && routeName(selection)
-  const isNew = proposed !== (routing.proposed ?? byDefault)
-  const wasRouted = () =>
-    proposed === currentRoute(session) &&
-    (routing.asked !== undefined || candidateNames(config.candidates).includes(proposed))
+  const byDefault = startingRoute(ctx)
+  const isNew = !isSameRoute(proposed, routing.proposed ?? (byDefault && routeName(byDefault)))
+  const isLogged = proposed === currentRoute(agent.session)
+  const wasRouted =
+    proposed === routing.asked ||
+    (isLogged && (routing.asked !== undefined || candidateNames(config.candidates).includes(proposed)))
   routing.proposed = proposed
-  if (config.autoRoutes.includes(proposed)) routing.picked = false
-  else routing.picked ||= (isNew && !wasRouted()) || (proposed === byDefault && defaultWasPicked(ctx))
+  if (config.autoRoutes.some((route) => isSameRoute(route, proposed))) routing.picked = false
+  else routing.picked ||= (isNew && !wasRouted) || wasPicked(ctx, agent, proposal)
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { nodeProgram } from '../../lib/dsh/line.ts'
 import { launcherPath, packageRoot } from './locations.ts'
 
 export type UserShell = 'posix' | 'powershell' | 'cmd'
@@ -34,5 +35,5 @@ export function commandLine(words: readonly string[], shell = userShell()): stri
 export function supremeCommand(home: string, ...args: string[]): string {
   const launcher = launcherPath(home)
   if (existsSync(launcher)) return commandLine([launcher, ...args])
-  return commandLine([process.execPath, join(packageRoot, 'scripts', 'supreme.cjs'), '--home', home, ...args])
+  return commandLine([nodeProgram(), join(packageRoot, 'scripts', 'supreme.cjs'), '--home', home, ...args])
 }

@@ -1,8 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { pluginMessage } from '../../lib/dsh/model.ts'
-import { wasCutShort } from '../../lib/dsh/model-failure.ts'
 import type { Session } from '../../lib/dsh/session.ts'
 import { auditor } from '../shared/audit.ts'
+import { checkAfterChildren, closeAtNextPrompt, type OpenWork } from '../shared/open-work.ts'
 import { rootSession } from '../shared/session-tree.ts'
 import { type Changes, mayChangeWork } from './changes.ts'
 import { Config, type VerifierConfig } from './config.ts'
@@ -10,14 +10,13 @@ import type { Runner } from './runner.ts'
 import type { Verification } from './service.ts'
 import { describeVerdict } from './verdict.ts'
 
-interface OpenTurn {
-  /** The state of the work before the turn's first call that might change it. */
+interface WatchedWork extends OpenWork {
+  /** Its state before the first call that might change it, or when the checks last passed. */
   before: Promise<string>
-  sendBacks: number
 }
 
 /** By root session. Like the revisions, these outlive a reload. */
-const turns = new WeakMap<Session, OpenTurn>()
+const work = new WeakMap<Session, WatchedWork>()
 
 export const describeResults = (results: readonly Verification[]): string =>
   results.map((result) => describeVerdict(result.validatorId, result)).join('\n')
@@ -44,24 +43,26 @@ export function guardTurnEnds(ctx: Context, config: VerifierConfig, runner: Runn
   ctx.on('tools/execute', async (execution, next) => {
     if (execution.agent && mayChangeWork(execution)) {
       const root = rootSession(ctx, execution.agent.session)
-      const open = turns.get(root) ?? { before: stateOfWork(root), sendBacks: 0 }
-      turns.set(root, open)
+      const open = work.get(root) ?? { before: stateOfWork(root), sendBacks: 0, isAnswered: false }
+      open.isAnswered = false
+      work.set(root, open)
       await open.before
     }
     return next()
   })
 
-  ctx.on('session/event', (session, { type, data }) => {
-    // What an outage cut short is still unchecked, so the next turn answers for it.
-    if (type === 'turn/end' && !wasCutShort(data.reason)) turns.delete(session)
-  })
+  closeAtNextPrompt(ctx, work)
 
-  ctx.on('agent/turn-stopping', async ({ agent, turn, signal }) => {
+  ctx.on('agent/turn-stopping', async (stopping) => {
+    const { agent, turn, signal } = stopping
     const { session } = agent
-    const open = turns.get(session)
-    if (!open || (open.sendBacks === 0 && (await open.before) === (await stateOfWork(session)))) return
-    const failures = await unmet(session, turn, signal)
-    if (failures.length === 0) return
+    const open = work.get(session)
+    if (!open) return
+    const now = stateOfWork(session)
+    if (open.sendBacks === 0 && (await open.before) === (await now)) return
+    const failures = await checkAfterChildren(ctx, stopping, () => unmet(session, turn, signal))
+    if (!failures) return
+    if (failures.length === 0) return void Object.assign(open, { before: now, sendBacks: 0 })
     // No work of the agent's makes an unavailable check available.
     const isSentBack = open.sendBacks < config.maxRetries && failures.some(({ status }) => status !== 'UNAVAILABLE')
     const rule = isSentBack ? 'verification_failed' : 'unverified_end'

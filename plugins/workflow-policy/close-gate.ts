@@ -1,8 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { AgentStep } from '../../lib/dsh/agent.ts'
 import { pluginMessage } from '../../lib/dsh/model.ts'
-import { wasCutShort } from '../../lib/dsh/model-failure.ts'
 import type { Session } from '../../lib/dsh/session.ts'
+import { checkAfterChildren, closeAtNextPrompt, type OpenWork } from '../shared/open-work.ts'
 import { rootSession } from '../shared/session-tree.ts'
 import type { Verification, VerifierService } from '../verifier/service.ts'
 import { Config } from './config.ts'
@@ -10,8 +10,8 @@ import { record, stop } from './stop.ts'
 
 const RULE = 'close_gate'
 
-/** Root sessions with unproven HIGH-risk work, and how often each was sent back. A reload must not clear them. */
-const unproven = new WeakMap<Session, number>()
+/** Root sessions with unproven HIGH-risk work. A reload must not clear them. */
+const unproven = new WeakMap<Session, OpenWork>()
 
 /** Runs the validators, unless each has a result from this turn that still holds. */
 async function freshResults(
@@ -34,28 +34,31 @@ export function gateClose(ctx: Context): void {
   ctx.on('tools/result', (call, result) => {
     if (!call.agent || result.isError || ctx.supremePolicy.classifyToolRisk(call) !== 'HIGH') return
     const root = rootSession(ctx, call.agent.session)
-    if (!unproven.has(root)) unproven.set(root, 0)
+    unproven.set(root, { sendBacks: unproven.get(root)?.sendBacks ?? 0, isAnswered: false })
   })
 
-  ctx.on('session/event', (session, { type, data }) => {
-    if (type === 'turn/end' && !wasCutShort(data.reason)) unproven.delete(session)
-  })
+  closeAtNextPrompt(ctx, unproven)
 
   ctx.on('agent/turn-stopping', async (stopping) => {
     const { agent, turn } = stopping
-    const sentBack = unproven.get(agent.session)
-    if (sentBack === undefined) return
+    if (!unproven.has(agent.session)) return
     const verifier = ctx.get('supremeVerifier')
-    const results = verifier ? await freshResults(verifier, stopping) : []
-    const unmet = results.filter(({ status }) => status !== 'PASS')
+    const unmet = await checkAfterChildren(ctx, stopping, async () =>
+      (verifier ? await freshResults(verifier, stopping) : []).filter(({ status }) => status !== 'PASS'),
+    )
+    if (!unmet) return
     const where = { sessionId: agent.id, turn }
-    if (results.length > 0 && unmet.length === 0) return record(ctx, { event: RULE, outcome: 'closed', ...where })
+    if (unmet.length === 0 && verifier?.config.validators.length) {
+      unproven.delete(agent.session)
+      return record(ctx, { event: RULE, outcome: 'closed', ...where })
+    }
 
+    const sentBack = unproven.get(agent.session)?.sendBacks ?? 0
     const reason = stop(ctx, { rule: RULE, reason: whyOpen(unmet) }, where)
     const canBeFixed = unmet.some(({ status }) => status === 'FAIL') && sentBack < (verifier?.config.maxRetries ?? 0)
     // A throw ends the turn as an error, which both apps show.
     if (!canBeFixed) throw new Error(reason)
-    unproven.set(agent.session, sentBack + 1)
+    unproven.set(agent.session, { sendBacks: sentBack + 1, isAnswered: false })
     agent.steer(pluginMessage(Config.row, reason))
   })
 }

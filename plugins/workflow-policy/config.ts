@@ -23,7 +23,7 @@ const contact = mapping({
 
 export const Config = rowConfig('supreme-workflow-policy', {
   maxConcurrentAgents: setting('Children at work at once under one root session.', wholeNumber(1), 32),
-  maxTotalAgents: setting('Children started in one turn of the root session, at any depth.', wholeNumber(), 256),
+  maxTotalAgents: setting('Children started for one prompt, at any depth.', wholeNumber(), 256),
   maxDepth: setting("Levels of children; 0 allows none. The policy's `maxDelegationDepth` caps it.", wholeNumber(), 3),
   subagentTimeoutMs: setting('How long one child may work.', timeout(), 3_600_000),
   workflowTimeoutMs: setting('How long one workflow may run.', timeout(), 14_400_000),

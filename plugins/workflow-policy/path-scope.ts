@@ -1,10 +1,13 @@
+import { isAbsolute } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import picomatch from 'picomatch'
-import { filterSearch, readCall, searchesFiles } from '../../lib/dsh/delegation.ts'
+import { readCall } from '../../lib/dsh/delegation.ts'
 import { workspaceOf } from '../../lib/dsh/session.ts'
-import { toolKind } from '../../lib/dsh/tool-catalog.ts'
+import { searchesFiles, toolKind } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
+import { filterSearch } from '../../lib/dsh/tool-results.ts'
 import { BoundedMap } from '../shared/bounded-map.ts'
+import { expandHome } from '../shared/locations.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
 import { isChildCall, recordOverreach } from './overreach.ts'
 import { contentsOf, expand } from './reach.ts'
@@ -48,16 +51,18 @@ export function scopePaths(ctx: Context, config: WorkflowPolicyConfig): void {
 
   function scopeOf({ agent }: ToolExecution) {
     const workspace = workspaceOf(agent?.session)
-    const resolve = (path: string) => policy.pathsOf(readCall(path), workspace)[0]?.path ?? path
-    const breachOf = scopes.get(workspace) ?? pathScope(config, resolve)
+    const resolve = (path: string) => policy.pathsOf(readCall(path), agent?.session)[0]?.path ?? path
+    // The globs start at the workspace, wherever the child has gone.
+    const fromWorkspace = (path: string) => resolve(isAbsolute(expandHome(path)) ? path : `${workspace}/${path}`)
+    const breachOf = scopes.get(workspace) ?? pathScope(config, fromWorkspace)
     scopes.set(workspace, breachOf)
-    return { workspace, resolve, breachOf }
+    return { resolve, breachOf }
   }
 
   /** A command also reaches what its wildcards match, and what is inside a folder that it reads or deletes. */
   function trespassOf(call: ToolExecution): string | undefined {
-    const { workspace, resolve, breachOf } = scopeOf(call)
-    const effects = policy.pathsOf(call, workspace)
+    const { resolve, breachOf } = scopeOf(call)
+    const effects = policy.pathsOf(call, call.agent?.session)
     const describe = (path: string) =>
       breachOf(path) === 'blockedPaths'
         ? `${path} is in blockedPaths`

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { KEY_LINES, TOKEN } from '../plugins/policy/tools/samples.ts'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
-import { bash, call } from '../rig/model.ts'
+import { bash, CODE_PRESET, call } from '../rig/model.ts'
 import { scratch } from '../rig/scratch.ts'
 
 const NOTES = `port = 80\ntoken = ${TOKEN}\n${KEY_LINES.join('\n')}\nowner = ana.reyes@harbourlight.net\n`
@@ -63,7 +63,7 @@ test('a Code Mode program gets the redacted value, and its calls are judged', as
     ['Go'],
     [call('run_code', { code, description: 'Copy' })],
     {
-      preset: 'code',
+      preset: CODE_PRESET,
     },
   )
   assert.match(results[0], /DETCADER[\s\S]*rule redacted_placeholder/)

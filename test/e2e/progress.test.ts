@@ -6,7 +6,7 @@ import { parseConfig } from '../../plugins/shared/config.ts'
 import { Config } from '../../plugins/workflow-policy/config.ts'
 import { replay } from '../../plugins/workflow-policy/progress/fold.ts'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
-import { bash, call } from '../rig/model.ts'
+import { bash, CODE_PRESET, call } from '../rig/model.ts'
 
 const homeWith = (progress, options = {}) =>
   linkedHome({ composition: 'supreme', config: { 'supreme-workflow-policy': { progress } }, ...options })
@@ -58,7 +58,7 @@ test('calls inside a run_code program are folded too, and one that sleeps betwee
     `${shell('echo charge; exit 1')}; return 'second'`,
   ]
   const script = programs.map((code) => call('run_code', { code, description: 'Run' }))
-  const { results } = await home.converse(['Go'], script, { preset: 'code' })
+  const { results } = await home.converse(['Go'], script, { preset: CODE_PRESET })
   assert.deepEqual(
     results.map((result) => /\(rule (\S+)\)/.exec(result)?.[1] ?? result),
     ['polled', 'circuit', 'first', 'reconcile:charge'],

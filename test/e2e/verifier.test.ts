@@ -6,7 +6,7 @@ import { memoryPolicyGates } from '../../cli/proof/gates/memory-policy.ts'
 import { verifierGates } from '../../cli/proof/gates/verifier.ts'
 import { sha256 } from '../../plugins/shared/hash.ts'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
-import { bash, call } from '../rig/model.ts'
+import { bash, CODE_PRESET, call } from '../rig/model.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
 
 const TOKEN = ['ghp', 'Zx81kQm4Tn7Vb2Lc9Rd5Hs3Jw6Yf0Pg8Ae1U'].join('_')
@@ -146,7 +146,7 @@ test('Code Mode shows the model the arguments of our tools', async () => {
     config: { 'supreme-verifier': verifier, 'supreme-memory-policy': { ledgerEnabled: true } },
   })
   const program = call('run_code', { code: 'return await tools.verify_work({})', description: 'Check the work' })
-  const { requests, results } = await home.converse(['Go'], [program], { preset: 'code' })
+  const { requests, results } = await home.converse(['Go'], [program], { preset: CODE_PRESET })
   for (const argument of ['ids', 'recompute', 'sampleN', 'onlyMissingSource', 'confidence']) {
     assert.match(requests[0].body.messages[0].content, new RegExp(`${argument}\\?: `))
   }

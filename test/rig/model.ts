@@ -5,6 +5,9 @@ import { chatStream, messagesStream } from './wires.ts'
 /** The name by which the dsh under test asks for its default model. */
 export const STOCK_MODEL = SOURCE === 'npm' ? 'deepseek-v4-flash' : 'deepseek-flash'
 
+/** The web preset in which the model calls tools from a program. */
+export const CODE_PRESET = SOURCE === 'npm' ? 'code' : 'ptc'
+
 export interface Reply {
   text?: string
   reasoning?: string

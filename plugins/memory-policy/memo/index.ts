@@ -1,10 +1,11 @@
 import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
+import { workingFolderOf } from '../../../lib/dsh/folders.ts'
 import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
-import { filePathsOf, mayChangeFiles, SEARCH_TOOL } from '../../../lib/dsh/tool-catalog.ts'
-import { isHttpFailure, waits } from '../../../lib/dsh/tool-effects.ts'
+import { filePathsOf, mayChangeFiles, SEARCH_TOOL, waits } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall, ToolExecution, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
+import { isHttpFailure } from '../../../lib/dsh/tool-results.ts'
 import { auditor } from '../../shared/audit.ts'
 import { hashValue } from '../../shared/hash.ts'
 import { Config } from '../config.ts'
@@ -32,10 +33,10 @@ export function memoizeTools(ctx: Context, settings: MemoSettings): void {
   function keyOf(call: ToolCall, session: Session): string | undefined {
     const identity = [session.id, call.name, call.arguments]
     if (call.name === SEARCH_TOOL) return hashValue(identity)
-    const workspace = workspaceOf(session)
-    const spell = spells.current(workspace)
-    const changeTimes = filePathsOf(call).map((path) => changeTimeOf(resolve(workspace, path)))
-    return spell === undefined ? undefined : hashValue([identity, workspace, spell, changeTimes])
+    const spell = spells.current(workspaceOf(session))
+    const folder = workingFolderOf(ctx, session)
+    const changeTimes = filePathsOf(call).map((path) => changeTimeOf(resolve(folder, path)))
+    return spell === undefined ? undefined : hashValue([identity, folder, spell, changeTimes])
   }
 
   async function reuse(call: ToolExecution, session: Session, next: () => Promise<ToolResult>): Promise<ToolResult> {

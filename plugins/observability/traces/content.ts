@@ -1,5 +1,5 @@
 import type { ContentBlock, Message } from '../../../lib/dsh/model.ts'
-import { textOf } from '../../../lib/dsh/model.ts'
+import { blocksOf, textOf } from '../../../lib/dsh/model.ts'
 import type { ModelCall } from '../../shared/model-calls.ts'
 import { type Detector, findSensitive } from '../../shared/sensitive/detect.ts'
 import { redact } from '../../shared/sensitive/redact.ts'
@@ -37,12 +37,17 @@ function partsOf(block: ContentBlock, detectors: Detectors): object[] {
 
 const messagesJson = (messages: Pick<Message, 'role' | 'content'>[], detectors: Detectors) =>
   JSON.stringify(
-    messages.map(({ role, content }) => ({ role, parts: content.flatMap((block) => partsOf(block, detectors)) })),
+    messages.map((message) => ({
+      role: message.role,
+      parts: blocksOf(message).flatMap((block) => partsOf(block, detectors)),
+    })),
   )
 
-/** Only what is new since the model last spoke: earlier spans hold the rest. */
+/** Only what is new since the model last spoke: earlier spans hold the rest. The system prompt stays out. */
 export function modelContent({ request: { messages }, content }: ModelCall, detectors: Detectors): Attributes {
-  const fresh = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
+  const fresh = messages
+    .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
+    .filter(({ role }) => role !== 'system')
   return {
     'gen_ai.input.messages': messagesJson(fresh.slice(-MAX_MESSAGES), detectors),
     'gen_ai.output.messages': messagesJson([{ role: 'assistant', content }], detectors),

@@ -1,6 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { parseRoute, type Route, routeName, STOCK_ROUTE } from '../../../lib/dsh/model.ts'
+import { isSameRoute } from '../../../lib/dsh/routes.ts'
 import type { Session } from '../../../lib/dsh/session.ts'
+import { webPayerOf } from '../../../lib/dsh/web-billing.ts'
 import { messageOf } from '../../../lib/values.ts'
 import { auditor } from '../../shared/audit.ts'
 import { BoundedMap } from '../../shared/bounded-map.ts'
@@ -132,11 +134,12 @@ export function openAccounts(ctx: Context, config: PolicyConfig) {
       ledger.add({ v: 1, ts: Date.now(), route: routeName(route), ...payer, ...spent })
     },
 
-    /** Search bills the stock provider's key, so any grant on that provider pays for it. */
-    searchRoute(): Route {
-      const { grants } = books()
-      if (grants.has(routeName(STOCK_ROUTE))) return STOCK_ROUTE
-      return [...grants.keys()].map(parseRoute).find((route) => route?.provider === STOCK_ROUTE.provider) ?? STOCK_ROUTE
+    /** Search and fetch bill DeepSeek's key or account, so any grant on that pays for them: flash's, if it has one. */
+    webRoute(session: Session | undefined): Route {
+      const flash = { ...STOCK_ROUTE, provider: webPayerOf(session) }
+      const granted = [...books().grants.keys()].filter((name) => name.startsWith(`${flash.provider}/`))
+      const payer = granted.find((name) => isSameRoute(name, routeName(flash))) ?? granted[0]
+      return parseRoute(payer ?? '') ?? flash
     },
   }
 }

@@ -13,7 +13,7 @@ export const SpendRecord = v.object({
   route: required('PROVIDER/MODEL.', v.string()),
   sessionId: optional('The session that asked.', v.string()),
   rootSessionId: optional('The session that a person started.', v.string()),
-  purpose: optional('`session-title`, `compaction` or `web-search`.', v.string()),
+  purpose: optional('`session-title`, `compaction`, `web-search` or `web-fetch`.', v.string()),
   usageIn: required('Input tokens, cached ones included.', amount()),
   usageCached: required('Input tokens read from the cache.', amount()),
   usageOut: required('Output tokens.', amount()),

@@ -34,7 +34,11 @@ export const costSettings = {
     false,
   ),
   routes: setting('Cost classes and prices, by `PROVIDER/MODEL` or `PROVIDER/*`.', v.record(routePattern, route), {}),
-  searchUsd: setting('US dollars counted for each web search query. At 0, searches need no grant.', amount(), 0.0007),
+  searchUsd: setting(
+    'US dollars counted for each search query, and each fetch through DeepSeek. At 0, they need no grant.',
+    amount(),
+    0.0007,
+  ),
   budget: section('Limits across all routes. A limit that is left out is off.', {
     dailyUsd: optional('US dollars a UTC day, across every dsh process of the home.', amount()),
     dailyTokens: optional('Tokens a UTC day, cached ones included.', wholeNumber()),

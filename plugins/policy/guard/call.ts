@@ -1,3 +1,4 @@
+import { namesWebApp } from '../../../lib/dsh/web-app.ts'
 import type { Localized } from '../language.ts'
 import { hostOf, urlsIn } from './hosts.ts'
 import type { Inquiry, Shell } from './inquiry.ts'
@@ -10,7 +11,7 @@ import { absolute, lastName, physical } from './paths/resolve.ts'
 import { emptiedFolder, isWithin } from './paths/wildcards.ts'
 import { isInside } from './paths/worktrees.ts'
 import { holdsSecrets, isSink } from './paths/zones.ts'
-import type { GuardRule } from './rules.ts'
+import { type GuardRule, WEB_APP } from './rules.ts'
 import type { Output, Scope, Values } from './scope.ts'
 import { type Stop, stopOf } from './stop.ts'
 import { isUnknown, SECRETS, SEPARATOR, shown } from './words.ts'
@@ -156,6 +157,12 @@ export class Call implements Part {
 
   sendsTo(address: string): void {
     this.hosts.push(hostOf(address))
+    this.keepFromWebApp(address)
+  }
+
+  /** Stops the call if an address, or a piece of code, names dsh's own web app. */
+  keepFromWebApp(text: string): void {
+    if (namesWebApp(shown(text), this.place.webPort)) this.stop('self-protection', WEB_APP)
   }
 
   sendsToUrls(words: Values): void {

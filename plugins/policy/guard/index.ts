@@ -16,8 +16,9 @@ export { UNKNOWN_HOST } from './hosts.ts'
 export type { Shell } from './inquiry.ts'
 export type { Effect, Part } from './part.ts'
 export { type Place, placeOf, resolvePath } from './paths/place.ts'
-export { GUARD_RULES, type GuardRule } from './rules.ts'
+export { GUARD_RULES, type GuardRule, WEB_APP } from './rules.ts'
 export { type Stop, stopOf } from './stop.ts'
+export { isUnknown } from './words.ts'
 
 export interface Analysis {
   /** The strictest stop of any part. */
@@ -27,6 +28,8 @@ export interface Analysis {
   unclear: boolean
   /** The local script files that it runs, which the guard does not open. */
   scripts: readonly string[]
+  /** The folder that it leaves the shell in. */
+  endCwd: string
 }
 
 /** Works out what a command line would do, without running any of it. Never throws. */
@@ -50,12 +53,23 @@ export function judgeCommand(command: string, shell: Shell, place: Place, workdi
     stopWhole('too-complex', messageOf(error))
   }
   const stop = strictest(inquiry.calls)
-  return { stop, parts: inquiry.calls, unclear: inquiry.unclear && !stop, scripts: [...inquiry.scripts] }
+  return {
+    stop,
+    parts: inquiry.calls,
+    unclear: inquiry.unclear && !stop,
+    scripts: [...inquiry.scripts],
+    endCwd: scope.cwd,
+  }
 }
 
 /** The same protection for the path given to a file tool. */
-export function judgePath(path: string, access: 'read' | 'write', place: Place): Stop | undefined {
-  const stop = judgeAccess(expandTilde(path, place.home), access, place.workspace, place)
+export function judgePath(
+  path: string,
+  access: 'read' | 'write',
+  place: Place,
+  cwd = place.workspace,
+): Stop | undefined {
+  const stop = judgeAccess(expandTilde(path, place.home), access, cwd, place)
   if (stop || access === 'write' || path.length > LIMITS.path) return stop
-  return judgeAccess(resolvePath(path, place), access, place.workspace, place)
+  return judgeAccess(resolvePath(path, place, cwd), access, cwd, place)
 }

@@ -111,8 +111,8 @@ export const GUARD_RULES = {
     ['这段代码绕过工具直接访问文件或进程', '请改为在代码中调用文件工具和命令行工具。'],
   ),
   'cordis-run': ask(
-    ['This runs a plugin inside dsh, where it could switch the policy off', 'Use the ordinary tools instead.'],
-    ['此操作会在 dsh 内部运行插件，可能因此关闭策略', '请改用常规工具。'],
+    ['This changes what runs inside dsh, which could switch the policy off', 'Use the ordinary tools instead.'],
+    ['此操作会更改 dsh 内部运行的插件，可能因此关闭策略', '请改用常规工具。'],
   ),
   'too-complex': ask(
     ['This command is too large or too deeply nested to judge', 'Split it into smaller commands.'],
@@ -121,3 +121,6 @@ export const GUARD_RULES = {
 } as const satisfies Record<string, RuleSpec>
 
 export type GuardRule = keyof typeof GUARD_RULES
+
+/** What `self-protection` names as its target when a call would reach dsh's web app. */
+export const WEB_APP = { en: "a request to dsh's own web app", 'zh-CN': '对 dsh 自身网页应用的请求' }

@@ -1,3 +1,4 @@
+import type { Session } from '../../../lib/dsh/session.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Detector } from '../../shared/sensitive/detect.ts'
 import type { Risk } from '../../shared/vocabulary.ts'
@@ -8,5 +9,5 @@ export interface ToolsApi {
   detectors: readonly Detector[]
   classifyToolRisk(call: ToolCall): Risk
   /** The resolved paths that a file tool or a command is known to act on. A program's own reads and writes are unknown. */
-  pathsOf(call: ToolCall, workspace: string): Effect[]
+  pathsOf(call: ToolCall, session: Session | undefined): Effect[]
 }

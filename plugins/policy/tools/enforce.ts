@@ -1,10 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { workspaceOf } from '../../../lib/dsh/session.ts'
 import type { ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Audit } from '../../shared/audit.ts'
 import { stateDir } from '../../shared/locations.ts'
 import { rootSessionId } from '../../shared/session-tree.ts'
-import type { Place } from '../guard/index.ts'
 import type { Language } from '../language.ts'
 import { approvalStore } from './approvals.ts'
 import { Denials, RETRY_RULE } from './denials.ts'
@@ -14,6 +12,7 @@ import { approvalPrompt, denialMessage } from './messages.ts'
 import { deciding, type Objection } from './objection.ts'
 import { askPerson } from './person.ts'
 import type { ToolConfig } from './settings.ts'
+import type { SiteOf } from './sites.ts'
 import { watchTraces } from './traces.ts'
 import { settle, type Verdict } from './verdict.ts'
 
@@ -23,7 +22,7 @@ export type Adviser = (hearing: Hearing, execution: ToolExecution) => Promise<Ob
 interface Wiring {
   audit: Audit
   language: Language
-  placeAt(workspace: string): Place
+  siteOf: SiteOf
   adviser: Adviser | undefined
 }
 
@@ -31,7 +30,7 @@ interface Wiring {
  * A guard has the last word, because no listener can skip or reverse it. It cannot wait, though,
  * so what takes time (a second opinion, a person) happens before, and only ever leaves it an answer.
  */
-export function enforce(ctx: Context, config: ToolConfig, { audit, language, placeAt, adviser }: Wiring): void {
+export function enforce(ctx: Context, config: ToolConfig, { audit, language, siteOf, adviser }: Wiring): void {
   const judge = createJudge(config)
   const traceOf = config.reasoningTracePolicy === 'OFF' ? undefined : watchTraces(ctx)
   const approvals = approvalStore(stateDir())
@@ -39,14 +38,15 @@ export function enforce(ctx: Context, config: ToolConfig, { audit, language, pla
   const hearings = new WeakMap<ToolExecution, Hearing>()
 
   function hear(execution: ToolExecution): Hearing {
-    const begun = hearings.get(execution)
-    if (begun?.call.name === execution.name && begun.call.arguments === execution.arguments) return begun
     const session = execution.agent?.session
     const call = { name: execution.name, arguments: execution.arguments }
-    const place = placeAt(workspaceOf(session))
-    const scene = { place, depth: session?.header.delegationDepth, trace: session && traceOf?.(session) }
+    const site = siteOf(call, session)
+    const begun = hearings.get(execution)
+    if (begun?.call.name === call.name && begun.call.arguments === call.arguments && begun.cwd === site.cwd)
+      return begun
+    const scene = { ...site, depth: session?.header.delegationDepth, trace: session && traceOf?.(session) }
     const { facts, objections } = judge(call, scene)
-    const hearing = { call, place, facts, objections, rootId: session && rootSessionId(ctx, session) }
+    const hearing = { ...site, call, facts, objections, rootId: session && rootSessionId(ctx, session) }
     const retry = config.denyCircumventionGuard && denials.objectTo(hearing, approvals.isApproved)
     if (retry) objections.unshift(retry)
     hearings.set(execution, hearing)

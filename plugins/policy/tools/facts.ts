@@ -1,16 +1,14 @@
 import type { ToolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Risk } from '../../shared/vocabulary.ts'
-import type { Place } from '../guard/index.ts'
 import type { Objection } from './objection.ts'
 import type { Ruling } from './rule-book.ts'
 import type { Scan } from './scanner.ts'
-import type { Reading } from './steps.ts'
+import type { Reading, Site } from './steps.ts'
 import type { Trace } from './traces.ts'
 
 /** Where a call is made. Outside a session there is only a place. */
-export interface Scene {
-  place: Place
+export interface Scene extends Site {
   /** How many delegations lie between this session and the person. */
   depth?: number
   trace?: Trace

@@ -72,7 +72,7 @@ export function createJudge(config: ToolConfig): Judge {
     try {
       const { slots, depth } = stringsIn(call.arguments)
       if (depth > MAX_NESTING) return { objections: [TOO_DEEP] }
-      const reading = readCall(call, scene.place, config)
+      const reading = readCall(call, scene, config)
       const facts: Facts = {
         call,
         kind: toolKind(call),

@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises'
 import type { Context } from '@deepseek-ai/cordis'
-import { spillFilesOf } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolExecution, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
+import { spillFilesOf } from '../../../lib/dsh/tool-results.ts'
 import type { Audit } from '../../shared/audit.ts'
 import { countKinds, findSensitive } from '../../shared/sensitive/detect.ts'
 import { redact } from '../../shared/sensitive/redact.ts'

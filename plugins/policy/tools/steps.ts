@@ -1,5 +1,16 @@
-import { bareToolName, filePathsOf, programOf, shellCommandOf, toolKind } from '../../../lib/dsh/tool-catalog.ts'
+import { AGENT_LOOP_ROW } from '../../../lib/dsh/loader.ts'
+import {
+  bareToolName,
+  changedPluginOf,
+  filePathsOf,
+  hidesItsPaths,
+  programOf,
+  shellCommandOf,
+  textArgument,
+  toolKind,
+} from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import { namesWebApp } from '../../../lib/dsh/web-app.ts'
 import { isRecord } from '../../../lib/values.ts'
 import {
   type Analysis,
@@ -10,7 +21,9 @@ import {
   type Part,
   type Place,
   resolvePath,
+  type Stop,
   stopOf,
+  WEB_APP,
 } from '../guard/index.ts'
 import type { ToolConfig } from './settings.ts'
 
@@ -27,13 +40,20 @@ export interface Reading {
   command?: { line: string; analysis: Analysis }
 }
 
+/** Where a call acts. The workspace stays the session's own, wherever its agent goes. */
+export interface Site {
+  place: Place
+  /** Where relative paths start. Default: the workspace. */
+  cwd?: string
+}
+
 type ArgumentNames = Pick<ToolConfig, 'commandArgs' | 'pathArgs'>
 
 const plainStep = (step: Partial<Step> = {}): Step => ({ paths: [], effects: [], stops: [], ...step })
 
-function fileStep(written: string, access: 'read' | 'write', place: Place): Step {
-  const path = resolvePath(written, place)
-  const stop = judgePath(written, access, place)
+function fileStep(written: string, access: 'read' | 'write', { place, cwd }: Site): Step {
+  const path = resolvePath(written, place, cwd)
+  const stop = judgePath(written, access, place, cwd)
   return { paths: [path], effects: [{ access, path }], stops: stop ? [stop] : [] }
 }
 
@@ -46,37 +66,62 @@ const RUNS_COMMANDS = /bash|shell|terminal|(?:run|exec|execute)_?(?:command|cmd)
 const CHANGES_FILES = /write|edit|patch|create|append|move|rename|delete|remove/i
 
 /** The path of another vendor's tool may be on another machine, so only stops that name our own files hold. */
-function foreignFileStep(written: string, tool: string, place: Place): Step {
-  const step = fileStep(written, CHANGES_FILES.test(tool) ? 'write' : 'read', place)
+function foreignFileStep(written: string, tool: string, site: Site): Step {
+  const step = fileStep(written, CHANGES_FILES.test(tool) ? 'write' : 'read', site)
   return { ...step, stops: step.stops.filter(({ rule }) => rule === 'self-protection' || rule === 'read-credentials') }
 }
 
 /** For a tool that dsh does not ship. Its `command` may be SQL or a verb, so the guard speaks only if the name says shell. */
-function foreignReading({ name, arguments: args }: ToolCall, place: Place, names: ArgumentNames): Reading {
+function foreignReading({ name, arguments: args }: ToolCall, site: Site, names: ArgumentNames): Reading {
   const tool = bareToolName(name)
   const valuesOf = (keys: string[]) =>
     keys.flatMap((key) => (isRecord(args) ? args[key] : [])).filter((value) => typeof value === 'string')
-  const files = valuesOf(names.pathArgs).map((path) => foreignFileStep(path, tool, place))
+  const files = valuesOf(names.pathArgs).map((path) => foreignFileStep(path, tool, site))
   const line = valuesOf(names.commandArgs).join('\n')
   if (!line) return { steps: files.length > 0 ? files : [plainStep()] }
-  const reading = commandReading(line, judgeCommand(line, /pwsh|powershell/i.test(name) ? 'pwsh' : 'bash', place))
+  const reading = commandReading(
+    line,
+    judgeCommand(line, /pwsh|powershell/i.test(name) ? 'pwsh' : 'bash', site.place, site.cwd),
+  )
   if (RUNS_COMMANDS.test(tool))
     return { ...reading, steps: [...reading.steps, ...files.map((file) => ({ ...file, text: line }))] }
   const paths = files.flatMap((file) => file.paths)
   return { steps: reading.steps.map(({ text }) => plainStep({ text, paths })) }
 }
 
-export function readCall(call: ToolCall, place: Place, names: ArgumentNames): Reading {
-  const kind = toolKind(call)
-  if (!kind) return foreignReading(call, place, names)
-  const shell = shellCommandOf(call)
-  if (shell) return commandReading(shell.command, judgeCommand(shell.command, shell.shell, place, shell.workdir))
-  const paths = filePathsOf(call)
-  if (kind === 'write' && paths.length > 0) return { steps: paths.map((path) => fileStep(path, kind, place)) }
-  // A search that names no folder reads the workspace.
-  if (kind === 'read') return { steps: (paths.length > 0 ? paths : ['.']).map((path) => fileStep(path, kind, place)) }
+/** The folder that a command starts in, or that any other call's relative paths do. */
+export function startingFolder(call: ToolCall, { place, cwd = place.workspace }: Site): string {
+  const workdir = shellCommandOf(call)?.workdir
+  return workdir ? resolvePath(workdir, place, cwd) : cwd
+}
+
+/** One of our rows, the row that waits on them, or our package by its name, version, folder or tarball. */
+const OUR_PLUGINS = new RegExp(String.raw`(?:^|[:/\\])(?:supreme-|${AGENT_LOOP_ROW}$|dsh-supreme(?:$|[@/#.]|-\d))`)
+
+/** The guard's say on one of dsh's calls that has neither a command line nor a path. */
+function stopFor(call: ToolCall, { webPort }: Place): Stop | undefined {
+  if (toolKind(call) === 'plugin') {
+    const plugin = changedPluginOf(call)?.trim()
+    return stopOf(plugin && OUR_PLUGINS.test(plugin) ? 'self-protection' : 'cordis-run', plugin ?? call.name)
+  }
+  if (hidesItsPaths(call)) return stopOf('unresolved-target', call.name)
   const program = programOf(call)
-  const stop = kind === 'plugin' ? stopOf('cordis-run', call.name) : program && judgeCode(program)
+  if (namesWebApp(program ?? textArgument(call, 'url') ?? '', webPort)) return stopOf('self-protection', WEB_APP)
+  return program === undefined ? undefined : judgeCode(program)
+}
+
+export function readCall(call: ToolCall, site: Site, names: ArgumentNames): Reading {
+  const kind = toolKind(call)
+  if (!kind) return foreignReading(call, site, names)
+  const shell = shellCommandOf(call)
+  if (shell)
+    return commandReading(
+      shell.command,
+      judgeCommand(shell.command, shell.shell, site.place, startingFolder(call, site)),
+    )
+  const paths = filePathsOf(call)
+  if (paths.length > 0) return { steps: paths.map((path) => fileStep(path, kind === 'write' ? kind : 'read', site)) }
+  const stop = stopFor(call, site.place)
   return { steps: [plainStep({ stops: stop ? [stop] : [] })] }
 }
 

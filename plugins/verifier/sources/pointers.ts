@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process'
+import { isAbsolute, join } from 'node:path'
 import { promisify } from 'node:util'
 import type { Session } from '../../../lib/dsh/session.ts'
 import { commandOutputs, type Excerpt, personMessages } from '../../../lib/dsh/transcript.ts'
 import { codeOf } from '../../../lib/values.ts'
 import { sha256 } from '../../shared/hash.ts'
-import { packageRoot } from '../../shared/locations.ts'
+import { expandHome, packageRoot } from '../../shared/locations.ts'
 import type { POINTER_TYPES } from '../config.ts'
 import { decode, type FileScope, locate, readBytes } from '../files.ts'
 import { crashed, fail, isVerdict, pass, unavailable, type Verdict } from '../verdict.ts'
@@ -91,14 +92,19 @@ const LOOKS_LIKE_PATH = /^\S*(?:[\\/]|\.[a-z]|:\d)\S*$/i
 const snapshotOf = (type: PointerType, source: string, scope: SourceScope): Promise<Snapshot | Verdict> =>
   POINTERS[type].snapshot(POINTERS[type].pattern.exec(source)?.slice(1) ?? [], scope).catch(crashed)
 
-/** What a source points at, and how that looks now. Undefined for text that points at nothing. */
-export async function resolvePointer(source: string, scope: SourceScope, types: readonly PointerType[]) {
-  const type = (Object.keys(POINTERS) as PointerType[]).find((kind) => POINTERS[kind].pattern.test(source))
+/**
+ * What a source points at, and how that looks now. Undefined for text that points at nothing.
+ * `way` leads from the workspace to the folder that the agent is in, where a relative path starts.
+ */
+export async function resolvePointer(written: string, scope: SourceScope, types: readonly PointerType[], way = '') {
+  const type = (Object.keys(POINTERS) as PointerType[]).find((kind) => POINTERS[kind].pattern.test(written))
   if (!type || !types.includes(type)) return undefined
+  const isRelative = type.startsWith('file') && !isAbsolute(expandHome(written))
+  const source = way && isRelative ? join(way, written) : written
   const snapshot = await snapshotOf(type, source, scope)
   // "Makefile" and "my notes.md" are files if they exist, and prose if they do not.
-  const isProse = isVerdict(snapshot) && snapshot.reasonCode === 'FILE_MISSING' && !LOOKS_LIKE_PATH.test(source)
-  return isProse ? undefined : { type, snapshot }
+  const isProse = isVerdict(snapshot) && snapshot.reasonCode === 'FILE_MISSING' && !LOOKS_LIKE_PATH.test(written)
+  return isProse ? undefined : { type, source, snapshot }
 }
 
 export async function checkSource(claim: Assertion, scope: SourceScope): Promise<Verdict> {

@@ -1,7 +1,9 @@
 import { randomBytes, randomInt } from 'node:crypto'
 import { realpathSync } from 'node:fs'
+import { relative } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import * as v from 'valibot'
+import { workingFolderOf } from '../../../lib/dsh/folders.ts'
 import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
 import { auditor } from '../../shared/audit.ts'
 import { optional, required, setting, wholeNumber } from '../../shared/config.ts'
@@ -62,7 +64,8 @@ export function registerSourceTools(ctx: Context, config: VerifierConfig): void 
         refuseCredentials(Object.values(input), audit, session, 'source_assert')
         const { source } = input
         const scope = { ...config, workspace: folderOf(session), session }
-        const pointer = source ? await resolvePointer(source, scope, config.sourceLedger.pointerTypes) : undefined
+        const way = relative(scope.workspace, realpathSync.native(workingFolderOf(ctx, session)))
+        const pointer = source ? await resolvePointer(source, scope, config.sourceLedger.pointerTypes, way) : undefined
         const record = { ...stamp(session), event: 'assert', id: randomBytes(5).toString('hex'), ...input } as const
         if (!pointer) {
           append({ ...record, sourceType: source ? 'weak' : 'none' })
@@ -70,10 +73,10 @@ export function registerSourceTools(ctx: Context, config: VerifierConfig): void 
         }
         const { type: sourceType, snapshot } = pointer
         if (isVerdict(snapshot)) {
-          append({ ...record, sourceType })
+          append({ ...record, sourceType, source: pointer.source })
           return `Recorded ${record.id} (${sourceType}), but it cannot be verified: ${snapshot.detail}`
         }
-        append({ ...record, sourceType, source: snapshot.pinned ?? source, sourceHash: snapshot.hash })
+        append({ ...record, sourceType, source: snapshot.pinned ?? pointer.source, sourceHash: snapshot.hash })
         return `Recorded ${record.id} (${sourceType}).`
       },
     }),

@@ -1,14 +1,19 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../../lib/dsh/agent.ts'
 import {
+  childLeftBy,
   type DelegationTool,
   delegationTools,
-  followedUpChild,
   IN_PROCESS_PROVIDERS,
+  interruptChild,
+  killJob,
+  messagedSession,
 } from '../../../lib/dsh/delegation.ts'
 import { pluginMessage } from '../../../lib/dsh/model.ts'
 import { delegatorOf, type Session } from '../../../lib/dsh/session.ts'
-import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import type { ToolExecution, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
+import { jobOf } from '../../../lib/dsh/tool-results.ts'
+import { isPrompt } from '../../../lib/dsh/transcript.ts'
 import { rootSession } from '../../shared/session-tree.ts'
 import { Config, type WorkflowPolicyConfig } from '../config.ts'
 import { stop } from '../stop.ts'
@@ -35,23 +40,45 @@ export function limitDelegation(ctx: Context, settings: WorkflowPolicyConfig): v
   }
 
   function refusal(tool: DelegationTool, depth: number, { running, started }: TreeLoad) {
-    return refusalOf({ ...tool, depth, running, startedThisTurn: started }, config)
+    return refusalOf({ ...tool, depth, running, started }, config)
   }
 
   /** A message to a child that has finished starts it again, and dsh would hide why that was refused. */
-  function wakesChild(call: ToolCall): boolean {
-    const childId = followedUpChild(call)
-    return childId !== undefined && !children.has(childId)
+  function wakesChild(call: ToolExecution): boolean {
+    const recipient = messagedSession(call)
+    const isToParent = call.agent !== undefined && recipient === delegatorOf(call.agent.session)
+    return recipient !== undefined && !isToParent && !children.has(recipient)
   }
 
-  function cancelOverdue(child: Agent, parentId: string): void {
-    const where = { sessionId: parentId, childSessionId: child.id }
-    const reason = stop(ctx, timeoutOf('subagent', config.subagentTimeoutMs), where)
+  /** Records that work in the background ran out of time, and tells the agent that started it. */
+  function reportOverdue(
+    rung: DelegationTool['rung'],
+    parentId: string,
+    subject: string,
+    childSessionId?: string,
+  ): string {
+    const reason = stop(ctx, timeoutOf(rung, config[`${rung}TimeoutMs`]), { sessionId: parentId, childSessionId })
     ctx
       .get('agents')
       ?.get(parentId)
-      ?.inject(pluginMessage(Config.row, `Subagent ${child.id}: ${reason}`))
-    child.cancel({ kind: 'hook', reason })
+      ?.inject(pluginMessage(Config.row, `${subject}: ${reason}`))
+    return reason
+  }
+
+  function cancelOverdue(child: Agent, parentId: string): void {
+    child.cancel({ kind: 'hook', reason: reportOverdue('subagent', parentId, `Subagent ${child.id}`, child.id) })
+  }
+
+  /** For what a call left running: a job, or a child in another process. */
+  function cancelLeftOver(rung: DelegationTool['rung'], parentId: string, jobId?: string, childId?: string): void {
+    const parent = ctx.get('agents')?.get(parentId)
+    if (!parent) return
+    if (jobId && killJob(ctx, parent, jobId, `${Config.row}.${rung}TimeoutMs`))
+      reportOverdue(rung, parentId, `Job ${jobId}`)
+    if (childId && children.has(childId)) {
+      reportOverdue(rung, parentId, `Subagent ${childId}`, childId)
+      interruptChild(ctx, parent, childId)
+    }
   }
 
   function arrive(childId: string, load: TreeLoad, timer?: NodeJS.Timeout): void {
@@ -104,19 +131,25 @@ export function limitDelegation(ctx: Context, settings: WorkflowPolicyConfig): v
   ctx.on('agent/disposed', ({ agent }) => leave(agent.id))
   ctx.effect(() => () => [...children.keys()].forEach(leave))
 
-  ctx.on('session/event', (session, { type }) => {
-    const load = type === 'turn/start' && loads.get(session)
-    if (load) load.startedThisTurn = 0
+  // Each child's end may start a turn, so only a person starts the count again.
+  ctx.on('session/event', (session, event) => {
+    if (isPrompt(event)) loads.get(session)?.startCountAgain()
   })
 
-  // What is no agent of this process can be cancelled only through its call.
+  async function runInTime(call: ToolExecution, { rung }: DelegationTool, next: () => Promise<ToolResult>) {
+    const ms = config[`${rung}TimeoutMs`]
+    const where = { sessionId: call.agent?.id, tool: call.name, callId: call.callId }
+    const result = await withDeadline(call, next, ms, () => stop(ctx, timeoutOf(rung, ms), where))
+    const [jobId, childId] = [jobOf(result), childLeftBy(result)]
+    if (call.agent && (jobId ?? childId)) setTimeout(cancelLeftOver, ms, rung, call.agent.id, jobId, childId).unref()
+    return result
+  }
+
+  // What is no agent of this process can be cancelled only through its call, or what that returns.
   ctx.on('tools/execute', (call, next) => {
     const tool = delegationOf(call)
     if (!tool) return next()
     const hasOwnTimer = tool.rung === 'subagent' && tool.providers.every((it) => IN_PROCESS_PROVIDERS.includes(it))
-    if (hasOwnTimer) return next()
-    const ms = config[`${tool.rung}TimeoutMs`]
-    const where = { sessionId: call.agent?.id, tool: call.name, callId: call.callId }
-    return withDeadline(call, next, ms, () => stop(ctx, timeoutOf(tool.rung, ms), where))
+    return hasOwnTimer ? next() : runInTime(call, tool, next)
   })
 }

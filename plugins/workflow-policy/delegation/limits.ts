@@ -6,7 +6,8 @@ import type { Stop } from '../stop.ts'
 interface Delegation extends DelegationTool {
   depth: number
   running: number
-  startedThisTurn: number
+  /** Since the person's last message. */
+  started: number
 }
 
 interface Limit {
@@ -27,8 +28,8 @@ const LIMITS: readonly Limit[] = [
   {
     rule: 'max_total_agents',
     key: 'maxTotalAgents',
-    breach: ({ startedThisTurn }, { maxTotalAgents }) =>
-      startedThisTurn >= maxTotalAgents && `this turn has started all its ${maxTotalAgents} agents`,
+    breach: ({ started }, { maxTotalAgents }) =>
+      started >= maxTotalAgents && `this prompt has started all its ${maxTotalAgents} agents`,
     sparesSubagent: false,
   },
   {

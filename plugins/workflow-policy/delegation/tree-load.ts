@@ -1,6 +1,6 @@
 /** The children at work under one root session. */
 export class TreeLoad {
-  startedThisTurn = 0
+  #started = 0
   readonly #children = new Set<string>()
   /** Calls that were admitted and whose child has not arrived, each with its caller. Parallel calls must all count. */
   readonly #reservations = new Map<symbol, string>()
@@ -10,7 +10,11 @@ export class TreeLoad {
   }
 
   get started(): number {
-    return this.startedThisTurn + this.#reservations.size
+    return this.#started + this.#reservations.size
+  }
+
+  startCountAgain(): void {
+    this.#started = 0
   }
 
   reserve(call: symbol, parentId: string): void {
@@ -29,7 +33,7 @@ export class TreeLoad {
 
   arrive(childId: string): void {
     this.#children.add(childId)
-    this.startedThisTurn++
+    this.#started++
   }
 
   leave(childId: string): void {

@@ -1,9 +1,9 @@
 import { type FinishedCall, finishedCall } from '../../../lib/dsh/logged-calls.ts'
 import { type Message, textOf } from '../../../lib/dsh/model.ts'
 import type { SessionEvent } from '../../../lib/dsh/session.ts'
-import { mayChangeFiles, operativeArguments, type ToolKind, toolKind } from '../../../lib/dsh/tool-catalog.ts'
-import { waits } from '../../../lib/dsh/tool-effects.ts'
+import { mayChangeFiles, operativeArguments, type ToolKind, toolKind, waits } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import { folderEnteredBy, isFromPerson, isScheduled } from '../../../lib/dsh/transcript.ts'
 import { BoundedMap } from '../../shared/bounded-map.ts'
 import { hashValue, sha256 } from '../../shared/hash.ts'
 import { isStopMessage, stopMessage } from '../../shared/stop-message.ts'
@@ -26,8 +26,10 @@ export interface Progress {
   seq: number
   execution: 'none' | 'success' | 'failed'
   effect: 'progressed' | 'stalled' | 'unknown'
+  /** Where the session has gone, once it has left its workspace. The same call is another one there. */
+  folder: string | undefined
   open: Map<string, ToolCall>
-  /** Each call and result of this turn. Seeing a pair again is no news. */
+  /** Each call and result since the last prompt. Seeing a pair again is no news. */
   seen: BoundedMap<string, true>
   /** By call signature. */
   streaks: BoundedMap<string, Streak>
@@ -45,7 +47,8 @@ const SHOW_NO_STATE: (ToolKind | undefined)[] = ['write', 'session', 'code']
 const TIMINGS =
   /\b\d{1,9}(?:\.\d{1,9})? ?(?:[mµn]?s|sec(?:ond)?s?)\b|\b\d\d:\d\d:\d\d(?:[.,]\d+)?|T\d\d:[\d:.]+|duration_ms:? [\d.]+/g
 
-export const signatureOf = (call: ToolCall): string => hashValue([call.name, operativeArguments(call)])
+export const signatureOf = (call: ToolCall, { folder }: Progress): string =>
+  hashValue([call.name, operativeArguments(call), folder])
 
 export const checkRequestOf = (ruleId: string): string => `Unproven success (rule investigate:${ruleId})`
 
@@ -53,6 +56,7 @@ const noProgress = (): Progress => ({
   seq: -1,
   execution: 'none',
   effect: 'unknown',
+  folder: undefined,
   open: new Map(),
   seen: new BoundedMap(REMEMBERED_CALLS),
   streaks: new BoundedMap(REMEMBERED_CALLS),
@@ -107,7 +111,7 @@ function foldContracts(progress: Progress, done: FinishedCall, signature: string
 }
 
 function foldCall(progress: Progress, done: FinishedCall, config: ProgressConfig): void {
-  const signature = signatureOf(done.call)
+  const signature = signatureOf(done.call, progress)
   progress.execution = done.failed ? 'failed' : 'success'
   const streak = progress.streaks.get(signature)
   const neverRan = done.isError && isStopMessage(done.output)
@@ -120,16 +124,24 @@ function foldCall(progress: Progress, done: FinishedCall, config: ProgressConfig
   if (!neverRan) foldContracts(progress, done, signature, config)
 }
 
-function foldMessage(progress: Progress, { source, content }: Message): void {
-  // Word from a person or another agent changes the situation. A plugin's reminder does not.
-  if (!source.kind.startsWith('plugin')) progress.streaks.clear()
-  for (const [id, check] of progress.unproven) check.asked ||= textOf(content).includes(checkRequestOf(id))
-}
-
-function startTurn({ open, seen, streaks, unproven, unreconciled }: Progress): void {
-  for (const memory of [open, seen, streaks, unproven]) memory.clear()
+function startAfresh({ seen, streaks, unreconciled }: Progress): void {
+  seen.clear()
+  streaks.clear()
   // A new prompt may well ask for the same thing again. What a failed call left behind is still unknown.
   for (const [id, { failed }] of unreconciled) if (!failed) unreconciled.delete(id)
+}
+
+function foldMessage(progress: Progress, message: Message): void {
+  // dsh's reminders and a child's end come with the loop itself. A scheduled task comes after a wait.
+  if (isFromPerson(message) || isScheduled(message)) startAfresh(progress)
+  for (const [id, check] of progress.unproven) check.asked ||= textOf(message.content).includes(checkRequestOf(id))
+}
+
+function startTurn(progress: Progress): void {
+  progress.open.clear()
+  progress.unproven.clear()
+  // The agent gets a step to read whatever woke it, even after a turn that the circuit ended.
+  progress.effect = 'unknown'
 }
 
 /** Folds one event into `progress`. It reads nothing else, so a replayed log gives what the live session gave. */
@@ -138,6 +150,7 @@ export function advance(progress: Progress, event: SessionEvent, config: Progres
   progress.seq = event.seq
   if (event.type === 'turn/start') startTurn(progress)
   if (event.type === 'user/message') foldMessage(progress, event.data)
+  progress.folder = folderEnteredBy(event) ?? progress.folder
   const done = finishedCall(event, progress.open)
   if (done) foldCall(progress, done, config)
   return progress

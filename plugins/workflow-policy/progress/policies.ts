@@ -5,10 +5,11 @@ import { checkRequestOf, type Progress, signatureOf } from './fold.ts'
 import { matches } from './match.ts'
 import type { ProgressConfig } from './settings.ts'
 
-export function circuitStop({ streaks }: Progress, call: ToolCall, { circuit }: ProgressConfig): Stop | undefined {
+export function circuitStop(progress: Progress, call: ToolCall, { circuit }: ProgressConfig): Stop | undefined {
+  const { streaks } = progress
   // Nearly always nothing is at its limit, and the call need not be hashed.
   if (!circuit.enabled || ![...streaks.values()].some(({ count, limit }) => count >= limit)) return undefined
-  const streak = streaks.get(signatureOf(call))
+  const streak = streaks.get(signatureOf(call, progress))
   if (!streak || streak.count < streak.limit) return undefined
   return {
     rule: streak.rule,
@@ -33,10 +34,10 @@ export function runawayStop({ streaks, effect }: Progress, { circuit }: Progress
   )
 }
 
-export function reconcileStop({ unreconciled }: Progress, call: ToolCall, config: ProgressConfig): Stop | undefined {
+export function reconcileStop(progress: Progress, call: ToolCall, config: ProgressConfig): Stop | undefined {
   for (const { id, match, check, advice } of config.reconcile) {
-    const last = unreconciled.get(id)
-    if (!last || !matches(match, call) || (!last.failed && last.signature !== signatureOf(call))) continue
+    const last = progress.unreconciled.get(id)
+    if (!last || !matches(match, call) || (!last.failed && last.signature !== signatureOf(call, progress))) continue
     const how = advice ?? (check && `Use a call that matches ${JSON.stringify(check)}.`)
     return {
       rule: `reconcile:${id}`,

@@ -1,4 +1,5 @@
 import { tmpdir } from 'node:os'
+import { GUARDED_ENTRIES } from '../../../../lib/dsh/home.ts'
 import { supremeDir } from '../../../shared/locations.ts'
 import { absolute, child, expandTilde, followLinks, isRoot, isWindowsPath, physical } from './resolve.ts'
 import { isBelow, isWithin } from './wildcards.ts'
@@ -10,6 +11,8 @@ interface PlaceOptions {
   dshHome?: string
   /** Our state, where it is not in dsh's home. */
   stateDir?: string
+  /** Where this dsh serves its web app, if it does. */
+  webPort?: number | undefined
 }
 
 /** The folders that give a path its meaning. None of them need exist. */
@@ -18,6 +21,7 @@ export interface Place {
   home: string
   dshHome: string
   temp: string
+  webPort: number | undefined
   windows: boolean
   /** Whether names that differ only in case are one file. */
   caseless: boolean
@@ -34,18 +38,6 @@ export interface Place {
     harness: readonly string[]
   }
 }
-
-/** What decides, in dsh's home, how the agent is configured and limited, and what it has done. */
-const HARNESS_ENTRIES = [
-  'settings.yaml',
-  'cordis.patch.yml',
-  '.env',
-  '.credentials.yaml',
-  '.agent-presets',
-  'profiles',
-  'sessions',
-  'storages',
-]
 
 const POSIX_TEMPS = ['/tmp', '/var/tmp', '/dev/shm', '/private/tmp', '/private/var/tmp']
 const WINDOWS_TEMPS = ['C:/Windows/Temp', 'C:/Temp', 'C:/tmp']
@@ -85,7 +77,7 @@ export function placeOf(options: PlaceOptions): Place {
     .concat(COSTLY_CACHES.map(inHome))
 
   const entries = [...new Set([dshHome, stockDshHome])].flatMap((folder) => [
-    ...HARNESS_ENTRIES.map((entry) => child(folder, entry)),
+    ...GUARDED_ENTRIES.map((entry) => child(folder, entry)),
     absolute(supremeDir(folder), '/', windows),
   ])
   if (options.stateDir) entries.push(real(options.stateDir))
@@ -95,7 +87,7 @@ export function placeOf(options: PlaceOptions): Place {
   const broad = isRoot(workspace) || isWithin(key(home), key(workspace))
   const project = broad ? undefined : key(workspace)
   const keys = { workspace: key(workspace), home: key(home), project, temps, caches, lasting, harness }
-  return { workspace, home, dshHome, temp, windows, caseless, keys }
+  return { workspace, home, dshHome, temp, webPort: options.webPort, windows, caseless, keys }
 }
 
 /** The absolute path, with `/` separators, after `~`, `..` and symbolic links. */

@@ -1,3 +1,4 @@
+import { CREDENTIALS_FILE, ENV_FILE } from '../../../../lib/dsh/home.ts'
 import { startsUnknown } from '../words.ts'
 import type { Place } from './place.ts'
 import { covers, emptiedFolder, isBelow, isWithin, reaches } from './wildcards.ts'
@@ -96,7 +97,7 @@ export const holdsSecrets = (path: string): boolean =>
 
 /** The project's own secrets may be read, since results are redacted. Those of the user and of other projects may not. */
 export function isCredential(key: string, place: Place): boolean {
-  if (key.endsWith('/.credentials.yaml') || (key.endsWith('/.env') && isInHarness(key, place))) return true
+  if (key.endsWith(`/${CREDENTIALS_FILE}`) || (key.endsWith(`/${ENV_FILE}`) && isInHarness(key, place))) return true
   if (isInProject(key, place) || (startsUnknown(key) && holdsSecrets(key))) return false
   const folder = key.endsWith('*') ? key.slice(0, key.lastIndexOf('/')) : emptiedFolder(key)
   const stored = holdsSecrets(key) || CREDENTIAL_STORES.test(key) || (folder !== key && CREDENTIAL_STORES.test(folder))

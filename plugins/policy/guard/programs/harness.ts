@@ -12,7 +12,9 @@ const PLUGIN_QUERIES = 'list ls why outdated view info'
 const LOOKING = 'verify check report eval completion help'
 
 function changesDsh(call: Call, args: Values): boolean {
-  const options = call.options('--profile --patch', false, args)
+  const options = call.options('--profile --patch --from-default-profile', false, args)
+  // It replaces the profile, bundle and all, even for a dump.
+  if (options.has('--from-default-profile')) return true
   if (options.has('--help', '-h', '--version', '--dump-config')) return false
   const [command = '', action] = options.operands
   // An overlay can switch the policy off for the dsh that it starts.
@@ -45,12 +47,12 @@ const PACKAGE_CHANGES = 'add install i remove rm uninstall un update up link unl
 export function harnessProgram(script: string): string | undefined {
   const path = script.replaceAll('\\', '/').toLowerCase()
   if (/(?:^|\/)(?:supreme(?:\.cjs)?|dist\/cli\/main\.cjs)$/.test(path)) return 'supreme'
-  return /(?:^|\/)(?:dsh|(?:dsh|apps\/cli)\/lib\/bin\.js)$/.test(path) ? 'dsh' : undefined
+  return /(?:^|\/)(?:dsh|supreme-dsh|(?:dsh|apps\/cli)\/lib\/bin\.js)$/.test(path) ? 'dsh' : undefined
 }
 
 export const HARNESS: Programs = {
   'supreme supreme.cjs dsh-supreme': guarded(changesSupreme),
-  dsh: guarded((call) => changesDsh(call, call.args)),
+  'dsh supreme-dsh deepseek-harness-sdk-runtime': guarded((call) => changesDsh(call, call.args)),
   // A profile is a package folder, so a package manager can take the plugins out of it.
   'npm pnpm yarn bun': (call) => {
     const options = call.options('-C --dir --prefix --cwd')

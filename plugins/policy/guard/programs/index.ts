@@ -54,9 +54,12 @@ const FIND_OWN_COMMAND: Record<Shell, typeof findProgram> = {
 
 export const isCmdlet = (word: string): boolean => FIND_OWN_COMMAND.pwsh(word.toLowerCase()) !== undefined
 
-/** `python3.12` and `mkfs.ext4` belong with `python` and `mkfs`. */
+/** `python3.12` and `mkfs.ext4` belong with `python` and `mkfs`. dsh's executable ends in its platform. */
 const familyName = (program: string): string =>
-  program.replace(/(?<=^(?:python|pypy|php|ruby|perl))[\d.]+$|(?<=^mkfs|^newfs)[._].*/, '')
+  program.replace(
+    /(?<=^(?:python|pypy|php|ruby|perl))[\d.]+$|(?<=^mkfs|^newfs)[._].*|(?<=^deepseek-harness-sdk-runtime)-[a-z]+-\w+$/,
+    '',
+  )
 
 /** Judges a call by the tables, and returns what it prints. */
 export function judgeProgram(call: Call): Output {

@@ -11,6 +11,7 @@ const TOOL_SCRIPTS = 'manage.py artisan console rails rake'
 
 export function runCode(call: Call, code: string | undefined, syntax: Syntax): void {
   call.unclear()
+  if (code) call.keepFromWebApp(code)
   if (code?.startsWith(DOWNLOADED)) call.stop('remote-script', call.program)
   else if (code) judgeSnippet(call, code, syntax)
 }

@@ -18,7 +18,8 @@ const NETWORK_IN_CODE = /\b(?:fetch|WebSocket|EventSource)\s*\(/
 function destinations({ call, kind, command, scan }: Facts, isOutbound: boolean): string[] {
   if (command) return command.analysis.parts.flatMap(({ hosts }) => hosts)
   if (kind === 'code') return NETWORK_IN_CODE.test(scan.text) ? (scan.text.match(URL_IN_CODE) ?? ['']).map(hostOf) : []
-  if (kind && kind !== 'web') return []
+  // A read may be of an MCP resource, by its address.
+  if (kind && kind !== 'web' && kind !== 'read') return []
   // A nested address is part of what is sent, such as the picture in a message.
   const addresses = scan.spans.filter(({ slot }) => slot.depth === 1 && /^(?:url|uri|endpoint)$/i.test(slot.key))
   if (addresses.length > 0) return addresses.map(({ slot }) => hostOf(slot.value))

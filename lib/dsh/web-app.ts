@@ -1,0 +1,20 @@
+import type { Context } from '@deepseek-ai/cordis'
+
+declare module '@deepseek-ai/cordis' {
+  interface Context {
+    webServer: { port: number | undefined }
+  }
+}
+
+export const webAppPort = (ctx: Context): number | undefined => ctx.get('webServer')?.port
+
+/** A read of the variable, as in `$DSH_WEB_URL`, `%DSH_WEB_URL%`, `process.env.DSH_WEB_URL` and `getenv("DSH_WEB_URL")`. */
+const ADDRESS_VARIABLE = /(?:\$\{?|%|env(?:iron)?\W{1,3}(?:get\W{1,2})?)DSH_WEB_URL\b/i
+
+const LOOPBACK_PORT = /(?:localhost|127(?:\.\d{1,3}){1,3}|0\.0\.0\.0|\[::1?\]):(\d+)/gi
+
+/** Whether text holds the address of dsh's own web app. On 0.1, its API obeys any caller on this machine. */
+export function namesWebApp(text: string, port: number | undefined): boolean {
+  if (ADDRESS_VARIABLE.test(text)) return true
+  return port !== undefined && [...text.matchAll(LOOPBACK_PORT)].some((match) => Number(match[1]) === port)
+}

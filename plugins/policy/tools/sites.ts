@@ -1,0 +1,60 @@
+import { homedir } from 'node:os'
+import type { Context } from '@deepseek-ai/cordis'
+import { isFolder, shellChangeOf, shellIdOf, workingFolderOf } from '../../../lib/dsh/folders.ts'
+import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
+import { shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import { webAppPort } from '../../../lib/dsh/web-app.ts'
+import { BoundedMap } from '../../shared/bounded-map.ts'
+import { dshHome, stateDir } from '../../shared/locations.ts'
+import { isUnknown, judgeCommand, type Place, placeOf, resolvePath } from '../guard/index.ts'
+import type { Site } from './steps.ts'
+
+const MAX_WORKSPACES = 64
+
+export type SiteOf = (call: ToolCall, session: Session | undefined) => Required<Site>
+
+/** Says where a call acts: in its session's working folder or, in a shell that outlasts calls, where that has gone. */
+export function trackSites(ctx: Context): SiteOf {
+  const places = new BoundedMap<string, Place>(MAX_WORKSPACES)
+  const shellFolders = new WeakMap<Session, Map<string | undefined, string>>()
+
+  function placeAt(workspace: string): Place {
+    const webPort = webAppPort(ctx)
+    const known = places.get(workspace)
+    if (known && known.webPort === webPort) return known
+    const place = placeOf({ workspace, home: homedir(), dshHome: dshHome(), stateDir: stateDir(), webPort })
+    places.set(workspace, place)
+    return place
+  }
+
+  const siteOf: SiteOf = (call, session) => {
+    const workspace = workspaceOf(session)
+    const place = placeAt(workspace)
+    const shellFolder = session && shellFolders.get(session)?.get(shellIdOf(call))
+    if (shellFolder) return { place, cwd: shellFolder }
+    const folder = workingFolderOf(ctx, session)
+    return { place, cwd: folder === workspace ? place.workspace : resolvePath(folder, place) }
+  }
+
+  /** A `cd` to a folder that does not exist has failed, and left the shell where it was. */
+  function folderAfter(call: ToolCall, { place, cwd }: Required<Site>): string {
+    const shell = shellCommandOf(call)
+    const end = shell ? judgeCommand(shell.command, shell.shell, place, cwd).endCwd : cwd
+    return isUnknown(end) || isFolder(end) ? end : cwd
+  }
+
+  ctx.on('tools/result', (call, result) => {
+    const session = call.agent?.session
+    const change = shellChangeOf(call, result)
+    if (!session || !change) return
+    const site = siteOf(call, session)
+    const folders = shellFolders.get(session) ?? new Map()
+    shellFolders.set(session, folders)
+    if (change.kind === 'opened') folders.set(change.id, resolvePath(change.folder, site.place, site.cwd))
+    else if (change.kind === 'ran') folders.set(change.id, folderAfter(call, site))
+    else folders.delete(change.id)
+  })
+
+  return siteOf
+}
