@@ -5,7 +5,7 @@ import { divide, type Score, scoreOf } from './score.ts'
 
 const nothing = () => ({ trials: 0, successes: 0, verified: 0, costUsd: 0, unpriced: false, tokens: 0, latencyMs: 0 })
 
-/** Scores the benchmark plugin's records, by the name that `groupOf` gives. A trial is a turn with its children's spend. */
+/** Scores the benchmark plugin's records, by the name that `groupOf` gives. A trial is a prompt's turns and children. */
 export function scoreOwnRuns(
   source: string,
   files: string[],
@@ -13,24 +13,28 @@ export function scoreOwnRuns(
 ): { scores: Score[]; damaged: number } {
   const groups = new Tally<string, ReturnType<typeof nothing>>(nothing)
   const childSpend = new Tally<string, ReturnType<typeof nothing>>(nothing)
-  const groupOfSession = new Map<string, string>()
+  const latest = new Map<string, { group: string; success: boolean; isVerified: boolean }>()
 
   function add(run: RunRecord): void {
-    const sums = run.rootSessionId ? childSpend.of(run.rootSessionId) : groups.of(groupOf(run))
+    const earlier = run.continuation ? latest.get(run.sessionId) : undefined
+    const group = earlier?.group ?? groupOf(run)
+    const sums = run.rootSessionId ? childSpend.of(run.rootSessionId) : groups.of(group)
     sums.costUsd += run.costUsd ?? 0
     sums.unpriced ||= run.costUsd === undefined
     sums.tokens += run.usageIn + run.usageOut
     if (run.rootSessionId) return
-    groupOfSession.set(run.sessionId, groupOf(run))
-    sums.trials++
-    sums.successes += Number(run.success)
-    sums.verified += Number(run.success && run.evidenceBacked)
     sums.latencyMs += run.latencyMs
+    // A trial ends as its last turn does. A PASS from an earlier turn stands, unless a later one fails.
+    const isVerified = run.success && (run.evidenceBacked || Boolean(earlier?.isVerified))
+    if (!earlier) sums.trials++
+    sums.successes += Number(run.success) - Number(earlier?.success ?? 0)
+    sums.verified += Number(isVerified) - Number(earlier?.isVerified ?? 0)
+    latest.set(run.sessionId, { group, success: run.success, isVerified })
   }
 
   const damaged = files.reduce((count, file) => count + readRuns(file, add).damaged, 0)
   for (const [session, { costUsd, unpriced, tokens }] of childSpend) {
-    const sums = groups.get(groupOfSession.get(session) ?? '')
+    const sums = groups.get(latest.get(session)?.group ?? '')
     if (sums)
       Object.assign(sums, {
         costUsd: sums.costUsd + costUsd,

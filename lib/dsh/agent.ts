@@ -82,10 +82,6 @@ declare module '@deepseek-ai/cordis' {
       register(command: SlashCommand): () => void
       execute(agent: Agent, line: string, images: [], signal: AbortSignal): Promise<{ result: SlashResult } | undefined>
     }
-    credentials: {
-      resolve(reference: string): Promise<{ value: string } | undefined>
-      describe(reference: string): Promise<{ configured: boolean }>
-    }
   }
   interface Events {
     /** 0.2 waits for a listener. A throw fails the agent's start. */

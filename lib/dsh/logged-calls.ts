@@ -14,10 +14,13 @@ export interface FinishedCall {
 
 /** dsh moves long output to a file, and names it after the exit code. The name is new each time. */
 const SPILL_NOTICE =
-  /\n\[output truncated; full output: .*|\n\(Omitted \d+ bytes\. Full formatted result stored at: .*/g
+  /\n\[output truncated; full output: .*|\n\(Omitted \d+ bytes\.(?: Omitted \d+ images\.)? Full formatted result stored at: .*/g
+
+/** 0.2 lets a command that timed out run on as a job, whose id is new each time. To its caller it is still a timeout. */
+const MOVED_TO_JOB = /\[still running after (\d+ms); moved to background job [^\]]+\]\n.*$/
 
 function finished(call: ToolCall, content: readonly ContentBlock[], isError = false): FinishedCall {
-  const output = textOf(content).replace(SPILL_NOTICE, '').trimEnd()
+  const output = textOf(content).replace(SPILL_NOTICE, '').trimEnd().replace(MOVED_TO_JOB, '[timed out after $1]')
   return {
     call,
     output,

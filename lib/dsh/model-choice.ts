@@ -1,7 +1,7 @@
-import type { Context } from '@deepseek-ai/cordis'
+import type { Context, Events } from '@deepseek-ai/cordis'
 import { isRecord } from '../values.ts'
 import type { Agent } from './agent.ts'
-import { type ContentBlock, type ModelInfo, type RequestConfig, type Route, routeName } from './model.ts'
+import { type ContentBlock, type Message, type ModelInfo, type RequestConfig, type Route, routeName } from './model.ts'
 import { eventsOf, type Session } from './session.ts'
 import { visibleMessages } from './transcript.ts'
 
@@ -17,7 +17,7 @@ declare module '@deepseek-ai/cordis' {
   interface Context {
     /** Only 0.1, whose settings are a file of their own, has `get`. */
     settings: { get?(namespace: string): unknown; describe(): { ns: string; user?: Record<string, unknown> }[] }
-    tokenMeter: { measure(session: Session): { totalTokens: number } }
+    tokenMeter: { measure(session: Session): { totalTokens: number }; estimateMessage(message: Message): number }
   }
 }
 
@@ -30,11 +30,33 @@ export function loggedRoute(session: Session): Route | undefined {
 const holdsImage = (content: readonly ContentBlock[]): boolean =>
   content.some((block) => block.type === 'image' || (block.type === 'tool-result' && holdsImage(block.content)))
 
-export const hasImages = (session: Session): boolean =>
-  visibleMessages(session).some(({ content }) => holdsImage(content))
+export interface Demands {
+  hasImages: boolean
+  contextTokens: number
+}
 
-export const contextTokens = (ctx: Context, session: Session): number =>
-  ctx.get('tokenMeter')?.measure(session).totalTokens ?? 0
+/** What a session's next request needs of a model. 0.2 logs a step's new messages only after it has chosen one. */
+export function watchDemands(ctx: Context): (session: Session) => Demands {
+  const entering = new WeakMap<Session, Message[]>()
+  const remember: Events['agent/pre-step'] = async ({ agent }, next) => {
+    const decision = await next()
+    entering.set(agent.session, decision.kind === 'enter' ? decision.messages : [])
+    return decision
+  }
+  ctx.on('agent/pre-step', remember, { prepend: true })
+  ctx.on('session/event', (session, { type }) => {
+    if (type === 'user/message') entering.delete(session)
+  })
+  return (session) => {
+    const meter = ctx.get('tokenMeter')
+    const unlogged = entering.get(session) ?? []
+    const newTokens = unlogged.reduce((sum, message) => sum + (meter?.estimateMessage(message) ?? 0), 0)
+    return {
+      hasImages: [...visibleMessages(session), ...unlogged].some(({ content }) => holdsImage(content)),
+      contextTokens: (meter?.measure(session).totalTokens ?? 0) + newTokens,
+    }
+  }
+}
 
 export const readsImages = (info: ModelInfo & { inputModalities?: readonly string[] }): boolean =>
   info.inputModalities?.includes('image') ?? false

@@ -1,3 +1,4 @@
+import type { Context, Events } from '@deepseek-ai/cordis'
 import { finishedCall } from './logged-calls.ts'
 import { type Message, textOf, toolResultIn } from './model.ts'
 import { eventsOf, type Session, type SessionEvent } from './session.ts'
@@ -22,6 +23,25 @@ export const isPrompt = (event: SessionEvent): boolean => event.type === 'user/m
 
 /** A task that was scheduled has come due. */
 export const isScheduled = ({ source }: Message): boolean => (source.plugin ?? source.kind) === 'schedule'
+
+interface TurnInput {
+  /** What a person wrote, if anyone did. */
+  prompt: string | undefined
+  /** dsh started the turn to go on with earlier work, as when a child or a job has ended. */
+  isContinuation: boolean
+}
+
+/** Says what starts each turn, before its first model request. 0.2 logs a prompt only after it has chosen the model. */
+export function onTurnInput(ctx: Context, listener: (session: Session, input: TurnInput) => void): void {
+  const announce: Events['agent/pre-step'] = ({ agent, turn, step, messages }, next) => {
+    if (step > 1) return next()
+    const prompt = messages.find(isFromPerson)
+    const isContinuation = turn > 1 && !prompt && !messages.some(isScheduled)
+    listener(agent.session, { prompt: prompt && textOf(prompt.content), isContinuation })
+    return next()
+  }
+  ctx.on('agent/pre-step', announce, { prepend: true })
+}
 
 /** The folder that the event moves its session to, if it does. */
 export const folderEnteredBy = (event: SessionEvent): string | undefined =>

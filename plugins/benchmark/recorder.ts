@@ -1,8 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { textOf } from '../../lib/dsh/model.ts'
 import { loggedRoute } from '../../lib/dsh/model-choice.ts'
 import { delegatorOf, type Session, type SessionEvent, workspaceOf } from '../../lib/dsh/session.ts'
-import { isFromPerson } from '../../lib/dsh/transcript.ts'
+import { onTurnInput } from '../../lib/dsh/transcript.ts'
 import { onModelCall } from '../shared/model-calls.ts'
 import { rootSessionId } from '../shared/session-tree.ts'
 import type { BenchmarkConfig } from './config.ts'
@@ -17,11 +16,13 @@ const CLASSIFIED_CHARS = 4000
 /** Hands each finished turn to `save`. Returns a look-up of the running turn's task class. */
 export function recordRuns(ctx: Context, config: BenchmarkConfig, save: (run: RunRecord) => void) {
   const runs = new WeakMap<Session, Run>()
+  /** The class of each session's latest prompt. */
+  const classes = new WeakMap<Session, string | undefined>()
   const installed = installation(ctx)
   const taskClasses = config.taskClasses.map(({ name, pattern }) => ({ name, pattern: new RegExp(pattern, 'i') }))
   const runOf = (session: Session | undefined) => session && runs.get(session)
   const taskCategory = (session: Session): string =>
-    runs.get(session)?.taskCategory ?? (delegatorOf(session) ? 'delegated' : 'general')
+    classes.get(session) ?? (delegatorOf(session) ? 'delegated' : 'general')
 
   function finish(session: Session, run: Run, { time, data }: Extract<SessionEvent, { type: 'turn/end' }>): void {
     const route = run.reachedModel && loggedRoute(session)
@@ -32,6 +33,7 @@ export function recordRuns(ctx: Context, config: BenchmarkConfig, save: (run: Ru
       sessionId: session.id,
       rootSessionId: delegatorOf(session) && rootSessionId(ctx, session),
       taskCategory: taskCategory(session),
+      continuation: run.isContinuation || undefined,
       ...route,
       ...installed,
       commitHash: run.commitHash,
@@ -50,14 +52,19 @@ export function recordRuns(ctx: Context, config: BenchmarkConfig, save: (run: Ru
     if (!run) return
     if (event.type === 'step/start') run.reachedModel = true
     if (event.type === 'tool/call') run.counts.toolCount++
-    if (event.type === 'user/message' && isFromPerson(event.data) && taskClasses.length > 0) {
-      const prompt = textOf(event.data.content).slice(0, CLASSIFIED_CHARS)
-      run.taskCategory ??= taskClasses.find(({ pattern }) => pattern.test(prompt))?.name
-    }
     if (event.type === 'turn/end') {
       finish(session, run, event)
       runs.delete(session)
     }
+  })
+
+  onTurnInput(ctx, (session, { prompt, isContinuation }) => {
+    const run = runs.get(session)
+    if (!run) return
+    const opening = prompt?.slice(0, CLASSIFIED_CHARS)
+    const matched = opening === undefined ? undefined : taskClasses.find(({ pattern }) => pattern.test(opening))
+    if (!isContinuation) classes.set(session, matched?.name)
+    run.isContinuation = isContinuation
   })
 
   onModelCall(ctx, (call) => runOf(call.session)?.addCall(call))

@@ -12,6 +12,7 @@ export const RunRecord = v.object({
   sessionId: required('The session.', v.string()),
   rootSessionId: optional('The session that a person started, when this one is its child.', v.string()),
   taskCategory: required('The task class.', v.string()),
+  continuation: optional("True for a turn that dsh started to go on with the session's last prompt.", v.boolean()),
   provider: required("The provider of the turn's last model call.", v.string()),
   model: required('The model of that call.', v.string()),
   profile: optional('The dsh profile.', v.string()),

@@ -7,7 +7,7 @@ type Spend = Pick<RunRecord, 'usageIn' | 'usageCached' | 'usageOut' | 'costUsd'>
 
 /** A turn under way. */
 export class Run {
-  taskCategory: string | undefined
+  isContinuation = false
   reachedModel = false
   readonly counts = { toolCount: 0, subagentCount: 0, workflowCount: 0 }
   readonly spend: Spend = { usageIn: 0, usageCached: 0, usageOut: 0, costUsd: 0 }

@@ -1,4 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { credentialOf } from '../../lib/dsh/credentials.ts'
 import { type ModelInfo, type Route, routeName } from '../../lib/dsh/model.ts'
 import { credentialRefOf, readsImages } from '../../lib/dsh/model-choice.ts'
 import type { Admission } from '../policy/service.ts'
@@ -29,15 +30,13 @@ export const modelInfo = (ctx: Context, { provider, model }: Route): Promise<Mod
 
 async function hasCredential(ctx: Context, { provider, credentialRef }: Declared): Promise<boolean> {
   const reference = credentialRef ?? credentialRefOf(ctx, provider)
-  if (reference === undefined) return true
-  const described = await ctx.get('credentials')?.describe(reference)
-  return described?.configured ?? Boolean(process.env[reference])
+  return reference === undefined || (await credentialOf(ctx, reference)) !== undefined
 }
 
 async function candidatesOf(ctx: Context, declared: Declared): Promise<Candidate[]> {
   const { provider, quotaHeadroom, models } = declared
   const providerAvailable = ctx.llm.listProviders().some(({ id }) => id === provider)
-  const credentialAvailable = await hasCredential(ctx, declared).catch(() => false)
+  const credentialAvailable = await hasCredential(ctx, declared)
   return Promise.all(
     models.map(async ({ model, capabilities, contextWindow, failureDomain, capabilityClass, cotVisibility }) => {
       const info = await modelInfo(ctx, { provider, model })

@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { AgentStep } from '../../lib/dsh/agent.ts'
 import { type Route, routeName } from '../../lib/dsh/model.ts'
-import { contextTokens, hasImages } from '../../lib/dsh/model-choice.ts'
+import { watchDemands } from '../../lib/dsh/model-choice.ts'
 import { isSameRoute } from '../../lib/dsh/routes.ts'
 import type { Session } from '../../lib/dsh/session.ts'
 import { auditor } from '../shared/audit.ts'
@@ -18,18 +18,20 @@ export function routeChooser(ctx: Context, config: RouterConfig, breakers: Break
   const audit = auditor(ctx, Config.row)
   const policy = ctx.supremePolicy
   const candidates = catalog(ctx, config.candidates)
+  const demandsOf = watchDemands(ctx)
   const requiredCapabilities = new Map(Object.entries(config.requiredCapabilities))
 
   async function decideFor(session: Session): Promise<Decision> {
     const benchmark = ctx.get('supremeBenchmark')
     const taskCategory = benchmark?.taskCategory(session)
     const capabilities = requiredCapabilities.get(taskCategory ?? '') ?? []
+    const { hasImages, contextTokens } = demandsOf(session)
     return decide(
       {
         candidates: await candidates(),
         current: currentRoute(session),
-        capabilities: hasImages(session) ? [...capabilities, 'image'] : capabilities,
-        contextTokens: contextTokens(ctx, session),
+        capabilities: hasImages ? [...capabilities, 'image'] : capabilities,
+        contextTokens,
         taskCategory,
         now: Date.now(),
         breakers,

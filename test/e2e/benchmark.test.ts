@@ -4,7 +4,7 @@ import * as v from 'valibot'
 import { RunRecord } from '../../plugins/benchmark/run-record.ts'
 import { VERSION } from '../../plugins/shared/version.ts'
 import { linkedHome } from '../rig/home.ts'
-import { bash, call } from '../rig/model.ts'
+import { bash, call, STOCK_MODEL, slowFamily, subagent, WAKE_UPS } from '../rig/model.ts'
 import { writeFiles } from '../rig/scratch.ts'
 
 const COMMIT = 'c0ffee'.padEnd(40, '0')
@@ -15,14 +15,18 @@ test('a headless turn is recorded unasked, with its child as a run of its own', 
     composition: 'supreme',
     files: { '.git/HEAD': 'ref: refs/heads/main\n', '.git/refs/heads/main': `${COMMIT}\n` },
   })
-  const parent = [bash('true'), call('subagent', { description: 'Help', prompt: 'CHILD', run_in_background: false })]
-  const { code, output } = await home.turn(({ prompt, step }) => (prompt.includes('CHILD') ? undefined : parent[step]))
+  const { code, output } = await home.turn(slowFamily([bash('true'), subagent()]))
   assert.equal(code, 0, output)
-  const [child, root, ...others] = home.records('runs').map((record) => v.parse(RunRecord, record))
-  assert.deepEqual(others, [])
+  const runs = home.records('runs').map((record) => v.parse(RunRecord, record))
+  const child = runs.find(({ rootSessionId }) => rootSessionId)
+  const [root, ...later] = runs.filter((run) => run !== child)
+  assert.deepEqual(
+    [root, ...later].map(({ continuation }) => continuation),
+    [undefined, ...Array(WAKE_UPS).fill(true)],
+  )
   assert.deepEqual(
     [root.provider, root.model, root.profile, root.commitHash, root.supremeVersion, root.taskCategory],
-    ['deepseek-official', 'deepseek-v4-flash', 'headless', COMMIT, VERSION, 'general'],
+    ['deepseek-official', STOCK_MODEL, 'headless', COMMIT, VERSION, 'general'],
   )
   assert.deepEqual(home.audit('route_decision'), [], 'a router with no candidates leaves the route alone')
   assert.match(root.dshVersion, /^\d+\.\d+/)

@@ -5,8 +5,9 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { utcDay } from '../../plugins/shared/time.ts'
 import { inlinePlugin, linkedHome, STOCK_ROUTE } from '../rig/home.ts'
-import { bash, call, STOCK_MODEL } from '../rig/model.ts'
+import { bash, call, isChild, STOCK_MODEL, workflow } from '../rig/model.ts'
 import { run } from '../rig/process.ts'
+import { SOURCE } from '../rig/runtime.ts'
 import { writeFiles } from '../rig/scratch.ts'
 import { until } from '../rig/until.ts'
 
@@ -120,10 +121,7 @@ test('eight processes share one budget: no spend is lost, and only requests in f
 
 test("a session's budget covers its children and survives a resume, and a new session starts afresh", async () => {
   const dsh = linkedHome(policy({ budget: { sessionTokens: 4000 } }))
-  const delegate = call('subagent', { description: 'Help', prompt: 'CHILD-TASK', run_in_background: false })
-  const first = await dsh.converse(['Go'], (request) =>
-    request.prompt.includes('CHILD-TASK') ? endless(request) : delegate,
-  )
+  const first = await dsh.converse(['Go'], (request) => (isChild(request) ? endless(request) : workflow()))
   assert.match(first.answers[0].error.message, /budget\.sessionTokens.*Start a new session/s)
   assert.equal(first.requests.length, 5)
   assert.equal((await dsh.converse(['More'], [], { resume: first.sessionId })).requests.length, 0)
@@ -180,6 +178,42 @@ test('web search is counted, and refused where only a free model is allowed', as
   assert.match(results[0], /route_cost_denied/)
 })
 
+test("DeepSeek's search and fetch APIs are counted, once for each request that leaves", async () => {
+  const rows = [{ id: 'web', config: { searchProvider: 'deepseek-search-api', fetchProvider: 'deepseek-fetch-api' } }]
+  const dsh = linkedHome({ source: 'wheel', rows, ...policy({ searchUsd: 4 }) })
+  const fetch = (path) => call('web_fetch', { url: `https://example.com/${path}` })
+  const twoQueries = call('web_search', { queries: ['a', 'b', 'a'] })
+  const noQuery = call('web_search', { queries: [' '] })
+  const { searches, stderr } = await dsh.turn([noQuery, twoQueries, twoQueries, fetch('one'), fetch('two')])
+  const purposes = dsh.records('spend').flatMap(({ purpose, costUsd }) => (costUsd === 4 ? purpose : []))
+  assert.deepEqual([searches.length, purposes], [3, ['web-search', 'web-search', 'web-fetch']])
+  assert.match(stderr, /grant\.dailyUsd/)
+
+  const free = { routes: { 'deepseek-official/*': { costClass: 'FREE_CONFIRMED' } }, budget: { dailyTokens: 1 } }
+  const refused = await linkedHome({ source: 'wheel', rows, ...policy(free) }).turn([fetch('one')])
+  assert.deepEqual(refused.searches, [])
+})
+
+test('a signed-in account needs a grant of its own, and pays at the listed prices, for its searches too', async () => {
+  const route = 'deepseek-account/deepseek-flash'
+  const signedIn = `export const apply = (ctx) => void ctx.provide('deepseekAccount', { resolveToken: async () => 'token' })`
+  const dsh = linkedHome({
+    source: 'wheel',
+    rows: [
+      inlinePlugin('signed-in', signedIn),
+      { id: 'agent-default-model', config: { provider: 'deepseek-account', model: 'deepseek-flash' } },
+    ],
+  })
+  const refused = await dsh.turn()
+  assert.deepEqual(refused.requests, [])
+  assert.ok(refused.stderr.includes(`allow route ${route} --daily-usd 10`), refused.stderr)
+  assert.equal((await dsh.supreme(['allow', 'route', route, '--daily-usd', '10'])).code, 0)
+  assert.equal((await dsh.turn([search])).code, 0)
+  const spend = dsh.records('spend')
+  assert.ok(spend.some(({ purpose }) => purpose === 'web-search'))
+  assert.deepEqual(new Set(spend.map((record) => `${record.route} ${record.costUsd > 0}`)), new Set([`${route} true`]))
+})
+
 test('paid routes stop when spend cannot be recorded', async () => {
   const unwritable = linkedHome()
   writeFileSync(join(unwritable.home, 'supreme', 'spend'), 'a file where the folder belongs')
@@ -218,13 +252,16 @@ test('a clock crossing midnight starts a new daily cap', async () => {
 })
 
 test('config reloaded during a turn lets no request past the new policy, and loses no spend', async () => {
-  const dsh = linkedHome()
-  const tightened = [{ id: 'supreme-policy', config: { budget: { dailyTokens: 1 } } }]
+  // 0.2's headless does not watch its files unless told to.
+  const watching = SOURCE === 'npm' ? [] : [{ id: 'hmr', disabled: false }]
+  const dsh = linkedHome({ rows: watching })
+  const tightened = [...watching, { id: 'supreme-policy', config: { budget: { dailyTokens: 1 } } }]
   const turn = dsh.turn([bash('true'), bash('touch started; sleep 60')])
   await until(() => existsSync(join(dsh.workspace, 'started')), 'the second call runs')
-  // Again and again, because dsh starts to watch the file some time after it has booted.
+  // Again and again, because dsh starts to watch the file some time after it has booted, and then waits for a lull.
   const patch = join(dsh.home, 'profiles', 'headless', 'cordis.patch.yml')
-  const editor = setInterval(() => writeFileSync(patch, JSON.stringify(tightened)), 500)
+  writeFileSync(patch, JSON.stringify(tightened))
+  const editor = setInterval(() => writeFileSync(patch, JSON.stringify(tightened)), 3000)
   const { requests } = await turn.finally(() => clearInterval(editor))
   assert.equal(requests.length, 2)
   assert.equal(dsh.records('spend').filter(({ purpose }) => !purpose).length, 2)

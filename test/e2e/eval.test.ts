@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { linkedHome, STOCK_ROUTE } from '../rig/home.ts'
-import { call } from '../rig/model.ts'
+import { slowFamily, subagent, WAKE_UPS } from '../rig/model.ts'
 import { supremeJson } from '../rig/process.ts'
 import { scratch } from '../rig/scratch.ts'
 
@@ -75,15 +75,11 @@ test("real turns are ranked and gated, with their children's spend", async () =>
   const [lean, delegating] = [0, 1].map(() =>
     linkedHome({ composition: 'supreme', rows: [{ id: 'session-title-llm', disabled: true }] }),
   )
-  const delegate = call('subagent', { description: 'Help', prompt: 'CHILD', run_in_background: false })
-  await Promise.all([
-    lean.turn(),
-    delegating.turn(({ prompt, step }) => (prompt.includes('CHILD') || step > 0 ? undefined : delegate)),
-  ])
+  await Promise.all([lean.turn(), delegating.turn(slowFamily([subagent()]))])
   const { leaderboard } = JSON.parse((await delegating.supreme(['eval', 'report', '--json'])).stdout)
   assert.deepEqual(
     leaderboard.map(({ name, trials, tokensPerSuccess }) => [name, trials, tokensPerSuccess]),
-    [[STOCK_ROUTE, 1, 330]],
+    [[STOCK_ROUTE, 1, 330 + 110 * WAKE_UPS]],
   )
   assert.deepEqual(await failing(...[lean, delegating].map(({ home }) => join(home, 'supreme', 'runs'))), [
     'cost',

@@ -4,7 +4,7 @@ import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import { chromium } from 'playwright-core'
 import { homeAt, linkedHome, STOCK_ROUTE } from '../rig/home.ts'
-import { bash, call } from '../rig/model.ts'
+import { bash, call, family, workflow } from '../rig/model.ts'
 import { needs } from '../rig/programs.ts'
 import { scratch } from '../rig/scratch.ts'
 
@@ -22,12 +22,8 @@ test('the report tells what real turns spent, what was stopped and what failed',
     },
     rows: [{ id: 'session-title-llm', disabled: true }],
   })
-  const parent = [
-    bash('exit 1'),
-    call('glob', { pattern: '*' }),
-    call('subagent', { description: 'Help', prompt: 'CHILD', run_in_background: false }),
-  ]
-  await dsh.turn(({ prompt, step }) => (prompt.includes('CHILD') ? undefined : parent[step]))
+  const parent = [bash('exit 1'), call('glob', { pattern: '*' }), workflow()]
+  await dsh.turn(family(parent))
   await dsh.turn()
 
   const { spend, budgets, stops, failures, activity } = await reportOf(dsh)

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { FAILED, jsonl, runRecord } from '../plugins/benchmark/runs.ts'
 import { inlinePlugin, linkedHome, STOCK_ROUTE } from '../rig/home.ts'
-import { bash, call } from '../rig/model.ts'
+import { bash, call, STOCK_MODEL } from '../rig/model.ts'
+import { SOURCE } from '../rig/runtime.ts'
 import { writeFiles } from '../rig/scratch.ts'
 
 const provider = 'deepseek-official'
@@ -95,18 +96,20 @@ test("a provider's credential is the one that dsh names", async () => {
   assert.match(home.audit('route_decision')[0].detail, /a:credential_available/)
 })
 
-test('the model that the picker saved wins, even when it is the stock one', async () => {
-  const home = routedHome({ candidates: candidates('a') })
+test('the model that the picker saved on 0.1 wins, even when it is the stock one', async () => {
+  const home = routedHome({ candidates: candidates('a') }, { source: 'npm' })
   writeFiles(home.home, { 'settings.yaml': `agent-default-model: {provider: ${provider}, model: deepseek-v4-flash}\n` })
   assert.deepEqual(models(await home.turn()), ['deepseek-v4-flash'])
   assert.deepEqual(reasons(home), ['PICKED'])
 })
 
 /** Drives a session through the API behind the web app: `/web WORD…` picks each `@model`, attaches each PNG, sends the rest. */
-const WEB_USER = `export const inject = ['commands', 'apiProxy', 'agents']
+const WEB_USER = `export const inject = ['commands', 'agents']
   export const apply = (ctx) => void ctx.commands.register({ name: 'web', description: 'Act in the web app', async handler({ rawInput }) {
     const sessionId = 'session-' + crypto.randomUUID()
-    const send = (method, payload) => ctx.apiProxy.sessions[method]({ rpcId: crypto.randomUUID(), payload: { sessionId, ...payload } })
+    const send = (method, payload) => ctx.get('sessionController')
+      ? ctx.get('sessionController')[method]({ requestId: crypto.randomUUID(), sessionId, ...payload }, new AbortController().signal)
+      : ctx.get('apiProxy').sessions[method]({ rpcId: crypto.randomUUID(), payload: { sessionId, ...payload } })
     await send('create', { cwd: process.cwd() })
     for (const text of rawInput.trim().split(' ')) {
       if (text.startsWith('@')) await send('selectModel', { provider: '${provider}', model: text.slice(1) })
@@ -116,17 +119,59 @@ const WEB_USER = `export const inject = ['commands', 'apiProxy', 'agents']
     return { kind: 'success', text: '' }
   } })`
 
-test('in the web app a pick wins, in later sessions too, until an auto route is picked', async () => {
+test('in the web app a pick wins, until an auto route is picked', async () => {
   const router = { candidates: candidates(...'abc'), autoRoutes: [`${provider}/auto`] }
-  const home = routedHome(router, { rows: [inlinePlugin('web-user', WEB_USER)] })
-  const inputs = ['/web One Two @deepseek-v4-flash Three Four', '/web Five @auto Six']
+  const offered = { id: 'llm-deepseek', config: { models: [STOCK_MODEL, 'auto'].map((id) => ({ id })) } }
+  const home = routedHome(router, { rows: [inlinePlugin('web-user', WEB_USER), offered] })
+  // 0.1 keeps a pick for later sessions. On 0.2 it becomes a default like any other, so it is made again.
+  const again = SOURCE === 'npm' ? '' : `@${STOCK_MODEL} `
+  const inputs = [`/web One Two @${STOCK_MODEL} Three Four`, `/web ${again}Five @auto Six`]
   const result = await home.converse(inputs, ({ model }) => ('ab'.includes(model) ? throttled : undefined))
-  assert.deepEqual(models(result), [...'abcc', ...Array(3).fill('deepseek-v4-flash'), 'c'])
+  assert.deepEqual(models(result), [...'abcc', ...Array(3).fill(STOCK_MODEL), 'c'])
+})
+
+test("a default model in the profile's patch is no pick, and a task's class counts from its first request", async () => {
+  const spare = [{ model: 'b' }, { model: 'a', capabilities: ['code'] }, { model: 'c', capabilities: ['code'] }]
+  const home = routedHome(
+    { candidates: [{ provider, models: spare }], requiredCapabilities: { bugfix: ['code'] } },
+    {
+      rows: [{ id: 'agent-default-model', config: { provider, model: 'a' } }],
+      config: { 'supreme-benchmark': { taskClasses: [{ name: 'bugfix', pattern: '^fix' }] } },
+    },
+  )
+  const result = await home.turn(({ model }) => (model === 'a' ? throttled : undefined), { task: 'Fix it' })
+  assert.deepEqual([result.code, models(result)], [0, ['a', 'c']])
+})
+
+/** Chooses a model as releases after 0.2.1 do: by a selector, read before each step and binding for its retries. */
+const LATER_RELEASE = `export function apply(ctx) {
+  const fixed = new Map()
+  ctx.on('agent/created', ({ agent }) => {
+    let selection = { provider: agent.options.provider, model: agent.options.model }
+    agent.model = { current: () => selection, select: (next) => { selection = next } }
+    agent.ctx.on('agent/request', async () => fixed.get(agent))
+    ctx.on('agent/request', async (_, next) => {
+      const config = await next()
+      if (config.model !== fixed.get(agent).model) throw new Error('use agent.model.select() before step preparation')
+      return config
+    }, { prepend: true })
+  }, { prepend: true })
+  ctx.on('agent/pre-step', ({ agent }, next) => { fixed.set(agent, agent.model.current()); return next() })
+}`
+
+test('where dsh fixes the model of a step, the router chooses ahead, and says that a failover must wait', async () => {
+  const rows = [inlinePlugin('later-release', LATER_RELEASE)]
+  const home = routedHome({ candidates: candidates('a', 'b') }, { source: 'wheel', rows })
+  const script = ({ model }) => (model === 'a' ? throttled : undefined)
+  const result = await home.converse(['One', 'Two'], script, { profile: 'headless' })
+  assert.deepEqual(models(result), ['a', 'b'])
+  assert.deepEqual([result.answers[0].error.code, result.answers[1].kind], ['RATE_LIMIT', 'completed'])
+  assert.match(result.stderr, /cannot move a request that has begun.*deepseek-official\/b/)
 })
 
 test('a conversation with an image goes to a route that reads images', async () => {
   const pixel = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=='
-  const seeing = ['b', 'deepseek-v4-flash'].map((id) => ({ id, inputModalities: ['text', 'image'] }))
+  const seeing = ['b', STOCK_MODEL].map((id) => ({ id, inputModalities: ['text', 'image'] }))
   const rows = [inlinePlugin('web-user', WEB_USER), { id: 'llm-deepseek', config: { models: seeing } }]
   const home = routedHome({ candidates: candidates('a', 'b') }, { rows })
   assert.deepEqual(models(await home.converse(['/web Words', `/web ${pixel}`])), ['a', 'b'])
@@ -151,7 +196,7 @@ test('effort follows the cost class, one step higher from a verifier FAIL until 
   const verify = call('verify_work', {})
   const { requests } = await home.turn([verify, verify, call('write', { file_path: 'out.txt', content: 'x' }), verify])
   assert.deepEqual(
-    requests.map(({ body }) => body.reasoning_effort),
+    requests.map(({ body }) => body.reasoning_effort ?? body.output_config.effort),
     ['low', 'high', 'high', 'high', 'low'],
   )
 })

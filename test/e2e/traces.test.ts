@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { linkedHome } from '../rig/home.ts'
-import { bash, call } from '../rig/model.ts'
+import { bash, call, STOCK_MODEL, slowFamily, subagent } from '../rig/model.ts'
 import { start } from '../rig/process.ts'
 import { needs } from '../rig/programs.ts'
 import { sendJson, serve } from '../rig/server.ts'
@@ -31,19 +31,14 @@ test('a turn and its child are one trace, sent to OTLP and Langfuse at exit, wit
     otlp: { endpoint: otlp.url, headers: { 'x-team': 'a' } },
     langfuse: { publicKey: 'pk', baseUrl: langfuse.url },
   })
-  const parent = [
-    bash('echo PRIVATE; exit 1'),
-    call('subagent', { description: 'Help', prompt: 'PRIVATE-CHILD', run_in_background: false }),
-  ]
-  await dsh.turn(({ prompt, step }) => (prompt.includes('PRIVATE-CHILD') ? undefined : parent[step]), {
-    env: { LANGFUSE_SECRET_KEY: 'sk' },
-  })
+  const parent = [bash('echo PRIVATE; exit 1'), subagent('CHILD-PRIVATE')]
+  await dsh.turn(slowFamily(parent), { env: { LANGFUSE_SECRET_KEY: 'sk' } })
 
   const lineage = (span) =>
     span ? [...lineage(otlp.spans.find(({ spanId }) => spanId === span.parentSpanId)), span.name] : []
   const paths = otlp.spans.map((span) => lineage(span).join(' > '))
   assert.ok(paths.includes('invoke_agent turn 1 > step 1 > execute_tool bash'), paths.join('\n'))
-  assert.ok(paths.includes('invoke_agent turn 1 > step 2 > invoke_agent turn 1 > step 1 > chat deepseek-v4-flash'))
+  assert.ok(paths.includes(`invoke_agent turn 1 > step 2 > invoke_agent turn 1 > step 1 > chat ${STOCK_MODEL}`))
   assert.equal(new Set(otlp.spans.map(({ traceId }) => traceId)).size, 1)
   assert.equal(otlp.spans.find(({ name }) => name === 'execute_tool bash').status.code, 2)
   const chat = ({ spans }) => spans.find((span) => span.name.startsWith('chat') && !span['dsh.purpose'])

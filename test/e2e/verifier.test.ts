@@ -79,8 +79,8 @@ test('neither a reload nor an outage lets changes go unchecked', async () => {
   const { answers } = await home.converse(['Change', 'Go on'], ({ step, body }) => {
     if (step === 0) return write('app.json', '{}')
     if (JSON.stringify(body.tools).includes('"reloaded"')) return outage.shift()
-    // At every step, because dsh starts to watch the file some time after it has booted.
-    writeFileSync(patch, readFileSync(patch, 'utf8').replace('id: manifest', 'id: reloaded'))
+    // Again and again, because dsh starts to watch the file some time after it has booted, and then waits for a lull.
+    if (step % 8 === 1) writeFileSync(patch, readFileSync(patch, 'utf8').replace('id: manifest', 'id: reloaded'))
     return bash('sleep 0.5')
   })
   assert.equal(answers[0].error.status, 401)
@@ -148,7 +148,7 @@ test('Code Mode shows the model the arguments of our tools', async () => {
   const program = call('run_code', { code: 'return await tools.verify_work({})', description: 'Check the work' })
   const { requests, results } = await home.converse(['Go'], [program], { preset: CODE_PRESET })
   for (const argument of ['ids', 'recompute', 'sampleN', 'onlyMissingSource', 'confidence']) {
-    assert.match(requests[0].body.messages[0].content, new RegExp(`${argument}\\?: `))
+    assert.match(JSON.stringify(requests[0].body), new RegExp(`${argument}\\?: `))
   }
   assert.match(results[0], /FAIL manifest \(FILE_MISSING\)/)
 })

@@ -3,31 +3,25 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
-import { bash, call } from '../rig/model.ts'
+import { bash, call, family, isChild, subagent, WAKE_UPS, workflow } from '../rig/model.ts'
 
 const homeWith = (policy, { config, ...options } = {}) =>
   linkedHome({ composition: 'supreme', config: { 'supreme-workflow-policy': policy, ...config }, ...options })
 
-const subagent = (prompt = 'CHILD', tool = 'subagent') =>
-  call(tool, { description: 'Help', prompt, run_in_background: false })
-const workflow = (script) => call('workflow', { script, meta: { name: 'job', description: 'A job' } })
 const write = (file_path) => call('write', { file_path, content: 'x' })
 const together = (...replies) => ({ calls: replies.flatMap(({ calls }) => calls) })
 const done = { text: 'done' }
-const isChild = ({ prompt }) => prompt.startsWith('CHILD')
-const family =
-  (parent, child = []) =>
-  (request) =>
-    (isChild(request) ? child : parent)[request.step]
+/** 0.1 answers with the child's reply, and 0.2 as soon as the child has started. */
+const STARTED = /^(done|started subagent \S+)$/
 const stops = (home) => home.audit('decision').filter(({ plugin }) => plugin === 'supreme-workflow-policy')
 const rules = (home) => stops(home).map(({ rule }) => rule)
 
 test('the defaults leave room for real delegation', async () => {
   const home = homeWith({})
   const fanOut = workflow(`return (await parallel(Array.from({ length: 14 }, () => () => agent('CHILD')))).join()`)
-  const { code, results, output } = await home.turn(family([together(...Array(6).fill(subagent())), fanOut]))
+  const { code, results, output } = await home.turn(afterChildren([together(...Array(6).fill(subagent())), fanOut]))
   assert.equal(code, 0, output)
-  assert.deepEqual(results.slice(0, 6), Array(6).fill('done'))
+  for (const result of results.slice(0, 6)) assert.match(result, STARTED)
   assert.equal(results[6].match(/done/g).length, 14)
   assert.deepEqual(rules(home), [])
   const { subagentCount, workflowCount } = home.records('runs').at(-1)

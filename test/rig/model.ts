@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises'
 import { SOURCE } from './runtime.ts'
 import { sendJson, serve } from './server.ts'
 import { chatStream, messagesStream } from './wires.ts'
@@ -35,6 +36,38 @@ export type Script = Reply[] | ((request: SeenRequest) => Reply | undefined | Pr
 
 export const call = (name: string, args: unknown): Reply => ({ calls: [{ name, arguments: args }] })
 export const bash = (command: string) => call('bash', { command, description: 'Run a command' })
+
+export const subagent = (prompt = 'CHILD', more = {}) =>
+  call('subagent', { description: 'Help', prompt, run_in_background: false, ...more })
+
+/** Unlike a subagent, a workflow's child is waited for on both lines. */
+export const workflow = (script = "return agent('CHILD')", more = {}) =>
+  call('workflow', { script, meta: { name: 'job', description: 'A job' }, ...more })
+
+export const isChild = ({ prompt }: SeenRequest) => prompt.startsWith('CHILD')
+
+/** The parent's replies, and those of each child whose prompt starts with CHILD. */
+export const family =
+  (parent: Reply[], child: Reply[] = []) =>
+  (request: SeenRequest) =>
+    (isChild(request) ? child : parent)[request.step]
+
+/** How many more turns a `subagent` call costs its parent: 0.2 waits for no child, and wakes the parent at its end. */
+export const WAKE_UPS = SOURCE === 'npm' ? 0 : 1
+
+/** As `family`, but a child that is not waited for starts work only once its parent's turn has ended. */
+export function slowFamily(parent: Reply[], child: Reply[] = [], isWaitedFor = WAKE_UPS === 0) {
+  const script = family(parent, child)
+  let release = () => {}
+  const parentDone = new Promise<void>((resolve) => {
+    release = resolve
+  }).then(() => setTimeout(300))
+  return async (request: SeenRequest) => {
+    if (isChild(request) && !isWaitedFor) await parentDone
+    if (!isChild(request) && !script(request)?.calls) release()
+    return script(request)
+  }
+}
 
 const SEARCH_ANSWER = {
   content: [
@@ -76,6 +109,10 @@ export async function scriptedModel(script: Script = []) {
   const sideRequests: SeenRequest[] = []
   const searches: unknown[] = []
   const server = await serve(async (body, response, { url }) => {
+    if (url === '/search' || url === '/fetch') {
+      searches.push(body)
+      return sendJson(response, { results: [], content: 'A page' })
+    }
     const isMessages = url?.endsWith('/messages')
     if (isMessages && !body.stream) {
       searches.push(body)

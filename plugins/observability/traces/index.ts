@@ -1,4 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { credentialOf } from '../../../lib/dsh/credentials.ts'
+import { onTurnInput } from '../../../lib/dsh/transcript.ts'
 import type { Audit } from '../../shared/audit.ts'
 import { onModelCall } from '../../shared/model-calls.ts'
 import { notify } from '../../shared/notify.ts'
@@ -11,10 +13,6 @@ export function exportTraces(ctx: Context, config: ObservabilityConfig, audit: A
   let dropped = 0
   // Looked up ahead, because dsh's credentials are already gone when the last batch leaves.
   let storedKey: Promise<string | undefined> = Promise.resolve(undefined)
-  const lookUpKey = () => {
-    const lookup = ctx.get('credentials')?.resolve('LANGFUSE_SECRET_KEY')
-    storedKey = lookup?.then((found) => found?.value).catch(() => undefined) ?? storedKey
-  }
 
   const exporters = backendsOf(config, () => storedKey).map((backend) =>
     createExporter(backend, config, (count, cause) => {
@@ -28,10 +26,11 @@ export function exportTraces(ctx: Context, config: ObservabilityConfig, audit: A
   })
 
   ctx.on('session/created', (session) => {
-    if (config.langfuse.publicKey) lookUpKey()
+    if (config.langfuse.publicKey) storedKey = credentialOf(ctx, 'LANGFUSE_SECRET_KEY')
     spans.addSession(session)
   })
   ctx.on('session/event', spans.addEvent)
+  onTurnInput(ctx, (session, { isContinuation }) => isContinuation && spans.continueTrace(session))
   onModelCall(ctx, spans.addModelCall)
 
   return {

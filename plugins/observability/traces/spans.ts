@@ -15,11 +15,13 @@ const randomId = (bytes: number) => randomBytes(bytes).toString('hex')
 interface Place {
   turn?: Span
   step?: Span
+  /** The turn before, which one that dsh starts by itself goes on from. */
+  earlier?: Span | undefined
   /** The step that started this session, for a child. */
   origin?: Span | undefined
 }
 
-/** One trace for each turn that a person starts: turn, steps, model and tool calls, and the turns of children. */
+/** One trace for each prompt: its turns, their steps, model and tool calls, and the turns of children. */
 export function spanBuilder(ctx: Context, captureContent: boolean, emit: (span: Span) => void) {
   const places = new WeakMap<Session, Place>()
 
@@ -67,6 +69,7 @@ export function spanBuilder(ctx: Context, captureContent: boolean, emit: (span: 
       if (type === 'turn/start') {
         const parent = place.turn ? delegatingStep(session) : place.origin
         const attributes = { 'gen_ai.operation.name': 'invoke_agent', 'dsh.turn': data.turn }
+        place.earlier = place.turn
         place.turn = open(session, parent, `invoke_agent turn ${data.turn}`, time, attributes)
       } else if (type === 'step/start') {
         place.step = open(session, place.turn, `step ${data.step}`, time, {
@@ -78,6 +81,13 @@ export function spanBuilder(ctx: Context, captureContent: boolean, emit: (span: 
       } else if (type === 'turn/end' && place.turn) {
         emit({ ...place.turn, endMs: time, error: data.reason.kind === 'error' ? data.reason.error.code : undefined })
       }
+    },
+
+    continueTrace(session: Session): void {
+      const { turn, earlier } = placeOf(session)
+      if (!turn || !earlier || delegatorOf(session)) return
+      turn.traceId = earlier.traceId
+      turn.parentSpanId = earlier.parentSpanId ?? earlier.spanId
     },
 
     addModelCall(call: ModelCall): void {

@@ -1,4 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { credentialOf } from '../../../lib/dsh/credentials.ts'
 import { BoundedMap } from '../../shared/bounded-map.ts'
 import { hashValue } from '../../shared/hash.ts'
 import { askJev, type Outage, type Submission } from './jev.ts'
@@ -29,11 +30,7 @@ export function jevJudge(ctx: Context, config: SecondOpinionConfig): Judge {
     const hash = hashValue(submission)
     const known = answers.get(hash)
     if (known !== undefined) return known
-    const credential = await ctx
-      .get('credentials')
-      ?.resolve(config.credentialRef)
-      .catch(() => undefined)
-    const key = credential?.value
+    const key = await credentialOf(ctx, config.credentialRef)
     if (!key) return 'no_key'
     if (pause?.key === key && Date.now() < pause.until) return pause.outage
     const answer = await askJev(submission, key, config)

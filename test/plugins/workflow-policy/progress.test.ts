@@ -14,6 +14,7 @@ const fails = (command, text = 'no') =>
 const edit = (content) => tool('write', { file_path: 'a', content })
 const says = (kind) => ({ type: 'user/message', data: { source: { kind }, content: [] } })
 const newTurn = { type: 'turn/start', data: {} }
+const enters = (cwd) => ({ type: 'working-directory/change', data: { cwd } })
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index)).flat()
 
 function eventsOf(steps) {
@@ -45,7 +46,17 @@ for (const [name, steps] of Object.entries({
   'failures with only reading in between': times(4, (n) => [tool('read', { file_path: `${n}` }), fails('npm test')]),
   'two failures in turn': times(5, () => [fails('make'), fails('npm test')]),
   'an edit made and undone over and over': times(6, (n) => [edit(n % 2), fails('npm test')]),
-  'failures with a reminder in between': [...threeFailures(), says('plugin'), fails('npm test')],
+  "failures with dsh's own messages in between": [
+    ...threeFailures(),
+    ...['plugin', 'repeat-tool-reminder', 'time-context', 'agent-message'].map(says),
+    fails('npm test'),
+  ],
+  'failures in turns that no person started': times(4, () => [newTurn, says('subagent-settled'), fails('npm test')]),
+  'failures in two folders in turn': times(7, (n) => [enters(`/${n % 2}`), fails('npm test')]),
+  'a lasting shell that fails': times(4, () => passes('make', 'no\n[Command finished with exit code 2]')),
+  'timeouts that live on as jobs': times(4, (n) =>
+    passes('make', `[still running after 9ms; moved to background job bash-${n}]\nThe command keeps running.`),
+  ),
   'failures whose long output goes to a new file each time': times(4, (n) =>
     tool('bash', { command: 'make' }, `[exit code: 2]\n\n(Omitted 9 bytes. Full formatted result stored at: /${n}.)`),
   ),
@@ -70,7 +81,9 @@ for (const [name, steps] of Object.entries({
   'an edit, once its file has been read': [...times(3, () => unread), tool('read', { file_path: 'a' }), unread],
   'another command after a loop': [...threeFailures(), fails('npm run lint')],
   'a retry after a person speaks': [...threeFailures(), says('user'), fails('npm test')],
-  'a retry in the next turn': [...threeFailures(), newTurn, fails('npm test')],
+  'a retry for the next prompt': [...threeFailures(), newTurn, says('user'), fails('npm test')],
+  'a check on a schedule': times(9, () => [newTurn, says('schedule'), fails('npm test')]),
+  'one failure in each of many folders': times(9, (n) => [enters(`/${n}`), fails('npm test')]),
   'a file that ends in an exit code': times(4, () => tool('read', { file_path: 'log' }, '[exit code: 1]')),
 })) {
   test(`no loop: ${name}`, () => assert.equal(refusal(steps), undefined))
@@ -87,9 +100,9 @@ test('reconcile refuses blind retries only', () => {
   const refuses = (steps, more = {}) => refusal(steps, { reconcile: [{ ...rule, ...more }] }) === 'reconcile:pay'
   assert.ok(refuses([fails('pay 1'), passes('pay 1 --again')]))
   assert.ok(refuses([passes('pay 1'), passes('pay 1')]))
-  assert.ok(refuses([fails('pay 1'), passes('sleep 1'), edit(1), newTurn, passes('pay 1')]))
+  assert.ok(refuses([fails('pay 1'), passes('sleep 1'), edit(1), newTurn, says('user'), passes('pay 1')]))
   assert.ok(!refuses([passes('pay 1'), passes('pay 2')]))
-  assert.ok(!refuses([passes('pay 1'), newTurn, passes('pay 1')]))
+  assert.ok(!refuses([passes('pay 1'), newTurn, says('user'), passes('pay 1')]))
   assert.ok(!refuses([fails('pay 1'), passes('ls'), passes('pay 1')]))
   assert.ok(
     !refuses([tool('bash', { command: 'pay 1' }, 'Error: Stopped by supreme (rule x): no', true), passes('pay 1')]),
