@@ -9,6 +9,7 @@ import { bash, call, isChild, STOCK_MODEL, workflow } from '../rig/model.ts'
 import { run } from '../rig/process.ts'
 import { SOURCE } from '../rig/runtime.ts'
 import { writeFiles } from '../rig/scratch.ts'
+import { sendJson, serve } from '../rig/server.ts'
 import { until } from '../rig/until.ts'
 
 const policy = (keys) => ({ config: { 'supreme-policy': keys } })
@@ -179,19 +180,33 @@ test('web search is counted, and refused where only a free model is allowed', as
 })
 
 test("DeepSeek's search and fetch APIs are counted, once for each request that leaves", async () => {
-  const rows = [{ id: 'web', config: { searchProvider: 'deepseek-search-api', fetchProvider: 'deepseek-fetch-api' } }]
+  const served = []
+  const api = await serve((_body, response, { url }) => {
+    served.push(url)
+    sendJson(response, { results: [], content: 'A page' })
+  })
+  const rows = [
+    { id: 'web', config: { searchProvider: 'deepseek-search-api', fetchProvider: 'deepseek-fetch-api' } },
+    { id: 'web-deepseek-api', config: { baseURL: api.url } },
+  ]
   const dsh = linkedHome({ source: 'wheel', rows, ...policy({ searchUsd: 4 }) })
   const fetch = (path) => call('web_fetch', { url: `https://example.com/${path}` })
   const twoQueries = call('web_search', { queries: ['a', 'b', 'a'] })
   const noQuery = call('web_search', { queries: [' '] })
-  const { searches, stderr } = await dsh.turn([noQuery, twoQueries, twoQueries, fetch('one'), fetch('two')])
+  const { stderr } = await dsh.turn([noQuery, twoQueries, twoQueries, fetch('one'), fetch('two')])
   const purposes = dsh.records('spend').flatMap(({ purpose, costUsd }) => (costUsd === 4 ? purpose : []))
-  assert.deepEqual([searches.length, purposes], [3, ['web-search', 'web-search', 'web-fetch']])
+  assert.deepEqual(served, ['/search', '/search', '/fetch'])
+  assert.deepEqual(purposes, ['web-search', 'web-search', 'web-fetch'])
   assert.match(stderr, /grant\.dailyUsd/)
 
-  const free = { routes: { 'deepseek-official/*': { costClass: 'FREE_CONFIRMED' } }, budget: { dailyTokens: 1 } }
-  const refused = await linkedHome({ source: 'wheel', rows, ...policy(free) }).turn([fetch('one')])
-  assert.deepEqual(refused.searches, [])
+  const free = linkedHome({
+    source: 'wheel',
+    grants: [],
+    ...policy({ routes: { 'deepseek-official/local': { costClass: 'FREE_CONFIRMED' } } }),
+    rows: [...rows, { id: 'agent-default-model', config: { provider: 'deepseek-official', model: 'local' } }],
+  })
+  assert.match((await free.turn([fetch('one')])).results[0], /route_cost_denied/)
+  assert.equal(served.length, 3)
 })
 
 test('a signed-in account needs a grant of its own, and pays at the listed prices, for its searches too', async () => {

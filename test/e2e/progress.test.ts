@@ -23,6 +23,12 @@ test('by default a failing loop is refused, however long its output, and then it
   assert.equal(home.records('runs')[0].failureClass, 'NO_PROGRESS')
 })
 
+test("dsh's reminders do not keep a repeated call going", async () => {
+  const { code, output, requests } = await homeWith({}).turn(({ step }) => (step < 80 ? bash('echo same') : undefined))
+  assert.deepEqual([code, requests.length], [1, 23])
+  assert.match(output, /rule circuit_turn/)
+})
+
 test('polling and edit-then-retest are no loops, and the live fold agrees with a replay', async () => {
   const watcher = `import { appendFileSync } from 'node:fs'
     export const inject = ['supremeWorkflowPolicy']

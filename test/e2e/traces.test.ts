@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { linkedHome } from '../rig/home.ts'
-import { bash, call, STOCK_MODEL, slowFamily, subagent } from '../rig/model.ts'
+import { bash, STOCK_MODEL, slowFamily, subagent } from '../rig/model.ts'
 import { start } from '../rig/process.ts'
 import { needs } from '../rig/programs.ts'
 import { sendJson, serve } from '../rig/server.ts'

@@ -2,11 +2,12 @@ import assert from 'node:assert/strict'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { setTimeout } from 'node:timers/promises'
 import { memoryPolicyGates } from '../../cli/proof/gates/memory-policy.ts'
 import { verifierGates } from '../../cli/proof/gates/verifier.ts'
 import { sha256 } from '../../plugins/shared/hash.ts'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
-import { bash, CODE_PRESET, call } from '../rig/model.ts'
+import { bash, CODE_PRESET, call, family, isChild, slowFamily, subagent } from '../rig/model.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
 
 const TOKEN = ['ghp', 'Zx81kQm4Tn7Vb2Lc9Rd5Hs3Jw6Yf0Pg8Ae1U'].join('_')
@@ -70,6 +71,44 @@ test("in web, only a turn that changed files is held, a child's changes included
   )
   assert.match(answers[1].error.message, /^UNVERIFIED.*\nFAIL manifest \(FILE_MISSING\)/)
   assert.deepEqual(statuses(home), ['FAIL'])
+})
+
+const inBackground = subagent('CHILD', { run_in_background: true })
+
+test("what a child or a job changes after the parent's turn is checked, and fails the run", async () => {
+  const late = 'until [ -e go ]; do sleep 0.05; done; echo {} > app.json'
+  const job = call('bash', { command: late, description: 'Run', run_in_background: true })
+  for (const parent of [[inBackground], [job, inBackground]]) {
+    const home = homeWith(
+      { validators: [MANIFEST], maxRetries: 0 },
+      { source: 'wheel', files: { 'app.json': '{"name":1}' } },
+    )
+    const child = parent.includes(job) ? [write('go', ''), bash('sleep 0.5')] : [bash('echo {} > app.json')]
+    const { code, stderr } = await home.turn(slowFamily(parent, child, false))
+    assert.equal(code, 1)
+    assert.match(stderr, /UNVERIFIED.*\nFAIL manifest/)
+  }
+})
+
+test('a change that a child began before the turn ended is checked too', async () => {
+  const home = homeWith({ validators: [MANIFEST], maxRetries: 0 }, { source: 'wheel' })
+  const slowWrite = bash('sleep 1.5; echo {} > app.json')
+  const { code, stderr } = await home.turn(async (request) => {
+    if (!isChild(request) && request.step === 1) await setTimeout(500)
+    return family([inBackground], [slowWrite])(request)
+  })
+  assert.equal(code, 1)
+  assert.match(stderr, /UNVERIFIED/)
+})
+
+test('work that a child is still finishing is not failed, and work that stays broken is', async () => {
+  const turn = async (child) => {
+    const home = homeWith({ validators: [MANIFEST], maxRetries: 0 })
+    const { code } = await home.turn(slowFamily([write('app.json', '{}'), inBackground], child, false))
+    return [code, new Set(stops(home))]
+  }
+  assert.deepEqual(await turn([bash(`echo '{"name":1}' > app.json`)]), [0, new Set()])
+  assert.deepEqual(await turn([]), [1, new Set(['unverified_end'])])
 })
 
 test('neither a reload nor an outage lets changes go unchecked', async () => {

@@ -2,24 +2,43 @@ import assert from 'node:assert/strict'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { messageCall } from '../../lib/dsh/delegation.ts'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
-import { bash, call, family, isChild, subagent, WAKE_UPS, workflow } from '../rig/model.ts'
+import { bash, call, family, isChild, slowFamily, subagent, workflow } from '../rig/model.ts'
 
 const homeWith = (policy, { config, ...options } = {}) =>
   linkedHome({ composition: 'supreme', config: { 'supreme-workflow-policy': policy, ...config }, ...options })
 
+const messageCallTo = (recipient) => ({ calls: [messageCall(recipient)] })
 const write = (file_path) => call('write', { file_path, content: 'x' })
 const together = (...replies) => ({ calls: replies.flatMap(({ calls }) => calls) })
 const done = { text: 'done' }
 /** 0.1 answers with the child's reply, and 0.2 as soon as the child has started. */
 const STARTED = /^(done|started subagent \S+)$/
+const never = new Promise(() => {})
+
+/** A parent that gives its replies in order, each once its children have ended. `results` leaves out the waiting. */
+function patientParent(replies, child = []) {
+  const left = [...replies]
+  const script = (request) => {
+    if (isChild(request)) return child[request.step]
+    script.results = request.results.filter((result) => result.trim() !== 'waiting')
+    const started = request.results.filter((result) => result.startsWith('started subagent')).length
+    const ended = request.prompt.match(/Background subagent \S+ (finished and|was stopped)/g)?.length ?? 0
+    return ended < started ? bash('sleep 0.05; echo waiting') : left.shift()
+  }
+  return script
+}
+
 const stops = (home) => home.audit('decision').filter(({ plugin }) => plugin === 'supreme-workflow-policy')
 const rules = (home) => stops(home).map(({ rule }) => rule)
 
 test('the defaults leave room for real delegation', async () => {
   const home = homeWith({})
   const fanOut = workflow(`return (await parallel(Array.from({ length: 14 }, () => () => agent('CHILD')))).join()`)
-  const { code, results, output } = await home.turn(afterChildren([together(...Array(6).fill(subagent())), fanOut]))
+  const script = patientParent([together(...Array(6).fill(subagent())), fanOut])
+  const { code, output } = await home.turn(script)
+  const { results } = script
   assert.equal(code, 0, output)
   for (const result of results.slice(0, 6)) assert.match(result, STARTED)
   assert.equal(results[6].match(/done/g).length, 14)
@@ -36,12 +55,14 @@ test('in web, subagents and workflow children share the limits, which are applie
     workflow(`await agent('CHILD'); return agent('CHILD')`),
     done,
   ]
-  const { results, requests } = await home.converse(['One', 'Two'], family([...first, subagent()]))
+  const script = patientParent([...first, subagent()])
+  const { requests } = await home.converse(['One', 'Two'], script)
+  const { results } = script
   assert.match(results[0], /rule subagent_provider.*"fork"/)
-  assert.deepEqual(results.slice(1, 3), ['done', 'done'])
+  for (const result of results.slice(1, 3)) assert.match(result, STARTED)
   assert.match(results[3], /rule max_concurrent_agents.*Do the work directly/)
   assert.match(results[4], /rule max_total_agents.*Do the work directly/)
-  assert.equal(results[5], 'done', 'a new turn has a new allowance')
+  assert.match(results[5], STARTED, 'a new prompt has a new allowance')
   assert.equal(requests.filter(isChild).length, 4)
   assert.deepEqual(rules(home), ['subagent_provider', 'max_concurrent_agents', 'max_total_agents'])
 })
@@ -59,10 +80,10 @@ test('a background child holds its place until it ends', async () => {
     finishChild(done)
     const childEnded = request.prompt.includes('Background subagent')
     if (!childEnded) return bash('sleep 0.05')
-    return request.results.at(-1) === 'done' ? done : subagent()
+    return STARTED.test(request.results.at(-1)) ? done : subagent()
   })
   assert.match(results[1], /rule max_concurrent_agents/)
-  assert.equal(results.at(-1), 'done')
+  assert.match(results.at(-1), STARTED)
   assert.deepEqual(rules(home), ['max_concurrent_agents'])
 })
 
@@ -73,9 +94,37 @@ test('a message that would start a finished child past a limit is refused by nam
     if (isChild(request) || results.at(-1)?.startsWith('Error')) return done
     if (step === 0) return call('subagent', { description: 'Help', prompt: 'CHILD' })
     if (!prompt.includes('Background subagent')) return bash('sleep 0.05')
-    return call('send_message', { subagent_id: results[0].split(' ').at(-1), message: 'Go on' })
+    return messageCallTo(results[0].split(' ').at(-1))
   })
   assert.match(requests.at(-1).results.at(-1), /rule max_total_agents.*Do the work directly/)
+})
+
+test("the turns that children's ends start share the prompt's allowance, and a child may still report", async () => {
+  const home = homeWith({ maxTotalAgents: 1 }, { source: 'wheel' })
+  const turns = slowFamily([subagent(), done, subagent(), done], [], false)
+  const { requests } = await home.turn(async (request) => {
+    const reply = await turns(request)
+    const parentId = /parent agent id is "(.+?)"/.exec(request.prompt)?.[1]
+    return parentId && request.step === 0 ? messageCallTo(parentId) : reply
+  })
+  assert.match(requests.findLast(isChild).results[0], /^message delivered/)
+  assert.deepEqual(rules(home), ['max_total_agents'])
+})
+
+test('a teammate counts as a subagent, by the provider that its context selects', async () => {
+  const rows = [
+    { id: 'tool-subagent-control', disabled: true },
+    { id: 'tool-subagent-list-agents', disabled: true },
+    { insert: ['agent-team', 'tool-agent-team'].map((id) => ({ id, name: `@deepseek-ai/dsh-experimental-${id}` })) },
+  ]
+  const limits = { maxTotalAgents: 1, allowedSubagentProviders: ['spawn'], subagentTimeoutMs: 500 }
+  const home = homeWith(limits, { source: 'wheel', rows })
+  const teammate = (name, context) => call('spawn_teammate', { name, context, description: 'Help', prompt: 'CHILD' })
+  const parent = [teammate('a', 'fork'), teammate('b'), teammate('c')]
+  const { results } = await home.turn((request) => (request.prompt.includes('CHILD') ? never : parent[request.step]))
+  assert.match(results[0], /rule subagent_provider.*"fork"/)
+  assert.match(results[2], /rule max_total_agents/)
+  assert.deepEqual(rules(home).sort(), ['max_total_agents', 'subagent_provider', 'subagent_timeout'])
 })
 
 test('a child at the depth limit may start neither a subagent nor a workflow', async () => {
@@ -83,7 +132,7 @@ test('a child at the depth limit may start neither a subagent nor a workflow', a
   const { requests } = await homeWith({ maxDepth: 1 }).turn(script)
   const { results } = requests.findLast(isChild)
   assert.equal(results.filter((result) => /rule max_depth.*Do the work directly/.test(result)).length, 2)
-  assert.equal(requests.length, 5)
+  assert.equal(requests.filter(isChild).length, 3)
 })
 
 test('a refused workflow is pointed to a subagent', async () => {
@@ -96,13 +145,24 @@ test('an overdue child or workflow is cancelled, and the parent is told', async 
     { subagentTimeoutMs: 300, workflowTimeoutMs: 300 },
     { rows: [{ id: 'workflow-worker-thread', config: { disposeGraceMs: 50 } }] },
   )
-  const never = new Promise(() => {})
-  const script = family([subagent(), workflow('await new Promise(() => {})')], [never])
-  const { code, requests, results } = await home.turn(script)
+  const script = patientParent([subagent(), workflow('await new Promise(() => {})')], [never])
+  const { code, requests } = await home.turn(script)
+  const { results } = script
   assert.equal(code, 0)
   assert.match(requests.at(-1).prompt, /rule subagent_timeout/)
   assert.match(results[1], /rule workflow_timeout.*use one subagent/)
   assert.deepEqual(rules(home), ['subagent_timeout', 'workflow_timeout'])
+})
+
+test('a workflow in the background is cancelled when overdue, and one that ended in time is not', async () => {
+  const home = homeWith({ workflowTimeoutMs: 4000 }, { source: 'wheel' })
+  const inBackground = (script) => workflow(script, { run_in_background: true })
+  const wait = (job_id) => call('job_output', { job_id, wait: true, timeout_ms: 60_000 })
+  const parent = [inBackground('return 1'), inBackground("return agent('CHILD')"), wait('workflow-2')]
+  const { requests, results } = await home.turn(family(parent, [never]))
+  assert.match(results[2], /killed/)
+  assert.match(requests.at(-1).prompt, /Job workflow-2: .*rule workflow_timeout/)
+  assert.deepEqual(rules(home), ['workflow_timeout'])
 })
 
 test('children in other processes are counted and timed too', async () => {
@@ -119,9 +179,12 @@ test('children in other processes are counted and timed too', async () => {
     inlinePlugin('remote', remote),
     { insert: [{ id: 'ask-remote', name: '@deepseek-ai/dsh-tool-subagent', config }] },
   ]
-  const home = homeWith({ subagentTimeoutMs: 50, maxTotalAgents: 1 }, { rows })
-  await home.turn([subagent('One', 'ask_remote'), subagent('Two', 'ask_remote')])
-  assert.deepEqual(rules(home), ['subagent_timeout', 'max_total_agents'])
+  const home = homeWith({ subagentTimeoutMs: 50, maxTotalAgents: 2 }, { rows })
+  const ask = (more) => ({ calls: [{ ...subagent('One', more).calls[0], name: 'ask_remote' }] })
+  const pause = bash('sleep 0.5')
+  const { code } = await home.turn([ask(), pause, ask({ run_in_background: true }), pause, ask()])
+  assert.equal(code, 0)
+  assert.deepEqual(rules(home), ['subagent_timeout', 'subagent_timeout', 'max_total_agents'])
 })
 
 test("children keep to their paths, blocked beating allowed, and the parent's are free", async () => {
@@ -158,11 +221,7 @@ test("children keep to their paths, blocked beating allowed, and the parent's ar
 })
 
 test('the contact graph binds messaging tools and no others', async () => {
-  const script = [
-    call('send_message', { subagent_id: 'someone', message: 'Hi' }),
-    call('send_message', { subagent_id: 'friend', message: 'Hi' }),
-    call('glob', { pattern: '*', to: 'someone' }),
-  ]
+  const script = [messageCallTo('someone'), messageCallTo('friend'), call('glob', { pattern: '*', to: 'someone' })]
   for (const agentContactPolicy of ['DENY', 'LOG_ONLY']) {
     const home = homeWith({ agentContactPolicy, allowedContacts: [{ from: 'root', to: 'friend' }] })
     const { results } = await home.turn(script)
@@ -197,6 +256,17 @@ test('HIGH-risk work closes only on a fresh PASS', async () => {
   assert.match(answers[2].error.message, /rule close_gate.*says-ok: FAIL/)
   assert.equal(requests.length, turns.flat().length)
   assert.equal(home.audit('close_gate').length, 1)
+})
+
+test("a child's end does not turn work that failed the close gate into a success", async () => {
+  const config = {
+    'supreme-verifier': { validators: [{ id: 'built', type: 'file-exists', path: 'out.txt' }], maxRetries: 0 },
+  }
+  const home = homeWith({ requireVerifierPassOnClose: true }, { config })
+  const background = subagent('CHILD', { run_in_background: true })
+  const { code, output } = await home.turn(slowFamily([write('other.txt'), background], [], false))
+  assert.equal(code, 1)
+  assert.match(output, /rule close_gate/)
 })
 
 test('once a turn has ended unverified, the next may just talk', async () => {

@@ -109,10 +109,8 @@ export async function scriptedModel(script: Script = []) {
   const sideRequests: SeenRequest[] = []
   const searches: unknown[] = []
   const server = await serve(async (body, response, { url }) => {
-    if (url === '/search' || url === '/fetch') {
-      searches.push(body)
-      return sendJson(response, { results: [], content: 'A page' })
-    }
+    // An account's list of models, which dsh can do without.
+    if (!body) return response.writeHead(404).end()
     const isMessages = url?.endsWith('/messages')
     if (isMessages && !body.stream) {
       searches.push(body)
@@ -131,7 +129,6 @@ export async function scriptedModel(script: Script = []) {
   const env = {
     DEEPSEEK_BASE_URL: server.url,
     DEEPSEEK_SEARCH_BASE_URL: server.url,
-    DEEPSEEK_WEB_API_BASE_URL: server.url,
   }
   return { ...server, env, requests, sideRequests, searches }
 }
