@@ -15,7 +15,11 @@ declare module '@deepseek-ai/cordis' {
   interface Context {
     /** 0.1 knows a job's owner as an agent, and 0.2, which has `events`, by its id. */
     jobs: { events?: object; kill(id: string, owner: Agent | string, reason: string): 'requested' | 'already-finished' }
-    subagents: { interrupt(childId: string, authority: { kind: 'ancestor'; agent: Agent }): void }
+    subagents: {
+      interrupt(childId: string, authority: { kind: 'ancestor'; agent: Agent }): void
+      /** True if any child was at work. Only 0.2 has it. */
+      waitForChildren?(parent: Agent): Promise<boolean>
+    }
   }
   interface Events {
     'tools/change'(): void

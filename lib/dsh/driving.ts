@@ -3,14 +3,9 @@ import type { Agent } from './agent.ts'
 import { eventsOf } from './session.ts'
 import type { ToolCall } from './tool-pipeline.ts'
 
-interface Subagents {
-  /** True if any child was at work. Only 0.2 has it. */
-  waitForChildren?(parent: Agent): Promise<boolean>
-}
-
 /** Waits as the headless app does. On 0.2 children outlive their parent's turn, and the end of each starts another. */
 export async function whenAllDone(ctx: Context, agent: Agent): Promise<void> {
-  const subagents: Subagents | undefined = ctx.get('subagents')
+  const subagents = ctx.get('subagents')
   while (true) {
     await agent.whenIdle()
     const logged = eventsOf(agent.session).length

@@ -1,7 +1,8 @@
 import { type ContentBlock, textOf, toolResultIn } from './model.ts'
 import type { SessionEvent } from './session.ts'
-import { endsBadly, toolKind } from './tool-catalog.ts'
+import { toolKind } from './tool-catalog.ts'
 import type { ToolCall } from './tool-pipeline.ts'
+import { endsBadly } from './tool-results.ts'
 
 /** A tool call and its result, as far as the session log shows them. */
 export interface FinishedCall {

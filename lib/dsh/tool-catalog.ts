@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url'
 import { isRecord } from '../values.ts'
-import type { ToolCall, ToolResult } from './tool-pipeline.ts'
+import type { ToolCall } from './tool-pipeline.ts'
 
 export type Shell = 'bash' | 'pwsh'
 
@@ -175,26 +175,3 @@ export const shellCall = (shell: Shell, command: string): ToolCall => ({
   name: shell,
   arguments: { command, description: 'Run a command' },
 })
-
-/** How the text of a shell's result ends when the command did not go well. */
-const BAD_ENDINGS = [
-  // [exit code: 2]    [Command finished with exit code 2]
-  String.raw`\[(?:exit code:|Command finished with exit code) -?[1-9]\d*\]`,
-  // [timed out after 500ms]    [killed by signal: SIGKILL]
-  String.raw`\[(?:timed out after \d+ms|killed by signal: \w+)\]`,
-]
-const BAD_ENDING = new RegExp(`(?:${BAD_ENDINGS.join('|')})\\s*$`)
-
-export const endsBadly = (output: string): boolean => BAD_ENDING.test(output.slice(-60))
-
-/** Why a call failed, if it did. dsh reports a command's bad exit, timeout or sandbox denial as a success. */
-export function failureOf(call: ToolCall, result: ToolResult): string | undefined {
-  if (result.isError) return result.error.info?.code ?? 'TOOL_ERROR'
-  if (toolKind(call) !== 'shell') return undefined
-  const { value } = result
-  if (typeof value === 'string') return endsBadly(value) ? 'EXIT_CODE' : undefined
-  if (!isRecord(value)) return undefined
-  if (value.timedOut) return 'TIMEOUT'
-  if (isRecord(value.sandbox) && value.sandbox.denied) return 'SANDBOX_DENIED'
-  return value.exitCode ? 'EXIT_CODE' : undefined
-}

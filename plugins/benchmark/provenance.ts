@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Context } from '@deepseek-ai/cordis'
+import { runningManifest } from '../../lib/dsh/line.ts'
 import { VERSION } from '../shared/version.ts'
 import type { RunRecord } from './run-record.ts'
 
@@ -43,5 +44,5 @@ export function commitOf(workspace: string): string | undefined {
 export const installation = (ctx: Context): Pick<RunRecord, 'profile' | 'supremeVersion' | 'dshVersion'> => ({
   profile: known(() => basename(fileURLToPath(ctx.root.baseUrl ?? ''))),
   supremeVersion: VERSION,
-  dshVersion: known(() => JSON.parse(textIn(realpathSync(process.argv[1] ?? ''), '../../package.json') ?? '').version),
+  dshVersion: known(() => JSON.parse(textIn(runningManifest(ctx)) ?? '').version),
 })

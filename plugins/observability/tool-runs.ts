@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { failureOf } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolExecution, ToolResult } from '../../lib/dsh/tool-pipeline.ts'
+import { failureOf } from '../../lib/dsh/tool-results.ts'
 
 export interface ToolRun {
   execution: ToolExecution

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict'
-import { symlinkSync } from 'node:fs'
+import { existsSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { homeAt, linkedHome } from '../rig/home.ts'
 import { bash, call } from '../rig/model.ts'
 import { writeFiles } from '../rig/scratch.ts'
+import { until } from '../rig/until.ts'
 
 const TOKEN = ['ghp', 'Zx81kQm4Tn7Vb2Lc9Rd5Hs3Jw6Yf0Pg8Ae1U'].join('_')
 const KNOWLEDGE = 'Templates use {{name}} and {{ not valid }}'
@@ -82,4 +83,18 @@ test('an included read is reused until the agent or anyone else changes the file
   assert.match(results[3], /second/)
   assert.match(results[4], /third/)
   assert.equal(home.audit('memo_hit').length, 1)
+})
+
+test('nothing is reused while a command that timed out runs on as a job', async () => {
+  const home = homeWith({ toolMemo: { includeTools: ['grep'] } }, { source: 'wheel', files: { 'a.txt': 'first' } })
+  const command = 'until [ -e go ]; do sleep 0.05; done; echo second > a.txt; touch changed; sleep 60'
+  const grep = call('grep', { pattern: '.', path: '.', include: 'a.txt' })
+  const script = [call('bash', { command, description: 'Run', timeoutMs: 1000 }), grep, grep]
+  const { results } = await home.turn(async ({ step }) => {
+    if (step === 2) writeFiles(home.workspace, { go: '' })
+    if (step === 2) await until(() => existsSync(join(home.workspace, 'changed')), 'the job has written')
+    return script[step]
+  })
+  assert.match(results[0], /moved to background job/)
+  assert.match(results[2], /second/)
 })

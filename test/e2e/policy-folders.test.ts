@@ -11,7 +11,9 @@ const write = (file_path) => call('write', { file_path, content: '[]' })
 const read = (file_path) => call('read', { file_path })
 const ruleIn = (result) => /Stopped by supreme \(rule ([\w-]+)\)/.exec(result)?.[1] ?? 'ran'
 
-const RULES = { 'supreme-policy': { rules: [{ id: 'no-vault', effect: 'deny', paths: ['vault/**'] }], denyCircumventionGuard: false } }
+const RULES = {
+  'supreme-policy': { rules: [{ id: 'no-vault', effect: 'deny', paths: ['vault/**'] }], denyCircumventionGuard: false },
+}
 const FILES = { 'vault/a.txt': 'gold', 'src/vault/a.txt': 'straw' }
 
 test('a call is judged in the folder that the agent went to, and the workspace stays its own', async () => {
@@ -82,7 +84,9 @@ test('a shell that outlasts its calls is judged where it has gone', async () => 
 })
 
 test('a terminal is judged where it was opened, and where it has gone since', async () => {
-  const rows = [{ insert: ['terminal', 'terminal-bash', 'tool-terminal'].map((id) => ({ id, name: `@deepseek-ai/dsh-${id}` })) }]
+  const rows = [
+    { insert: ['terminal', 'terminal-bash', 'tool-terminal'].map((id) => ({ id, name: `@deepseek-ai/dsh-${id}` })) },
+  ]
   const home = linkedHome({ source: 'wheel', config: RULES, files: FILES, rows })
   const texts = ['cat vault/a.txt', 'cd ..', 'cat vault/a.txt']
   const { results } = await home.turn(({ step, results }) => {

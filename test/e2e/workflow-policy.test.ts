@@ -157,11 +157,13 @@ test('an overdue child or workflow is cancelled, and the parent is told', async 
 test('a workflow in the background is cancelled when overdue, and one that ended in time is not', async () => {
   const home = homeWith({ workflowTimeoutMs: 4000 }, { source: 'wheel' })
   const inBackground = (script) => workflow(script, { run_in_background: true })
-  const wait = (job_id) => call('job_output', { job_id, wait: true, timeout_ms: 60_000 })
-  const parent = [inBackground('return 1'), inBackground("return agent('CHILD')"), wait('workflow-2')]
-  const { requests, results } = await home.turn(family(parent, [never]))
+  const parent = [inBackground('return 1'), inBackground("return agent('CHILD')")]
+  const { requests, results } = await home.turn((request) => {
+    if (isChild(request) || request.step !== 2) return family(parent, [never])(request)
+    return call('job_output', { job_id: /as job (\S+)\./.exec(request.results[1])[1], wait: true, timeout_ms: 60_000 })
+  })
   assert.match(results[2], /killed/)
-  assert.match(requests.at(-1).prompt, /Job workflow-2: .*rule workflow_timeout/)
+  assert.match(requests.at(-1).prompt, /Job \S+: .*rule workflow_timeout/)
   assert.deepEqual(rules(home), ['workflow_timeout'])
 })
 

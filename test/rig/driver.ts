@@ -1,21 +1,7 @@
 // A dsh plugin that plays a person's part in any profile. dsh's Node strips the types.
 import { writeFileSync } from 'node:fs'
-import { setTimeout } from 'node:timers/promises'
+import { whenAllDone } from '../../lib/dsh/driving.ts'
 import { eventsOf } from '../../lib/dsh/session.ts'
-
-/** A child that ends in the background starts one more turn. */
-async function untilSettled(ctx, agent) {
-  do {
-    await setTimeout(10)
-    await agent.whenIdle()
-  } while (
-    ctx
-      .get('agents')
-      .list()
-      .some(({ session }) => session.header.parentSession === agent.id) ||
-    agent.status !== 'idle'
-  )
-}
 
 async function play(ctx, { inputs, preset, approve, resume, report }) {
   await ctx.get('loader').await()
@@ -47,7 +33,7 @@ async function play(ctx, { inputs, preset, approve, resume, report }) {
       content: [{ type: 'text', text }],
       source: { kind: 'user' },
     })
-    await untilSettled(ctx, agent)
+    await whenAllDone(ctx, agent)
     answers.push(eventsOf(agent.session).findLast(({ type }) => type === 'turn/end')?.data.reason)
   }
   await ctx.get('sessions').flush(agent.session)

@@ -44,7 +44,7 @@ export const subagent = (prompt = 'CHILD', more = {}) =>
 export const workflow = (script = "return agent('CHILD')", more = {}) =>
   call('workflow', { script, meta: { name: 'job', description: 'A job' }, ...more })
 
-export const isChild = ({ prompt }: SeenRequest) => prompt.startsWith('CHILD')
+export const isChild = ({ prompt }: SeenRequest) => /^CHILD/m.test(prompt)
 
 /** The parent's replies, and those of each child whose prompt starts with CHILD. */
 export const family =
@@ -109,7 +109,7 @@ export async function scriptedModel(script: Script = []) {
   const sideRequests: SeenRequest[] = []
   const searches: unknown[] = []
   const server = await serve(async (body, response, { url }) => {
-    // An account's list of models, which dsh can do without.
+    // An account's list of models, or the upload of an image. dsh can do without both.
     if (!body) return response.writeHead(404).end()
     const isMessages = url?.endsWith('/messages')
     if (isMessages && !body.stream) {

@@ -7,7 +7,8 @@ import { text } from 'node:stream/consumers'
 export async function serve(handle: (body: any, response: ServerResponse, request: IncomingMessage) => unknown) {
   const server = createServer(async (request, response) => {
     const body = await text(request).catch(() => undefined)
-    if (body !== undefined) await handle(JSON.parse(body || 'null'), response, request)
+    const isUpload = request.headers['content-type']?.startsWith('multipart/')
+    if (body !== undefined) await handle(JSON.parse((!isUpload && body) || 'null'), response, request)
   })
   server.on('connection', (socket) => socket.unref())
   await once(server.listen(0, '127.0.0.1').unref(), 'listening')

@@ -52,7 +52,7 @@ for (const [name, steps] of Object.entries({
     fails('npm test'),
   ],
   'failures in turns that no person started': times(4, () => [newTurn, says('subagent-settled'), fails('npm test')]),
-  'failures in two folders in turn': times(7, (n) => [enters(`/${n % 2}`), fails('npm test')]),
+  'failures in two folders in turn': times(9, (n) => [enters(`/${n % 2}`), fails('npm test')]),
   'a lasting shell that fails': times(4, () => passes('make', 'no\n[Command finished with exit code 2]')),
   'timeouts that live on as jobs': times(4, (n) =>
     passes('make', `[still running after 9ms; moved to background job bash-${n}]\nThe command keeps running.`),

@@ -78,7 +78,6 @@ test("dsh's own web app is out of the agent's reach, by its variable or its port
   const place = placeOf({ workspace: '/home/kim/shop', home: '/home/kim', webPort: 3080 })
   assertJudged(judging({}, { place }), [
     ['curl -d {} $DSH_WEB_URL/api/settings.update', SELF],
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: it is bash
     ['url="${DSH_WEB_URL}/api"; wget -qO- "$url/x"', SELF],
     ['curl "$(printenv DSH_WEB_URL)/api/x"', SELF],
     ['curl localhost:3080/api/x', SELF],
