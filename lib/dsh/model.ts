@@ -117,6 +117,8 @@ export interface ModelInfo {
 export interface ModelAdapter {
   providerInfo(provider: string): { id: string; name: string }
   providerRetryPolicy(provider: string): undefined
+  /** 0.2 asks whenever it measures a conversation. */
+  imageRequestPricing(provider: string): undefined
   listModels(provider: string): Promise<ModelInfo[]>
   resolveModel(provider: string, model: string): Promise<ModelInfo>
   stream(request: ModelRequest): AsyncIterable<StreamChunk>

@@ -88,6 +88,7 @@ const describe = (provider: string, model: string): ModelInfo => ({
 export const scriptedAdapter = (stream: ModelAdapter['stream']): ModelAdapter => ({
   providerInfo: (id) => ({ id, name: id }),
   providerRetryPolicy: () => undefined,
+  imageRequestPricing: () => undefined,
   listModels: async (provider) => [describe(provider, SCRIPTED_ROUTE.model)],
   resolveModel: async (provider, model) => describe(provider, model),
   stream,
