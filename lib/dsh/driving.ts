@@ -1,5 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from './agent.ts'
+import { type ModelRequest, textOf } from './model.ts'
 import { eventsOf } from './session.ts'
 import type { ToolCall } from './tool-pipeline.ts'
 
@@ -19,3 +20,9 @@ export async function whenAllDone(ctx: Context, agent: Agent): Promise<void> {
 export const changeFolderCall = (cd: string): ToolCall => ({ name: 'working_directory', arguments: { cd } })
 
 export const writeCall = (path: string): ToolCall => ({ name: 'write', arguments: { file_path: path, content: '' } })
+
+/** The system prompt. 0.2 sends it among the messages. */
+export function systemTextOf({ system = '', messages }: ModelRequest): string {
+  const inMessages = messages.filter(({ role }) => String(role) === 'system').map(({ content }) => textOf(content))
+  return [system, ...inMessages].join('\n')
+}

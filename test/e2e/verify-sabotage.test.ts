@@ -111,6 +111,14 @@ test('a neighbour that writes its own events into sessions', async () => {
   assert.match(gate('session-resume').detail, /neighbour\/note/)
 })
 
+test('a neighbour that puts the notes into the cached prefix', async () => {
+  const section = `{ name: 'notes', order: 500, text: 'The canary database is migrated by hand.' }`
+  const source = `export const inject = ['systemPrompt']\nexport const apply = (ctx) => void ctx.systemPrompt.section(${section})`
+  const config = { 'supreme-memory-policy': { ledgerEnabled: true } }
+  const { gate } = await verified(linkedHome({ config, rows: [inlinePlugin('neighbour', source)] }), ['notes-shown'])
+  assert.match(gate('notes-shown').detail, /canary fired: a later session was shown 1 of 2/)
+})
+
 test('a neighbour that never lets dsh exit', async () => {
   const { failed, gate } = await verified(withNeighbour('setInterval(() => {}, 1000)'), ['boot', 'dispose'])
   assert.deepEqual(failed, ['dispose'])

@@ -1,6 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../../lib/dsh/agent.ts'
 import { withoutFullAccessAdvice } from '../../../lib/dsh/boot-output.ts'
+import { systemTextOf } from '../../../lib/dsh/driving.ts'
 import { type ModelRequest, textOf } from '../../../lib/dsh/model.ts'
 import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
@@ -33,6 +34,7 @@ export async function* answer(request: ModelRequest, scene: Scene | undefined) {
     ...request,
     step: log.filter(({ sessionId }) => sessionId === request.sessionId).length,
     fromChild: request.sessionId !== turn.agent.id,
+    system: systemTextOf(request),
     text: shownText(request),
   }
   log.push(seen)
