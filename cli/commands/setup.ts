@@ -4,12 +4,14 @@ import { type Pack, readPack } from '../bundle/pack.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { Failure, isFailure } from '../failure.ts'
 import { hasFailure } from '../output/checks.ts'
+import { runningDsh } from '../profile/running.ts'
 import { withHomeLock } from '../profile/transaction.ts'
 import { grantDefaultRoutes, routeChecks } from '../setup/first-grant.ts'
-import { govern, namedProfiles, planProfiles } from '../setup/govern.ts'
+import { govern } from '../setup/govern.ts'
 import { announceMove } from '../setup/move/consent.ts'
 import { Move } from '../setup/move/index.ts'
 import { needsMove } from '../setup/move/traces.ts'
+import { namedProfiles, planProfiles } from '../setup/plans.ts'
 import { remember } from '../setup/remember.ts'
 import { moveChecks, notReady, offeringPin, ready, toolChecks } from '../setup/report.ts'
 import { dshRequest } from '../setup/request.ts'
@@ -37,7 +39,11 @@ async function governOn(dsh: Dsh, pack: Pack, move: Move | undefined, invocation
   const allGoverned = (readRemembered(invocation.home)?.line ?? '0.1') !== releaseLine(dsh) && move !== undefined
   try {
     move?.prepare()
-    const plans = planProfiles(invocation, dsh.entry, { allGoverned })
+    const plans = planProfiles(invocation, {
+      dshEntry: dsh.entry,
+      allGoverned,
+      running: await runningDsh(invocation.home),
+    })
     const governed = await govern(plans, dsh, pack, invocation)
     if (hasFailure(governed.checks)) move?.undo()
     return { plans, ...governed }

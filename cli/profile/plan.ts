@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { OWN_SESSIONS } from '../../lib/dsh/settings.ts'
 import { supremeCommand } from '../../plugins/shared/command-line.ts'
 import { POLICY_ROW } from '../../plugins/shared/policy-row.ts'
 import { PACKAGE_NAME } from '../../plugins/shared/version.ts'
@@ -6,7 +7,7 @@ import { Failure } from '../failure.ts'
 import type { Check } from '../output/checks.ts'
 import { readText } from '../system/read-text.ts'
 import type { CompositionName } from '../table.ts'
-import { ownRows, withBlock } from './block.ts'
+import { ownRows, withBlock, withRowsAppended } from './block.ts'
 import { type Choices, choicesText, readChoices } from './choices.ts'
 import { ownBundleLayers } from './compositions.ts'
 import { editsInBlock, overrides } from './drift.ts'
@@ -60,8 +61,15 @@ function bundleLayersOf({ layers }: Profile): Layer[] {
   return others.toSpliced(position < 0 ? others.length : position, 0, ...ownBundleLayers())
 }
 
+/** A new sdk-minimal profile starts with one row of the user's, which outlives our block as its sessions do. */
+function startingPatch(profile: Profile): PatchFile {
+  const patch = editablePatch(profile)
+  const isNew = profile.manifest.problem?.kind === 'missing' && !patch.patches.some(({ id }) => id === OWN_SESSIONS.id)
+  return isNew && profile.app === 'sdk-minimal' ? withRowsAppended(patch, [OWN_SESSIONS]) : patch
+}
+
 /** Works out a change without making it. Throws a `Failure` rather than plan a profile that cannot boot. */
-export function planProfile(before: Profile, request: Request): Plan {
+export function planProfile(before: Profile, request: Request, { gated = true } = {}): Plan {
   const { home, name, manifest, homePatch } = before
   const unreadable = [manifest.problem, homePatch.problem].find((problem) => problem && problem.kind !== 'missing')
   if (unreadable) refuse(home, unreadable)
@@ -71,11 +79,11 @@ export function planProfile(before: Profile, request: Request): Plan {
   const ours = ownRows(before.patch, remembered.written)
   const usersRows = [...before.patch.patches.filter((row) => !ours.includes(row)), ...homePatch.patches]
   const chosenRows = withoutUndonePicks(mergeRows(sourcesOf(revised), bundles), revised, bundles)
-  const rows = withGate(chosenRows, bundles, usersRows)
+  const rows = gated ? withGate(chosenRows, bundles, usersRows) : chosenRows
   const choices = { ...revised, written: rows }
   validateChoices(before, choices, bundles)
 
-  const patch = withBlock(editablePatch(before), rows, remembered.written)
+  const patch = withBlock(startingPatch(before), rows, remembered.written)
   const layers = [...bundles, ...patchLayers(patch), ...before.layers.filter(({ layer }) => layer === 'home')]
   const after: Profile = { ...before, patch, layers, governed: true, ...composeLayers(layers, before.line) }
   const problems = [...after.problems, ...pluginSettings(after).flatMap((plugin) => plugin.problems)]

@@ -1,26 +1,16 @@
-import { statSync } from 'node:fs'
-import type { Line } from '../../lib/dsh/line.ts'
 import { SESSION_LOG_ROW } from '../../lib/dsh/settings.ts'
 import { supremeCommand } from '../../plugins/shared/command-line.ts'
 import { addApp, addBundle } from '../bundle/add.ts'
-import { installedFolder } from '../bundle/dsh-plugin.ts'
 import type { Pack } from '../bundle/pack.ts'
 import { keepTarball, removeUnusedTarballs } from '../bundle/tarball.ts'
 import type { Invocation } from '../command.ts'
-import { Failure } from '../failure.ts'
 import { type Check, hasFailure } from '../output/checks.ts'
 import { applyPlans } from '../profile/apply.ts'
+import { gateOf } from '../profile/gate.ts'
 import { valueAt } from '../profile/keys.ts'
 import { disabledBy } from '../profile/layers.ts'
-import {
-  type App,
-  DEFAULT_PROFILES,
-  isStockProfile,
-  listProfiles,
-  profileDir,
-  speaksProtocol,
-} from '../profile/locations.ts'
-import { type Plan, planProfile } from '../profile/plan.ts'
+import { isStockProfile, profileDir } from '../profile/locations.ts'
+import type { Plan } from '../profile/plan.ts'
 import { placeText } from '../profile/problem.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { runningDsh } from '../profile/running.ts'
@@ -28,40 +18,12 @@ import type { Evidence } from '../proof/evidence.ts'
 import { probeProfile } from '../proof/probe.ts'
 import { probeChecks } from '../proof/readings/boot.ts'
 import type { Dsh } from '../upstream/dsh.ts'
+import { appAskedFor, predatesBundle } from './plans.ts'
 
 export interface Governed {
   checks: Check[]
   /** The default route that each profile booted with, by profile. */
   routes: Map<string, NonNullable<Evidence['route']>>
-}
-
-export const namedProfiles = ({ flags }: Invocation<'setup'>): string[] => [
-  ...new Set(flags.profile ?? DEFAULT_PROFILES),
-]
-
-export const appAskedFor = (name: string, invocation: Invocation<'setup'>): App | undefined =>
-  namedProfiles(invocation).includes(name) ? invocation.flags.app : undefined
-
-const hasApp = (line: Line | undefined, app: App | undefined) => line !== '0.1' || !speaksProtocol(app)
-
-/** With `allGoverned`, the other governed profiles are brought up to date too, and keep their choices. */
-export function planProfiles(invocation: Invocation<'setup'>, dshEntry?: string, { allGoverned = false } = {}): Plan[] {
-  const { home, flags } = invocation
-  const names = namedProfiles(invocation)
-  const named = names.map((name) => {
-    const profile = readProfile(home, name, { dshEntry, app: flags.app ?? (isStockProfile(name) ? name : 'web') })
-    if (hasApp(profile.line, profile.app ?? flags.app)) return planProfile(profile, flags)
-    const fix = `Move the home to dsh 0.2: ${supremeCommand(home, 'setup', '--source', 'wheel', '--profile', name)}`
-    throw new Failure(
-      'profile',
-      `Profile ${name} needs the ${profile.app ?? flags.app} app, which dsh 0.1 does not have.`,
-      fix,
-    )
-  })
-  const others = (allGoverned ? listProfiles(home) : [])
-    .map((name) => readProfile(home, name, { dshEntry }))
-    .filter(({ name, governed, line, app }) => governed && !names.includes(name) && hasApp(line, app))
-  return [...named, ...others.map((profile) => planProfile(profile, {}))]
 }
 
 const appChecks = (profiles: Profile[], invocation: Invocation<'setup'>): Check[] =>
@@ -93,13 +55,16 @@ const uploadChecks = ({ after: { name, byId } }: Plan): Check[] => {
   return [{ ...check, detail: `Session-log upload is on, as set at ${placeText(row.origins.config ?? row.origin)}.` }]
 }
 
-/** dsh reads its bundles once, at the start. */
-async function restartChecks(home: string, profiles: Profile[]): Promise<Check[]> {
-  return (await runningDsh(home)).flatMap(({ pid, startedAt, profile: name }) => {
-    const profile = profiles.find((each) => each.name === name)
-    if (!profile || startedAt > statSync(installedFolder(profile)).mtimeMs) return []
-    const detail = `dsh (pid ${pid}) started before these plugins were installed, and is not governed by them until it restarts.`
-    return { id: 'running', status: 'warn', detail, fix: 'Restart it.', profile: name }
+/** Unless it has reloaded them, dsh has the bundles that it read at the start. */
+async function restartChecks(home: string, plans: Plan[]): Promise<Check[]> {
+  return (await runningDsh(home)).flatMap((running) => {
+    const { after } = plans.find(({ before }) => predatesBundle(running, before)) ?? {}
+    if (!after) return []
+    const detail = `dsh (pid ${running.pid}) started before these plugins were installed, and is not governed by them until it restarts.`
+    const fix = gateOf(after)
+      ? 'Restart it.'
+      : 'Restart it, then run setup again, which adds the row that keeps agents from running without the bundle.'
+    return { id: 'running', status: 'warn', detail, fix, profile: after.name }
   })
 }
 
@@ -134,7 +99,7 @@ export async function govern(plans: Plan[], dsh: Dsh, pack: Pack, invocation: In
         ...applied,
         ...plans.flatMap(uploadChecks),
         ...appChecks(profiles, invocation),
-        ...(await restartChecks(home, profiles)),
+        ...(await restartChecks(home, plans)),
       ],
       routes,
     }

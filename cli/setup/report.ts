@@ -12,8 +12,8 @@ import { type DshSource, installAt, isOurs, programOf, releaseLine } from '../up
 import type { Provisioned } from '../upstream/provision/dsh.ts'
 import type { Remembered } from '../upstream/remembered.ts'
 import type { Grant } from './first-grant.ts'
-import { appAskedFor } from './govern.ts'
 import { movedText } from './move/differences.ts'
+import { appAskedFor } from './plans.ts'
 
 const ORIGINS: Record<DshSource, string> = {
   named: 'your own',

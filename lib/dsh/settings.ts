@@ -30,6 +30,12 @@ export const PAGE_ROWS: ReadonlySet<unknown> = new Set([
   'web-search-deepseek',
 ])
 
+/** sdk-minimal writes plain session logs, and one of those in the shared folder stops every session of the other apps. */
+export const OWN_SESSIONS = {
+  id: 'sessions',
+  config: { root: { __jsExpr: "dshHomePath('sessions-sdk-minimal')" }, compression: 'none' },
+}
+
 type Values = Record<string, unknown>
 
 /** Where 0.2 leaves a home's `settings.yaml` once it has read it. */

@@ -67,6 +67,16 @@ for (const [loss, [lose, cause]] of Object.entries(LOSSES)) {
   })
 }
 
+test('a bundle that is switched off in mid-turn takes the agent with it', async () => {
+  const dsh = linkedHome({ source: 'wheel', rows: [{ id: 'hmr', disabled: false }] })
+  const { code, requests } = await dsh.turn(({ step }) => {
+    if (step > 0) return undefined
+    LOSSES['is switched off'][0](dsh.home)
+    return bash('sleep 30')
+  })
+  assert.deepEqual([code, requests.length], [1, 1])
+})
+
 test("a row of the user's that replaces the agent loop's inject keeps its effect, and the gate holds", async () => {
   const dsh = linkedHome()
   const mine = '- { id: agent-loop, inject: [timer] }\n'

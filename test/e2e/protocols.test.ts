@@ -80,8 +80,9 @@ with DeepSeekHarness(dsh_bin=sys.argv[1], profile=sys.argv[2]) as harness:
     print(json.dumps([event for event in harness.run("Go").events if event["type"] == "tool/result"]))`
 
 test('a script sees why a call was stopped, in both SDK profiles', { skip }, async () => {
-  for (const profile of ['sdk', 'sdk-minimal']) {
-    const dsh = copyOfHome(governed)
+  const dsh = copyOfHome(governed)
+  // In one home, where the plain logs of the first would stop the second if they shared a folder.
+  for (const [earlier, profile] of ['sdk-minimal', 'sdk'].entries()) {
     const model = await scriptedModel([bash('echo publish'), bash('echo deploy'), bash('echo $((6 * 7))')])
     const env = { DSH_HOME: dsh.home, ...model.env }
     const { code, stdout, output } = await run(python, ['-c', ONE_TASK, dshLauncherPath(dsh.home), profile], { env })
@@ -90,7 +91,7 @@ test('a script sees why a call was stopped, in both SDK profiles', { skip }, asy
     assert.match(denied, /rule no-publish/)
     assert.match(asked, /rule ask-first.*allow once/)
     assert.match(ran, /"42/)
-    assert.equal(dsh.audit('turn_end').length, 1)
+    assert.equal(dsh.audit('turn_end').length, earlier + 1)
   }
 })
 
