@@ -34,17 +34,15 @@ async function provision(request: DshRequest, from: Line | undefined, invocation
 }
 
 /** Unless every profile is proven, the move is undone along with them. */
-async function governOn(dsh: Dsh, pack: Pack, move: Move | undefined, invocation: Setup) {
-  // Our rows and the bundle of an earlier release may not suit another line.
-  const allGoverned = (readRemembered(invocation.home)?.line ?? '0.1') !== releaseLine(dsh) && move !== undefined
+async function governOn(dsh: Dsh, pack: Pack, move: Move | undefined, changesLine: boolean, invocation: Setup) {
   try {
     move?.prepare()
     const plans = planProfiles(invocation, {
       dshEntry: dsh.entry,
-      allGoverned,
+      allGoverned: changesLine,
       running: await runningDsh(invocation.home),
     })
-    const governed = await govern(plans, dsh, pack, invocation)
+    const governed = await govern(plans, dsh, pack, invocation, { changesLine })
     if (hasFailure(governed.checks)) move?.undo()
     return { plans, ...governed }
   } catch (error) {
@@ -64,9 +62,11 @@ async function setUp(request: DshRequest, invocation: Setup): Promise<Outcome> {
   const { dsh } = provisioned
   const pack = readPack()
   const names = namedProfiles(invocation)
+  // The launcher may have moved the files already, and left the bundle and our rows as they were.
+  const changesLine = Boolean(differences || (earlier && (earlier.line ?? '0.1') !== releaseLine(dsh)))
   const isMoving = differences || needsMove(home, releaseLine(dsh), names)
   const move = isMoving ? new Move(home, dsh, { names, app: flags.app ?? 'web' }) : undefined
-  const { plans, routes, ...governed } = await governOn(dsh, pack, move, invocation)
+  const { plans, routes, ...governed } = await governOn(dsh, pack, move, changesLine, invocation)
   const tools = toolChecks(provisioned, earlier, { isFresh: !from && !flags.source })
   if (hasFailure(governed.checks)) return notReady([...tools, ...governed.checks], dsh, invocation)
 

@@ -30,20 +30,20 @@ export function grantDefaultRoutes(home: string, routes: Governed['routes']): Gr
   })
 }
 
+export const unservedCheck = (home: string, profile: string, route: string): Check => ({
+  id: 'default-route',
+  status: 'warn',
+  detail: `This dsh has no provider for ${route}, so every request to it fails.`,
+  fix: `Choose another model, or run: ${supremeCommand(home, 'doctor')}`,
+  profile,
+})
+
 /** Whether each profile can reach its model now. */
 export function routeChecks(home: string, routes: Governed['routes'], fresh: Grant[]): Check[] {
   const grants = readGrants(supremeDir(home))
   return [...routes].map(([profile, { name, served, admission }]) => {
     const check = { id: 'default-route', profile }
-    if (!served) {
-      const detail = `This dsh has no provider for ${name}, so every request to it fails.`
-      return {
-        ...check,
-        status: 'warn',
-        detail,
-        fix: `Choose another model, or run: ${supremeCommand(home, 'doctor')}`,
-      }
-    }
+    if (!served) return unservedCheck(home, profile, name)
     const caps = grants.get(name)
     if (admission?.admitted || fresh.some(({ route }) => isSameRoute(route, name))) {
       return { ...check, status: 'pass', detail: `${name} is ${caps ? `granted ${capsText(caps)}` : 'allowed'}.` }

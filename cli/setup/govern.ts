@@ -18,6 +18,7 @@ import type { Evidence } from '../proof/evidence.ts'
 import { probeProfile } from '../proof/probe.ts'
 import { probeChecks } from '../proof/readings/boot.ts'
 import type { Dsh } from '../upstream/dsh.ts'
+import { unservedCheck } from './first-grant.ts'
 import { appAskedFor, predatesBundle } from './plans.ts'
 
 export interface Governed {
@@ -69,7 +70,13 @@ async function restartChecks(home: string, plans: Plan[]): Promise<Check[]> {
 }
 
 /** Installs, composes and boots the planned profiles. Unless every one is proven, all are put back. */
-export async function govern(plans: Plan[], dsh: Dsh, pack: Pack, invocation: Invocation<'setup'>): Promise<Governed> {
+export async function govern(
+  plans: Plan[],
+  dsh: Dsh,
+  pack: Pack,
+  invocation: Invocation<'setup'>,
+  { changesLine = false },
+): Promise<Governed> {
   const { home, flags, terminal } = invocation
   const addition = { dsh, pack, tarball: keepTarball(home, pack), progress: terminal.progress }
   const added: Check[] = []
@@ -87,8 +94,13 @@ export async function govern(plans: Plan[], dsh: Dsh, pack: Pack, invocation: In
         terminal.progress(`Booting profile ${name}`)
         const profile = readProfile(home, name, { dshEntry: dsh.entry })
         const probe = await probeProfile(dsh, profile)
-        if (probe.evidence?.route) routes.set(name, probe.evidence.route)
-        return probeChecks(profile, probe)
+        const checks = probeChecks(profile, probe)
+        const route = probe.evidence?.route
+        if (route) routes.set(name, route)
+        // A move must not cost a profile its model.
+        if (changesLine && route && !route.served)
+          checks.push({ ...unservedCheck(home, name, route.name), status: 'fail' })
+        return checks
       },
     })
     if (hasFailure(applied)) return { checks: applied, routes }

@@ -71,10 +71,10 @@ test('--source moves a home to 0.2 and back', async (t) => {
     assert.deepEqual(contentsOf(dsh.home), before)
   })
 
-  await t.test('a profile that fails on the new line puts the whole home back', async () => {
+  await t.test('a model that the new line cannot serve puts the whole home back', async () => {
     const failing = copyOfHome(onOlder)
-    const wait = { id: 'agent-loop', inject: ['supremePolicy', 'absent'] }
-    writeFiles(failing.home, { 'cordis.patch.yml': stringify([wait]) })
+    // 0.2 refuses an address with a query, and boots without that provider.
+    writeFiles(failing.home, { 'settings.yaml': settings.replace(gateway.url, `${gateway.url}?team=a`) })
     const before = contentsOf(failing.home)
     assert.equal((await failing.supreme(['setup', '--source', 'wheel', '--yes'], OURS)).code, 1)
     assert.deepEqual(contentsOf(failing.home), before)

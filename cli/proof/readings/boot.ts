@@ -125,6 +125,10 @@ const auditRecord: Reading = {
 export function probeChecks(profile: Profile, probe: Probe): Check[] {
   const boot: Check = { id: 'boot', ...bootVerdict(profile, probe), profile: profile.name }
   const { evidence } = probe
+  // 0.2 boots without a row that fails. If our block set that row, the change is at fault.
+  const isOurs = (id = '') =>
+    Object.values(profile.byId.get(id)?.origins ?? {}).some(({ layer }) => layer === 'supreme')
+  if (probe.inactive.some(({ id }) => isOurs(id))) return [{ ...boot, status: 'fail' }]
   if (boot.status === 'fail' || !evidence) return [boot]
   const settings = withConditionsSettled(pluginSettings(profile), evidence.services)
   // A plugin that the user's own row turns off is their choice, which is no reason to undo ours.
