@@ -13,7 +13,7 @@ import { runStep } from '../cli/upstream/provision/step.ts'
 import { provisionTools } from '../cli/upstream/provision/tools.ts'
 import { resolveTree } from '../cli/upstream/provision/tree.ts'
 import { openWheel, wheelOf } from '../cli/upstream/provision/wheel/index.ts'
-import { listWheels } from '../cli/upstream/provision/wheel/package-index.ts'
+import { downloadWheel, listWheels } from '../cli/upstream/provision/wheel/package-index.ts'
 import { isRecord } from '../lib/values.ts'
 import { sha256 } from '../plugins/shared/hash.ts'
 
@@ -57,7 +57,8 @@ async function wheelsOf(pin: Pin): Promise<Lock['wheels']> {
     if (name && sha256) wheels[platform] = { name, sha256 }
   }
   // Opening one shows that it can still be unpacked, and says which Landlock launcher goes with it.
-  const { files } = await openWheel(wheelOf({ ...pin, wheels }), progress)
+  const own = wheelOf({ ...pin, wheels })
+  const { files } = await openWheel(own, await downloadWheel(own, progress))
   const { version } = JSON.parse(String(files.get(`node_modules/${NATIVE}/package.json`)))
   for (const [platform, wheel] of Object.entries(wheels)) {
     if (platform.startsWith('linux')) wheel.native = await pinnedPackage(`${NATIVE}-${platform}`, version)

@@ -48,9 +48,7 @@ async function play(ctx: Context, { report, batches, callsInBatch }: Plan): Prom
   // 0.2's result names the folder, and 0.1's may not.
   const value = ctx.get('workingDirectory') ? { ...SHELL_OUTPUT, cwd: process.cwd() } : SHELL_OUTPUT
   // Innermost, so that a shell call passes every plugin and then starts no process.
-  ctx.on('tools/execute', async ({ name }, next) =>
-    name === 'bash' ? { isError: false, value, content: [] } : next(),
-  )
+  ctx.on('tools/execute', async ({ name }, next) => (name === 'bash' ? { isError: false, value, content: [] } : next()))
   setFlagsFromString('--expose-gc')
   const collectGarbage: () => void = runInNewContext('gc')
   const { signal } = new AbortController()

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { existsSync, readdirSync, symlinkSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { test } from 'node:test'
 import { PLATFORM, readLock } from '../../cli/upstream/lock.ts'
 import { homeAt, linkedHome } from '../rig/home.ts'
@@ -23,6 +23,8 @@ async function machine(send: (response) => unknown, files = [{ url: `/files/${na
   return {
     PIP_INDEX_URL: `${index.url.replace('//', '//me:hush@')}/simple`,
     npm_config_registry: index.url,
+    // With no pnpm, which must not be left behind either.
+    PATH: dirname(process.execPath),
     SUPREME_RUNTIME_DIR: scratch(),
   }
 }

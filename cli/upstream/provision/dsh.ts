@@ -3,11 +3,12 @@ import { basename } from 'node:path'
 import type { Line } from '../../../lib/dsh/line.ts'
 import { Failure } from '../../failure.ts'
 import { allFinished } from '../../system/all-finished.ts'
+import { interruptible } from '../../system/child.ts'
 import { stageFolder } from '../../system/staged-folder.ts'
 import { cloneFolder } from '../clone.ts'
 import { type Dsh, nodeRange } from '../dsh.ts'
 import { findInstall, type Install, installAt, isOurs, lineToInstall } from '../install.ts'
-import { pinOf, type Release, readLock } from '../lock.ts'
+import { pinOf, type Release, readLock, type WheelPin } from '../lock.ts'
 import { findPnpm, type Pnpm } from '../pnpm.ts'
 import { writeReceipt } from '../receipt.ts'
 import { type GitChoice, readRemembered } from '../remembered.ts'
@@ -16,7 +17,8 @@ import { cloneRelease } from './clone.ts'
 import type { Progress } from './step.ts'
 import { forbidden, type Provisioning, provisionTools, type Tools } from './tools.ts'
 import { frozenTree, installTree, isReleaseOf, resolveTree } from './tree.ts'
-import { installWheel, wheelOf } from './wheel/index.ts'
+import { unpackWheel, wheelOf } from './wheel/index.ts'
+import { downloadWheel } from './wheel/package-index.ts'
 
 export interface DshRequest extends Provisioning {
   /** `--dsh`. */
@@ -38,11 +40,17 @@ export interface Provisioned {
 /** A clone is of the pinned tag unless the user names another. */
 export const LINE_OF_SOURCE = { wheel: '0.2', git: '0.2', npm: '0.1' } as const
 
-/** The tools may still be on their way: a wheel needs none of them. */
-async function installRelease(folder: string, release: Release, tools: Promise<Tools>, progress: Progress) {
+/** The tools are installed while it is unpacked, and not sooner, so that a failed download leaves nothing. */
+async function installWheel(folder: string, pin: WheelPin, tools: () => Promise<Tools>, progress: Progress) {
+  const wheel = wheelOf(pin)
+  const bytes = await downloadWheel(wheel, progress)
+  await interruptible(() => allFinished<unknown>([unpackWheel(folder, wheel, bytes, progress), tools()]))
+}
+
+async function installRelease(folder: string, release: Release, tools: () => Promise<Tools>, progress: Progress) {
   const lock = readLock()
-  if (isReleaseOf(release, lock)) return installWheel(folder, lock, progress)
-  const { node, pnpm } = await tools
+  if (isReleaseOf(release, lock)) return installWheel(folder, lock, tools, progress)
+  const { node, pnpm } = await tools()
   const installer = { node: node.path, pnpm, progress }
   if (isReleaseOf(release, lock.npm)) {
     progress(`Installing dsh ${release.version} from its frozen lockfile (about 275 MB, once)`)
@@ -68,7 +76,7 @@ function ourDsh(request: DshRequest) {
   const git = gitChoice(request)
   const folder = git ? gitFolder(line, git) : pinnedFolder(line)
   const find = () => runnable(installAt(folder, git ? 'git' : 'pinned'))
-  const install = (tools: Promise<Tools>) =>
+  const install = (tools: () => Promise<Tools>) =>
     stageFolder(
       folder,
       () => Boolean(find()),
@@ -96,14 +104,13 @@ export async function provisionDsh(request: DshRequest): Promise<Provisioned> {
   const isOutdated = found && isOurs(found) && mayInstall && basename(found.location) !== basename(ours.folder)
   const present = isOutdated || !found ? ours.find() : found
   if (!present && !mayInstall) throw forbidden('dsh', 'dsh')
-  // Before any download, so that a platform with no wheel is left with nothing.
-  if (!present && !ours.git && 'wheels' in ours.pin) wheelOf(ours.pin)
 
-  const tools = provisionTools(present ? nodeNeeded(present) : ours.pin.node, request)
-  await allFinished<unknown>([present ?? ours.install(tools), tools])
+  let provisioning: Promise<Tools> | undefined
+  const tools = () => (provisioning ??= provisionTools(present ? nodeNeeded(present) : ours.pin.node, request))
+  if (!present) await ours.install(tools)
   const install = present ?? ours.find()
   if (!install) throw new Failure('dsh', 'pnpm reported success, but dsh is not there.', 'Check your pnpm settings.')
-  const { node, pnpm } = await tools
+  const { node, pnpm } = await tools()
   const git = install.source === 'git' ? ours.git : undefined
   return { dsh: { ...install, node: node.path, nodeVersion: node.version }, pnpm, git }
 }
