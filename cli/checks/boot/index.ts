@@ -1,5 +1,6 @@
 import { breaksWebPage } from '../../../lib/dsh/boot-output.ts'
 import { AGENT_LOOP_ROW } from '../../../lib/dsh/loader.ts'
+import { PACKAGE_NAME } from '../../../plugins/shared/version.ts'
 import { BASE_BUNDLE } from '../../profile/locations.ts'
 import type { Attempt, Evidence } from '../../proof/evidence.ts'
 import type { Probe } from '../../proof/probe.ts'
@@ -123,11 +124,12 @@ export async function examineBoot(
     return withoutKnownFault(again)
   }
   const subject = { ...survey, probe, hasNoWebPage: first.inactive.length > probe.inactive.length, reboot }
+  const isOursInactive = probe.inactive.some(({ module }) => module?.startsWith(`${PACKAGE_NAME}/`))
   const results: Result[] = []
   for (const check of [boot, webPage, services, toolCall, sandbox]) {
     results.push(...(await examine([check], subject, DEADLINE_MS)))
     // The policy stops every turn while a plugin that it must have is down, so a call could show nothing more.
-    if (results.some(({ id, status }) => id === services.id && status === 'fail')) break
+    if (isOursInactive || results.some(({ id, status }) => id === services.id && status === 'fail')) break
   }
   return { results, evidence: probe.outcome === 'booted' ? probe.evidence : undefined }
 }

@@ -191,6 +191,13 @@ describe('a governed home', () => {
     assertOnly((await doctor(dsh.home, ['--profile', 'headless'])).failures(), 'services', /supreme-verifier/)
   })
 
+  test('fails once, and not for dsh, when a plugin of ours throws as it loads', async () => {
+    const dsh = linkedHome()
+    writeFiles(installCopy(dsh), { 'dist/plugins/verifier.js': 'throw new Error("boom")' })
+    const report = await doctor(dsh.home, ['--profile', 'headless'])
+    assertOnly(report.failures(), 'boot', /supreme-verifier .*boom/, /setup --profile headless/)
+  })
+
   test('blames whoever keeps the policy from starting, not the policy', async () => {
     const rival = inlinePlugin('rival', `export const apply = (ctx) => void ctx.provide('supremePolicy', {})`)
     for (const [row, culprit] of [
