@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { CREDENTIALS_FILE, SETTINGS_FILE } from './home.ts'
 import type { Line } from './line.ts'
 
 /** What a row is given for one boot. `config` is merged into the row's own. */
@@ -42,8 +43,8 @@ export const SETTINGS_IMPORTER = { module: 'dsh-settings', service: 'settings' }
 /** As it boots, 0.2 rewrites this module's file in a layout that 0.1 cannot read, and adds the web app's secret. */
 export const CREDENTIALS_MODULE = 'dsh-credentials-local'
 
-export const credentialsFile = (home: string): string => join(home, '.credentials.yaml')
-export const settingsFile = (home: string): string => join(home, 'settings.yaml')
+export const credentialsFile = (home: string): string => join(home, CREDENTIALS_FILE)
+export const settingsFile = (home: string): string => join(home, SETTINGS_FILE)
 
 interface RequiredKey {
   module: string

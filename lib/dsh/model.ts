@@ -55,6 +55,7 @@ export interface Message {
   id: string
   role: string
   content: ContentBlock[]
+  /** 0.1 gives all its own plugins the kind `plugin`, and names them apart. */
   source: { kind: string; plugin?: string }
 }
 

@@ -10,6 +10,8 @@ const UNUSED_ROWS = [
   'headless-runner',
   'session-persistence-jsonl',
   'session-checkpoint-policy',
+  // With no log to write to, 0.2 keeps every session here.
+  'session-projection-cache',
   'session-title-llm',
   'agent-instructions',
   'skill-filesystem',

@@ -37,11 +37,13 @@ export function gateToolSpend(ctx: Context, accounts: Accounts, { budget, search
     if (isSearchRequest(event)) charge('search', session)
   })
 
-  ctx.on('tools/execute', async (call, next) => {
+  ctx.on('tools/execute', (call, next) => {
     const requests = apiRequestsOf(ctx, call)
-    const result = await next()
-    if (!requests || !reachedApi(result)) return result
-    for (let sent = 0; sent < requests.count; sent++) charge(requests.operation, call.agent?.session)
-    return result
+    if (!requests) return next()
+    return next().then((result) => {
+      const sent = reachedApi(result) ? requests.count : 0
+      for (let count = 0; count < sent; count++) charge(requests.operation, call.agent?.session)
+      return result
+    })
   })
 }

@@ -1,4 +1,5 @@
 import picomatch from 'picomatch'
+import { shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { type Place, resolvePath } from '../guard/index.ts'
 import type { Selector } from './settings.ts'
@@ -29,7 +30,7 @@ function commandMatcher(sources: string[]) {
   const exact = sources.map((source) => new RegExp(source))
   const caseless = sources.map((source) => new RegExp(source, 'i'))
   return (command: string, call: ToolCall) =>
-    (call.name === 'pwsh' ? caseless : exact).some((pattern) => pattern.test(command))
+    (shellCommandOf(call)?.shell === 'pwsh' ? caseless : exact).some((pattern) => pattern.test(command))
 }
 
 /** Each test passes when its dimension is not stated. */
