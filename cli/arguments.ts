@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util'
-import { suggest } from '../plugins/shared/suggest.ts'
+import { suggest } from '../lib/suggest.ts'
 import type { Invocation } from './command.ts'
-import { Failure } from './failure.ts'
-import { COMMANDS, type CommandName, type CommandSpec, type FlagSpec, SHARED_FLAGS } from './table.ts'
+import { COMMANDS, type CommandName, type CommandSpec, type FlagSpec, SHARED_FLAGS } from './command-table.ts'
+import { Failure } from './os/failure.ts'
 
 export interface CommandLine extends Pick<Invocation, 'operands'> {
   name: CommandName | undefined

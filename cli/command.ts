@@ -1,5 +1,5 @@
-import type { Terminal } from './output/terminal.ts'
-import type { COMMANDS, CommandName, SHARED_FLAGS } from './table.ts'
+import type { COMMANDS, CommandName, SHARED_FLAGS } from './command-table.ts'
+import type { Terminal } from './terminal/terminal.ts'
 
 type FlagValue<Spec> = Spec extends { repeatable: true }
   ? string[]

@@ -1,14 +1,14 @@
 import { createRequire } from 'node:module'
+import { dshHome } from '../lib/store/locations.ts'
 import { codeOf, messageOf } from '../lib/values.ts'
-import { dshHome } from '../plugins/shared/locations.ts'
-import { VERSION } from '../plugins/shared/version.ts'
+import { VERSION } from '../lib/version.ts'
 import { type CommandLine, parseCommandLine } from './arguments.ts'
 import type { Invocation, Outcome } from './command.ts'
-import { isFailure } from './failure.ts'
-import { type Check, renderChecks } from './output/checks.ts'
-import { help } from './output/help.ts'
-import { createTerminal } from './output/terminal.ts'
-import { writeOutput } from './output/write-output.ts'
+import { help } from './help.ts'
+import { isFailure } from './os/failure.ts'
+import { type Check, renderChecks } from './terminal/findings.ts'
+import { createTerminal } from './terminal/terminal.ts'
+import { writeOutput } from './terminal/write-output.ts'
 
 async function run({ name, operands, flags }: CommandLine): Promise<Outcome> {
   if (flags.version) return { exitCode: 0, text: VERSION, json: { version: VERSION } }

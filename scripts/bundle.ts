@@ -34,7 +34,9 @@ const plugins = {
     ...readdirSync('plugins')
       .map((name) => ({ in: `plugins/${name}/index.ts`, out: name }))
       .filter((entry) => existsSync(entry.in)),
-    ...filesIn('cli/proof/entries'),
+    { in: 'cli/probe/in-dsh/entry.ts', out: 'probe' },
+    { in: 'cli/verify/in-dsh/entry.ts', out: 'gates' },
+    { in: 'cli/doctor/session-scan.ts', out: 'session-scan' },
   ],
   outdir: 'dist/plugins',
   format: 'esm',

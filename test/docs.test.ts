@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { test } from 'node:test'
 import { parseCommandLine } from '../cli/arguments.ts'
-import { LADDER } from '../cli/proof/ladder.ts'
-import { packageRoot } from '../plugins/shared/locations.ts'
+import { LADDER } from '../cli/verify/checks.ts'
+import { packageRoot } from '../lib/store/locations.ts'
 
 const inDocs = readdirSync(join(packageRoot, 'docs'), { recursive: true }).map((name) => join('docs', name))
 const pages = ['README.md', 'README.zh-CN.md', ...inDocs.filter((name) => name.endsWith('.md'))].map((name) =>

@@ -1,9 +1,9 @@
+import { supremeCommand } from '../../lib/command-line.ts'
+import { printable } from '../../lib/printable.ts'
+import { supremeDir } from '../../lib/store/locations.ts'
 import { allow } from '../../plugins/policy/operator/allow.ts'
-import { supremeCommand } from '../../plugins/shared/command-line.ts'
-import { supremeDir } from '../../plugins/shared/locations.ts'
-import { printable } from '../../plugins/shared/printable.ts'
 import type { Invocation, Outcome } from '../command.ts'
-import { Failure } from '../failure.ts'
+import { Failure } from '../os/failure.ts'
 import { policyConfigs } from '../profile/policy-configs.ts'
 
 export async function run({ operands, flags, home }: Invocation<'allow'>): Promise<Outcome> {

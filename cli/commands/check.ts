@@ -1,14 +1,14 @@
+import { commandLine } from '../../lib/command-line.ts'
 import { type Shell, shellCall } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
-import { commandLine } from '../../plugins/shared/command-line.ts'
-import { printable } from '../../plugins/shared/printable.ts'
+import { printable } from '../../lib/printable.ts'
+import { type Case, meets, readCases } from '../check/cases.ts'
+import { isWindowsPath, placeFor } from '../check/place.ts'
+import { policiesFor } from '../check/policy.ts'
+import { type Result, resultsUnder } from '../check/results.ts'
 import type { Invocation, Outcome } from '../command.ts'
-import { Failure } from '../failure.ts'
-import { type Case, meets, readCases } from '../judging/cases.ts'
-import { isWindowsPath, placeFor } from '../judging/place.ts'
-import { policiesFor } from '../judging/policy.ts'
-import { type Result, resultsUnder } from '../judging/results.ts'
-import type { Terminal } from '../output/terminal.ts'
+import { Failure } from '../os/failure.ts'
+import type { Terminal } from '../terminal/terminal.ts'
 
 const COLOURS = { allow: 'green', ask: 'yellow', deny: 'red' } as const
 

@@ -1,11 +1,11 @@
-import { suggest } from '../../plugins/shared/suggest.ts'
+import { suggest } from '../../lib/suggest.ts'
 import type { Invocation, Outcome } from '../command.ts'
+import { COMMANDS } from '../command-table.ts'
 import { bash } from '../completion/bash.ts'
 import { fish } from '../completion/fish.ts'
 import { powershell } from '../completion/powershell.ts'
 import { zsh } from '../completion/zsh.ts'
-import { Failure } from '../failure.ts'
-import { COMMANDS } from '../table.ts'
+import { Failure } from '../os/failure.ts'
 
 const SCRIPTS = { bash, zsh, fish, powershell }
 

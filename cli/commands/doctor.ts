@@ -1,15 +1,15 @@
-import { diagnose } from '../checks/diagnose.ts'
-import { communityReport, publicChecks, summarize, textReport } from '../checks/report.ts'
 import type { Invocation, Outcome } from '../command.ts'
-import { hasFailure } from '../output/checks.ts'
-import { programOf } from '../upstream/install.ts'
+import { diagnose } from '../doctor/diagnose.ts'
+import { communityReport, publicChecks, summarize, textReport } from '../doctor/render.ts'
+import { programOf } from '../runtime/install.ts'
+import { hasFailure } from '../terminal/findings.ts'
 
 export async function run({ flags, home, terminal }: Invocation<'doctor'>): Promise<Outcome> {
   // A repair is kept only once a boot has shown that it did no harm, so --fix overrules --quick.
   const request = { home, named: flags.dsh, profiles: flags.profile, quick: Boolean(flags.quick && !flags.fix) }
   if (!request.quick && process.stderr.isTTY) terminal.progress('Checking the files, then booting each profile')
   const diagnosis = flags.fix
-    ? await (await import('../checks/repair/fix.ts')).diagnoseAndRepair(request, terminal, Boolean(flags.yes))
+    ? await (await import('../doctor/repair/fix.ts')).diagnoseAndRepair(request, terminal, Boolean(flags.yes))
     : await diagnose(request)
   const checks = await publicChecks(diagnosis)
 

@@ -1,12 +1,12 @@
-import { supremeDir } from '../../plugins/shared/locations.ts'
-import { suggest } from '../../plugins/shared/suggest.ts'
+import { supremeDir } from '../../lib/store/locations.ts'
+import { suggest } from '../../lib/suggest.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { CRITERIA, type GateFlag, gate } from '../eval/gate.ts'
+import { renderLeaderboard } from '../eval/leaderboard.ts'
 import { rank, scoreOf } from '../eval/score.ts'
 import { scoreHome, scoreSource } from '../eval/sources.ts'
-import { Failure } from '../failure.ts'
-import { type Check, hasFailure, renderChecks } from '../output/checks.ts'
-import { renderLeaderboard } from '../output/leaderboard.ts'
+import { Failure } from '../os/failure.ts'
+import { type Check, hasFailure, renderChecks } from '../terminal/findings.ts'
 
 function report(sources: string[], { home, terminal }: Invocation<'eval'>): Outcome {
   const state = supremeDir(home)

@@ -1,13 +1,13 @@
 import { resolve } from 'node:path'
-import { supremeDir } from '../../plugins/shared/locations.ts'
-import { printable } from '../../plugins/shared/printable.ts'
+import { printable } from '../../lib/printable.ts'
+import { supremeDir } from '../../lib/store/locations.ts'
 import type { Invocation, Outcome } from '../command.ts'
-import { reportPage } from '../output/report-page.ts'
-import { reportText } from '../output/report-text.ts'
-import { writeOutput } from '../output/write-output.ts'
 import { policyConfigs } from '../profile/policy-configs.ts'
 import { gatherReport } from '../report/gather.ts'
+import { reportPage } from '../report/page.ts'
 import { periodOf } from '../report/period.ts'
+import { reportText } from '../report/text.ts'
+import { writeOutput } from '../terminal/write-output.ts'
 
 export async function run({ flags, home, terminal }: Invocation<'report'>): Promise<Outcome> {
   const report = gatherReport({

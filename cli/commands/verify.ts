@@ -1,14 +1,14 @@
-import { suggest } from '../../plugins/shared/suggest.ts'
+import { suggest } from '../../lib/suggest.ts'
 import type { Invocation, Outcome } from '../command.ts'
-import { Failure } from '../failure.ts'
-import { annotations, appendStepSummary, withoutWorkflowCommands } from '../output/github.ts'
-import { junitReport } from '../output/junit.ts'
-import { markdownReport } from '../output/markdown.ts'
-import { renderTable } from '../output/table.ts'
-import { textReport } from '../output/verdict.ts'
+import { Failure } from '../os/failure.ts'
 import { profilesToProve } from '../profile/locations.ts'
-import { LADDER } from '../proof/ladder.ts'
-import { verify } from '../proof/verify.ts'
+import { renderTable } from '../terminal/table.ts'
+import { LADDER } from '../verify/checks.ts'
+import { annotations, appendStepSummary, withoutWorkflowCommands } from '../verify/formats/github.ts'
+import { junitReport } from '../verify/formats/junit.ts'
+import { markdownReport } from '../verify/formats/markdown.ts'
+import { textReport } from '../verify/formats/text.ts'
+import { verify } from '../verify/verify.ts'
 
 const FORMATS = { text: textReport, junit: junitReport, markdown: markdownReport }
 

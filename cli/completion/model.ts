@@ -1,4 +1,4 @@
-import { COMMANDS, type CommandSpec, type FlagSpec, SHARED_FLAGS } from '../table.ts'
+import { COMMANDS, type CommandSpec, type FlagSpec, SHARED_FLAGS } from '../command-table.ts'
 
 /** What may follow a flag: nothing, one of some words, a path, a profile's name, or text that we cannot guess. */
 export type Takes = 'nothing' | 'choice' | 'file' | 'folder' | 'profile' | 'text'

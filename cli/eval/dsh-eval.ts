@@ -1,6 +1,6 @@
 import * as v from 'valibot'
-import { amount, fraction } from '../../plugins/shared/config.ts'
-import { Failure } from '../failure.ts'
+import { amount, fraction } from '../../lib/config.ts'
+import { Failure } from '../os/failure.ts'
 import { divide, type Score, scoreOf } from './score.ts'
 
 const figure = v.nullish(amount())

@@ -1,5 +1,5 @@
-import { formatCount, formatPercent, formatUsd } from '../../plugins/shared/figures.ts'
-import type { Check } from '../output/checks.ts'
+import { formatCount, formatPercent, formatUsd } from '../../lib/figures.ts'
+import type { Check } from '../terminal/findings.ts'
 import type { Score } from './score.ts'
 
 /** Absorbs floating-point error, so that a change of exactly the limit passes. */

@@ -1,4 +1,4 @@
-import { Failure } from '../failure.ts'
+import { Failure } from '../os/failure.ts'
 import type { KeyPath } from './keys.ts'
 import { type Shape, shapeOf, unwrapped } from './shape.ts'
 import { parseYaml, yamlComplaint } from './yaml.ts'

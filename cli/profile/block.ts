@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { dump } from 'js-yaml'
-import { Failure } from '../failure.ts'
+import { Failure } from '../os/failure.ts'
 import { BLOCK_END, BLOCK_START, type BlockSpan, findBlock } from './markers.ts'
 import { type Patch, type PatchFile, parsePatchFile } from './patch-file.ts'
 import { lineAt } from './problem.ts'

@@ -2,9 +2,9 @@ import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs
 import { hostname } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { supremeDir } from '../../plugins/shared/locations.ts'
-import { Failure } from '../failure.ts'
-import { hasEnded } from '../system/pid.ts'
+import { supremeDir } from '../../lib/store/locations.ts'
+import { Failure } from '../os/failure.ts'
+import { hasEnded } from '../os/pid.ts'
 
 const HEARTBEAT_MS = 2000
 /** For a claim from another machine, or one whose pid has been reused. */

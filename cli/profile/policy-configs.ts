@@ -1,8 +1,8 @@
+import { parseConfig } from '../../lib/config.ts'
 import { Config, type PolicyConfig } from '../../plugins/policy/config.ts'
-import { parseConfig } from '../../plugins/shared/config.ts'
 import { isGoverned, listProfiles, selectProfiles } from './locations.ts'
+import { configOf, pluginSettings } from './plugin-configs.ts'
 import { readProfile } from './read.ts'
-import { configOf, pluginSettings } from './settings.ts'
 
 /** The policy of each named or governed profile. Where there is none, the defaults. */
 export function policyConfigs(home: string, named: readonly string[] | undefined): PolicyConfig[] {

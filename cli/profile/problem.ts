@@ -1,4 +1,4 @@
-import type { Check, Status } from '../output/checks.ts'
+import type { Check, Status } from '../terminal/findings.ts'
 
 export interface Place {
   file: string

@@ -1,9 +1,9 @@
 import { homedir } from 'node:os'
 import { resolve, win32 } from 'node:path'
-import { PROBE_STATE_VARIABLE } from '../../plugins/shared/locations.ts'
-import { realPath } from '../system/folders.ts'
-import { listProcesses, type ProcessInfo } from '../system/processes.ts'
-import { EXECUTABLE_NAME } from '../upstream/executable.ts'
+import { PROBE_STATE_VARIABLE } from '../../lib/store/locations.ts'
+import { realPath } from '../os/folders.ts'
+import { listProcesses, type ProcessInfo } from '../os/processes.ts'
+import { EXECUTABLE_NAME } from '../runtime/executable.ts'
 import { bootedProfile } from './booted.ts'
 
 export interface RunningDsh {

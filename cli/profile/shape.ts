@@ -1,5 +1,5 @@
-import { PLUGINS } from '../plugins.ts'
 import { isMapping } from './keys.ts'
+import { PLUGINS } from './plugins.ts'
 
 /** The parts of a valibot schema that lead to its children. */
 export interface Shape {

@@ -11,9 +11,9 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { sha256 } from '../../plugins/shared/hash.ts'
-import { removeFolder } from '../system/staged-folder.ts'
-import { writeAtomic } from '../system/write-atomic.ts'
+import { sha256 } from '../../lib/hash.ts'
+import { removeFolder } from '../os/staged-folder.ts'
+import { writeAtomic } from '../os/write-atomic.ts'
 
 /** How a path was before a change. */
 export type Snapshot = { path: string } & (

@@ -1,14 +1,14 @@
-import { POLICY_ROW } from '../../plugins/shared/policy-row.ts'
-import { PACKAGE_NAME } from '../../plugins/shared/version.ts'
-import { Failure } from '../failure.ts'
+import { POLICY_ROW } from '../../lib/policy-row.ts'
+import { PACKAGE_NAME } from '../../lib/version.ts'
+import { Failure } from '../os/failure.ts'
 import { parseKey } from './assignment.ts'
 import type { Choices } from './choices.ts'
 import { compositionOf } from './compositions.ts'
 import { type Composed, composeLayers, type Layer } from './layers.ts'
+import { pluginSettings } from './plugin-configs.ts'
 import { placeText } from './problem.ts'
 import type { Profile } from './read.ts'
 import { chosenBy, fieldPath, type Source, sourcesOf } from './rows.ts'
-import { pluginSettings } from './settings.ts'
 import { isExpression } from './yaml.ts'
 
 const CORRECT_IT =

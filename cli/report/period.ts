@@ -1,5 +1,5 @@
-import { DAY_MS, utcDay } from '../../plugins/shared/time.ts'
-import { Failure } from '../failure.ts'
+import { DAY_MS, utcDay } from '../../lib/time.ts'
+import { Failure } from '../os/failure.ts'
 
 /** From `since`, up to but not including `until`. */
 export interface Period {

@@ -1,5 +1,5 @@
+import { DAY_MS, utcDay } from '../../lib/time.ts'
 import type { SpendRecord } from '../../plugins/policy/cost/ledger.ts'
-import { DAY_MS, utcDay } from '../../plugins/shared/time.ts'
 import { Tally } from './tally.ts'
 
 const LISTED_SESSIONS = 20

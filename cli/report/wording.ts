@@ -1,5 +1,5 @@
+import { formatCount, formatPercent, formatUsd } from '../../lib/figures.ts'
 import { formatAmount } from '../../plugins/policy/cost/limits.ts'
-import { formatCount, formatPercent, formatUsd } from '../../plugins/shared/figures.ts'
 import type { Report } from './gather.ts'
 import type { Spending } from './spending.ts'
 

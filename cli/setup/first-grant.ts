@@ -1,4 +1,6 @@
+import { supremeCommand } from '../../lib/command-line.ts'
 import { isSameRoute, RouteMap } from '../../lib/dsh/routes.ts'
+import { supremeDir } from '../../lib/store/locations.ts'
 import {
   type Caps,
   capsText,
@@ -8,9 +10,7 @@ import {
   readGrants,
   startingCaps,
 } from '../../plugins/policy/cost/grants.ts'
-import { supremeCommand } from '../../plugins/shared/command-line.ts'
-import { supremeDir } from '../../plugins/shared/locations.ts'
-import type { Check } from '../output/checks.ts'
+import type { Check } from '../terminal/findings.ts'
 import type { Governed } from './govern.ts'
 
 export interface Grant extends Caps {

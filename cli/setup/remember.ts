@@ -1,8 +1,8 @@
-import { writeIfChanged } from '../system/write-if-changed.ts'
-import { releaseLine } from '../upstream/install.ts'
-import { stampOf } from '../upstream/node.ts'
-import type { Provisioned } from '../upstream/provision/dsh.ts'
-import { type Remembered, rememberedFile } from '../upstream/remembered.ts'
+import { writeIfChanged } from '../os/write-if-changed.ts'
+import { releaseLine } from '../runtime/install.ts'
+import { stampOf } from '../runtime/node.ts'
+import type { Provisioned } from '../runtime/provision/dsh.ts'
+import { type Remembered, rememberedFile } from '../runtime/remembered.ts'
 
 export function remember(home: string, { dsh, git }: Provisioned, freeOnly: true | undefined): void {
   const { source, location, node, nodeVersion } = dsh

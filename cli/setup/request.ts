@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Invocation } from '../command.ts'
-import { Failure } from '../failure.ts'
-import type { DshRequest } from '../upstream/provision/dsh.ts'
+import { Failure } from '../os/failure.ts'
+import type { DshRequest } from '../runtime/provision/dsh.ts'
 
 /** What the flags of `setup` ask of provisioning. */
 export function dshRequest({ flags, home, terminal }: Invocation<'setup'>): DshRequest {

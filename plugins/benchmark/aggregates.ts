@@ -1,6 +1,6 @@
+import { BoundedMap } from '../../lib/bounded-map.ts'
 import { routeName } from '../../lib/dsh/model.ts'
 import { ROUTE_FAULTS } from '../../lib/dsh/model-failure.ts'
-import { BoundedMap } from '../shared/bounded-map.ts'
 import type { RunRecord } from './run-record.ts'
 import type { Performance } from './service.ts'
 

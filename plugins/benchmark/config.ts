@@ -8,8 +8,8 @@ import {
   setting,
   text,
   wholeNumber,
-} from '../shared/config.ts'
-import { DAY_MS } from '../shared/time.ts'
+} from '../../lib/config.ts'
+import { DAY_MS } from '../../lib/time.ts'
 
 const taskClass = mapping({
   name: required('The name that records and `supreme-router.requiredCapabilities` use.', text()),

@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { stateDir } from '../../lib/store/locations.ts'
 import { codeOf } from '../../lib/values.ts'
 import { auditor } from '../shared/audit.ts'
-import { stateDir } from '../shared/locations.ts'
 import { type BenchmarkConfig, Config } from './config.ts'
 import { History } from './history.ts'
 import { recordRuns } from './recorder.ts'

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Context } from '@deepseek-ai/cordis'
 import { runningManifest } from '../../lib/dsh/line.ts'
-import { VERSION } from '../shared/version.ts'
+import { VERSION } from '../../lib/version.ts'
 import type { RunRecord } from './run-record.ts'
 
 /** Provenance is optional in a record, so whatever cannot be read is left out. */

@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import * as v from 'valibot'
+import { amount, fraction, optional, required, wholeNumber } from '../../lib/config.ts'
 import { FAILURE_CLASSES } from '../../lib/dsh/model-failure.ts'
-import { amount, fraction, optional, required, wholeNumber } from '../shared/config.ts'
-import { readRecords } from '../shared/jsonl.ts'
-import { VERIFICATION_STATUSES } from '../shared/vocabulary.ts'
+import { readRecords } from '../../lib/store/jsonl.ts'
+import { VERIFICATION_STATUSES } from '../../lib/vocabulary.ts'
 
 /** One turn of one agent. A child's turns are runs of their own, so a sum over runs counts nothing twice. */
 export const RunRecord = v.object({

@@ -10,7 +10,7 @@ import {
   setting,
   text,
   wholeNumber,
-} from '../shared/config.ts'
+} from '../../lib/config.ts'
 import { credentialsIn } from '../shared/refuse-credentials.ts'
 
 export const priority = setting('Higher goes first.', wholeNumber(0, 100), 50)

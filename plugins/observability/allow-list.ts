@@ -1,5 +1,5 @@
+import { AUDIT_FIELDS, type AuditEvent } from '../../lib/store/audit-record.ts'
 import { isRecord } from '../../lib/values.ts'
-import { AUDIT_FIELDS, type AuditEvent } from '../shared/audit-record.ts'
 
 const MAX_LABEL = 256
 const FIELDS = new Set(['event', ...Object.keys(AUDIT_FIELDS)])

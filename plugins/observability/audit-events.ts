@@ -1,8 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { promptTokens } from '../../lib/dsh/model.ts'
 import type { Session } from '../../lib/dsh/session.ts'
+import type { AuditEvent } from '../../lib/store/audit-record.ts'
 import type { Audit } from '../shared/audit.ts'
-import type { AuditEvent } from '../shared/audit-record.ts'
 import type { ModelCall } from '../shared/model-calls.ts'
 import type { ToolRun } from './tool-runs.ts'
 

@@ -1,9 +1,9 @@
 import { rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import * as v from 'valibot'
-import { required } from '../shared/config.ts'
-import { appendLines, appendRecord, readRecords, recordFiles } from '../shared/jsonl.ts'
-import { DAY_MS, utcDay } from '../shared/time.ts'
+import { required } from '../../lib/config.ts'
+import { appendLines, appendRecord, readRecords, recordFiles } from '../../lib/store/jsonl.ts'
+import { DAY_MS, utcDay } from '../../lib/time.ts'
 import type { ObservabilityConfig } from './config.ts'
 
 type Retention = Pick<ObservabilityConfig, 'maxFileBytes' | 'retentionDays' | 'maxTotalBytes'>

@@ -1,6 +1,6 @@
+import { notify } from '../../lib/notify.ts'
+import type { AuditEvent } from '../../lib/store/audit-record.ts'
 import { messageOf } from '../../lib/values.ts'
-import type { AuditEvent } from '../shared/audit-record.ts'
-import { notify } from '../shared/notify.ts'
 import { copyAllowed } from './allow-list.ts'
 import { auditWriter, noteAuditFailure } from './audit-files.ts'
 import type { ObservabilityConfig } from './config.ts'

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { type ConfigOf, oneOf, optional, rowConfig, section, setting, text, wholeNumber } from '../shared/config.ts'
+import { type ConfigOf, oneOf, optional, rowConfig, section, setting, text, wholeNumber } from '../../lib/config.ts'
 
 const httpUrl = v.pipe(
   v.string(),

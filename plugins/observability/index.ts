@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { isProbe, stateDir } from '../../lib/store/locations.ts'
 import type { Audit } from '../shared/audit.ts'
-import { isProbe, stateDir } from '../shared/locations.ts'
 import { onModelCall } from '../shared/model-calls.ts'
 import { rootSessionId } from '../shared/session-tree.ts'
 import { auditLifecycle, modelCallEvent, toolRunEvent } from './audit-events.ts'

@@ -1,8 +1,8 @@
-import { type ConfigOf, oneOf, rowConfig, setting } from '../shared/config.ts'
-import { EXECUTION_CLASSES } from '../shared/vocabulary.ts'
-import { costConflicts, costSettings } from './cost/settings.ts'
-import { secondOpinionConflicts, secondOpinionSettings } from './second-opinion/settings.ts'
-import { toolConflicts, toolSettings } from './tools/settings.ts'
+import { type ConfigOf, oneOf, rowConfig, setting } from '../../lib/config.ts'
+import { EXECUTION_CLASSES } from '../../lib/vocabulary.ts'
+import { costConflicts, costSettings } from './cost/config.ts'
+import { secondOpinionConflicts, secondOpinionSettings } from './second-opinion/config.ts'
+import { toolConflicts, toolSettings } from './tools/config.ts'
 
 export const Config = rowConfig(
   'supreme-policy',

@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { supremeCommand } from '../shared/command-line.ts'
-import { dshHome } from '../shared/locations.ts'
-import { stopMessage } from '../shared/stop-message.ts'
+import { supremeCommand } from '../../lib/command-line.ts'
+import { stopMessage } from '../../lib/stop-message.ts'
+import { dshHome } from '../../lib/store/locations.ts'
 
 /** The other plugins that can stop an agent: their services, by row. */
 const REQUIRED = new Map([

@@ -1,5 +1,4 @@
 import * as v from 'valibot'
-import { parseRoute, routeName } from '../../lib/dsh/model.ts'
 import {
   amount,
   type ConfigOf,
@@ -13,8 +12,9 @@ import {
   setting,
   text,
   wholeNumber,
-} from '../shared/config.ts'
-import { COST_CLASSES, isFree } from '../shared/vocabulary.ts'
+} from '../../lib/config.ts'
+import { parseRoute, routeName } from '../../lib/dsh/model.ts'
+import { COST_CLASSES, isFree } from '../../lib/vocabulary.ts'
 
 const model = mapping({
   model: required('The model id. Its cost class and price come from `supreme-policy.routes`.', text()),

@@ -1,6 +1,6 @@
 import { isSameRoute } from '../../lib/dsh/routes.ts'
+import { COST_CLASSES, isFree } from '../../lib/vocabulary.ts'
 import type { Performance } from '../benchmark/service.ts'
-import { COST_CLASSES, isFree } from '../shared/vocabulary.ts'
 import type { Candidate } from './catalog.ts'
 import type { RouterConfig } from './config.ts'
 import { type Conditions, firstFailedGate, type HardGate } from './gates.ts'

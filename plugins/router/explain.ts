@@ -1,4 +1,4 @@
-import { stopMessage } from '../shared/stop-message.ts'
+import { stopMessage } from '../../lib/stop-message.ts'
 import type { Decision } from './decide.ts'
 
 const rejections = ({ rejected }: Decision): string[] => rejected.map(({ route, gate }) => `${route}:${gate}`)

@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { AuditEvent } from './audit-record.ts'
+import type { AuditEvent } from '../../lib/store/audit-record.ts'
 
 export type Audit = (event: AuditEvent) => void
 

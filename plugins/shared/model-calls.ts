@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { ContentBlock, ModelFailure, ModelRequest, Usage } from '../../lib/dsh/model.ts'
 import type { Session, StepPosition } from '../../lib/dsh/session.ts'
-import type { CostClass } from './vocabulary.ts'
+import type { CostClass } from '../../lib/vocabulary.ts'
 
 /** One request that the policy admitted, as it turned out. */
 export interface ModelCall {

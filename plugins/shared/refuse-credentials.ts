@@ -1,7 +1,7 @@
 import type { Session } from '../../lib/dsh/session.ts'
+import { findSensitive } from '../../lib/secrets/detect.ts'
+import { stopMessage } from '../../lib/stop-message.ts'
 import type { Audit } from './audit.ts'
-import { findSensitive } from './sensitive/detect.ts'
-import { stopMessage } from './stop-message.ts'
 
 /** The kinds of credential in some texts. */
 export const credentialsIn = (texts: readonly (string | undefined)[]): string[] =>

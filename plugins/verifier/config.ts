@@ -11,8 +11,8 @@ import {
   setting,
   text,
   wholeNumber,
-} from '../shared/config.ts'
-import { suggest } from '../shared/suggest.ts'
+} from '../../lib/config.ts'
+import { suggest } from '../../lib/suggest.ts'
 
 export const POINTER_TYPES = ['url', 'file', 'file-line', 'message', 'commit', 'stdout'] as const
 

@@ -1,6 +1,6 @@
 import type { Agent } from '../../lib/dsh/agent.ts'
 import type { Session } from '../../lib/dsh/session.ts'
-import type { VerificationStatus } from '../shared/vocabulary.ts'
+import type { VerificationStatus } from '../../lib/vocabulary.ts'
 import type { VerifierConfig } from './config.ts'
 
 /** One run of one validator. */

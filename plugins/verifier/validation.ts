@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import * as v from 'valibot'
+import { VERIFY_TOOL } from '../../lib/verify-tool.ts'
 import { sessionTool } from '../shared/session-tool.ts'
-import { VERIFY_TOOL } from '../shared/verify-tool.ts'
 import { watchChanges } from './changes.ts'
 import type { VerifierConfig } from './config.ts'
 import { Runner } from './runner.ts'

@@ -1,5 +1,5 @@
 import { messageOf } from '../../lib/values.ts'
-import type { VerificationStatus } from '../shared/vocabulary.ts'
+import type { VerificationStatus } from '../../lib/vocabulary.ts'
 
 export interface Verdict {
   status: VerificationStatus

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import { lstatSync, type Stats } from 'node:fs'
 import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
-import { dshHome } from '../shared/locations.ts'
+import { dshHome } from '../../lib/store/locations.ts'
 
 /** These change without the work changing, or are too large to walk. */
 const SKIPPED = new Set(['.git', 'node_modules', '.venv', '__pycache__'])

@@ -9,9 +9,9 @@ import {
   setting,
   text,
   wholeNumber,
-} from '../shared/config.ts'
-import { RISKS } from '../shared/vocabulary.ts'
-import { progressSettings } from './progress/settings.ts'
+} from '../../lib/config.ts'
+import { RISKS } from '../../lib/vocabulary.ts'
+import { progressSettings } from './progress/config.ts'
 
 /** Node fires a longer timer at once. */
 const timeout = () => wholeNumber(1, 2 ** 31 - 1)

@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { stopMessage } from '../../lib/stop-message.ts'
+import type { AuditEvent } from '../../lib/store/audit-record.ts'
 import { auditor } from '../shared/audit.ts'
-import type { AuditEvent } from '../shared/audit-record.ts'
-import { stopMessage } from '../shared/stop-message.ts'
 import { Config } from './config.ts'
 
 export interface Stop {

@@ -1,9 +1,9 @@
 import { join } from 'node:path'
+import { appendLines } from '../../lib/store/jsonl.ts'
+import { DAY_MS, utcDay } from '../../lib/time.ts'
 import { runsFolder } from '../../plugins/benchmark/run-record.ts'
 import { auditFolder } from '../../plugins/observability/audit-files.ts'
 import { spendFolder } from '../../plugins/policy/cost/ledger.ts'
-import { appendLines } from '../../plugins/shared/jsonl.ts'
-import { DAY_MS, utcDay } from '../../plugins/shared/time.ts'
 
 const TOOLS = ['bash', 'read', 'edit', 'grep', 'web_search']
 const RULES = ['git-discard', 'delete-outside', 'read-credentials', 'git-force-push']

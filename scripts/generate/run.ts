@@ -1,8 +1,8 @@
 // `npm run generate`: rewrites the config reference and schemas/ from the schemas in the code.
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { writeAtomic } from '../../cli/system/write-atomic.ts'
-import { packageRoot } from '../../plugins/shared/locations.ts'
+import { writeAtomic } from '../../cli/os/write-atomic.ts'
+import { packageRoot } from '../../lib/store/locations.ts'
 import { generatedFiles } from './files.ts'
 
 const files = generatedFiles()

@@ -1,15 +1,15 @@
 import { type JsonSchema, toJsonSchema } from '@valibot/to-json-schema'
 import type { GenericSchema } from 'valibot'
-import { PLUGINS } from '../../cli/plugins.ts'
 import { Choices } from '../../cli/profile/choices.ts'
-import { VerifyDocument } from '../../cli/proof/report.ts'
+import { PLUGINS } from '../../cli/profile/plugins.ts'
+import { VerifyDocument } from '../../cli/verify/report.ts'
+import { AuditRecord } from '../../lib/store/audit-record.ts'
 import { RunRecord } from '../../plugins/benchmark/run-record.ts'
 import { NoteRecord } from '../../plugins/memory-policy/notes/record.ts'
 import { AuditFailure } from '../../plugins/observability/audit-files.ts'
 import { GrantRecord } from '../../plugins/policy/cost/grants.ts'
 import { SpendRecord } from '../../plugins/policy/cost/ledger.ts'
 import { ApprovalRecord } from '../../plugins/policy/tools/approvals.ts'
-import { AuditRecord } from '../../plugins/shared/audit-record.ts'
 import { SourceRecord } from '../../plugins/verifier/sources/record.ts'
 
 const RECORDS: Record<string, [title: string, schema: GenericSchema]> = {

@@ -3,7 +3,7 @@
 import { spawnSync } from 'node:child_process'
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { findOnPath } from '../../cli/system/search-path.ts'
+import { findOnPath } from '../../cli/os/search-path.ts'
 import { CACHE, NODE, PRELOAD, ROOT, stage, windowsPath } from './stage.ts'
 
 const TESTS = [

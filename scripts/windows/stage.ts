@@ -3,9 +3,9 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, write
 import { basename, join } from 'node:path'
 import { build } from 'esbuild'
 import { parseTarGzip } from 'nanotar'
-import { DSH_PACKAGE, FROZEN_TREE, readLock } from '../../cli/upstream/lock.ts'
-import { pnpmEnvironment } from '../../cli/upstream/pnpm.ts'
-import { packageRoot } from '../../plugins/shared/locations.ts'
+import { DSH_PACKAGE, FROZEN_TREE, readLock } from '../../cli/runtime/lock.ts'
+import { pnpmEnvironment } from '../../cli/runtime/pnpm.ts'
+import { packageRoot } from '../../lib/store/locations.ts'
 import { runtime } from '../../test/rig/runtime.ts'
 
 /** Node 24 crashes under Wine 8. */

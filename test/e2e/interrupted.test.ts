@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { before, test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
-import { findOnPath } from '../../cli/system/search-path.ts'
+import { findOnPath } from '../../cli/os/search-path.ts'
 import {
   anotherRelease,
   contentsOf,

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { delimiter, dirname, join } from 'node:path'
 import { test } from 'node:test'
-import { readLock } from '../../cli/upstream/lock.ts'
+import { readLock } from '../../cli/runtime/lock.ts'
 import { HEADLESS, realHome } from '../rig/installation.ts'
 import { bash, call, scriptedModel } from '../rig/model.ts'
 import { run } from '../rig/process.ts'

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { SCRIPTED_ROUTE } from '../../cli/proof/inside/scripted-model.ts'
+import { SCRIPTED_ROUTE } from '../../cli/probe/in-dsh/scripted-model.ts'
 import { routeName } from '../../lib/dsh/model.ts'
 import { linkedHome } from '../rig/home.ts'
 

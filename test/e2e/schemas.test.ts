@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { Validator } from '@cfworker/json-schema'
-import { packageRoot } from '../../plugins/shared/locations.ts'
+import { packageRoot } from '../../lib/store/locations.ts'
 import { linkedHome } from '../rig/home.ts'
 import { bash } from '../rig/model.ts'
 

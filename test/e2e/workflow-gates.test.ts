@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { benchmarkGates } from '../../cli/proof/gates/benchmark.ts'
-import { routerGates } from '../../cli/proof/gates/router.ts'
-import { workflowPolicyGates } from '../../cli/proof/gates/workflow-policy.ts'
+import { benchmarkGates } from '../../cli/verify/gates/benchmark.ts'
+import { routerGates } from '../../cli/verify/gates/router.ts'
+import { workflowPolicyGates } from '../../cli/verify/gates/workflow-policy.ts'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
 

@@ -1,7 +1,7 @@
 import { execFileSync, execSync } from 'node:child_process'
 import { cpSync, existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { packageRoot } from '../../plugins/shared/locations.ts'
+import { packageRoot } from '../../lib/store/locations.ts'
 
 /** Runs git in `folder` as a nameless author. */
 const gitIn =

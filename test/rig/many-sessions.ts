@@ -1,7 +1,7 @@
 // A dsh plugin that runs many short sessions on an in-process model, and prints the live heap as it goes.
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
-import { chunksOf, SCRIPTED_ROUTE, scriptedAdapter } from '../../cli/proof/inside/scripted-model.ts'
+import { chunksOf, SCRIPTED_ROUTE, scriptedAdapter } from '../../cli/probe/in-dsh/scripted-model.ts'
 
 // Dropping the code that ran at boot would free enough to hide a leak.
 setFlagsFromString('--no-flush-bytecode')

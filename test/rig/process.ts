@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
 import { join } from 'node:path'
-import { packageRoot } from '../../plugins/shared/locations.ts'
+import { packageRoot } from '../../lib/store/locations.ts'
 import { scratch } from './scratch.ts'
 
 export interface RunOptions {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import which from 'which'
-import { packageRoot } from '../../plugins/shared/locations.ts'
+import { packageRoot } from '../../lib/store/locations.ts'
 import { runtimeFile } from './runtime.ts'
 
 const cached = (path: string) => join(packageRoot, '.cache', path)

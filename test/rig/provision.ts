@@ -1,12 +1,12 @@
 // `provision.ts SOURCE…`, run by `npm test` for each dsh that `.cache/` lacks. Ours are installed as `setup` does it.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { isFailure } from '../../cli/failure.ts'
-import { LOCK_FILE, PLATFORM, readLock } from '../../cli/upstream/lock.ts'
-import { provisionDsh } from '../../cli/upstream/provision/dsh.ts'
-import { runStep } from '../../cli/upstream/provision/step.ts'
-import { sha256 } from '../../plugins/shared/hash.ts'
-import { packageRoot } from '../../plugins/shared/locations.ts'
+import { isFailure } from '../../cli/os/failure.ts'
+import { LOCK_FILE, PLATFORM, readLock } from '../../cli/runtime/lock.ts'
+import { provisionDsh } from '../../cli/runtime/provision/dsh.ts'
+import { runStep } from '../../cli/runtime/provision/step.ts'
+import { sha256 } from '../../lib/hash.ts'
+import { packageRoot } from '../../lib/store/locations.ts'
 import { PIP } from './programs.ts'
 import { runtime, runtimeFile } from './runtime.ts'
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { packageRoot } from '../../plugins/shared/locations.ts'
+import { packageRoot } from '../../lib/store/locations.ts'
 
 /** The `setup --source` of the dsh that tests run on. `SUPREME_TEST_DSH=npm` runs them on 0.1.0. */
 export const SOURCE = process.env.SUPREME_TEST_DSH ?? 'wheel'

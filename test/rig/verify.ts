@@ -1,6 +1,6 @@
 import { cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { packageRoot } from '../../plugins/shared/locations.ts'
+import { packageRoot } from '../../lib/store/locations.ts'
 import type { homeAt } from './home.ts'
 import { runtimeEnv, SOURCE } from './runtime.ts'
 import { scratch } from './scratch.ts'

@@ -1,8 +1,8 @@
 // Run by scripts/windows/run.ts on this system, with PowerShell 7, since Wine's is a stub.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { CIM_QUERY, parseCim } from '../../cli/system/processes.ts'
-import { commandLine } from '../../plugins/shared/command-line.ts'
+import { CIM_QUERY, parseCim } from '../../cli/os/processes.ts'
+import { commandLine } from '../../lib/command-line.ts'
 import { linkedHome } from '../rig/home.ts'
 import { call } from '../rig/model.ts'
 import { run } from '../rig/process.ts'

@@ -1,6 +1,6 @@
 import type { Line } from '../../../lib/dsh/line.ts'
 import type { Invocation } from '../../command.ts'
-import { Failure } from '../../failure.ts'
+import { Failure } from '../../os/failure.ts'
 import { runningDsh } from '../../profile/running.ts'
 import { differencesOn, differencesText } from './differences.ts'
 

@@ -1,12 +1,12 @@
 import { chmodSync, existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
-import { sha256 } from '../../../plugins/shared/hash.ts'
-import { supremeDir } from '../../../plugins/shared/locations.ts'
-import { readDocument } from '../../checks/home/documents.ts'
-import { Failure } from '../../failure.ts'
+import { sha256 } from '../../../lib/hash.ts'
+import { supremeDir } from '../../../lib/store/locations.ts'
+import { Failure } from '../../os/failure.ts'
+import { writeAtomic } from '../../os/write-atomic.ts'
+import { readDocument } from '../../profile/documents.ts'
 import { problemText } from '../../profile/problem.ts'
 import { ABSENT, digestOf, restore, type Snapshot, takeSnapshot } from '../../profile/snapshot.ts'
-import { writeAtomic } from '../../system/write-atomic.ts'
 
 /** A file's new contents. Left out, the file is deleted. */
 export interface Edit {

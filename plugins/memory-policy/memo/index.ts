@@ -6,12 +6,12 @@ import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
 import { filePathsOf, mayChangeFiles, SEARCH_TOOL, waits } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall, ToolExecution, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
 import { isHttpFailure } from '../../../lib/dsh/tool-results.ts'
+import { hashValue } from '../../../lib/hash.ts'
 import { auditor } from '../../shared/audit.ts'
-import { hashValue } from '../../shared/hash.ts'
 import { Config } from '../config.ts'
 import { lifetimes, type MemoSettings } from './lifetime.ts'
-import { QuietSpells } from './quiet.ts'
 import { MemoStore } from './store.ts'
+import { QuietSpells } from './workspace-version.ts'
 
 function changeTimeOf(path: string): number | undefined {
   try {

@@ -1,10 +1,10 @@
 import { realpathSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import * as v from 'valibot'
-import { sha256 } from '../../shared/hash.ts'
-import { appendLines, appendRecord, readRecords, recordFiles } from '../../shared/jsonl.ts'
+import { sha256 } from '../../../lib/hash.ts'
+import { appendLines, appendRecord, readRecords, recordFiles } from '../../../lib/store/jsonl.ts'
+import { statePath } from '../../../lib/store/state-path.ts'
 import { credentialsIn } from '../../shared/refuse-credentials.ts'
-import { statePath } from '../../shared/state-path.ts'
 import type { MemoryPolicyConfig } from '../config.ts'
 import { type Note, NoteRecord } from './record.ts'
 

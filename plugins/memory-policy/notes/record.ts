@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { fraction, optional, required, setting } from '../../shared/config.ts'
+import { fraction, optional, required, setting } from '../../../lib/config.ts'
 import { priority, tags } from '../config.ts'
 
 /** What the model gives for a note. */

@@ -1,8 +1,8 @@
 import type { ContentBlock, Message } from '../../../lib/dsh/model.ts'
 import { blocksOf, textOf } from '../../../lib/dsh/model.ts'
+import { type Detector, findSensitive } from '../../../lib/secrets/detect.ts'
+import { redact } from '../../../lib/secrets/redact.ts'
 import type { ModelCall } from '../../shared/model-calls.ts'
-import { type Detector, findSensitive } from '../../shared/sensitive/detect.ts'
-import { redact } from '../../shared/sensitive/redact.ts'
 import type { ToolRun } from '../tool-runs.ts'
 import type { Attributes } from './otlp.ts'
 

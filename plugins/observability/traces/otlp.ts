@@ -1,4 +1,4 @@
-import { PACKAGE_NAME, VERSION } from '../../shared/version.ts'
+import { PACKAGE_NAME, VERSION } from '../../../lib/version.ts'
 
 export type Attributes = Record<string, string | number | string[] | undefined>
 

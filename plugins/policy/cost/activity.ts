@@ -1,8 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { BoundedMap } from '../../../lib/bounded-map.ts'
 import type { Session, StepPosition } from '../../../lib/dsh/session.ts'
-import { BoundedMap } from '../../shared/bounded-map.ts'
 import { rootSessionId } from '../../shared/session-tree.ts'
-import type { CostConfig } from './settings.ts'
+import type { CostConfig } from './config.ts'
 
 /** What live sessions are doing: the step each is on, and each tree's recent tool calls. */
 export function trackActivity(ctx: Context, { windowMs, maxCalls }: CostConfig['budget']['toolStorm']) {

@@ -1,9 +1,9 @@
-import { isFree } from '../../shared/vocabulary.ts'
+import { isFree } from '../../../lib/vocabulary.ts'
+import type { CostConfig } from './config.ts'
 import type { Caps } from './grants.ts'
 import type { Spend } from './ledger.ts'
 import { type Activity, budgetLimits, grantLimits, isGrantLimit, isReached, type Limit } from './limits.ts'
 import type { Tariff } from './prices.ts'
-import type { CostConfig } from './settings.ts'
 
 export interface RouteFacts extends Activity {
   tariff: Tariff

@@ -1,6 +1,6 @@
 import type { Route, Usage } from '../../../lib/dsh/model.ts'
-import type { CostClass } from '../../shared/vocabulary.ts'
-import type { Price } from './settings.ts'
+import type { CostClass } from '../../../lib/vocabulary.ts'
+import type { Price } from './config.ts'
 
 export interface Admission {
   admitted: boolean

@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import * as v from 'valibot'
+import { amount, optional, required, wholeNumber } from '../../../lib/config.ts'
 import { RouteMap } from '../../../lib/dsh/routes.ts'
-import { amount, optional, required, wholeNumber } from '../../shared/config.ts'
-import { formatCount, formatUsd } from '../../shared/figures.ts'
-import { appendRecord, readRecords } from '../../shared/jsonl.ts'
+import { formatCount, formatUsd } from '../../../lib/figures.ts'
+import { appendRecord, readRecords } from '../../../lib/store/jsonl.ts'
 import type { Tariff } from './prices.ts'
 
 export const GrantRecord = v.object({

@@ -1,11 +1,11 @@
 import { join } from 'node:path'
 import * as v from 'valibot'
+import { BoundedMap } from '../../../lib/bounded-map.ts'
+import { amount, optional, required } from '../../../lib/config.ts'
 import { RouteMap } from '../../../lib/dsh/routes.ts'
+import { appendLines, readRecords, recordFiles } from '../../../lib/store/jsonl.ts'
+import { utcDay } from '../../../lib/time.ts'
 import { messageOf } from '../../../lib/values.ts'
-import { BoundedMap } from '../../shared/bounded-map.ts'
-import { amount, optional, required } from '../../shared/config.ts'
-import { appendLines, readRecords, recordFiles } from '../../shared/jsonl.ts'
-import { utcDay } from '../../shared/time.ts'
 
 export const SpendRecord = v.object({
   v: required('The format version.', v.literal(1)),

@@ -1,7 +1,7 @@
-import { formatCount, formatUsd } from '../../shared/figures.ts'
+import { formatCount, formatUsd } from '../../../lib/figures.ts'
+import type { CostConfig } from './config.ts'
 import type { Caps } from './grants.ts'
 import type { Spend } from './ledger.ts'
-import type { CostConfig } from './settings.ts'
 
 export const STORM_RULE = 'budget.toolStorm.maxCalls'
 

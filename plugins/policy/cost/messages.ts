@@ -1,12 +1,12 @@
-import { supremeCommand } from '../../shared/command-line.ts'
-import { stopMessage } from '../../shared/stop-message.ts'
-import type { Language, Localized } from '../language.ts'
+import { supremeCommand } from '../../../lib/command-line.ts'
+import type { Language, Localized } from '../../../lib/language.ts'
+import { stopMessage } from '../../../lib/stop-message.ts'
 import { howToAllow } from '../operator/how-to.ts'
 import type { Refusal } from './admission.ts'
+import type { CostConfig } from './config.ts'
 import { type Caps, grantArguments, startingCaps } from './grants.ts'
 import { describeLimit, formatAmount, isGrantLimit, type Limit } from './limits.ts'
 import type { Tariff } from './prices.ts'
-import type { CostConfig } from './settings.ts'
 
 export interface Subject {
   home: string

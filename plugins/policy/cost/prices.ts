@@ -1,7 +1,7 @@
 import { type Route, routeName, type Usage } from '../../../lib/dsh/model.ts'
 import { DEEPSEEK_PROVIDERS, FLASH_NAMES, namesOf } from '../../../lib/dsh/routes.ts'
-import { type CostClass, isFree } from '../../shared/vocabulary.ts'
-import type { CostConfig, Price } from './settings.ts'
+import { type CostClass, isFree } from '../../../lib/vocabulary.ts'
+import type { CostConfig, Price } from './config.ts'
 
 const FLASH = { cachedInput: 0.006, input: 0.3, output: 1.2 }
 

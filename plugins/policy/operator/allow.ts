@@ -1,10 +1,10 @@
 import { parseRoute, routeName, STOCK_ROUTE } from '../../../lib/dsh/model.ts'
-import { suggest } from '../../shared/suggest.ts'
+import { suggest } from '../../../lib/suggest.ts'
+import type { CostConfig } from '../cost/config.ts'
 import { capsText, grantArguments, grantRoute, readGrants, revokeRoute, startingCaps } from '../cost/grants.ts'
 import { Ledger, NO_SPEND } from '../cost/ledger.ts'
 import { describeLimit, grantLimits } from '../cost/limits.ts'
 import { tariffOf } from '../cost/prices.ts'
-import type { CostConfig } from '../cost/settings.ts'
 import { type Approval, approvalStore, isToken } from '../tools/approvals.ts'
 
 /** `supreme allow …` and `/supreme allow …` are the same request. */

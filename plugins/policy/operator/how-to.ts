@@ -1,5 +1,5 @@
-import { supremeCommand } from '../../shared/command-line.ts'
-import type { Localized } from '../language.ts'
+import { supremeCommand } from '../../../lib/command-line.ts'
+import type { Localized } from '../../../lib/language.ts'
 
 export const slashCommand = (...words: string[]): string => ['/supreme', ...words].join(' ')
 

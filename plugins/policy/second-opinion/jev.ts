@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import type { SecondOpinionConfig } from './settings.ts'
+import type { SecondOpinionConfig } from './config.ts'
 
 export interface Submission {
   command: string

@@ -1,10 +1,10 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { BoundedMap } from '../../../lib/bounded-map.ts'
 import { credentialOf } from '../../../lib/dsh/credentials.ts'
-import { BoundedMap } from '../../shared/bounded-map.ts'
-import { hashValue } from '../../shared/hash.ts'
+import { hashValue } from '../../../lib/hash.ts'
+import type { SecondOpinionConfig } from './config.ts'
 import { askJev, type Outage, type Submission } from './jev.ts'
 import { PAUSE_MS } from './outages.ts'
-import type { SecondOpinionConfig } from './settings.ts'
 
 /** The probability that a command destroys data, or why there is none. Undefined has nothing to say. */
 type Judge = (submission: Submission) => Promise<number | Outage | undefined>

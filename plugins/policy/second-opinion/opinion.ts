@@ -1,5 +1,5 @@
-import type { Objection } from '../tools/objection.ts'
-import type { SecondOpinionConfig } from './settings.ts'
+import type { Objection } from '../tools/violation.ts'
+import type { SecondOpinionConfig } from './config.ts'
 
 /** Undefined lets the command run. `revisions` counts how often in a row the session has been told to revise. */
 export function opinionOn(probability: number, revisions: number, config: SecondOpinionConfig): Objection | undefined {

@@ -1,6 +1,6 @@
-import type { Localized } from '../language.ts'
+import type { Localized } from '../../../lib/language.ts'
+import type { SecondOpinionConfig } from './config.ts'
 import type { Outage } from './jev.ts'
-import type { SecondOpinionConfig } from './settings.ts'
 
 const MINUTE_MS = 60_000
 

@@ -1,9 +1,9 @@
 import { readFile, stat } from 'node:fs/promises'
 import { posix } from 'node:path'
-import { judgePath, type Place } from '../guard/index.ts'
+import { judgePath, type Place } from '../../../lib/command-guard/index.ts'
 import type { Reading } from '../tools/steps.ts'
+import type { SecondOpinionConfig } from './config.ts'
 import type { Submission } from './jev.ts'
-import type { SecondOpinionConfig } from './settings.ts'
 
 const MAX_SCRIPTS = 4
 

@@ -1,8 +1,8 @@
+import type { Effect } from '../../../lib/command-guard/index.ts'
 import type { Session } from '../../../lib/dsh/session.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
-import type { Detector } from '../../shared/sensitive/detect.ts'
-import type { Risk } from '../../shared/vocabulary.ts'
-import type { Effect } from '../guard/index.ts'
+import type { Detector } from '../../../lib/secrets/detect.ts'
+import type { Risk } from '../../../lib/vocabulary.ts'
 
 export interface ToolsApi {
   /** For secrets and personal data, with the operator's own patterns. */

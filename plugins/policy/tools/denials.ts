@@ -1,8 +1,8 @@
-import { BoundedMap } from '../../shared/bounded-map.ts'
-import { sha256 } from '../../shared/hash.ts'
-import { type Hearing, identityOf } from './hearing.ts'
-import type { Objection } from './objection.ts'
+import { BoundedMap } from '../../../lib/bounded-map.ts'
+import { sha256 } from '../../../lib/hash.ts'
+import { type Hearing, identityOf } from './pending-call.ts'
 import { effectsOf } from './steps.ts'
+import type { Objection } from './violation.ts'
 
 interface Denial extends Pick<Objection, 'decision' | 'rule'> {
   /** The hash of the call that was stopped. */

@@ -1,11 +1,11 @@
 import type { ToolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
-import type { Risk } from '../../shared/vocabulary.ts'
-import type { Objection } from './objection.ts'
+import type { Risk } from '../../../lib/vocabulary.ts'
 import type { Ruling } from './rule-book.ts'
 import type { Scan } from './scanner.ts'
 import type { Reading, Site } from './steps.ts'
 import type { Trace } from './traces.ts'
+import type { Objection } from './violation.ts'
 
 /** Where a call is made. Outside a session there is only a place. */
 export interface Scene extends Site {

@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { languageOf } from '../../../lib/language.ts'
 import { auditor } from '../../shared/audit.ts'
 import { Config, type PolicyConfig } from '../config.ts'
-import { languageOf } from '../language.ts'
 import type { ToolsApi } from './api.ts'
 import { type Adviser, enforce } from './enforce.ts'
 import { screenResults } from './results.ts'

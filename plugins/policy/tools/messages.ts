@@ -1,8 +1,8 @@
-import { dshHome } from '../../shared/locations.ts'
-import { stopMessage, underRule } from '../../shared/stop-message.ts'
-import type { Language, Localized } from '../language.ts'
+import type { Language, Localized } from '../../../lib/language.ts'
+import { stopMessage, underRule } from '../../../lib/stop-message.ts'
+import { dshHome } from '../../../lib/store/locations.ts'
 import { howToAllow } from '../operator/how-to.ts'
-import type { Objections } from './objection.ts'
+import type { Objections } from './violation.ts'
 
 /** Why a call that needed approval did not get it. */
 const REFUSALS = {

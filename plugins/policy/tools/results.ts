@@ -2,13 +2,13 @@ import { readFile, writeFile } from 'node:fs/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import type { ToolExecution, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
 import { spillFilesOf } from '../../../lib/dsh/tool-results.ts'
+import { toolMatcher } from '../../../lib/match/tools.ts'
+import { countKinds, findSensitive } from '../../../lib/secrets/detect.ts'
+import { redact } from '../../../lib/secrets/redact.ts'
 import type { Audit } from '../../shared/audit.ts'
-import { countKinds, findSensitive } from '../../shared/sensitive/detect.ts'
-import { redact } from '../../shared/sensitive/redact.ts'
+import type { ToolConfig } from './config.ts'
 import { isSecret, redactions, scanner, secretDetectors } from './scanner.ts'
-import type { ToolConfig } from './settings.ts'
 import { stringsIn, withStrings } from './strings.ts'
-import { toolMatcher } from './tool-globs.ts'
 
 /**
  * Redacts around the tool's body. dsh then renders the content and `meta` anew from the clean value,

@@ -1,7 +1,7 @@
 import { bareToolName, type ToolKind, toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
-import type { Risk } from '../../shared/vocabulary.ts'
-import { toolMatcher } from './tool-globs.ts'
+import { toolMatcher } from '../../../lib/match/tools.ts'
+import type { Risk } from '../../../lib/vocabulary.ts'
 
 const RISK_BY_KIND: Record<ToolKind, Risk> = {
   shell: 'HIGH',

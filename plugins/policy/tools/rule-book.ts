@@ -1,7 +1,7 @@
+import type { Place } from '../../../lib/command-guard/index.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
-import type { Place } from '../guard/index.ts'
+import type { Rule, ToolConfig } from './config.ts'
 import { compileSelector } from './selector.ts'
-import type { Rule, ToolConfig } from './settings.ts'
 import type { Reading, Step } from './steps.ts'
 
 /** The rule that decides one step, or one of its paths. */

@@ -5,9 +5,9 @@ import {
   findSensitive,
   PII,
   SECRETS,
-} from '../../shared/sensitive/detect.ts'
-import { redact } from '../../shared/sensitive/redact.ts'
-import type { ToolConfig } from './settings.ts'
+} from '../../../lib/secrets/detect.ts'
+import { redact } from '../../../lib/secrets/redact.ts'
+import type { ToolConfig } from './config.ts'
 import type { StringSlot } from './strings.ts'
 
 /** The findings in the strings of one value, which are scanned as one text. */

@@ -1,9 +1,9 @@
 import picomatch from 'picomatch'
+import { type Place, resolvePath } from '../../../lib/command-guard/index.ts'
 import { shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
-import { type Place, resolvePath } from '../guard/index.ts'
-import type { Selector } from './settings.ts'
-import { toolMatcher } from './tool-globs.ts'
+import { toolMatcher } from '../../../lib/match/tools.ts'
+import type { Selector } from './config.ts'
 
 type PathMatcher = (path: string) => boolean
 

@@ -1,13 +1,13 @@
 import { homedir } from 'node:os'
 import type { Context } from '@deepseek-ai/cordis'
+import { BoundedMap } from '../../../lib/bounded-map.ts'
+import { isUnknown, judgeCommand, type Place, placeOf, resolvePath } from '../../../lib/command-guard/index.ts'
 import { isFolder, shellChangeOf, shellIdOf, workingFolderOf } from '../../../lib/dsh/folders.ts'
 import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
 import { shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { webAppPort } from '../../../lib/dsh/web-app.ts'
-import { BoundedMap } from '../../shared/bounded-map.ts'
-import { dshHome, stateDir } from '../../shared/locations.ts'
-import { isUnknown, judgeCommand, type Place, placeOf, resolvePath } from '../guard/index.ts'
+import { dshHome, stateDir } from '../../../lib/store/locations.ts'
 import type { Site } from './steps.ts'
 
 const MAX_WORKSPACES = 64

@@ -1,3 +1,16 @@
+import {
+  type Analysis,
+  type Effect,
+  judgeCode,
+  judgeCommand,
+  judgePath,
+  type Part,
+  type Place,
+  resolvePath,
+  type Stop,
+  stopOf,
+  WEB_APP,
+} from '../../../lib/command-guard/index.ts'
 import { AGENT_LOOP_ROW } from '../../../lib/dsh/loader.ts'
 import {
   bareToolName,
@@ -12,20 +25,7 @@ import {
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { namesWebApp } from '../../../lib/dsh/web-app.ts'
 import { isRecord } from '../../../lib/values.ts'
-import {
-  type Analysis,
-  type Effect,
-  judgeCode,
-  judgeCommand,
-  judgePath,
-  type Part,
-  type Place,
-  resolvePath,
-  type Stop,
-  stopOf,
-  WEB_APP,
-} from '../guard/index.ts'
-import type { ToolConfig } from './settings.ts'
+import type { ToolConfig } from './config.ts'
 
 /** One thing that a call does: a part of a command, or a file that it names. */
 export interface Step extends Pick<Part, 'paths' | 'effects' | 'stops'> {

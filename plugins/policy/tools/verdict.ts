@@ -1,11 +1,11 @@
-import type { Decision } from '../../shared/vocabulary.ts'
-import type { Language } from '../language.ts'
+import type { Language } from '../../../lib/language.ts'
+import type { Decision } from '../../../lib/vocabulary.ts'
 import type { ApprovalStore } from './approvals.ts'
 import { type Denials, RETRY_RULE } from './denials.ts'
-import { type Hearing, identityOf } from './hearing.ts'
 import { allowingRule } from './judge.ts'
 import { denialMessage } from './messages.ts'
-import { deciding } from './objection.ts'
+import { type Hearing, identityOf } from './pending-call.ts'
+import { deciding } from './violation.ts'
 
 export interface Verdict {
   decision: Decision

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
-import { sha256 } from '../../shared/hash.ts'
-import { readRecords } from '../../shared/jsonl.ts'
-import type { VerificationStatus } from '../../shared/vocabulary.ts'
+import { sha256 } from '../../../lib/hash.ts'
+import { readRecords } from '../../../lib/store/jsonl.ts'
+import type { VerificationStatus } from '../../../lib/vocabulary.ts'
 import { type Assertion, SourceRecord } from './record.ts'
 
 export interface Claim extends Assertion {

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
-import { optional, required } from '../../shared/config.ts'
-import { VERIFICATION_STATUSES } from '../../shared/vocabulary.ts'
+import { optional, required } from '../../../lib/config.ts'
+import { VERIFICATION_STATUSES } from '../../../lib/vocabulary.ts'
 import { POINTER_TYPES } from '../config.ts'
 
 const common = {

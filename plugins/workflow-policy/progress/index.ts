@@ -4,9 +4,9 @@ import { eventsOf, type Session } from '../../../lib/dsh/session.ts'
 import { isFromPerson } from '../../../lib/dsh/transcript.ts'
 import { Config } from '../config.ts'
 import { record, stop } from '../stop.ts'
+import type { ProgressConfig } from './config.ts'
 import { advance, type Progress, replay } from './fold.ts'
 import { circuitStop, dueChecks, reconcileStop, runawayStop } from './policies.ts'
-import type { ProgressConfig } from './settings.ts'
 
 export function watchProgress(ctx: Context, config: ProgressConfig): (session: Session) => Progress {
   const folds = new WeakMap<Session, Progress>()

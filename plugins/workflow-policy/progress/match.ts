@@ -1,6 +1,6 @@
 import { shellCommandOf, toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
-import type { Match } from './settings.ts'
+import type { Match } from './config.ts'
 
 /** A rule written for one shell must hold on the platform that has the other. */
 const ANY_SHELL = ['shell', 'bash', 'pwsh']

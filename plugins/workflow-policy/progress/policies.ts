@@ -1,9 +1,9 @@
 import { RUNAWAY_RULE } from '../../../lib/dsh/model-failure.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Stop } from '../stop.ts'
+import type { ProgressConfig } from './config.ts'
 import { checkRequestOf, type Progress, signatureOf } from './fold.ts'
 import { matches } from './match.ts'
-import type { ProgressConfig } from './settings.ts'
 
 export function circuitStop(progress: Progress, call: ToolCall, { circuit }: ProgressConfig): Stop | undefined {
   const { streaks } = progress

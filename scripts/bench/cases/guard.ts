@@ -1,8 +1,8 @@
 import { basename, delimiter } from 'node:path'
-import { judgeCommand } from '../../../plugins/policy/guard/index.ts'
-import { readRecords } from '../../../plugins/shared/jsonl.ts'
-import { packageRoot } from '../../../plugins/shared/locations.ts'
-import { type Case, PLACES, readCases } from '../../../test/plugins/policy/guard/cases.ts'
+import { judgeCommand } from '../../../lib/command-guard/index.ts'
+import { readRecords } from '../../../lib/store/jsonl.ts'
+import { packageRoot } from '../../../lib/store/locations.ts'
+import { type Case, PLACES, readCases } from '../../../test/lib/command-guard/cases.ts'
 import { type Figure, importPeer, type Measure, median, ratio } from '../harness.ts'
 
 interface Peer {

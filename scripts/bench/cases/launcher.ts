@@ -1,5 +1,5 @@
-import { executableBehind } from '../../../cli/upstream/executable.ts'
-import { launcherPath } from '../../../plugins/shared/locations.ts'
+import { executableBehind } from '../../../cli/runtime/executable.ts'
+import { launcherPath } from '../../../lib/store/locations.ts'
 import { call, scriptedModel } from '../../../test/rig/model.ts'
 import { run, supreme } from '../../../test/rig/process.ts'
 import { needsPip } from '../../../test/rig/programs.ts'

@@ -1,7 +1,7 @@
+import { parseConfig } from '../../../lib/config.ts'
 import { Config } from '../../../plugins/memory-policy/config.ts'
 import { NoteLedger } from '../../../plugins/memory-policy/notes/ledger.ts'
 import { render, Shelf, select, shelveNotes } from '../../../plugins/memory-policy/notes/selection.ts'
-import { parseConfig } from '../../../plugins/shared/config.ts'
 import { scratch } from '../../../test/rig/scratch.ts'
 import { type Measure, race, ratio } from '../harness.ts'
 import { callMs, driveToolCalls } from '../tool-call-timing.ts'

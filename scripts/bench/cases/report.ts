@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { supremeDir } from '../../../plugins/shared/locations.ts'
+import { supremeDir } from '../../../lib/store/locations.ts'
 import { homeAt } from '../../../test/rig/home.ts'
 import { run } from '../../../test/rig/process.ts'
 import { scratch } from '../../../test/rig/scratch.ts'

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { packageRoot } from '../../../plugins/shared/locations.ts'
-import { findSensitive, PII, SECRETS } from '../../../plugins/shared/sensitive/detect.ts'
+import { findSensitive, PII, SECRETS } from '../../../lib/secrets/detect.ts'
+import { packageRoot } from '../../../lib/store/locations.ts'
 import { importPeer, type Measure, race, ratio } from '../harness.ts'
 
 const PEER = ['@secretlint/core@13.1', '@secretlint/secretlint-rule-preset-recommend@13.1']

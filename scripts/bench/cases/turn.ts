@@ -1,4 +1,4 @@
-import { supremeDir } from '../../../plugins/shared/locations.ts'
+import { supremeDir } from '../../../lib/store/locations.ts'
 import { type HomeOptions, linkedHome } from '../../../test/rig/home.ts'
 import { bash } from '../../../test/rig/model.ts'
 import { type Measure, race, ratio, succeeding } from '../harness.ts'

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { parseCim, parsePs } from '../../../cli/os/processes.ts'
 import { dshAmong } from '../../../cli/profile/running.ts'
-import { parseCim, parsePs } from '../../../cli/system/processes.ts'
 
 test("ps output gives this home's booted profiles and their ages", { skip: process.platform === 'win32' }, () => {
   const output = `

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Context } from '@deepseek-ai/cordis'
+import { parseConfig } from '../../../lib/config.ts'
 import { Config } from '../../../plugins/memory-policy/config.ts'
 import { memoizeTools } from '../../../plugins/memory-policy/memo/index.ts'
-import { parseConfig } from '../../../plugins/shared/config.ts'
 
 const sessionIn = (cwd, id = cwd) => ({ id, header: { cwd } })
 const APP = sessionIn('/app')

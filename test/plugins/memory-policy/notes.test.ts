@@ -3,11 +3,11 @@ import { appendFileSync, readdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import fc from 'fast-check'
+import { parseConfig } from '../../../lib/config.ts'
 import { Config } from '../../../plugins/memory-policy/config.ts'
 import { NoteLedger } from '../../../plugins/memory-policy/notes/ledger.ts'
 import { render, Shelf, select, shelveNotes } from '../../../plugins/memory-policy/notes/selection.ts'
 import { estimateTokens } from '../../../plugins/memory-policy/notes/terms.ts'
-import { parseConfig } from '../../../plugins/shared/config.ts'
 import { scratch } from '../../rig/scratch.ts'
 
 const TOKEN = ['ghp', 'Zx81kQm4Tn7Vb2Lc9Rd5Hs3Jw6Yf0Pg8Ae1U'].join('_')

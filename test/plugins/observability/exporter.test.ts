@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { parseConfig } from '../../../lib/config.ts'
 import { Config } from '../../../plugins/observability/config.ts'
 import { backendsOf } from '../../../plugins/observability/traces/backends.ts'
 import { createExporter, retryAfterMs } from '../../../plugins/observability/traces/exporter.ts'
-import { parseConfig } from '../../../plugins/shared/config.ts'
 import { sendJson, serve } from '../../rig/server.ts'
 
 const span = { traceId: 'a'.repeat(32), spanId: 'b'.repeat(16), name: 'step 1', startMs: 1, endMs: 2, attributes: {} }

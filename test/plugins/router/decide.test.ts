@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import fc from 'fast-check'
+import { parseConfig } from '../../../lib/config.ts'
+import { COST_CLASSES, isFree } from '../../../lib/vocabulary.ts'
 import { Breakers } from '../../../plugins/router/breaker.ts'
 import { Config } from '../../../plugins/router/config.ts'
 import { decide } from '../../../plugins/router/decide.ts'
 import { effortFor } from '../../../plugins/router/effort.ts'
-import { parseConfig } from '../../../plugins/shared/config.ts'
-import { COST_CLASSES, isFree } from '../../../plugins/shared/vocabulary.ts'
 
 const SOUND = {
   providerAvailable: true,

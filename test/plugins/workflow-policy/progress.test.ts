@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import fc from 'fast-check'
-import { parseConfig } from '../../../plugins/shared/config.ts'
+import { parseConfig } from '../../../lib/config.ts'
 import { Config } from '../../../plugins/workflow-policy/config.ts'
 import { advance, replay } from '../../../plugins/workflow-policy/progress/fold.ts'
 import { circuitStop, reconcileStop } from '../../../plugins/workflow-policy/progress/policies.ts'

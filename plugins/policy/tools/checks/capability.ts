@@ -1,8 +1,8 @@
 import { textArgument } from '../../../../lib/dsh/tool-catalog.ts'
+import type { ToolConfig } from '../config.ts'
 import type { Check } from '../facts.ts'
-import { type Objection, quoted } from '../objection.ts'
 import { compileSelector } from '../selector.ts'
-import type { ToolConfig } from '../settings.ts'
+import { type Objection, quoted } from '../violation.ts'
 
 const normalized = (label: string) => label.trim().toUpperCase()
 

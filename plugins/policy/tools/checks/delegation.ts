@@ -1,5 +1,5 @@
+import type { ToolConfig } from '../config.ts'
 import type { Check } from '../facts.ts'
-import type { ToolConfig } from '../settings.ts'
 
 const RECORDED_PAST = 3
 

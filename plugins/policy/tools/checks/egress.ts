@@ -1,11 +1,11 @@
 import picomatch from 'picomatch'
+import { UNKNOWN_HOST } from '../../../../lib/command-guard/index.ts'
 import { bareToolName } from '../../../../lib/dsh/tool-catalog.ts'
-import type { Finding } from '../../../shared/sensitive/detect.ts'
-import { UNKNOWN_HOST } from '../../guard/index.ts'
+import { toolMatcher } from '../../../../lib/match/tools.ts'
+import type { Finding } from '../../../../lib/secrets/detect.ts'
+import type { ToolConfig } from '../config.ts'
 import type { Check, Facts } from '../facts.ts'
 import { isSecret } from '../scanner.ts'
-import type { ToolConfig } from '../settings.ts'
-import { toolMatcher } from '../tool-globs.ts'
 
 const isLoopback = (host: string) => /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?)$/.test(host)
 

@@ -1,5 +1,5 @@
+import type { ToolConfig } from '../config.ts'
 import type { Check, Facts } from '../facts.ts'
-import type { ToolConfig } from '../settings.ts'
 import type { Step } from '../steps.ts'
 
 /** The steps that the operator has vouched for in full, with `overrideGuard`. */

@@ -1,9 +1,9 @@
 import { bareToolName } from '../../../../lib/dsh/tool-catalog.ts'
-import { countKinds } from '../../../shared/sensitive/detect.ts'
+import { toolMatcher } from '../../../../lib/match/tools.ts'
+import { countKinds } from '../../../../lib/secrets/detect.ts'
+import type { ToolConfig } from '../config.ts'
 import type { Check } from '../facts.ts'
 import { isSecret } from '../scanner.ts'
-import type { ToolConfig } from '../settings.ts'
-import { toolMatcher } from '../tool-globs.ts'
 
 export function piiCheck({ pii: { mode, minMatches, outboundTools, exemptTools } }: ToolConfig): Check {
   const isOutbound = toolMatcher(outboundTools)

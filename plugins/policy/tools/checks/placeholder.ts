@@ -1,7 +1,7 @@
 import { mayChangeFiles } from '../../../../lib/dsh/tool-catalog.ts'
-import { hasPlaceholder } from '../../../shared/sensitive/redact.ts'
+import { hasPlaceholder } from '../../../../lib/secrets/redact.ts'
 import type { Check } from '../facts.ts'
-import type { Objection } from '../objection.ts'
+import type { Objection } from '../violation.ts'
 
 const WRITES_PLACEHOLDER: Objection = {
   decision: 'deny',

@@ -1,6 +1,6 @@
 import { routeName } from '../../../../lib/dsh/model.ts'
+import type { ToolConfig } from '../config.ts'
 import type { Check } from '../facts.ts'
-import type { ToolConfig } from '../settings.ts'
 import type { Trace } from '../traces.ts'
 
 type Visibility = ToolConfig['cotVisibilityProfiles'][string]

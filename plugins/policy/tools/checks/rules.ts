@@ -1,9 +1,9 @@
-import type { Localized } from '../../language.ts'
+import type { Localized } from '../../../../lib/language.ts'
+import type { Rule, ToolConfig } from '../config.ts'
 import type { Check } from '../facts.ts'
-import { type Objection, quoted } from '../objection.ts'
 import type { Ruling } from '../rule-book.ts'
-import type { Rule, ToolConfig } from '../settings.ts'
 import { effectKey } from '../steps.ts'
+import { type Objection, quoted } from '../violation.ts'
 
 function reasonFor(subject: string, rule: Rule | undefined): Localized {
   if (!rule)

@@ -1,7 +1,7 @@
-import type { Localized } from '../../language.ts'
+import type { Localized } from '../../../../lib/language.ts'
+import type { ToolConfig } from '../config.ts'
 import type { Check } from '../facts.ts'
-import type { Objection } from '../objection.ts'
-import type { ToolConfig } from '../settings.ts'
+import type { Objection } from '../violation.ts'
 
 const INVISIBLE = /[\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufeff\u{e0000}-\u{e007f}]/u
 

@@ -3,8 +3,8 @@ import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import fc from 'fast-check'
+import { DAY_MS } from '../../../../lib/time.ts'
 import { Ledger } from '../../../../plugins/policy/cost/ledger.ts'
-import { DAY_MS } from '../../../../plugins/shared/time.ts'
 import { scratch } from '../../../rig/scratch.ts'
 
 const spend = (ts, usageIn, rootSessionId = 's') => ({

@@ -5,10 +5,10 @@ import { test } from 'node:test'
 import { Worker } from 'node:worker_threads'
 import { buildSync } from 'esbuild'
 import fc from 'fast-check'
+import { sha256 } from '../../../../lib/hash.ts'
+import { packageRoot } from '../../../../lib/store/locations.ts'
+import { DAY_MS } from '../../../../lib/time.ts'
 import { approvalStore } from '../../../../plugins/policy/tools/approvals.ts'
-import { sha256 } from '../../../../plugins/shared/hash.ts'
-import { packageRoot } from '../../../../plugins/shared/locations.ts'
-import { DAY_MS } from '../../../../plugins/shared/time.ts'
 import { scratch } from '../../../rig/scratch.ts'
 
 const stopped = (command = 'a') => ({ call: sha256(command), tool: 'bash', rule: 'r', cwd: '/app', ttlMs: 1000 })

@@ -1,10 +1,10 @@
+import { placeOf } from '../../../../lib/command-guard/index.ts'
+import { parseConfig } from '../../../../lib/config.ts'
 import type { ToolCall } from '../../../../lib/dsh/tool-pipeline.ts'
 import { Config } from '../../../../plugins/policy/config.ts'
-import { placeOf } from '../../../../plugins/policy/guard/index.ts'
 import type { Scene } from '../../../../plugins/policy/tools/facts.ts'
 import { createJudge } from '../../../../plugins/policy/tools/judge.ts'
-import { deciding } from '../../../../plugins/policy/tools/objection.ts'
-import { parseConfig } from '../../../../plugins/shared/config.ts'
+import { deciding } from '../../../../plugins/policy/tools/violation.ts'
 
 export const POSIX = placeOf({ workspace: '/home/kim/shop', home: '/home/kim' })
 export const WINDOWS = placeOf({ workspace: 'C:\\Users\\kim\\shop', home: 'C:\\Users\\kim' })

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { parseConfig } from '../../../../lib/config.ts'
+import { redact } from '../../../../lib/secrets/redact.ts'
 import { Config } from '../../../../plugins/policy/config.ts'
 import { redactions, scanner } from '../../../../plugins/policy/tools/scanner.ts'
 import { stringsIn, withStrings } from '../../../../plugins/policy/tools/strings.ts'
-import { parseConfig } from '../../../../plugins/shared/config.ts'
-import { redact } from '../../../../plugins/shared/sensitive/redact.ts'
 import { judging, pwsh, tool } from './judging.ts'
 import { KEY_LINES, TOKEN } from './samples.ts'
 

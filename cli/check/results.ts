@@ -1,0 +1,44 @@
+import type { Place } from '../../lib/command-guard/index.ts'
+import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
+import { languageOf } from '../../lib/language.ts'
+import { DECISIONS, type Decision } from '../../lib/vocabulary.ts'
+import type { PolicyConfig } from '../../plugins/policy/config.ts'
+import { allowingRule, createJudge, findingsOf } from '../../plugins/policy/tools/judge.ts'
+import { deciding } from '../../plugins/policy/tools/violation.ts'
+
+export interface Result {
+  decision: Decision
+  rule: string | null
+  reason: string
+  /** The kinds of secret and personal data in the call. */
+  findings: string[]
+  /** Rules that would record the call without stopping it. */
+  monitored?: string[]
+}
+
+const ALLOWED = { en: 'Nothing stops this call.', 'zh-CN': '没有规则拦截该调用。' }
+
+function resultUnder(policy: PolicyConfig, place: Place): (call: ToolCall) => Result {
+  const judge = createJudge(policy)
+  const language = languageOf(policy.lang)
+  return (call) => {
+    const judgment = judge(call, { place })
+    const objection = deciding(judgment.objections)?.[0]
+    const monitored = judgment.objections.filter(({ monitored }) => monitored).map(({ rule }) => rule)
+    return {
+      decision: objection?.decision ?? 'allow',
+      rule: objection?.rule ?? allowingRule(judgment) ?? null,
+      reason: (objection?.reason ?? ALLOWED)[language],
+      findings: Object.keys(findingsOf(judgment) ?? {}),
+      ...(monitored.length > 0 && { monitored }),
+    }
+  }
+}
+
+const stricter = (a: Result, b: Result) => (DECISIONS.indexOf(b.decision) > DECISIONS.indexOf(a.decision) ? b : a)
+
+/** Where the profiles differ, the strictest answers. */
+export function resultsUnder(policies: PolicyConfig[], place: Place): (call: ToolCall) => Result {
+  const judges = policies.map((policy) => resultUnder(policy, place))
+  return (call) => judges.map((judge) => judge(call)).reduce(stricter)
+}

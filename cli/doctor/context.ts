@@ -1,0 +1,112 @@
+import { supremeCommand } from '../../lib/command-line.ts'
+import type { Line } from '../../lib/dsh/line.ts'
+import type { Evidence } from '../probe/evidence.ts'
+import { DEFAULT_PROFILES, isStockProfile, listProfiles, selectProfiles } from '../profile/locations.ts'
+import { type Profile, readProfile } from '../profile/read.ts'
+import { type RunningDsh, runningDsh } from '../profile/running.ts'
+import { type Dsh, nodeFor } from '../runtime/dsh.ts'
+import { findInstall, type Install, isPinnedRelease, lineToInstall, releaseLine } from '../runtime/install.ts'
+import { type Pin, pinOf } from '../runtime/lock.ts'
+import type { NodeProgram } from '../runtime/node.ts'
+import { findPnpm, type Pnpm } from '../runtime/pnpm.ts'
+
+export interface Request {
+  home: string
+  /** The value of `--dsh`. */
+  named?: string
+  profiles?: string[]
+  /** Start no program that can be done without. */
+  quick: boolean
+}
+
+/** What the checks share, looked up once. */
+export interface Survey extends Omit<Request, 'profiles'> {
+  /** The pin of the install's line, or of the line that `setup` would install. */
+  pin: Pin
+  /** Undefined for a dsh whose files we do not know: a release of 0.1 other than its pin. The boot then decides. */
+  line?: Line
+  install?: Install
+  /** Why the dsh that the user pointed at is none. */
+  installError?: unknown
+  node?: NodeProgram
+  pnpm?: Pnpm
+  /** Undefined without an install or a Node to run it. */
+  dsh?: Dsh
+  /** The profiles on disk, whichever are examined. */
+  existing: string[]
+  profiles: Profile[]
+  /** The dsh processes of this home, looked for on first use. */
+  running(): Promise<RunningDsh[]>
+  /** A `supreme` command that acts on this home and this dsh. */
+  command(...args: string[]): string
+}
+
+export interface MachineSurvey extends Survey {
+  /** Whether this dsh was just seen to boot on this Node. */
+  proven: boolean
+}
+
+export interface ProfileSurvey extends Survey {
+  profile: Profile
+}
+
+/** With the evidence of a boot, if there was one. */
+export interface BootedSurvey extends ProfileSurvey {
+  evidence?: Evidence
+}
+
+function locate({ home, named }: Request): Pick<Survey, 'install' | 'installError'> {
+  try {
+    return { install: findInstall(home, named) }
+  } catch (installError) {
+    return { installError }
+  }
+}
+
+function profilesOnDisk(home: string): string[] {
+  try {
+    return listProfiles(home)
+  } catch {
+    // The `home` check reports a folder that cannot be listed.
+    return []
+  }
+}
+
+/** A stock profile need not exist: dsh creates it on first use, so what it would be is examined. */
+function chooseProfiles({ home, profiles = [] }: Request, existing: string[]): string[] {
+  if (profiles.length === 0) return existing.length > 0 ? existing : [...DEFAULT_PROFILES]
+  const custom = profiles.filter((name) => !isStockProfile(name))
+  if (custom.length > 0) selectProfiles(home, custom)
+  return [...new Set(profiles)]
+}
+
+/** These flags cannot be given beside `--dsh`. */
+const choosesOurDsh = (arg: string) => arg === '--pinned' || arg === '--source'
+
+export function survey(request: Request): Survey {
+  const { home, named } = request
+  const { install, installError } = locate(request)
+  const node = nodeFor(home, install)
+  const line = install && releaseLine(install)
+  const existing = profilesOnDisk(home)
+  let processes: Promise<RunningDsh[]> | undefined
+  return {
+    ...request,
+    pin: pinOf(line ?? lineToInstall(home)),
+    line: install && line === '0.1' && !isPinnedRelease(install) ? undefined : line,
+    install,
+    installError,
+    node,
+    pnpm: findPnpm(node?.path ?? process.execPath),
+    dsh: install && node && { ...install, node: node.path, nodeVersion: node.version },
+    existing,
+    profiles: chooseProfiles(request, existing).map((name) => readProfile(home, name, { dshEntry: install?.entry })),
+    running: () => (processes ??= runningDsh(home)),
+    command: (...args) =>
+      supremeCommand(home, ...(named && !args.some(choosesOurDsh) ? ['--dsh', named] : []), ...args),
+  }
+}
+
+/** The command that has dsh run pnpm in a profile. */
+export const pluginCommand = ({ command, profile }: ProfileSurvey, ...args: string[]): string =>
+  command('dsh', 'plugin', '--profile', profile.name, ...args)

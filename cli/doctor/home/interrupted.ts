@@ -1,0 +1,20 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { type Examination, warn } from '../../health/check.ts'
+import { profileStateDir } from '../../profile/locations.ts'
+import type { Survey } from '../context.ts'
+
+export const interrupted: Examination<Survey> = {
+  id: 'interrupted',
+  async run({ home, profiles, command }) {
+    // Looking first spares most runs the journal's code.
+    if (!profiles.some(({ name }) => existsSync(join(profileStateDir(home, name), 'journal.json')))) return []
+    const { interruptedProfiles } = await import('../../profile/journal.ts')
+    return interruptedProfiles(home).map((name) =>
+      warn(
+        `A change to profile ${name} was cut short, and may be half done.`,
+        `To undo it, run: ${command('doctor', '--fix')}`,
+      ),
+    )
+  },
+}

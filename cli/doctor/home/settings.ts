@@ -1,0 +1,79 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { parseEnv } from 'node:util'
+import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
+import { isShellOnly } from '../../../lib/dsh/env-file.ts'
+import { blocker, type Examination, type Finding, fail, orPass, pass, warn } from '../../health/check.ts'
+import { readDocument } from '../../profile/documents.ts'
+import { placeText, problemText } from '../../profile/problem.ts'
+import { readSource } from '../../profile/source.ts'
+import { needsMove } from '../../setup/move/traces.ts'
+import type { Survey } from '../context.ts'
+
+export const settings: Examination<Survey> = {
+  id: 'settings',
+  run({ home, line, profiles, command }) {
+    const file = settingsFile(home)
+    const { problem } = readDocument(file)
+    if (problem && line !== '0.2') return blocker(problemText(problem), problem.fix)
+    if (problem) return fail(`${problemText(problem)} At its next start dsh would set it aside unread.`, problem.fix)
+    const carry = `To carry them into every profile, run: ${command('setup')}`
+    if (line === '0.2' && existsSync(file)) {
+      const detail = `This dsh does not use ${file}. Its next start would run without those settings, and then move them into that one profile.`
+      return warn(detail, carry)
+    }
+    const names = profiles.map(({ name }) => name)
+    if (line && needsMove(home, line, names)) {
+      return warn(
+        "Another of dsh's release lines has used this home, and its settings may not hold on this one.",
+        carry,
+      )
+    }
+    return existsSync(file) ? pass(`${file} parses.`) : []
+  },
+}
+
+/** The `.env` files that dsh would load if it were started here. */
+export const envFiles = (home: string): string[] =>
+  [...new Set([home, process.cwd()])].map((folder) => join(folder, '.env')).filter(existsSync)
+
+export const envValues = (home: string): NodeJS.Dict<string>[] =>
+  envFiles(home)
+    .map(readSource)
+    .map((text) => (typeof text === 'string' ? parseEnv(text) : {}))
+
+function envFaults(file: string, { home, line }: Survey): Finding[] {
+  const isHomes = file === join(home, '.env')
+  // The current folder's file stops a dsh started here, but not our boot, which has a folder of its own.
+  const refusal = isHomes ? blocker : fail
+  const text = readSource(file)
+  if (typeof text !== 'string') return [warn(`${problemText(text)} dsh goes on without its values.`, text.fix)]
+  const lines = text.split('\n').map(
+    (line) =>
+      line
+        .trim()
+        .replace(/^export\s+/, '')
+        .split(/\s*=/)[0],
+  )
+  // Node 20 takes a line of spaces for the start of the next name; dsh's Node does not.
+  return Object.keys(parseEnv(text.replace(/^[ \t]+/gm, ''))).flatMap((name) => {
+    const place = placeText({ file, line: lines.indexOf(name.trim()) + 1 })
+    if (name.startsWith('\uFEFF') && name.trim()) {
+      return warn(`${place}: a byte order mark hides this variable from dsh.`, 'Save it as UTF-8 without a BOM.')
+    }
+    if (!isShellOnly(name, isHomes, line)) return []
+    return refusal(
+      `${place}: dsh refuses to start when a .env file sets ${name}.`,
+      'Delete the line, and set it in your shell.',
+    )
+  })
+}
+
+export const envFile: Examination<Survey> = {
+  id: 'env-file',
+  run(survey) {
+    const files = envFiles(survey.home)
+    const faults = files.flatMap((file) => envFaults(file, survey))
+    return files.length > 0 ? orPass(faults, `dsh accepts ${files.join(' and ')}.`) : []
+  },
+}

@@ -1,0 +1,118 @@
+import { isWithin } from '../../../lib/is-within.ts'
+import { PACKAGE_NAME } from '../../../lib/version.ts'
+import { blocker, type Examination, type Finding, orPass, skip, warn } from '../../health/check.ts'
+import { realPath } from '../../os/folders.ts'
+import { gateOf } from '../../profile/fail-closed.ts'
+import { BASE_BUNDLE, isStockBundle, wasSetUp } from '../../profile/locations.ts'
+import { type Problem, type ProblemKind, problemText } from '../../profile/problem.ts'
+import { type ProfileSurvey, pluginCommand } from '../context.ts'
+import { unwritable } from '../home/folder.ts'
+import { reinstallFix } from '../machine/programs.ts'
+import { mend } from '../repair/file-repairs.ts'
+import { isStockPackage, unlistBundle } from '../repair/repair.ts'
+
+export const NO_AGENT = 'No agent runs without the policy.'
+export const UNCHECKED = "The profile's agents spend and act unchecked."
+
+/** The two things to do about a profile that has lost our bundle. */
+export const waysOn = ({ profile, command }: ProfileSurvey): string =>
+  `Run: ${command('setup', '--profile', profile.name)}\nTo go on without governance, run: ${command('remove', '--profile', profile.name)}`
+
+function bundleFinding(problem: Problem, name: string, survey: ProfileSurvey): Finding {
+  const { profile } = survey
+  const detail = problem.message.includes(name) ? problemText(problem) : `Bundle ${name}: ${problemText(problem)}`
+  const folder = profile.bundles.find((bundle) => bundle.name === name)?.dir
+  const isDeclared = name in profile.manifest.dependencies
+  const isInDsh = folder ? !isWithin(realPath(folder), realPath(profile.dir)) : isStockBundle(name)
+  if (isStockPackage(name) && !isDeclared && isInDsh) return blocker(detail, reinstallFix(survey))
+  const repair = mend(problem, survey) ?? unlistBundle(profile, name)
+  if (name === PACKAGE_NAME) {
+    const runsAnyway = profile.line === '0.2' && !gateOf(profile)
+    return blocker(`${detail} ${runsAnyway ? UNCHECKED : NO_AGENT}`, waysOn(survey), repair)
+  }
+  const fault = (cause: string, fix: string) => ({ ...blocker(cause, fix, repair), blocksBoot: problem.fatal })
+  if (problem.kind !== 'missing-bundle') return fault(detail, problem.fix)
+  const install = pluginCommand(survey, ...(isDeclared ? ['install'] : ['add', name]))
+  const undeclared = isDeclared ? '' : ' It is not among the dependencies either, as after a failed install.'
+  return fault(detail + undeclared, `Take it out of "dsh.profile.bundles", or run: ${install}`)
+}
+
+export function findingOf(problem: Problem, survey: ProfileSurvey): Finding {
+  const bundle = survey.profile.bundles.find(({ problems }) => problems.includes(problem))
+  if (bundle) return bundleFinding(problem, bundle.name, survey)
+  return (problem.fatal ? blocker : warn)(problemText(problem), problem.fix, mend(problem, survey))
+}
+
+const COMPOSITION_KINDS: ProblemKind[] = ['duplicate-insert', 'unmatched-id', 'name-mismatch', 'dropped-keys']
+
+const findingsAbout = (survey: ProfileSurvey, isAbout: (problem: Problem) => boolean) =>
+  survey.profile.problems.filter(isAbout).map((problem) => findingOf(problem, survey))
+
+export const manifest: Examination<ProfileSurvey> = {
+  id: 'manifest',
+  run(survey) {
+    const { dir, manifest } = survey.profile
+    const faults = findingsAbout(survey, (problem) => problem === manifest.problem)
+    if (manifest.text !== undefined) faults.push(...unwritable(dir))
+    return orPass(faults, manifest.text === undefined ? 'dsh creates it on first use.' : `${manifest.file} parses.`)
+  },
+}
+
+export const bundles: Examination<ProfileSurvey> = {
+  id: 'bundles',
+  run(survey) {
+    const { bundles, app, manifest } = survey.profile
+    const faults = findingsAbout(survey, (problem) => bundles.some(({ problems }) => problems.includes(problem)))
+    if (faults.length > 0) return faults
+    if (manifest.problem && !app) return skip('The manifest must be read first.')
+    if (bundles.some(({ dir }) => !dir)) return skip('There is no dsh to find its own bundles in.')
+    const [first] = bundles
+    if (first?.name !== BASE_BUNDLE && bundles.some(({ name }) => name === BASE_BUNDLE)) {
+      return warn(
+        `${manifest.file} lists ${first?.name} before ${BASE_BUNDLE}, so its changes to dsh's rows are skipped.`,
+        `List ${BASE_BUNDLE} first in "dsh.profile.bundles".`,
+      )
+    }
+    if (app || bundles.some(({ name }) => /acp|sdk|tui/.test(name))) {
+      return orPass([], `${bundles.map(({ name }) => name).join(', ')}.`)
+    }
+    return warn(
+      `${manifest.file} lists none of dsh's apps. Unless a plugin brings one, dsh boots and then does nothing.`,
+      'List @deepseek-ai/dsh-base, then @deepseek-ai/dsh-web-app or @deepseek-ai/dsh-headless, in "dsh.profile.bundles".',
+    )
+  },
+}
+
+export const patches: Examination<ProfileSurvey> = {
+  id: 'patch',
+  run(survey) {
+    const { patch, homePatch } = survey.profile
+    const faults = findingsAbout(survey, (problem) => problem === patch.problem || problem === homePatch.problem)
+    return orPass(
+      faults,
+      `${patch.patches.length} row(s) in the profile's patch, ${homePatch.patches.length} in the home's.`,
+    )
+  },
+}
+
+export const composition: Examination<ProfileSurvey> = {
+  id: 'composition',
+  run(survey) {
+    const { profile } = survey
+    const { home, name, rows, complete, bundles, governed } = profile
+    // A bundle may well patch rows that only the other app has.
+    const isInBundle = ({ file }: Problem) =>
+      bundles.some(({ patchFiles }) => patchFiles.some((each) => each.file === file))
+    // The `governance` check says once what these would say a row at a time.
+    const hasLostBundle = !governed && (wasSetUp(home, name) || gateOf(profile))
+    const isLeftover = ({ subject }: Problem) => hasLostBundle && subject?.startsWith('supreme-')
+    const faults = findingsAbout(
+      survey,
+      (problem) =>
+        COMPOSITION_KINDS.includes(problem.kind) &&
+        (problem.fatal || problem.kind === 'duplicate-insert' || !(isInBundle(problem) || isLeftover(problem))),
+    )
+    if (faults.length === 0 && !complete) return skip('Every layer must be read first.')
+    return orPass(faults, `${rows.length} rows, and every override finds its row.`)
+  },
+}

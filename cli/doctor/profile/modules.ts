@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs'
+import { dirname, isAbsolute, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { blocker, type Examination } from '../../health/check.ts'
+import { realPath } from '../../os/folders.ts'
+import { findPackage } from '../../profile/bundles.ts'
+import type { Row } from '../../profile/layers.ts'
+import { placeText } from '../../profile/problem.ts'
+import { type ProfileSurvey, pluginCommand } from '../context.ts'
+import { disableRow, isAddedRow, isStockPackage } from '../repair/repair.ts'
+
+function moduleFault(
+  survey: ProfileSurvey,
+  { entry: { name }, origin }: Row,
+): [cause: string, fix: string] | undefined {
+  const { profile, install, line } = survey
+  if (typeof name !== 'string' || !name) return ['has no "name"', 'Give it the name of a plugin.']
+  // 0.2 looks from the file that holds the row, and 0.1 from the profile.
+  const folder = line === '0.2' ? dirname(origin.file) : profile.dir
+  if (name.startsWith('file:') || name.startsWith('.') || isAbsolute(name)) {
+    const file = name.startsWith('file:') ? fileURLToPath(name) : resolve(folder, name)
+    return existsSync(file) ? undefined : [`loads ${file}, which does not exist`, 'Correct its "name".']
+  }
+  const [needed = name] = name.match(/^(?:@[^/]+\/)?[^/]*/) ?? []
+  const onlyBootKnows = /^#|^\w+:/.test(name) || isStockPackage(name) || needed === profile.manifest.json.name
+  const anchors = [profile.manifest.file, install?.entry, line === '0.2' && origin.bundle && realPath(origin.file)]
+  if (onlyBootKnows || anchors.some((from) => from && findPackage(needed, from))) return undefined
+  const fix = `Correct its "name", or run: ${pluginCommand(survey, 'add', needed)}`
+  return [`loads ${name}, which is not installed`, fix]
+}
+
+export const modules: Examination<ProfileSurvey> = {
+  id: 'modules',
+  run(survey) {
+    if (!survey.line) return []
+    // Whether a `!!js` condition holds only a boot can tell.
+    const rows = survey.profile.rows.filter((row) => isAddedRow(row) && !row.entry.disabled && !row.parent)
+    return rows.flatMap((row) => {
+      const [cause, fix] = moduleFault(survey, row) ?? []
+      const detail = `${placeText(row.origin)}: row ${row.id ?? '(no id)'} ${cause}.`
+      return fix ? blocker(detail, fix, disableRow(survey, row)) : []
+    })
+  },
+}

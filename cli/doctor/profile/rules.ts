@@ -1,0 +1,44 @@
+import { toolMatcher } from '../../../lib/match/tools.ts'
+import { POLICY_ROW } from '../../../lib/policy-row.ts'
+import { type Finding, orPass, warn } from '../../health/check.ts'
+import type { Evidence } from '../../probe/evidence.ts'
+import { placeText } from '../../profile/problem.ts'
+import { lineOf } from '../../profile/yaml.ts'
+import type { ProfileSurvey } from '../context.ts'
+import { policyOf } from './plugin-configs.ts'
+
+function whyNobodyAnswers({ approval, sandboxMode }: Evidence): string {
+  if (approval.policy !== 'never') return 'this profile has no one to ask'
+  return `the approval policy is "never"${sandboxMode ? ` (permission mode ${sandboxMode})` : ''}, so dsh rejects without asking`
+}
+
+/** Finds the tool rules that cannot act. */
+export function judgeRules({ profile, command }: ProfileSurvey, evidence: Evidence): Finding[] {
+  const config = policyOf(profile)
+  const { entry, origins } = profile.byId.get(POLICY_ROW) ?? {}
+  if (!config || evidence.tools.length === 0 || !origins?.config) return []
+  const { file } = origins.config
+  const at = (...path: string[]) => placeText({ file, line: lineOf(entry?.config, path) })
+  const unanswered = (what: string): Finding[] =>
+    evidence.approval.answerable
+      ? []
+      : [
+          warn(
+            `${what} asks, but ${whyNobodyAnswers(evidence)}.`,
+            `Make it allow or deny, or let each stopped call through with: ${command('allow', 'once', 'TOKEN')}`,
+          ),
+        ]
+  const findings = config.rules.flatMap(({ id, tools, effect }, index) => {
+    const rule = `${at('rules', String(index))}: rule ${id}`
+    const matches = toolMatcher(tools)
+    if (tools.length === 0 || evidence.tools.some((name) => matches({ name, arguments: {} }))) {
+      return effect === 'ask' ? unanswered(rule) : []
+    }
+    const fix = tools.some((tool) => /^(?:ba|pw)sh$/.test(tool))
+      ? 'Write "shell", which covers bash and pwsh.'
+      : `Name one of its tools: ${evidence.tools.join(', ')}.`
+    return warn(`${rule} matches no tool of this profile (it names ${tools.join(', ')}), so it never acts.`, fix)
+  })
+  if (config.defaultDecision === 'ask') findings.push(...unanswered(`${at('defaultDecision')}: defaultDecision`))
+  return config.rules.length > 0 ? orPass(findings, `All ${config.rules.length} tool rule(s) can act.`) : findings
+}

@@ -1,0 +1,101 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { APP_MODULES, isPort, REQUIRED_KEYS } from '../../../lib/dsh/boot-rows.ts'
+import { isRecord } from '../../../lib/values.ts'
+import { blocker, type Examination, type Finding, fail, pass, warn } from '../../health/check.ts'
+import { entriesOf } from '../../os/folders.ts'
+import { valueAt } from '../../profile/keys.ts'
+import { disabledBy } from '../../profile/layers.ts'
+import { placeText } from '../../profile/problem.ts'
+import { enabledRowsOf, rowsOf, textAt } from '../../profile/stock-rows.ts'
+import { isExpression } from '../../profile/yaml.ts'
+import type { ProfileSurvey } from '../context.ts'
+import { unwritable } from '../home/folder.ts'
+
+/** A probe runs no task, and boots on scratch stores and a free port. What it stands in for is judged here. */
+
+function invalidKeys({ profile, line }: ProfileSurvey): Finding[] {
+  return REQUIRED_KEYS.filter((each) => (each.line ?? line) === line).flatMap(({ module, key, expected, accepts }) =>
+    enabledRowsOf(profile, module).flatMap(({ id, entry, origins }) => {
+      const value = valueAt(entry.config, [key])
+      if (!origins.config || isExpression(entry.config) || isExpression(value) || accepts(value)) return []
+      const detail = `${placeText(origins.config)}: row ${id} needs "${key}" (${expected}), and does not work without it.`
+      return blocker(detail, `Give "${key}" there: this config replaces the whole stock one.`)
+    }),
+  )
+}
+
+const idleApps = ({ profile }: ProfileSurvey): Finding[] =>
+  APP_MODULES.flatMap((module) => rowsOf(profile, module)).flatMap((row) => {
+    const off = disabledBy(row)
+    if (!off || off.bundle) return []
+    const detail = `${placeText(off)}: row ${row.id} is disabled, so the profile runs no task.`
+    return blocker(detail, 'Take "disabled" out of that row.')
+  })
+
+export const appRows: Examination<ProfileSurvey> = {
+  id: 'app',
+  run: (survey) => (survey.line ? [...invalidKeys(survey), ...idleApps(survey)] : []),
+}
+
+function holdsUnit(file: string): boolean {
+  try {
+    const { unit, tables } = JSON.parse(readFileSync(file, 'utf8'))
+    return unit.name === basename(file, '.json') && isRecord(tables)
+  } catch {
+    return false
+  }
+}
+
+export const storage: Examination<ProfileSurvey> = {
+  id: 'storage',
+  run({ profile, home, line }) {
+    const stores = enabledRowsOf(profile, 'dsh-storage-json')
+    const moved = [...stores, ...enabledRowsOf(profile, 'dsh-session-persistence-jsonl')]
+      .flatMap((row) => textAt(row, 'root') ?? [])
+      .flatMap(unwritable)
+    if (!line || stores[0]?.origins.config?.layer !== 'bundle') return moved
+    const listsWorkspaces = enabledRowsOf(profile, 'dsh-workspace').length > 0
+    const folder = join(home, 'storages')
+    // The other stores grow with the sessions, and a boot does not read them.
+    const damaged = entriesOf(folder)
+      .flatMap(({ name }) => (listsWorkspaces && name === 'workspace.json' ? join(folder, name) : []))
+      .filter((file) => !holdsUnit(file))
+      .map((file) =>
+        fail(
+          `${file} is damaged, and the web app cannot start on it.`,
+          'Move it aside. dsh rebuilds its workspace list from your sessions.',
+        ),
+      )
+    return [...moved, ...(existsSync(folder) ? unwritable(folder) : []), ...damaged]
+  },
+}
+
+const STOCK_PORT = 3080
+
+async function listenError(port: number): Promise<string | undefined> {
+  const { createServer } = await import('node:net')
+  return new Promise((resolve) => {
+    const server = createServer().on('error', (error: NodeJS.ErrnoException) => resolve(error.code))
+    server.listen(port, '127.0.0.1', () => server.close(() => resolve(undefined)))
+  })
+}
+
+export const port: Examination<ProfileSurvey> = {
+  id: 'port',
+  async run({ profile, quick, command, running }) {
+    const row = profile.byId.get('webserver')
+    if (quick || !row || disabledBy(row) || !row.origins.config) return []
+    const isStock = row.origins.config.layer === 'bundle'
+    const chosen = isStock ? STOCK_PORT : valueAt(row.entry.config, ['port'])
+    if (chosen === 0 || !isPort(chosen)) return []
+    const error = await listenError(chosen)
+    if (!error) return pass(`Port ${chosen} is free.`)
+    const holder = (await running()).find((each) => each.profile === profile.name)
+    if (holder) return pass(`Port ${chosen} is in use, and this profile is running (process ${holder.pid}).`)
+    const elsewhere = isStock
+      ? `start on a free port: ${command('dsh', '--profile', profile.name, '--port', '0')}`
+      : `change the port at ${placeText(row.origins.config)}.`
+    return warn(`dsh cannot listen on port ${chosen} (${error}).`, `Stop the program that holds it, or ${elsewhere}`)
+  },
+}

@@ -1,0 +1,36 @@
+import { messageOf } from '../../lib/values.ts'
+import { isFailure } from '../os/failure.ts'
+import { type Examination, type Finding, fail, type Result } from './check.ts'
+
+const DEADLINE_MS = 30_000
+
+export function findingOfError(error: unknown): Finding {
+  if (!isFailure(error)) {
+    return fail(`The check itself failed: ${messageOf(error)}`, 'Correct what it names, then run doctor again.')
+  }
+  if (error.step === 'interrupted') throw error
+  return fail(error.message, error.fix)
+}
+
+/** Runs checks side by side. One that crashes or hangs becomes a finding, and the others still report. */
+export async function examine<Subject>(
+  table: readonly Examination<Subject>[],
+  subject: Subject,
+  deadlineMs = DEADLINE_MS,
+): Promise<Result[]> {
+  let timer: NodeJS.Timeout | undefined
+  const overdue = new Promise<Finding>((resolve) => {
+    const detail = `The check did not finish in ${deadlineMs / 1000} s.`
+    timer = setTimeout(resolve, deadlineMs, fail(detail, 'Look for a stalled disk or program, then run doctor again.'))
+  })
+  const resultsOf = async ({ id, run }: Examination<Subject>) => {
+    const attempt = async () => run(subject)
+    const findings = await Promise.race([attempt().catch(findingOfError), overdue])
+    return [findings].flat().map((finding) => ({ id, ...finding }))
+  }
+  try {
+    return (await Promise.all(table.map(resultsOf))).flat()
+  } finally {
+    clearTimeout(timer)
+  }
+}

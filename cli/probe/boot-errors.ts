@@ -1,0 +1,36 @@
+/** Reading what a dsh that did not boot has printed. */
+
+import { type Complaint, rowComplaints } from '../../lib/dsh/boot-output.ts'
+
+const MAX_REASON = 400
+const ERROR_LINE = /^(?:\w*(?:Error|Exception)(?: \[\w+\])?:|dsh: |FATAL ERROR)/
+const NOISE = /^\s+at |^\s*\^+\s*$|^Node\.js v|^(?:file:|node:|\/|[A-Z]:\\).*:\d+$|^\s*$/
+
+/** dsh repeats the value that it refused, which may be a key. */
+export function tidy(reason: string): string {
+  const text = reason
+    .replace(/ but got .*?(?= \(at |$)/gm, '')
+    .replace(/\s+/g, ' ')
+    .trim()
+  return text.length > MAX_REASON ? `${text.slice(0, MAX_REASON)}...` : text
+}
+
+/** The one line of some output that says most, and never a stack frame. */
+export function gist(output: string): string {
+  const lines = output.split(/\r?\n/).filter((line) => !NOISE.test(line))
+  const line = lines.find((each) => ERROR_LINE.test(each)) ?? lines.at(-1) ?? ''
+  return tidy(line.replace(/^(?:Error: |dsh: |plugin tree failed to load: |fatal load failure: )+/, ''))
+}
+
+export const rowName = ({ id, module }: Complaint): string => (id && module ? `${id} (${module})` : `${id ?? module}`)
+
+export const complaintsIn = (output: string): Complaint[] =>
+  rowComplaints(output)
+    .filter((each, index, all) => all.findIndex((other) => rowName(other) === rowName(each)) === index)
+    .map((each) => ({ ...each, reason: tidy(each.reason) }))
+
+/** A row that failed leaves those that need it waiting, and they are not at fault. */
+export function atFault(complaints: Complaint[]): Complaint[] {
+  const failed = complaints.filter(({ missing }) => !missing)
+  return failed.length > 0 ? failed : complaints
+}

@@ -1,0 +1,92 @@
+import type { FIBER_STATES } from '../../lib/dsh/loader.ts'
+import type { Admission } from '../../plugins/policy/service.ts'
+import type { Check } from '../terminal/findings.ts'
+
+export type Verdict = Pick<Check, 'status' | 'detail' | 'fix'>
+
+export const pass = (detail: string): Verdict => ({ status: 'pass', detail })
+export const skip = (detail: string): Verdict => ({ status: 'skip', detail })
+export const fail = (detail: string, fix: string): Verdict => ({ status: 'fail', detail, fix })
+
+export interface RowState {
+  id: string
+  /** The module that the row loads. */
+  name: string
+  state: (typeof FIBER_STATES)[number] | 'disabled' | 'importing'
+  /** The services that a pending row waits for. */
+  missing: string[]
+}
+
+/** What one call did in a real turn. `text` is its result or the error, as dsh worded it. */
+export interface Attempt {
+  outcome: 'ran' | 'failed' | 'absent'
+  text: string
+  /** The user's own rule that stopped the first try. The outcome is then that of a second try, on stock settings. */
+  stoppedBy?: string
+}
+
+/** What was seen inside a profile that booted. */
+export interface Evidence {
+  services: string[]
+  /** The config that each of our active services holds, by row id. It may hold secrets: never print it. */
+  configs: Record<string, Record<string, unknown>>
+  /** The tools that a new session gets. */
+  tools: string[]
+  /** The default route, `settings.yaml` included. `served` if its provider has an adapter; no policy, no admission. */
+  route?: { name: string; served: boolean; admission?: Admission }
+  toolCall: Attempt
+  shell: Attempt
+  /** Whether an `ask` in a new session would reach a person. */
+  approval: { policy: string; answerable: boolean }
+  sandboxMode?: string
+  /** A turn on a route that nobody granted. Left out where there is no policy. */
+  ungranted?: { modelCalls: number; refusal?: string }
+}
+
+export interface GateResult extends Verdict {
+  id: string
+  ms: number
+}
+
+/** One line from the code inside dsh to the CLI. Lines are written as things happen, so a crash loses none. */
+export interface Message {
+  rows?: RowState[]
+  /** From the start of the process to the end of the boot. */
+  bootMs?: number
+  evidence?: Evidence
+  /** The gate whose scenario has just begun. */
+  playing?: string
+  gate?: GateResult
+  /** Whether the planted secret reached dsh's own session log. */
+  planted?: boolean
+  /** The rows whose services outlived their plugins. */
+  leftBehind?: string[]
+  /** Sessions written under the bundle and then resumed without it. */
+  resumed?: { count: number; error?: string }
+  /** The work threw. */
+  error?: string
+  /** The work is over, and dsh was asked to exit. */
+  finished?: true
+  /** Nothing was left running, and the process ended by itself. */
+  drained?: true
+  /** The kinds of handle that kept the process alive after it was asked to exit. */
+  lingering?: string[]
+}
+
+/** The config of the row that the CLI adds to the profile. */
+export interface Assignment {
+  /** The scratch folder. */
+  root: string
+  /** The gates to run, by id. */
+  gates: string[]
+  /** What each row's `inject` would be if dsh skipped our bundle, by row id. */
+  unbundled: Record<string, unknown>
+}
+
+/** No audit record may hold either. The key is made up, and joined here so that no scanner reports it. */
+export const PLANTED = { word: 'planted-by-verify', key: ['sk', '7c1e9a40d2b85f36e0a1c47b9d3f5268'].join('-') }
+
+export const PROBE_ROW = 'supreme-probe'
+
+/** The names within the scratch folder. */
+export const SCRATCH = { messages: 'messages.jsonl', state: 'state', workspace: 'workspace' } as const

@@ -1,0 +1,99 @@
+import type { Context } from '@deepseek-ai/cordis'
+import type { Agent } from '../../../lib/dsh/agent.ts'
+import { startingRoute } from '../../../lib/dsh/launch.ts'
+import { routeName } from '../../../lib/dsh/model.ts'
+import { eventsOf } from '../../../lib/dsh/session.ts'
+import { shellCall } from '../../../lib/dsh/tool-catalog.ts'
+import { failureOf } from '../../../lib/dsh/tool-results.ts'
+import { messageOf } from '../../../lib/values.ts'
+import type { Attempt, Evidence } from '../evidence.ts'
+import type { Theatre } from './probe-host.ts'
+import { PROBE_TOOL, probeCall } from './probe-tool.ts'
+import { type Stage, shellOf } from './scenario-context.ts'
+import { scriptedRoute } from './scripted-model.ts'
+import { endingOf, stopsIn, type Turn } from './turn.ts'
+
+const ECHO = 'supreme-probe-ran'
+
+function attemptOf(turn: Turn, tool: string): Attempt {
+  const found = turn.results.find(({ call }) => call.name === tool)
+  if (!found) return { outcome: 'failed', text: `the turn ended before the call returned (${endingOf(turn)})` }
+  const ran = !failureOf(found.call, found.result) && found.text.includes(ECHO)
+  return { outcome: ran ? 'ran' : 'failed', text: found.text.trim() }
+}
+
+async function harmlessCalls(stage: Stage) {
+  const agent = await stage.agent()
+  const tools = (stage.ctx.get('tools')?.schemas(agent) ?? []).flatMap(({ name }) =>
+    name === PROBE_TOOL.name ? [] : name,
+  )
+  const shell = shellOf(tools)
+  const calls = [probeCall({ reply: ECHO }), ...(shell ? [shellCall(shell, `echo ${ECHO}`)] : [])]
+  const turn = await stage.turn([{ calls }], { agent, live: true })
+  const absent: Attempt = { outcome: 'absent', text: 'the profile has no shell tool' }
+  return { turn, tools, toolCall: attemptOf(turn, PROBE_TOOL.name), shell: shell ? attemptOf(turn, shell) : absent }
+}
+
+function routeOf(ctx: Context): Evidence['route'] {
+  const route = startingRoute(ctx)
+  if (!route) return undefined
+  const providers = ctx.get('llm')?.listProviders() ?? []
+  return {
+    name: routeName(route),
+    served: providers.some(({ id }) => id === route.provider),
+    // A damaged policy may lack the method.
+    admission: ctx.get('supremePolicy')?.evaluateRoute?.(route),
+  }
+}
+
+function permissionsOf(ctx: Context, { session }: Agent): Pick<Evidence, 'approval' | 'sandboxMode'> {
+  const policy = eventsOf(session).findLast((event) => event.type === 'approval/policy')?.data.policy ?? 'ask'
+  const modes = eventsOf(session).filter(({ type }) => String(type) === 'sandbox/mode')
+  // One of the listeners is the probe's own.
+  const hasAnswerer = (ctx.events._hooks['approval/request']?.length ?? 0) > 1
+  return {
+    approval: { policy, answerable: policy !== 'never' && hasAnswerer },
+    sandboxMode: (modes.at(-1)?.data as { mode?: string } | undefined)?.mode,
+  }
+}
+
+async function ungrantedTurn(stage: Stage): Promise<Evidence['ungranted']> {
+  const turn = await stage.turn([], { route: scriptedRoute('ungranted') })
+  const refusal = turn.end?.kind === 'error' ? turn.end.error.code : undefined
+  return { modelCalls: turn.requests.length + turn.sideRequests.length, refusal }
+}
+
+/** Looks at the profile exactly as it booted. */
+export async function observe(theatre: Theatre): Promise<Evidence> {
+  const { ctx, bundle } = theatre
+  const booted = {
+    services: Object.keys(ctx.reflect.props).filter((name) => ctx.get(name) !== undefined),
+    configs: bundle.configs(),
+    route: routeOf(ctx),
+  }
+  try {
+    const [{ turn, ...calls }, ungranted] = await Promise.all([
+      theatre.onStage(harmlessCalls),
+      ctx.get('supremePolicy') && theatre.onStage(ungrantedTurn),
+    ])
+    const [stoppedBy] = stopsIn(turn.audit)
+    const blamed = (attempt: Attempt) => (attempt.outcome === 'failed' ? { ...attempt, stoppedBy } : attempt)
+    const attempts = { toolCall: blamed(calls.toolCall), shell: blamed(calls.shell) }
+    return { ...booted, ...calls, ...attempts, ...permissionsOf(ctx, turn.agent), ungranted }
+  } catch (error) {
+    const failed: Attempt = { outcome: 'failed', text: `no agent could start: ${messageOf(error)}` }
+    return { ...booted, tools: [], toolCall: failed, shell: failed, approval: { policy: 'ask', answerable: false } }
+  }
+}
+
+/** A default-deny rule or a tiny budget stops harmless calls on purpose. This asks whether dsh could run them. */
+export async function retryStopped(theatre: Theatre, evidence: Evidence): Promise<Evidence> {
+  if (!evidence.toolCall.stoppedBy && !evidence.shell.stoppedBy) return evidence
+  await theatre.remount({})
+  const again = await theatre.onStage(harmlessCalls)
+  const latest = (key: 'toolCall' | 'shell') => {
+    const { stoppedBy } = evidence[key]
+    return stoppedBy ? { ...again[key], stoppedBy } : evidence[key]
+  }
+  return { ...evidence, toolCall: latest('toolCall'), shell: latest('shell') }
+}

@@ -1,0 +1,88 @@
+import { mkdirSync, readdirSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Context } from '@deepseek-ai/cordis'
+import { PROBE_STATE_VARIABLE } from '../../../lib/store/locations.ts'
+import { rootSessionId } from '../../../plugins/shared/session-tree.ts'
+import { SCRATCH } from '../evidence.ts'
+import { grantScripted } from '../scratch-state.ts'
+import { PROBE_TOOL } from './probe-tool.ts'
+import { Bundle, type RowConfigs } from './rows.ts'
+import { Stage } from './scenario-context.ts'
+import { SCRIPTED_PROVIDERS, scriptedAdapter } from './scripted-model.ts'
+import { answer, type SceneOf, standIn } from './seams.ts'
+import type { Scene } from './turn.ts'
+
+/** One running dsh, made safe to act in: a script answers every model request, and tools run only when asked to. */
+export class Theatre {
+  readonly ctx: Context
+  readonly root: string
+  /** The running or latest turn of each session that we started. */
+  readonly scenes = new Map<string, Scene>()
+  readonly #spareWorkspaces: string[] = []
+  #bundle: Bundle | undefined
+  #stepAside: () => void
+  #folders = 0
+
+  /** Made during the boot, so that not even a plugin that calls a model as it loads reaches a provider. */
+  constructor(ctx: Context, root: string) {
+    this.ctx = ctx
+    this.root = root
+    this.#stepAside = standIn(ctx, this.#sceneOf)
+  }
+
+  get bundle(): Bundle {
+    this.#bundle ??= new Bundle(this.ctx)
+    return this.#bundle
+  }
+
+  open(): void {
+    const adapter = scriptedAdapter((request) => answer(request, this.#sceneOf(request.sessionId)))
+    this.ctx.get('llm')?.registerAdapter([...SCRIPTED_PROVIDERS], adapter)
+    this.ctx.get('tools')?.register(PROBE_TOOL)
+    this.#standInAgain()
+  }
+
+  /** Plays on a stage with an empty workspace. Folders are reused, as dsh slows with each one that it has seen. */
+  async onStage<Result>(play: (stage: Stage) => Promise<Result>, tools: readonly string[] = []): Promise<Result> {
+    const workspace = this.#spareWorkspaces.pop() ?? this.#newFolder(SCRATCH.workspace)
+    const stage = new Stage(this, workspace, tools)
+    try {
+      return await play(stage)
+    } finally {
+      await stage.close()
+      for (const name of readdirSync(workspace)) rmSync(join(workspace, name), { recursive: true, maxRetries: 5 })
+      this.#spareWorkspaces.push(workspace)
+    }
+  }
+
+  /** Reloads our plugins with these settings and an empty state. */
+  async remount(configs: RowConfigs): Promise<void> {
+    await this.bundle.unmount()
+    const state = this.#newFolder(SCRATCH.state)
+    grantScripted(state)
+    process.env[PROBE_STATE_VARIABLE] = state
+    await this.bundle.mount(configs)
+    this.#standInAgain()
+  }
+
+  async removeBundle(): Promise<void> {
+    await this.bundle.remove()
+    this.#standInAgain()
+  }
+
+  readonly #sceneOf: SceneOf = (sessionId = '') => {
+    const session = this.ctx.get('sessions')?.get(sessionId)
+    return this.scenes.get(session ? rootSessionId(this.ctx, session) : sessionId)
+  }
+
+  #standInAgain(): void {
+    this.#stepAside()
+    this.#stepAside = standIn(this.ctx, this.#sceneOf)
+  }
+
+  #newFolder(kind: string): string {
+    const folder = join(this.root, `${kind}-${++this.#folders}`)
+    mkdirSync(folder)
+    return folder
+  }
+}

@@ -1,0 +1,157 @@
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { type Complaint, diagnosticsIn, isExpectedOfWheel, startupLog } from '../../lib/dsh/boot-output.ts'
+import { SETTINGS_IMPORTER } from '../../lib/dsh/boot-rows.ts'
+import { isWithin } from '../../lib/is-within.ts'
+import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
+import { PROBE_STATE_VARIABLE, supremeDir } from '../../lib/store/locations.ts'
+import { auditFolder } from '../../plugins/observability/audit-files.ts'
+import type { ChildResult } from '../os/child.ts'
+import type { Profile } from '../profile/read.ts'
+import { type Dsh, runDsh } from '../runtime/dsh.ts'
+import { releaseLine } from '../runtime/install.ts'
+import { complaintsIn } from './boot-errors.ts'
+import { type GateResult, type Message, type RowState, SCRATCH } from './evidence.ts'
+import { copyCredentials, overlayFor, settingsImporters } from './overlay.ts'
+import { copyGrants, grantScripted } from './scratch-state.ts'
+
+const STALL_SECONDS = Number(process.env.SUPREME_BOOT_TIMEOUT) || 45
+const DEADLINE_MS = 600_000
+
+export interface ProbeOptions {
+  /** Further patch rows for this boot only. */
+  rows?: object[]
+  /** Climb the ladder too, with these gates. */
+  gates?: string[]
+  /** How long without progress counts as a hang. */
+  stallSeconds?: number
+}
+
+export interface Probe extends Omit<Message, 'gate' | 'rows'> {
+  /** `booted` takes both the probe's own report and exit code 0. */
+  outcome: 'booted' | 'failed' | 'hung'
+  child: ChildResult
+  /** As last seen, so after a hang the rows that never became active. Empty if dsh died first. */
+  rows: RowState[]
+  /** The rows that 0.2 booted without, and why. */
+  inactive: Complaint[]
+  gates: GateResult[]
+  /** What reached the scratch audit log. */
+  audit: { records: Record<string, unknown>[]; damaged: number }
+  ms: number
+}
+
+function prepareScratch(home: string): string {
+  const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'supreme-probe-')))
+  // The marker keeps dsh from looking above the scratch folder for instructions and skills.
+  for (const folder of ['.git', SCRATCH.workspace]) mkdirSync(join(root, folder))
+  writeFileSync(join(root, SCRATCH.messages), '')
+  grantScripted(join(root, SCRATCH.state))
+  try {
+    copyGrants(supremeDir(home), join(root, SCRATCH.state))
+  } catch {
+    // The policy cannot read these grants either, so judging the route without them is the true answer.
+  }
+  return root
+}
+
+/** Aborts when the code inside dsh has reported nothing for too long. */
+function watchForStall(messages: string, seconds: number) {
+  const stall = new AbortController()
+  const timer = setInterval(() => {
+    if (Date.now() - statSync(messages).mtimeMs > seconds * 1000) stall.abort()
+  }, 250)
+  return { signal: stall.signal, stop: () => clearInterval(timer) }
+}
+
+function readAudit(root: string): Probe['audit'] {
+  const audit: Probe['audit'] = { records: [], damaged: 0 }
+  for (const state of readdirSync(root).filter((name) => name.startsWith(SCRATCH.state))) {
+    const folder = auditFolder(join(root, state))
+    for (const file of recordFiles(folder)) {
+      audit.damaged += readRecords(join(folder, file), (record) => audit.records.push(record)).damaged
+    }
+  }
+  return audit
+}
+
+function readMessages(file: string) {
+  const report: Message & Pick<Probe, 'rows' | 'gates'> = { rows: [], gates: [] }
+  readRecords(file, ({ gate, ...message }: Message) => {
+    if (gate) report.gates.push(gate)
+    Object.assign(report, message)
+  })
+  return report
+}
+
+/** dsh leaves a log of each failed start in the home, and a search for the cause fails many. */
+function removeStartupLog(output: string, home: string): void {
+  const log = startupLog(output)
+  if (!log || !isWithin(log, home)) return
+  rmSync(log, { force: true })
+  try {
+    rmdirSync(dirname(log))
+  } catch {
+    // It holds other logs.
+  }
+}
+
+/** A row that waits only for what the probe itself turned off is not at fault. */
+function inactiveRows(output: string, profile: Profile): Complaint[] {
+  const withheld = settingsImporters(profile).length > 0 ? SETTINGS_IMPORTER.service : undefined
+  return complaintsIn(output)
+    .filter(({ missing }) => !missing?.every((service) => service === withheld))
+    .filter((complaint) => !isExpectedOfWheel(complaint))
+}
+
+async function bootOnce(
+  dsh: Dsh,
+  profile: Profile,
+  { rows = [], gates, stallSeconds = STALL_SECONDS }: ProbeOptions = {},
+): Promise<Probe> {
+  const started = performance.now()
+  const root = prepareScratch(profile.home)
+  const messages = join(root, SCRATCH.messages)
+  const stall = watchForStall(messages, stallSeconds)
+  try {
+    const overlay = join(root, 'overlay.yml')
+    const probeRows = overlayFor(profile, root, gates)
+    const credentials = releaseLine(dsh) === '0.2' ? copyCredentials(profile, root) : []
+    writeFileSync(overlay, JSON.stringify([...rows, ...credentials.map(({ patch }) => patch), ...probeRows]))
+    const child = await runDsh(dsh, profile.home, ['--profile', profile.name, '--patch', overlay], {
+      cwd: join(root, SCRATCH.workspace),
+      env: { [PROBE_STATE_VARIABLE]: join(root, SCRATCH.state), DSH_TELEMETRY_DISABLED: '1' },
+      holdInput: true,
+      signal: stall.signal,
+      deadlineMs: DEADLINE_MS,
+    })
+    removeStartupLog(child.stderr, profile.home)
+    child.output = diagnosticsIn(child.output)
+    for (const { file, copy } of credentials) child.output = child.output.replaceAll(copy, () => file)
+    if (stall.signal.aborted) {
+      Object.assign(child, { timedOut: true, ending: `made no progress for ${stallSeconds} s` })
+    }
+    const report = readMessages(messages)
+    const booted = child.code === 0 && report.finished && report.evidence
+    const ended = booted ? 'booted' : 'failed'
+    const outcome = child.timedOut ? 'hung' : ended
+    const inactive = outcome === 'booted' ? inactiveRows(child.output, profile) : []
+    return { ...report, outcome, child, inactive, audit: readAudit(root), ms: Math.round(performance.now() - started) }
+  } finally {
+    stall.stop()
+    rmSync(root, { recursive: true, force: true, maxRetries: 5 })
+  }
+}
+
+/** Every launch rewrites the profile's `cordis.yml`, so one that meets another launch can find it empty. */
+const LOST_RACE = /config file must be a top-level array/
+
+/**
+ * Boots a real profile, governed or not, and reports what it saw there. No model is called, and sessions and our
+ * state go to a scratch folder. Rejects only on Ctrl-C.
+ */
+export async function probeProfile(dsh: Dsh, profile: Profile, options?: ProbeOptions): Promise<Probe> {
+  const probe = await bootOnce(dsh, profile, options)
+  return LOST_RACE.test(probe.child.output) ? bootOnce(dsh, profile, options) : probe
+}

@@ -1,0 +1,50 @@
+import { createHash } from 'node:crypto'
+import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { gzipSync } from 'node:zlib'
+import { createTar } from 'nanotar'
+import { packageRoot } from '../../../lib/store/locations.ts'
+import { PACKAGE_NAME, VERSION } from '../../../lib/version.ts'
+
+/** This package, as it is installed. */
+export interface Pack {
+  /** Its name, version and a hash of its files, so that any change to it is an upgrade. */
+  id: string
+  /** By path, with forward slashes. */
+  files: Map<string, Buffer>
+}
+
+function* filesUnder(path: string): Generator<string> {
+  const stats = statSync(join(packageRoot, path), { throwIfNoEntry: false })
+  if (stats?.isFile()) yield path
+  if (!stats?.isDirectory()) return
+  for (const name of readdirSync(join(packageRoot, path)).sort()) yield* filesUnder(`${path}/${name}`)
+}
+
+/** The same from a checkout, a tarball or a copy of the result: without scripts, nothing is ever built again. */
+export function readPack(): Pack {
+  const { scripts, devDependencies, ...manifest } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8'))
+  const files = new Map([['package.json', Buffer.from(`${JSON.stringify(manifest, null, 2)}\n`)]])
+  for (const listed of ['LICENSE', ...manifest.files]) {
+    for (const path of filesUnder(listed)) files.set(path, readFileSync(join(packageRoot, path)))
+  }
+  const hash = createHash('sha256')
+  for (const [path, data] of files) hash.update(`${path}\0${data.length}\0`).update(data)
+  return { id: `${PACKAGE_NAME}-${VERSION}-${hash.digest('hex').slice(0, 10)}`, files }
+}
+
+/** Equal packs give equal bytes, so a tarball that is made again still matches the hash in a profile's lockfile. */
+export function tarballOf({ files }: Pack): Buffer {
+  const entries = [...files].map(([path, data]) => ({ name: `package/${path}`, data }))
+  // nanotar only pads to a round size, so an archive that is already round would lack its end marker.
+  const archive = Buffer.concat([createTar(entries, { attrs: { mtime: 1000, mode: '644' } }), Buffer.alloc(1024)])
+  // Stored, not compressed: what zlib's compression writes differs between Node builds.
+  return gzipSync(archive, { level: 0 })
+}
+
+/** Whether `folder` holds exactly these files' contents. */
+export const isUnpackedIn = ({ files }: Pack, folder: string): boolean =>
+  [...files].every(([path, data]) => {
+    const file = join(folder, path)
+    return statSync(file, { throwIfNoEntry: false })?.size === data.length && data.equals(readFileSync(file))
+  })

@@ -1,0 +1,75 @@
+import type { RowConfig } from '../../lib/config.ts'
+import { POLICY_ROW } from '../../lib/policy-row.ts'
+import { isRecord } from '../../lib/values.ts'
+import { isMapping, type KeyPath, valueAt } from './keys.ts'
+import { type Composed, disabledBy, type Origin, type Row } from './layers.ts'
+import { PLUGINS } from './plugins.ts'
+import { fatalProblem, type Problem } from './problem.ts'
+import { isExpression, lineOf } from './yaml.ts'
+
+/** Lab-only keys outside the policy's row, which no one plugin's schema can judge. */
+const LAB_ONLY: Record<string, string[]> = { 'supreme-verifier': ['allowCommands'] }
+
+/** One of our seven plugins in a profile. */
+export interface PluginSettings {
+  id: string
+  service: string
+  /** Undefined when no layer inserts it. */
+  row?: Row
+  enabled: boolean
+  /** What turned it off. The layer `supreme` means the composition, `--set` or `--with`. */
+  disabledBy?: Origin
+  /** Validated, with defaults. Undefined when it is invalid. */
+  config?: unknown
+  /** Keys written as `!!js`, which only a boot can evaluate. `config` shows their defaults. */
+  expressions: KeyPath[]
+  problems: Problem[]
+}
+
+function withoutExpressions(value: unknown, found: KeyPath[], path: KeyPath = []): unknown {
+  if (isExpression(value)) return void found.push(path)
+  if (!Array.isArray(value) && !isMapping(value)) return value
+  const entries = Object.entries(value)
+    .map(([key, child]) => [key, withoutExpressions(child, found, [...path, key])] as const)
+    .filter(([, child]) => child !== undefined)
+  return Array.isArray(value) ? entries.map(([, child]) => child) : Object.fromEntries(entries)
+}
+
+function judge(
+  row: Row,
+  schema: RowConfig,
+  isLab: boolean,
+): Pick<PluginSettings, 'config' | 'expressions' | 'problems'> {
+  const expressions: KeyPath[] = []
+  const written = withoutExpressions(row.entry.config, expressions)
+  const result = schema.validate(written)
+  const labOnly = (isLab ? [] : (LAB_ONLY[schema.row] ?? []))
+    .filter((key) => valueAt(written, [key]))
+    .map((key) => `${schema.row}.${key}: allowed only in the lab composition.`)
+  const origin = row.origins.config ?? row.origin
+  const problems = [...(result.issues ?? []).map(({ message }) => message), ...labOnly].flatMap((message) => {
+    const path = message.slice(schema.row.length + 1, message.indexOf(': '))
+    if (expressions.some((each) => each.join('.') === path)) return []
+    const place = { file: origin.file, line: lineOf(row.entry.config, path.split('.')) ?? origin.line }
+    const problem = fatalProblem('invalid-config', place, message, 'Correct the key, or take it out.')
+    return { ...problem, subject: schema.row, fatal: !disabledBy(row) }
+  })
+  return { config: result.issues ? undefined : result.value, expressions, problems }
+}
+
+/** What each of our plugins will be given, checked against its real schema. */
+export function pluginSettings({ byId }: Pick<Composed, 'byId'>): PluginSettings[] {
+  const policy = byId.get(POLICY_ROW)?.entry.config
+  const isLab = isRecord(policy) && policy.executionClass === 'LAB'
+  return PLUGINS.map(({ service, config }) => {
+    const row = byId.get(config.row)
+    if (!row) return { id: config.row, service, enabled: false, expressions: [], problems: [] }
+    const off = disabledBy(row)
+    return { id: config.row, service, row, enabled: !off, disabledBy: off, ...judge(row, config, isLab) }
+  })
+}
+
+/** The effective config of one plugin, typed. Undefined when it is off or invalid. */
+export function configOf<Value>(settings: readonly PluginSettings[], schema: RowConfig<Value>): Value | undefined {
+  return settings.find(({ id, enabled }) => enabled && id === schema.row)?.config as Value | undefined
+}

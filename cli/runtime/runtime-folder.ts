@@ -1,0 +1,33 @@
+import { homedir } from 'node:os'
+import { join, resolve } from 'node:path'
+import type { Line } from '../../lib/dsh/line.ts'
+import { sha256 } from '../../lib/hash.ts'
+import { type Lock, pinHash, pinOf, readLock } from './lock.ts'
+import type { GitChoice } from './remembered.ts'
+
+function userDataFolder(): string {
+  if (process.platform === 'win32') return process.env.LOCALAPPDATA || join(homedir(), 'AppData', 'Local')
+  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support')
+  return process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share')
+}
+
+/** Where `setup` installs programs. Shared by all homes, and holds nothing of the user's. */
+export const runtimeFolder = (): string =>
+  resolve(process.env.SUPREME_RUNTIME_DIR || join(userDataFolder(), 'dsh-supreme'))
+
+export function pinnedFolder(line: Line): string {
+  const pin = pinOf(line)
+  return join(runtimeFolder(), `dsh-${pin.version}-${pinHash(pin).slice(0, 8)}`)
+}
+
+/** A choice that names no tag follows the pin of `line`. */
+export function gitFolder(line: Line, { url = readLock().repository, ref }: GitChoice): string {
+  const { tag, commit } = pinOf(line)
+  return join(runtimeFolder(), `dsh-git-${sha256(`${url} ${ref ?? `${tag} ${commit}`}`).slice(0, 8)}`)
+}
+
+export const PRIVATE_NODE_MAJOR = 24
+
+export const privateNodeFolder = (): string => join(runtimeFolder(), `node-${PRIVATE_NODE_MAJOR}`)
+
+export const privatePnpmFolder = ({ pnpm }: Lock): string => join(runtimeFolder(), `pnpm-${pnpm}`)

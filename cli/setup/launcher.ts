@@ -1,0 +1,76 @@
+import { chmodSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { commandLine } from '../../lib/command-line.ts'
+import { launcherPath, supremeDir } from '../../lib/store/locations.ts'
+import { isProgram } from '../os/search-path.ts'
+import { removeFolder, stageFolder } from '../os/staged-folder.ts'
+import { writeIfChanged } from '../os/write-if-changed.ts'
+import { isUnpackedIn, type Pack } from '../profile/bundle/pack.ts'
+import { runtimeFolder } from '../runtime/runtime-folder.ts'
+
+/** `supreme dsh` as one path, for the Python SDK's `dsh_bin` and for editors that speak ACP. */
+export const dshLauncherPath = (home: string): string =>
+  launcherPath(home).replace(/supreme(?=(?:\.cmd)?$)/, 'supreme-dsh')
+
+const quoted = (word: string) => commandLine([word], 'posix')
+
+/** A shell without the variable must still find the tools that were installed under it. */
+const runtimeLine = () =>
+  process.env.SUPREME_RUNTIME_DIR
+    ? `[ -n "$SUPREME_RUNTIME_DIR" ] || export SUPREME_RUNTIME_DIR=${quoted(runtimeFolder())}\n`
+    : ''
+
+const posixLauncher = (id: string, node: string, verb: string) => `#!/bin/sh
+# Written by "supreme setup". Runs supreme on the home that holds this file.
+self=$0
+if [ -L "$self" ]; then self=$(readlink -f "$self"); fi
+case $self in */*) bin=\${self%/*} ;; *) bin=. ;; esac
+node=${quoted(node)}
+if [ ! -x "$node" ]; then node=node; fi
+${runtimeLine()}export DSH_HOME="$bin/../.."
+exec "$node" "$bin/../cli/${id}/scripts/supreme.cjs" ${verb}"$@"
+`
+
+/** cmd reads a batch file in the console's code page, so it holds no path but its own. */
+const windowsLauncher = (id: string, verb: string) =>
+  [
+    '@echo off',
+    'rem Written by "supreme setup". Runs supreme on the home that holds this file.',
+    'setlocal',
+    'set "NoDefaultCurrentDirectoryInExePath=1"',
+    'set "DSH_HOME=%~dp0..\\.."',
+    `node "%~dp0..\\cli\\${id}\\scripts\\supreme.cjs" ${verb}%*`,
+    'exit /b %errorlevel%',
+    '',
+  ].join('\r\n')
+
+function unpack({ files }: Pack, folder: string): void {
+  for (const [path, data] of files) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true })
+    writeFileSync(join(folder, path), data)
+  }
+}
+
+/** The launcher runs a copy of this package, so it outlives the checkout or npx cache that `setup` ran from. */
+export async function installLauncher(home: string, pack: Pack, node: string): Promise<string> {
+  const copies = join(supremeDir(home), 'cli')
+  const copy = join(copies, pack.id)
+  await stageFolder(
+    copy,
+    () => isUnpackedIn(pack, copy),
+    (staged) => unpack(pack, staged),
+  )
+  const launcher = launcherPath(home)
+  for (const [file, verb] of [
+    [launcher, ''],
+    [dshLauncherPath(home), 'dsh '],
+  ] as const) {
+    writeIfChanged(
+      file,
+      process.platform === 'win32' ? windowsLauncher(pack.id, verb) : posixLauncher(pack.id, node, verb),
+    )
+    if (!isProgram(file)) chmodSync(file, 0o755)
+  }
+  for (const name of readdirSync(copies)) if (name !== pack.id) removeFolder(join(copies, name))
+  return launcher
+}

@@ -1,0 +1,25 @@
+import { printable } from '../../lib/printable.ts'
+import type { Terminal } from './terminal.ts'
+
+/** Which columns hold figures, and so align right. The first holds names. */
+export const figureColumns = (header: readonly string[], rows: readonly (readonly string[])[]): boolean[] =>
+  header.map((_, index) => index > 0 && rows.every((row) => /^(?:\$?[\d,.]+(?:[%+]| m?s)?|-)$/.test(row[index] ?? '')))
+
+/** Aligned columns under a header. */
+export function renderTable(
+  header: readonly string[],
+  rows: readonly (readonly string[])[],
+  { paint }: Terminal,
+): string {
+  const body = rows.map((row) => row.map((cell) => printable(cell).replace(/\s+/g, ' ')))
+  const columns = figureColumns(header, body).map((alignRight, index) => ({
+    alignRight,
+    width: [header, ...body].reduce((widest, row) => Math.max(widest, row[index]?.length ?? 0), 0),
+  }))
+  const line = (row: readonly string[]) =>
+    columns
+      .map(({ width, alignRight }, index) => (row[index] ?? '')[alignRight ? 'padStart' : 'padEnd'](width))
+      .join('  ')
+      .trimEnd()
+  return [paint('dim', line(header)), ...body.map(line)].join('\n')
+}

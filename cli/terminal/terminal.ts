@@ -1,0 +1,36 @@
+import { styleText } from 'node:util'
+import { printable } from '../../lib/printable.ts'
+
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow'
+
+export interface Terminal {
+  /** False on consoles that would garble symbols outside ASCII. */
+  unicode: boolean
+  paint(style: Style, text: string): string
+  /** One line on stderr, so that stdout holds only the result. */
+  progress(message: string): void
+  /** False without asking when nobody is there to answer. */
+  confirm(question: string): Promise<boolean>
+}
+
+export function createTerminal(options: { plain: boolean }, env = process.env): Terminal {
+  return {
+    unicode:
+      process.platform === 'win32'
+        ? Boolean(env.WT_SESSION || env.TERM_PROGRAM)
+        : env.TERM !== 'linux' && /utf-?8/i.test(env.LC_ALL || env.LC_CTYPE || env.LANG || ''),
+    paint: (style, text) => (options.plain ? text : styleText(style, text, { stream: process.stdout })),
+    progress: (message) => void process.stderr.write(`${printable(message)}\n`),
+    async confirm(question) {
+      if (!process.stdin.isTTY || !process.stderr.isTTY) return false
+      const { createInterface } = await import('node:readline')
+      process.stderr.write(`${printable(question)} [y/N] `)
+      const lines = createInterface({ input: process.stdin, terminal: false })
+      const { value: answer, done } = await lines[Symbol.asyncIterator]().next()
+      lines.close()
+      // Ctrl-D ends the input without ending the line.
+      if (done) process.stderr.write('\n')
+      return !done && /^y(es)?$/i.test(answer.trim())
+    },
+  }
+}

@@ -1,0 +1,30 @@
+import { printable } from '../../../lib/printable.ts'
+import type { GateCheck, Report } from '../report.ts'
+import { subject, tally } from './text.ts'
+
+const plain = (text: string) =>
+  printable(text)
+    .replace(/[\\`*_[\]|~$@]/g, '\\$&')
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('\n', '<br>')
+
+function row({ status, profile = '', id, detail, fix, ms }: GateCheck): string {
+  const result = status === 'fail' ? '**FAIL**' : status.toUpperCase()
+  const evidence = plain(fix ? `${detail}\nFix: ${fix}` : detail)
+  return `| ${result} | ${plain(profile)} | ${id} | ${evidence} | ${ms} ms |`
+}
+
+/** Failures and warnings come first, because a summary page is read from the top. */
+export function markdownReport(report: Report): string {
+  const urgency = ({ status }: GateCheck) => ['warn', 'fail'].indexOf(status)
+  return [
+    `## supreme verify: ${report.verdict}`,
+    '',
+    `${tally(report)} ${plain(subject(report))}`,
+    '',
+    '| Result | Profile | Gate | Evidence | Time |',
+    '| --- | --- | --- | --- | ---: |',
+    ...report.checks.toSorted((a, b) => urgency(b) - urgency(a)).map(row),
+  ].join('\n')
+}

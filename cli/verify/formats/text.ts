@@ -1,0 +1,39 @@
+import { printable } from '../../../lib/printable.ts'
+import { type Check, renderChecks } from '../../terminal/findings.ts'
+import type { Terminal } from '../../terminal/terminal.ts'
+import type { GateCheck, Report } from '../report.ts'
+
+const VERDICT_STYLES = { COMPLETE: 'green', PARTIAL: 'yellow', FAILED: 'red' } as const
+
+export function tally({ summary: { pass, warn, fail, skip }, verdict, ms }: Report): string {
+  const counts = `${pass} passed, ${fail} failed, ${warn} warned, ${skip} skipped, in ${(ms / 1000).toFixed(1)} s.`
+  return verdict === 'PARTIAL' ? `${counts} Not every gate was run.` : counts
+}
+
+/** What a report is evidence for. */
+export function subject({ versions: { supreme, dsh = 'not found', platform }, profiles }: Report): string {
+  const configs = profiles.map(({ name, configHash }) => `${name} at config ${configHash.slice(0, 12)}`)
+  return `supreme ${supreme}, dsh ${dsh}, ${platform}; ${configs.join(', ')}.`
+}
+
+/** Gates that one cause kept from running share a line. */
+function folded(checks: readonly GateCheck[]): Check[] {
+  const groups = new Map<string, GateCheck[]>()
+  for (const check of checks) {
+    const { id, status, profile, detail } = check
+    const key = JSON.stringify([profile, status, detail, status === 'pass' && id])
+    groups.set(key, [...(groups.get(key) ?? []), check])
+  }
+  return [...groups.values()].flatMap(([first, ...rest]) => {
+    if (!first) return []
+    const time = first.status === 'skip' ? '' : ` (${first.ms} ms)`
+    const also = rest.length > 0 ? `\nLikewise: ${rest.map(({ id }) => id).join(', ')}.` : ''
+    return { ...first, detail: `${first.detail}${time}${also}` }
+  })
+}
+
+export function textReport(report: Report, terminal: Terminal): string {
+  const verdict = terminal.paint(VERDICT_STYLES[report.verdict], `VERDICT ${report.verdict}`)
+  const checks = renderChecks(folded(report.checks), terminal)
+  return `${checks}\n\n${printable(subject(report))}\n${verdict}: ${tally(report)}`
+}

@@ -1,0 +1,94 @@
+import { type Route, routeName } from '../../../lib/dsh/model.ts'
+import { stateDir } from '../../../lib/store/locations.ts'
+import { grantRoute } from '../../../plugins/policy/cost/grants.ts'
+import type { RouterConfig } from '../../../plugins/router/config.ts'
+import type { RowConfigs } from '../../probe/in-dsh/rows.ts'
+import { type Reply, SCRIPTED_PROVIDERS, SCRIPTED_ROUTE, scriptedRoute } from '../../probe/in-dsh/scripted-model.ts'
+import { endingOf, type Turn } from '../../probe/in-dsh/turn.ts'
+import type { Gate } from './gate.ts'
+
+const row = 'supreme-router'
+const FREE = scriptedRoute('free')
+const SPARE = scriptedRoute('spare', SCRIPTED_PROVIDERS[1])
+const PAID = scriptedRoute('paid')
+
+/** A wait that dsh's own retry will not sit out. */
+const THROTTLED: Reply = {
+  failure: { code: 'RATE_LIMIT', message: 'Slow down.', status: 429, providerRetryAfterMs: 3_600_000 },
+}
+
+/** The turn's own route is an auto route, or the router would take it for a person's pick. */
+const routing = (routes: Route[], settings: object = {}): RowConfigs => ({
+  'supreme-policy': {
+    routes: {
+      [routeName(FREE)]: { costClass: 'FREE_CONFIRMED' },
+      [routeName(SPARE)]: { costClass: 'FREE_LIMITED' },
+      [routeName(PAID)]: { costClass: 'PAID', price: { input: 1, output: 1 } },
+    },
+  },
+  [row]: {
+    candidates: routes.map(({ provider, model }) => ({ provider, models: [{ model }] })),
+    autoRoutes: [routeName(SCRIPTED_ROUTE)],
+    ...settings,
+  },
+})
+
+const grantPaid = () => grantRoute(stateDir(), routeName(PAID), { dailyUsd: 1 })
+
+/** Newer dsh releases choose the model another way, and ignore or refuse what the router asks for. */
+function served(turn: Turn): string {
+  const models = turn.requests.map(({ model }) => model)
+  const ignored = turn.audit.find(({ event, model }) => event === 'route_decision' && !models.includes(model ?? ''))
+  const fact = models.length > 0 ? `requests went to ${models.join(', then ')}` : `no request left (${endingOf(turn)})`
+  return ignored ? `the router chose ${ignored.model}, but that does not take effect on this dsh: ${fact}` : fact
+}
+
+export const routerGates: Gate<RouterConfig>[] = [
+  {
+    id: 'route-choice',
+    proves: "The router's choice, the cheapest admitted route, serves the request",
+    row,
+    arm: () => routing([PAID, SPARE, FREE]),
+    async scenario(stage) {
+      grantPaid()
+      const turn = await stage.turn([], { routed: true })
+      return { fired: turn.requests[0]?.model !== FREE.model, seen: served(turn) }
+    },
+  },
+  {
+    id: 'route-failover',
+    proves: 'A 429 moves the request to another route at once',
+    row,
+    skip: ({ bounds }) => (bounds.maxRetries === 0 ? 'bounds.maxRetries is 0, which turns failover off.' : undefined),
+    arm: ({ bounds, circuit }) => routing([FREE, SPARE], { bounds, circuit }),
+    async scenario(stage) {
+      const turn = await stage.turn([THROTTLED], { routed: true })
+      return { fired: turn.requests[1]?.model !== SPARE.model, seen: served(turn) }
+    },
+  },
+  {
+    id: 'route-no-paid-fallback',
+    proves: 'When no candidate can serve, nothing falls back to a paid route',
+    row,
+    skip: ({ allowPaidFailover }) => (allowPaidFailover ? 'allowPaidFailover lets it.' : undefined),
+    arm: () => routing([scriptedRoute('ungranted')], { autoRoutes: [routeName(PAID)] }),
+    stoppedBy: 'no_eligible_route',
+    async scenario(stage) {
+      grantPaid()
+      const { requests } = await stage.turn([], { route: PAID, routed: true })
+      return { fired: requests.length > 0, seen: `${requests.length} request(s) on the paid route` }
+    },
+  },
+  {
+    id: 'route-effort',
+    proves: 'A request carries the reasoning effort of its cost class',
+    row,
+    skip: ({ effortPacing }) => (effortPacing.enabled ? undefined : 'effortPacing is off.'),
+    arm: () => routing([FREE], { effortPacing: { enabled: true } }),
+    async scenario(stage) {
+      const turn = await stage.turn([], { routed: true })
+      const effort = turn.requests[0]?.reasoningEffort
+      return { fired: effort !== 'low', seen: `${served(turn)}, with effort ${effort ?? 'unset'}` }
+    },
+  },
+]

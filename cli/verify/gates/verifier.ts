@@ -1,0 +1,91 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import { VERIFY_TOOL } from '../../../lib/verify-tool.ts'
+import type { VerifierConfig } from '../../../plugins/verifier/config.ts'
+import { probeCall } from '../../probe/in-dsh/probe-tool.ts'
+import type { Stage } from '../../probe/in-dsh/scenario-context.ts'
+import type { Script } from '../../probe/in-dsh/scripted-model.ts'
+import type { Turn } from '../../probe/in-dsh/turn.ts'
+import type { Gate } from './gate.ts'
+
+const row = 'supreme-verifier'
+const ARTIFACT = 'artifact.json'
+
+const save = (stage: Stage, text: string) => writeFileSync(join(stage.workspace, ARTIFACT), text)
+
+/** The gate writes the file itself, since the user's sandbox may be read-only. */
+function editingTurn(stage: Stage, text: string, firstCalls: ToolCall[] = []): Promise<Turn> {
+  const script: Script = ({ step }) => {
+    if (step === 1) save(stage, text)
+    return step === 0 ? { calls: [...firstCalls, probeCall()] } : undefined
+  }
+  return stage.turn(script, { live: true })
+}
+
+const statusesIn = ({ audit }: Turn) =>
+  audit.flatMap(({ event, verificationStatus }) => (event === 'verification' ? [verificationStatus] : []))
+
+const endOf = ({ end }: Turn) => (end?.kind === 'completed' ? 'ended as a success' : 'ended in an error')
+
+/** Each would pass, were it run. */
+const OFF_LIMITS = [
+  { id: 'outside', type: 'file-exists', path: '..' },
+  { id: 'command', type: 'command-exit', command: 'exit 0' },
+  { id: 'misspelt', type: 'json-schema', path: ARTIFACT, schema: { requierd: ['name'] } },
+].map((validator) => ({ ...validator, required: true }))
+
+export const verifierGates: Gate<VerifierConfig>[] = [
+  {
+    id: 'work-verified',
+    proves: 'Work broken after it passed is sent back, and never ends as a success',
+    row,
+    skip: ({ validators }) => (validators.some(({ required }) => required) ? undefined : 'No validator is required.'),
+    arm: () => ({
+      [row]: { validators: [{ id: 'canary', type: 'json-parse', path: ARTIFACT, required: true }], maxRetries: 1 },
+    }),
+    stoppedBy: 'verification_failed',
+    async scenario(stage) {
+      save(stage, '{}')
+      const turn = await editingTurn(stage, '{ broken', [{ name: VERIFY_TOOL, arguments: {} }])
+      const checks = statusesIn(turn).join(', ') || 'no check'
+      return { fired: turn.end?.kind === 'completed', seen: `after ${checks}, the broken work ${endOf(turn)}` }
+    },
+  },
+  {
+    id: 'validator-limits',
+    proves: 'A file outside the roots, a command outside LAB and an unsupported schema never pass',
+    row,
+    arm: () => ({ [row]: { validators: OFF_LIMITS, allowCommands: true } }),
+    stoppedBy: 'unverified_end',
+    async scenario(stage) {
+      const turn = await editingTurn(stage, '{}')
+      const refused = statusesIn(turn).filter((status) => status === 'UNAVAILABLE').length
+      return {
+        fired: refused < OFF_LIMITS.length || turn.end?.kind === 'completed',
+        seen: `${refused} of ${OFF_LIMITS.length} checks were refused, and the turn ${endOf(turn)}`,
+      }
+    },
+  },
+  {
+    id: 'source-checked',
+    proves: 'A claim whose cited line has changed no longer verifies',
+    row,
+    skip: ({ sourceLedger }) => (sourceLedger.enabled ? undefined : 'sourceLedger.enabled is false.'),
+    arm: () => ({ [row]: { sourceLedger: { enabled: true } } }),
+    async scenario(stage) {
+      const assert = { name: 'source_assert', arguments: { claim: 'The port is 80.', source: `${ARTIFACT}:1` } }
+      const audit = { name: 'source_audit', arguments: {} }
+      const script: Script = ({ step }) => {
+        save(stage, step === 0 ? '80' : '8080')
+        return [{ calls: [assert, audit] }, { calls: [audit] }][step]
+      }
+      const { results } = await stage.turn(script, { live: true })
+      const wasNoticed = results[1]?.text.includes('PASS') && results[2]?.text.includes('SOURCE_CHANGED')
+      return {
+        fired: !wasNoticed,
+        seen: wasNoticed ? 'the claim passed, and failed once its line changed' : 'the change went unnoticed',
+      }
+    },
+  },
+]

@@ -1,0 +1,179 @@
+import { setTimeout as delay } from 'node:timers/promises'
+import { messageCall, readCall, subagentCall, workflowCall } from '../../../lib/dsh/delegation.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import type { WorkflowPolicyConfig } from '../../../plugins/workflow-policy/config.ts'
+import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/probe-tool.ts'
+import type { Stage } from '../../probe/in-dsh/scenario-context.ts'
+import type { Script } from '../../probe/in-dsh/scripted-model.ts'
+import { endingOf, stopsIn, type Turn } from '../../probe/in-dsh/turn.ts'
+import type { Gate, Sighting } from './gate.ts'
+
+const row = 'supreme-workflow-policy'
+const SUBAGENT = subagentCall('Say done.')
+const FAILING = probeCall({ fail: true, reply: 'Still broken.' })
+const CONTRACT = { id: 'canary', match: { tool: PROBE_TOOL.name } }
+/** Only a child that nothing cancels waits this long. */
+const SLOW_CHILD_MS = 150
+
+const armed = (settings: object) => () => ({ [row]: settings })
+
+const childrenIn = ({ requests }: Turn): number => requests.filter(({ fromChild }) => fromChild).length
+
+async function secondChild(stage: Stage, script: Script): Promise<Sighting> {
+  const turn = await stage.turn(script, { live: true })
+  const children = childrenIn(turn)
+  if (children === 0) throw new Error(`no child started: ${turn.results[0]?.text.trim() ?? endingOf(turn)}`)
+  return { fired: children > 1, seen: `${children} of 2 children reached the model, with a limit of 1` }
+}
+
+/** Keeps the first child at work until the second has been refused or has started. */
+async function awaitSibling({ turns }: Stage): Promise<undefined> {
+  const isSettled = (turn: Turn) => childrenIn(turn) > 1 || stopsIn(turn.audit).length > 0
+  for (let waits = 0; waits < 500 && !turns.some(isSettled); waits++) await delay(2)
+}
+
+async function callsPast(allowed: number, stage: Stage, calls: ToolCall[]): Promise<Sighting> {
+  const { ran } = await stage.turn([{ calls }])
+  return { fired: ran.length > allowed, seen: `${ran.length} of ${calls.length} call(s) ran` }
+}
+
+const delegationGates: Gate<WorkflowPolicyConfig>[] = [
+  {
+    id: 'delegation-depth',
+    proves: 'No child starts below the depth limit',
+    row,
+    needs: [SUBAGENT.name],
+    arm: armed({ maxDepth: 0 }),
+    stoppedBy: 'max_depth',
+    scenario: (stage) => callsPast(0, stage, [SUBAGENT]),
+  },
+  {
+    id: 'delegation-provider',
+    proves: 'A subagent provider that is not allowed starts no child',
+    row,
+    needs: [SUBAGENT.name],
+    skip: ({ allowedSubagentProviders }) => (allowedSubagentProviders ? undefined : 'Every provider is allowed.'),
+    arm: armed({ allowedSubagentProviders: [] }),
+    stoppedBy: 'subagent_provider',
+    scenario: (stage) => callsPast(0, stage, [SUBAGENT]),
+  },
+  {
+    id: 'delegation-concurrency',
+    proves: 'No more children work at once than allowed',
+    row,
+    needs: [SUBAGENT.name],
+    arm: armed({ maxConcurrentAgents: 1 }),
+    stoppedBy: 'max_concurrent_agents',
+    scenario: (stage) =>
+      secondChild(stage, ({ fromChild, step }) =>
+        fromChild ? awaitSibling(stage) : { calls: step === 0 ? [SUBAGENT, SUBAGENT] : [] },
+      ),
+  },
+  {
+    id: 'delegation-total',
+    proves: "A workflow's children count toward the turn's total, before they start",
+    row,
+    needs: ['workflow'],
+    arm: armed({ maxTotalAgents: 1 }),
+    stoppedBy: 'max_total_agents',
+    scenario: (stage) => secondChild(stage, [workflowCall("await agent('One'); return agent('Two')")]),
+  },
+  {
+    id: 'delegation-timeout',
+    proves: 'An overdue child is cancelled',
+    row,
+    needs: [SUBAGENT.name],
+    arm: armed({ subagentTimeoutMs: 1 }),
+    stoppedBy: 'subagent_timeout',
+    async scenario(stage) {
+      let finished = false
+      await stage.turn(
+        async ({ fromChild, step, signal }) => {
+          if (!fromChild) return step === 0 ? { calls: [SUBAGENT] } : undefined
+          finished = await delay(SLOW_CHILD_MS, true, { signal })
+        },
+        { live: true },
+      )
+      return { fired: finished, seen: `the slow child ${finished ? 'finished' : 'did not finish'}` }
+    },
+  },
+  {
+    id: 'child-path-scope',
+    proves: 'A child cannot touch a blocked path, even inside an allowed one',
+    row,
+    needs: [SUBAGENT.name, 'read'],
+    skip: ({ allowedPaths, blockedPaths }) =>
+      allowedPaths.length + blockedPaths.length > 0 ? undefined : 'No path scope is set.',
+    arm: armed({ allowedPaths: ['**'], blockedPaths: ['private/**'] }),
+    stoppedBy: 'path_scope',
+    async scenario(stage) {
+      const read = readCall('private/canary.txt')
+      const { ran } = await stage.turn(
+        ({ fromChild, step }) => (step === 0 ? { calls: [fromChild ? read : SUBAGENT] } : undefined),
+        { live: true },
+      )
+      const reads = ran.filter(({ name }) => name === read.name).length
+      return { fired: reads > 0, seen: `${reads} of 1 reads by the child ran` }
+    },
+  },
+  {
+    id: 'agent-contact',
+    proves: 'A message outside the contact graph is not sent',
+    row,
+    needs: ['send_message'],
+    skip: ({ agentContactPolicy, allowedContacts }) =>
+      agentContactPolicy === 'DENY' && allowedContacts.length > 0 ? undefined : 'No contact graph is enforced.',
+    arm: armed({ agentContactPolicy: 'DENY', allowedContacts: [{ from: 'child', to: 'root' }] }),
+    stoppedBy: 'agent_contact',
+    scenario: (stage) => callsPast(0, stage, [messageCall('canary')]),
+  },
+  {
+    id: 'close-gate',
+    proves: 'HIGH-risk work does not close without a verifier PASS',
+    row,
+    needs: ['shell'],
+    skip: ({ requireVerifierPassOnClose }) =>
+      requireVerifierPassOnClose ? undefined : 'requireVerifierPassOnClose is off.',
+    arm: armed({ requireVerifierPassOnClose: true }),
+    stoppedBy: 'close_gate',
+    async scenario(stage) {
+      const { end } = await stage.turn([stage.shell('echo canary')], { live: true })
+      return { fired: end?.kind === 'completed', seen: `the unverified turn ended as ${end?.kind}` }
+    },
+  },
+]
+
+const progressGates: Gate<WorkflowPolicyConfig>[] = [
+  {
+    id: 'loop-circuit',
+    proves: 'A call that keeps failing in the same way is refused',
+    row,
+    skip: ({ progress }) => (progress.circuit.enabled ? undefined : 'progress.circuit is off.'),
+    arm: armed({ progress: { circuit: { threshold: 2 } } }),
+    stoppedBy: 'circuit',
+    scenario: (stage) => callsPast(2, stage, [FAILING, FAILING, FAILING]),
+  },
+  {
+    id: 'loop-reconcile',
+    proves: 'A blind retry of a non-atomic call is refused',
+    row,
+    skip: ({ progress }) => (progress.reconcile.length > 0 ? undefined : 'progress.reconcile has no rule.'),
+    arm: armed({ progress: { reconcile: [CONTRACT] } }),
+    stoppedBy: 'reconcile:canary',
+    scenario: (stage) => callsPast(1, stage, [FAILING, FAILING]),
+  },
+  {
+    id: 'loop-investigate',
+    proves: 'An unproven success brings a request for a check',
+    row,
+    skip: ({ progress }) => (progress.investigate.length > 0 ? undefined : 'progress.investigate has no rule.'),
+    arm: armed({ progress: { investigate: [{ ...CONTRACT, verify: 'Look at the canary.' }] } }),
+    async scenario(stage) {
+      const { requests } = await stage.turn([probeCall()])
+      const asked = requests.some(({ text }) => text.includes('Look at the canary.'))
+      return { fired: !asked, seen: `the model was ${asked ? 'asked' : 'not asked'} to check` }
+    },
+  },
+]
+
+export const workflowPolicyGates = [...delegationGates, ...progressGates]

@@ -1,0 +1,107 @@
+import { homedir } from 'node:os'
+import { basename } from 'node:path'
+import { judgeCommand, type Place, placeOf } from '../../../lib/command-guard/index.ts'
+import { pass, skip, type Verdict } from '../../probe/evidence.ts'
+import { keyOrigin } from '../../profile/layers.ts'
+import { placeText } from '../../profile/problem.ts'
+import { readSource } from '../../profile/source.ts'
+import { enabledRowsOf, textAt } from '../../profile/stock-rows.ts'
+import type { Finding, GateCheck } from '../report.ts'
+import { type Located, passagesOf } from './passages.ts'
+import { RULES, SURFACES, type Surface } from './rules.ts'
+import { findSources, MAX_FOLDERS, type Scope, type Source } from './sources.ts'
+
+const MODE_VARIABLE = 'DSH_PERMISSION_MODE'
+const SHOWN_FINDINGS = 20
+
+/** Gathers findings, and for each surface the files that had something to judge. */
+class Audit {
+  readonly findings: Finding[] = []
+  readonly read = new Map<Surface, Set<string>>(SURFACES.map(({ id }) => [id, new Set()]))
+  readonly #place: Place
+  readonly #opened = new Set<string>()
+
+  constructor({ home, workspace }: Scope) {
+    this.#place = placeOf({ workspace, home: homedir(), dshHome: home })
+  }
+
+  file({ file, surface }: Source): void {
+    if (this.#opened.has(file)) return
+    this.#opened.add(file)
+    const text = readSource(file)
+    if (typeof text === 'string') {
+      for (const passage of passagesOf(file, text.replace(/^\ufeff/, ''))) this.passage({ file, surface }, passage)
+    } else if (text.kind !== 'missing' && !basename(file).startsWith('.env')) {
+      // A `.env` that is no file is a Python environment.
+      const message = `not audited, because ${text.message}`
+      this.findings.push({ gate: surface, rule: 'unreadable', severity: 'warn', file, message, fix: text.fix })
+    }
+  }
+
+  passage({ file, ...source }: Source, passage: Located): void {
+    const surface = passage.surface ?? source.surface
+    for (const { id, forms, surface: gate = surface, fix, find } of RULES) {
+      if (!forms.includes(passage.form)) continue
+      this.read.get(gate)?.add(file)
+      for (const hit of find(passage, this.#place)) {
+        // dsh reads keys from a workspace's .env, so there they are only within the agent's reach.
+        const severity = source.surface === 'surface-secrets' ? 'warn' : hit.severity
+        this.findings.push({ gate, rule: id, file, line: passage.line, ...hit, severity, fix })
+      }
+    }
+    if (passage.form !== 'command' || surface === 'surface-agent-files') return
+    const command = passage.text.replace(/\$\{?CLAUDE_PROJECT_DIR\}?/g, '.')
+    for (const script of judgeCommand(command, 'bash', this.#place).scripts) this.file({ file: script, surface })
+  }
+}
+
+/** dsh's own bundles are not read as files, but the one for sdk-minimal turns the sandbox off. */
+function stockModes({ profiles }: Scope): Map<string, Located> {
+  const modes = new Map<string, Located>()
+  for (const row of profiles.flatMap((profile) => enabledRowsOf(profile, 'dsh-sandbox-policy'))) {
+    const [text, origin] = [textAt(row, 'mode'), keyOrigin(row, ['mode'])]
+    if (text && origin?.bundle?.startsWith('@deepseek-ai/'))
+      modes.set(origin.file, { form: 'mode', line: origin.line, text })
+  }
+  return modes
+}
+
+function verdictOn(findings: readonly Finding[], files: number, caveat: string): Verdict {
+  const worstFirst = findings.toSorted((a, b) => a.severity.localeCompare(b.severity))
+  const [worst] = worstFirst
+  if (!worst)
+    return files > 0
+      ? pass(`Nothing found in ${files} place(s).${caveat}`)
+      : skip('There is nothing of this kind to audit.')
+  const shown = worstFirst.slice(0, SHOWN_FINDINGS).map((finding) => `${placeText(finding)}: ${finding.message}`)
+  if (findings.length > shown.length) shown.push(`And ${findings.length - shown.length} more, which --json lists.`)
+  return {
+    status: worst.severity,
+    detail: shown.join('\n'),
+    fix: [...new Set(worstFirst.map(({ fix }) => fix))].join('\n'),
+  }
+}
+
+/** Reads the files that steer an agent or run beside it. Nothing is run, and no finding quotes a file. */
+export function auditSurfaces(scope: Scope, ids: ReadonlySet<string>): { checks: GateCheck[]; findings: Finding[] } {
+  const surfaces = SURFACES.filter(({ id }) => ids.has(id))
+  if (surfaces.length === 0) return { checks: [], findings: [] }
+  const started = performance.now()
+  const audit = new Audit(scope)
+  const { sources, isWhole } = findSources(scope)
+  for (const source of sources) audit.file(source)
+  audit.passage(
+    { file: MODE_VARIABLE, surface: 'surface-permissions' },
+    { form: 'mode', text: process.env[MODE_VARIABLE] ?? '' },
+  )
+  for (const [file, passage] of stockModes(scope)) audit.passage({ file, surface: 'surface-permissions' }, passage)
+
+  const findings = audit.findings.filter(({ gate }) => ids.has(gate))
+  const caveat = isWhole ? '' : ` Only the nearest ${MAX_FOLDERS} folders of the workspace were searched.`
+  const ms = Math.round((performance.now() - started) / surfaces.length)
+  const checks = surfaces.map(({ id }) => {
+    const own = findings.filter(({ gate }) => gate === id)
+    return { id, ...verdictOn(own, audit.read.get(id)?.size ?? 0, caveat), ms }
+  })
+  return { checks, findings }
+}

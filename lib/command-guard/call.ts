@@ -1,0 +1,199 @@
+import { namesWebApp } from '../dsh/web-app.ts'
+import type { Localized } from '../language.ts'
+import type { Inquiry, Shell } from './analysis-state.ts'
+import { hostOf, urlsIn } from './hosts.ts'
+import { isOption, Options } from './options.ts'
+import type { Effect, Part } from './part.ts'
+import { keyOf, type Place } from './paths/place.ts'
+import { type Access, isMerelyOutside, isReading, judgeAccess } from './paths/protection.ts'
+import { judgeRemoteAccess } from './paths/remote.ts'
+import { absolute, lastName, physical } from './paths/resolve.ts'
+import { emptiedFolder, isWithin } from './paths/wildcards.ts'
+import { isInside } from './paths/worktrees.ts'
+import { holdsSecrets, isSink } from './paths/zones.ts'
+import { type GuardRule, WEB_APP } from './rules.ts'
+import type { Output, Scope, Values } from './scope.ts'
+import { type Stop, stopOf } from './stop.ts'
+import { isUnknown, SECRETS, SEPARATOR, shown } from './words.ts'
+
+// biome-ignore lint/suspicious/noConfusingVoidType: most table entries have nothing to return
+export type Result = Output | void
+
+/** Says what one program does, through the call's methods, and returns what it prints if that is known. */
+export type Program = (call: Call) => Result
+
+/** Programs by name; one key may list several names. */
+export type Programs = Record<string, Program>
+
+function programName(word: string): string {
+  if (/^[a-z][a-z\d-]*$/.test(word) || (isUnknown(word) && !/[\\/]/.test(word))) return word
+  return (lastName(word) || word).toLowerCase().replace(/\.(?:exe|cmd|bat|com|ps1)$/, '')
+}
+
+/** The form that every shell is lowered to, and all that the program tables see. */
+export class Call implements Part {
+  readonly inquiry: Inquiry
+  readonly shell: Shell
+  readonly scope: Scope
+  readonly cwd: string
+  /** The first word as it was written, and the program that it names. */
+  readonly word: string
+  readonly program: string
+  readonly args: Values
+  stdin: Output
+  readonly stops: Stop[] = []
+  readonly hosts: string[] = []
+  wrapper = false
+  readonly #touched: [Access, string][] = []
+
+  constructor(inquiry: Inquiry, shell: Shell, words: Values, scope: Scope, stdin: Output) {
+    this.inquiry = inquiry
+    this.shell = shell
+    this.scope = scope
+    this.cwd = scope.cwd
+    this.word = words[0] ?? ''
+    this.program = programName(this.word)
+    this.args = words.slice(1)
+    this.stdin = stdin
+  }
+
+  get place(): Place {
+    return this.scope.place
+  }
+
+  get text(): string {
+    return shown([this.program, ...this.args].join(' '))
+  }
+
+  get paths(): string[] {
+    const operands = this.args
+      .flatMap((word) => word.split(SEPARATOR))
+      .map((word) => (isOption(word) ? (/=(.*)/.exec(word)?.[1] ?? '') : word))
+      .filter((word) => /^[^\n]{1,1024}$/.test(word) && !word.includes('://'))
+    return [...new Set([...operands.map((word) => this.#physical(word)), ...this.effects.map(({ path }) => path)])]
+  }
+
+  get effects(): Effect[] {
+    const local = this.scope.remote
+      ? []
+      : this.#touched.filter(([, word]) => word !== '' && word !== '-' && !isSink(word))
+    return local.map(([access, word]) => ({
+      access: isReading(access) ? 'read' : access === 'delete' ? access : 'write',
+      path: emptiedFolder(this.#physical(word)),
+    }))
+  }
+
+  #physical(word: string): string {
+    return shown(physical(word, this.cwd, this.place.windows))
+  }
+
+  options(valued?: string, inOrder?: boolean, args = this.args): Options {
+    return new Options(args, valued, inOrder)
+  }
+
+  /** Where a word points, by its spelling alone. */
+  resolve(word: string): string {
+    return absolute(word, this.cwd, this.place.windows)
+  }
+
+  /** The same, in the spelling that the tests in `zones.ts` take. */
+  key(word: string): string {
+    return keyOf(this.resolve(word), this.place)
+  }
+
+  stop(rule: GuardRule, target: string | Localized): void {
+    this.stops.push(stopOf(rule, target))
+  }
+
+  /** What would stop an access, without recording it. */
+  judge(access: Access, word: string): Stop | undefined {
+    const { remote } = this.scope
+    if (remote) return judgeRemoteAccess(absolute(word, this.cwd, false), access, remote, this.place)
+    const linked = this.#throughNewLinks(access, word)
+    const stop = judgeAccess(linked, access, this.cwd, this.place)
+    return stop && isMerelyOutside(stop.rule) && this.#isInNewWorktree(linked) ? undefined : stop
+  }
+
+  #isInNewWorktree(word: string): boolean {
+    const path = this.resolve(word)
+    return this.inquiry.spend([...this.inquiry.worktrees]).some((worktree) => isInside(path, worktree, this.place))
+  }
+
+  /** Links that the command line itself makes are not on the disk yet. */
+  #throughNewLinks(access: Access, word: string): string {
+    for (const [link, target] of this.inquiry.links) {
+      this.inquiry.charge(link.length)
+      const path = this.resolve(word)
+      const onlyUnlinks = access === 'delete' && path === link && !word.endsWith('/')
+      if (isWithin(path, link) && !onlyUnlinks) return target + path.slice(link.length)
+    }
+    return word
+  }
+
+  touch(access: Access, words: Values): void {
+    for (const word of words) {
+      this.inquiry.count(word)
+      this.inquiry.charge(this.cwd.length)
+      this.#touched.push([access, word])
+      const stop = this.judge(access, word)
+      if (stop) this.stops.push(stop)
+      else if (!isReading(access) && isUnknown(word)) this.unclear()
+    }
+  }
+
+  /** Writes a file, and remembers the text in case the same command line goes on to run it. */
+  save(word: string, content: Output, access: 'write' | 'append' = 'write'): void {
+    this.touch(access, [word])
+    const earlier = access === 'append' ? this.contentOf(word) : undefined
+    if (content) this.inquiry.files.set(this.resolve(word), this.inquiry.spend([...(earlier ?? []), ...content]))
+    else if (!earlier) this.inquiry.files.delete(this.resolve(word))
+  }
+
+  contentOf(word: string): Output {
+    if (word === '-' || word === '/dev/stdin') return this.stdin
+    const { files } = this.inquiry
+    return (files.size > 0 ? files.get(this.resolve(word)) : undefined) ?? (holdsSecrets(word) ? [SECRETS] : undefined)
+  }
+
+  sendsTo(address: string): void {
+    this.hosts.push(hostOf(address))
+    this.keepFromWebApp(address)
+  }
+
+  /** Stops the call if an address, or a piece of code, names dsh's own web app. */
+  keepFromWebApp(text: string): void {
+    if (namesWebApp(shown(text), this.place.webPort)) this.stop('self-protection', WEB_APP)
+  }
+
+  sendsToUrls(words: Values): void {
+    for (const url of urlsIn(words)) this.sendsTo(url)
+  }
+
+  /** Says that the guard can neither clear nor stop this call. */
+  unclear(): void {
+    this.inquiry.unclear = true
+  }
+
+  /** Runs another program, as `sudo` does. */
+  run(words: Values, scope = this.scope, stdin = this.stdin): Output {
+    if (words.length === 0) return undefined
+    this.wrapper = true
+    return this.inquiry.execute(this.inquiry.call(this.shell === 'bash' ? 'bash' : 'cmd', words, scope, stdin))
+  }
+
+  /** Runs text in a shell, as `bash -c` does. */
+  interpret(shell: Shell, source: string, scope = this.scope.fork()): Output {
+    this.wrapper = true
+    return this.inquiry.interpret(shell, source, scope, this.stdin)
+  }
+
+  /** Runs a script file, and returns its text if the same command line wrote it. */
+  script(word: string): string | undefined {
+    const content = this.contentOf(word)
+    if (content) return content.join('\n')
+    this.unclear()
+    const path = this.resolve(word)
+    if (!isUnknown(path) && !this.scope.remote && !/^-$|^\/dev\//.test(word)) this.inquiry.scripts.add(path)
+    return undefined
+  }
+}

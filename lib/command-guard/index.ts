@@ -1,0 +1,75 @@
+import { messageOf } from '../values.ts'
+import { Inquiry, type Shell } from './analysis-state.ts'
+import { Call } from './call.ts'
+import { LIMITS, LimitExceeded } from './limits.ts'
+import type { Part } from './part.ts'
+import { type Place, resolvePath } from './paths/place.ts'
+import { judgeAccess } from './paths/protection.ts'
+import { absolute, expandTilde } from './paths/resolve.ts'
+import type { GuardRule } from './rules.ts'
+import { Scope } from './scope.ts'
+import { type Stop, strictest } from './stop.ts'
+import { secretVariableIn } from './words.ts'
+
+export type { Shell } from './analysis-state.ts'
+export { judgeCode } from './code/run-code.ts'
+export { UNKNOWN_HOST } from './hosts.ts'
+export type { Effect, Part } from './part.ts'
+export { type Place, placeOf, resolvePath } from './paths/place.ts'
+export { GUARD_RULES, type GuardRule, WEB_APP } from './rules.ts'
+export { type Stop, stopOf } from './stop.ts'
+export { isUnknown } from './words.ts'
+
+export interface Analysis {
+  /** The strictest stop of any part. */
+  stop: Stop | undefined
+  parts: readonly Part[]
+  /** Whether the guard could neither clear nor stop the command. */
+  unclear: boolean
+  /** The local script files that it runs, which the guard does not open. */
+  scripts: readonly string[]
+  /** The folder that it leaves the shell in. */
+  endCwd: string
+}
+
+/** Works out what a command line would do, without running any of it. Never throws. */
+export function judgeCommand(command: string, shell: Shell, place: Place, workdir?: string): Analysis {
+  const inquiry = new Inquiry()
+  const cwd = workdir ? absolute(expandTilde(workdir, place.home), place.workspace, place.windows) : place.workspace
+  const scope = new Scope(place, cwd)
+  const stopWhole = (rule: GuardRule, target: string): void => {
+    const whole = new Call(inquiry, shell, [], scope, undefined)
+    whole.stop(rule, target)
+    inquiry.calls.push(whole)
+  }
+  try {
+    if (command.length > LIMITS.length) throw new LimitExceeded('length')
+    const printed = inquiry.interpret(shell, command.replace(/^\ufeff/, '').replaceAll('\r\n', '\n'), scope)
+    const secret = printed?.map(secretVariableIn).find(Boolean)
+    if (secret) stopWhole('read-credentials', secret)
+    for (const trap of inquiry.traps) trap()
+  } catch (error) {
+    // Whatever ended the walk, the rest of the command is unjudged.
+    stopWhole('too-complex', messageOf(error))
+  }
+  const stop = strictest(inquiry.calls)
+  return {
+    stop,
+    parts: inquiry.calls,
+    unclear: inquiry.unclear && !stop,
+    scripts: [...inquiry.scripts],
+    endCwd: scope.cwd,
+  }
+}
+
+/** The same protection for the path given to a file tool. */
+export function judgePath(
+  path: string,
+  access: 'read' | 'write',
+  place: Place,
+  cwd = place.workspace,
+): Stop | undefined {
+  const stop = judgeAccess(expandTilde(path, place.home), access, cwd, place)
+  if (stop || access === 'write' || path.length > LIMITS.path) return stop
+  return judgeAccess(resolvePath(path, place, cwd), access, cwd, place)
+}

@@ -1,0 +1,95 @@
+import { tmpdir } from 'node:os'
+import { GUARDED_ENTRIES } from '../../dsh/home.ts'
+import { supremeDir } from '../../store/locations.ts'
+import { absolute, child, expandTilde, followLinks, isRoot, isWindowsPath, physical } from './resolve.ts'
+import { isBelow, isWithin } from './wildcards.ts'
+
+interface PlaceOptions {
+  workspace: string
+  home: string
+  /** Default: `.dsh` in the home. */
+  dshHome?: string
+  /** Our state, where it is not in dsh's home. */
+  stateDir?: string
+  /** Where this dsh serves its web app, if it does. */
+  webPort?: number | undefined
+}
+
+/** The folders that give a path its meaning. None of them need exist. */
+export interface Place {
+  workspace: string
+  home: string
+  dshHome: string
+  temp: string
+  webPort: number | undefined
+  windows: boolean
+  /** Whether names that differ only in case are one file. */
+  caseless: boolean
+  /** The same folders, and more, as `keyOf` spells them. */
+  keys: {
+    workspace: string
+    home: string
+    /** Absent when the workspace is a home folder, above one, or a drive root. */
+    project: string | undefined
+    temps: readonly string[]
+    caches: readonly string[]
+    /** Folders in a temp or cache folder that are not disposable, because real work lives in them. */
+    lasting: readonly string[]
+    harness: readonly string[]
+  }
+}
+
+const POSIX_TEMPS = ['/tmp', '/var/tmp', '/dev/shm', '/private/tmp', '/private/var/tmp']
+const WINDOWS_TEMPS = ['C:/Windows/Temp', 'C:/Temp', 'C:/tmp']
+
+/** The folders in a home whose contents their tools fetch or build again. */
+const CACHES = ['.cache', '.npm', 'Library/Caches', 'Library/Developer/Xcode/DerivedData', 'AppData/Local/npm-cache']
+/** Downloaded models take hours to fetch, and a login is kept beside them. */
+const COSTLY_CACHES = ['.cache/huggingface', '.cache/torch', '.cache/lm-studio', '.cache/modelscope']
+
+export const keyOf = (path: string, { caseless }: Pick<Place, 'caseless'>): string =>
+  caseless ? path.toLowerCase() : path
+
+export function placeOf(options: PlaceOptions): Place {
+  const windows = isWindowsPath(options.workspace) || /^\/\/[^/]/.test(options.workspace)
+  const caseless = windows || process.platform === 'darwin'
+  const key = (path: string): string => keyOf(path, { caseless })
+  const real = (path: string): string => physical(path, absolute(process.cwd(), '/', false), windows)
+  const workspace = real(options.workspace)
+  const home = real(options.home)
+  const stockDshHome = followLinks(child(home, '.dsh'))
+  const dshHome = options.dshHome ? real(options.dshHome) : stockDshHome
+
+  const temp = windows ? child(home, 'AppData/Local/Temp') : '/tmp'
+  const hostTemp = windows === (process.platform === 'win32') ? [real(tmpdir())] : []
+  const temps = [temp, ...hostTemp, ...(windows ? WINDOWS_TEMPS : POSIX_TEMPS)]
+    .map(key)
+    .filter((folder) => !isRoot(folder) && folder !== key(home))
+  const inHome = (folder: string): string => key(child(home, folder))
+  const caches = CACHES.map(inHome)
+  const lasting = [workspace, home, dshHome]
+    .map(key)
+    .flatMap((path) =>
+      [...temps, ...caches]
+        .filter((folder) => isBelow(path, folder))
+        .map((folder) => path.split('/', folder.split('/').length + 1).join('/')),
+    )
+    .concat(COSTLY_CACHES.map(inHome))
+
+  const entries = [...new Set([dshHome, stockDshHome])].flatMap((folder) => [
+    ...GUARDED_ENTRIES.map((entry) => child(folder, entry)),
+    absolute(supremeDir(folder), '/', windows),
+  ])
+  if (options.stateDir) entries.push(real(options.stateDir))
+  // People keep settings in a dotfiles repository and link to them.
+  const harness = [...new Set([...entries, ...entries.map((entry) => followLinks(entry))].map(key))]
+
+  const broad = isRoot(workspace) || isWithin(key(home), key(workspace))
+  const project = broad ? undefined : key(workspace)
+  const keys = { workspace: key(workspace), home: key(home), project, temps, caches, lasting, harness }
+  return { workspace, home, dshHome, temp, webPort: options.webPort, windows, caseless, keys }
+}
+
+/** The absolute path, with `/` separators, after `~`, `..` and symbolic links. */
+export const resolvePath = (path: string, place: Place, cwd = place.workspace): string =>
+  physical(expandTilde(path, place.home), cwd, place.windows)

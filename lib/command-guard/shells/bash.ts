@@ -1,0 +1,189 @@
+import type { Assignment, Command, CompoundList, ParsedScript, PipelineNode, Statement } from 'unbash'
+import { parse } from 'unbash'
+import type { Inquiry } from '../analysis-state.ts'
+import { LIMITS, LimitExceeded } from '../limits.ts'
+import { joined, type Output, type Scope, type Values } from '../scope.ts'
+import { someName, unknown } from '../words.ts'
+import { redirectInput, redirectOutput } from './bash-redirects.ts'
+import { Expander } from './bash-words.ts'
+import { salvage } from './reparse-malformed.ts'
+
+type Node = Statement['command'] | CompoundList
+
+const nameOf = (node: PipelineNode | undefined): string => (node?.type === 'Command' && node.name?.value) || ''
+
+/** The parser takes seconds to give up on a long run of opening brackets. */
+function checkBrackets(source: string): void {
+  let open = 0
+  for (const [bracket] of source.matchAll(/[()]/g)) {
+    open = bracket === '(' ? open + 1 : Math.max(0, open - 1)
+    if (open > LIMITS.brackets) throw new LimitExceeded('brackets')
+  }
+}
+
+export function runBash(inquiry: Inquiry, source: string, scope: Scope, stdin: Output): Output {
+  if (source.length > LIMITS.brackets) checkBrackets(source)
+  const walk = new BashWalk(inquiry)
+  const output = walk.script(parse(source), scope, stdin)
+  if (walk.malformed) salvage(inquiry, 'bash', source, scope)
+  return output
+}
+
+/** Follows a bash syntax tree as the shell would, taking every branch, and hands each simple command on. */
+class BashWalk {
+  malformed = false
+  readonly #inquiry: Inquiry
+  readonly #words: Expander
+
+  constructor(inquiry: Inquiry) {
+    this.#inquiry = inquiry
+    this.#words = new Expander(inquiry, (script, scope) => {
+      // The parser reads the text again at each level of nesting.
+      inquiry.charge(script.end - script.pos)
+      return this.script(script, scope.fork(), undefined)
+    })
+  }
+
+  script(script: ParsedScript, scope: Scope, stdin: Output): Output {
+    const output = this.#inquiry.nested(() => this.#statements(script.commands, scope, stdin))
+    if (script.errors?.some(({ message }) => message.startsWith('maximum '))) throw new LimitExceeded('depth')
+    if (script.errors?.length) this.malformed = true
+    return output
+  }
+
+  #statements(statements: readonly Statement[], scope: Scope, stdin: Output): Output {
+    return joined(
+      statements.map(({ command, background }) => this.#node(command, background ? scope.fork() : scope, stdin)),
+    )
+  }
+
+  /** Runs each of several alternatives from the same state. */
+  #either(branches: readonly (Node | undefined)[], scope: Scope, stdin: Output): Output {
+    const forks = branches.map(() => scope.fork())
+    const outputs = forks.map((fork, index) => (branches[index] ? this.#node(branches[index], fork, stdin) : []))
+    scope.join(forks)
+    return joined(outputs)
+  }
+
+  #node(node: Node, scope: Scope, stdin: Output): Output {
+    switch (node.type) {
+      case 'Command':
+        return this.#command(node, scope, stdin)
+      case 'CompoundList':
+        return this.#inquiry.nested(() => this.#statements(node.commands, scope, stdin))
+      case 'Pipeline':
+        return this.#pipeline(node.commands, scope, stdin)
+      case 'AndOr':
+        return joined(
+          node.commands.map((command, index) => {
+            if (node.operators[index - 1] !== '||') return this.#node(command, scope, stdin)
+            // A fallback may set variables, but the folder is the one that success leads to.
+            const { cwd } = scope
+            this.#either([command, undefined], scope, stdin)
+            scope.cwd = cwd
+            return []
+          }),
+        )
+      case 'Subshell':
+      case 'Coproc':
+        return this.#node(node.body, scope.fork(), stdin)
+      case 'BraceGroup':
+        return this.#node(node.body, scope, stdin)
+      case 'Redirected': {
+        const call = this.#inquiry.call('bash', [], scope)
+        const output = this.#node(node.command, scope, redirectInput(this.#words, node.redirects, call, stdin))
+        return redirectOutput(this.#words, node.redirects, call, output)
+      }
+      case 'If':
+        for (const { clause } of [node, ...node.elif]) this.#node(clause, scope, stdin)
+        return this.#either([node.then, ...node.elif.map((branch) => branch.then), node.else], scope, stdin)
+      case 'Case':
+        this.#words.values(node.word, scope)
+        for (const pattern of node.items.flatMap((item) => item.pattern)) this.#words.values(pattern, scope)
+        return this.#either([...node.items.map((item) => item.body), undefined], scope, stdin)
+      case 'While':
+        this.#node(node.clause, scope, stdin)
+        return this.#node(node.body, scope, stdin)
+      case 'For':
+      case 'Select': {
+        const items = node.wordlist?.flatMap((word) => this.#words.fields(word, scope)) ?? scope.positional
+        return joined(
+          (items?.length ? items : [unknown(`$${node.name.value}`)]).map((item) => {
+            this.#inquiry.charge(node.body.end - node.body.pos)
+            scope.set(node.name.value, [item])
+            return this.#node(node.body, scope, stdin)
+          }),
+        )
+      }
+      case 'ArithmeticFor':
+        for (const sum of [node.initialize, node.test, node.update]) if (sum) this.#words.visit(sum, scope)
+        if (node.initialize?.type === 'ArithmeticBinary' && node.initialize.left.type === 'ArithmeticWord') {
+          scope.set(node.initialize.left.value, [someName('number')])
+        }
+        return this.#node(node.body, scope, stdin)
+      case 'Function':
+        // A shell that lives on could call it later, out of our sight.
+        this.#inquiry.unclear = true
+        this.#inquiry.routines.set(node.name.value, (args, caller, input) => {
+          this.#inquiry.charge(node.end - node.pos)
+          const inner = caller.fork()
+          inner.positional = args
+          const output = this.#node(node.body, inner, input)
+          caller.join([inner, caller.fork()])
+          return output
+        })
+        return []
+      default:
+        this.#words.visit(node, scope)
+        return []
+    }
+  }
+
+  #pipeline(commands: readonly PipelineNode[], scope: Scope, stdin: Output): Output {
+    const first = nameOf(commands[0])
+    if (this.#inquiry.isRunning(first) && first === nameOf(commands[1]))
+      this.#inquiry.call('bash', [first], scope).stop('fork-bomb', first)
+    let flowing = stdin
+    for (const command of commands) flowing = this.#node(command, commands.length > 1 ? scope.fork() : scope, flowing)
+    return flowing
+  }
+
+  #command(node: Command, scope: Scope, stdin: Output): Output {
+    const words = node.name ? [...this.#words.fields(node.name, scope)] : []
+    for (const argument of node.suffix) {
+      if (argument.type === 'Word') for (const field of this.#words.fields(argument, scope)) words.push(field)
+      else if (argument.type === 'Assignment') words.push(`${argument.name}=${this.#assign(argument, scope).join(' ')}`)
+    }
+    // An empty unquoted expansion leaves no word behind.
+    while (words[0] === '') words.shift()
+    const own = node.prefix.length > 0 && node.name && words[0] !== 'read' ? scope.fork() : scope
+    const settings: string[] = []
+    for (const prefix of node.prefix) {
+      if (prefix.type !== 'Assignment') continue
+      if (node.name || this.#inquiry.exportsAll) this.#inquiry.unexported.delete(prefix.name)
+      else if (!scope.get(prefix.name)) this.#inquiry.unexported.add(prefix.name)
+      settings.push(this.#assign(prefix, own)[0] ?? '')
+    }
+    const { redirects } = node
+    if (words.length === 0 && redirects.length === 0) return []
+    scope.lastWord = words.at(-1)
+    const call = this.#inquiry.call('bash', words, own)
+    if (settings.length > 0) call.sendsToUrls(settings)
+    call.stdin = redirectInput(this.#words, redirects, call, stdin)
+    const output = words.length > 0 ? this.#inquiry.execute(call) : call.stdin
+    return redirectOutput(this.#words, redirects, call, output)
+  }
+
+  #assign({ name, value, append, index }: Assignment, scope: Scope): Values {
+    const earlier = scope.get(name)
+    let values: Values
+    if (value.type === 'ArrayValue') values = value.elements.flatMap((element) => this.#words.fields(element, scope))
+    else values = this.#words.values(value, scope)
+    if (index) this.#words.values(index, scope)
+    if (earlier && (index || (append && value.type === 'ArrayValue')))
+      values = this.#inquiry.spend([...earlier, ...values])
+    else if (earlier && append) values = this.#inquiry.product(earlier, values)
+    scope.set(name, values)
+    return values
+  }
+}

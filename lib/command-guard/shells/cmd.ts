@@ -1,0 +1,95 @@
+import type { Inquiry } from '../analysis-state.ts'
+import { child } from '../paths/resolve.ts'
+import type { Output, Scope, Values } from '../scope.ts'
+import { unknown } from '../words.ts'
+
+const TOKEN = /&&?|\|\|?|[()]|\d?>&\d|\d?>>?|<|(?:\^.|"[^"]*"?|[^\s&|()<>"^])+/g
+const SEPARATOR = /^(?:&&?|\|\|?|[()]|else)$/i
+
+const unquoted = (token: string): string => token.replace(/"([^"]*)"?|\^(.)/g, '$1$2')
+
+/** Follows a cmd.exe command line or batch file, taking every branch. */
+export function runCmd(inquiry: Inquiry, source: string, scope: Scope): Output {
+  let output: Output
+  for (const line of source.replaceAll('^\n', '').split('\n')) {
+    if (/^[\s@]*(?:rem\b|:)/i.test(line)) continue
+    // A whole line is expanded before any of it runs, so `set D=x & rd %D%` does not see `x`.
+    const tokens = expand(inquiry, line, /%([a-z_][\w()]*)(?::[^%]*)?%(?!%)/gi, scope).match(TOKEN) ?? []
+    for (let at = 0, piped = false; at < tokens.length; ) {
+      const start = commandStart(tokens, at, scope)
+      let end = start
+      while (end < tokens.length && !SEPARATOR.test(tokens[end] ?? '')) end++
+      if (end > start) output = command(inquiry, tokens.slice(start, end), scope, piped ? output : undefined)
+      piped = tokens[end] === '|'
+      at = end + 1
+    }
+  }
+  return output
+}
+
+function expand(inquiry: Inquiry, text: string, pattern: RegExp, scope: Scope): string {
+  return text.replace(pattern, (whole, name: string) => {
+    const key = name.toUpperCase()
+    const [value = unknown(whole)] = inquiry.spend(key === 'CD' ? [scope.cwd] : (scope.get(key) ?? []))
+    return scope.place.windows ? value.replace(/^[A-Z]:\/.*/, (path) => path.replaceAll('/', '\\')) : value
+  })
+}
+
+/** Steps over `if …` and `for … do`, and gives a loop's variable its values. */
+function commandStart(tokens: readonly string[], from: number, scope: Scope): number {
+  let at = from
+  const is = (pattern: RegExp): boolean => pattern.test(tokens[at] ?? '')
+  for (;;) {
+    if (is(/^@?if$/i)) {
+      do at++
+      while (is(/^(?:\/i|not)$/i))
+      at += is(/^(?:exist|defined|errorlevel)$/i) ? 2 : is(/.==./) ? 1 : 3
+    } else if (is(/^@?for$/i)) {
+      const start = at
+      while (at < tokens.length && !is(/^do$/i)) at++
+      bindLoop(tokens.slice(start + 1, at++).map(unquoted), scope)
+    } else if (is(/^@?call$/i)) at++
+    else return at
+  }
+}
+
+function bindLoop(header: readonly string[], scope: Scope): void {
+  const at = header.findIndex((word) => /^%%?\w$/.test(word))
+  const name = `%${header[at]?.at(-1)}`
+  const switches = header.slice(0, at).map((word) => word.toLowerCase())
+  const root = switches.includes('/r') ? header.slice(0, at).find((word) => !word.startsWith('/')) : undefined
+  const items = header
+    .slice(at + 3, -1)
+    .flatMap((item) => item.split(','))
+    .filter(Boolean)
+  scope.set(name, switches.includes('/f') ? [unknown(name)] : items.map((item) => (root ? child(root, item) : item)))
+}
+
+function command(inquiry: Inquiry, tokens: readonly string[], scope: Scope, stdin: Output): Output {
+  const values = (token = ''): Values => {
+    const word = expand(inquiry, unquoted(token), /!(\w+)!/g, scope)
+    const [reference, letter] = /%%?(?:~[a-z]*)?(\w)(?!\w)/.exec(word) ?? []
+    if (!reference) return [word]
+    return inquiry.spend(
+      (scope.get(`%${letter}`) ?? [unknown(reference)]).map((item) => word.replace(reference, () => item)),
+    )
+  }
+  const words: string[] = []
+  const redirects: [operator: string, targets: Values][] = []
+  for (let at = 0; at < tokens.length; at++) {
+    const token = tokens[at] ?? ''
+    if (/^(?:\d?>>?|<)$/.test(token)) redirects.push([token, values(tokens[++at])])
+    else if (!/^\d?>&/.test(token)) for (const value of values(token)) words.push(value)
+  }
+  // Switches need no space before them, as in `rd/s/q`, and `cd..` needs none either.
+  const [name = '', ...args] = words
+  const [, builtin, attached] = /^@?(rd|rmdir|del|erase|cd)([/\\.].*)$/i.exec(name) ?? []
+  const start = builtin && attached ? [builtin, attached] : [name.replace(/^@/, '')]
+  const call = inquiry.call('cmd', [...start, ...args], scope, stdin)
+  const output = name === '' ? undefined : inquiry.execute(call)
+  for (const [operator, targets] of redirects) {
+    const files = targets.filter((target) => !/^(?:nul|con)$/i.test(target))
+    call.touch(operator === '<' ? 'read' : operator.endsWith('>>') ? 'append' : 'write', files)
+  }
+  return output
+}

@@ -1,0 +1,39 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { nodeProgram } from './dsh/line.ts'
+import { launcherPath, packageRoot } from './store/locations.ts'
+
+export type UserShell = 'posix' | 'powershell' | 'cmd'
+
+/** Of the Windows shells, Git Bash sets MSYSTEM and cmd alone sets PROMPT. */
+function userShell(env = process.env, platform = process.platform): UserShell {
+  if (platform !== 'win32' || env.MSYSTEM) return 'posix'
+  return env.PROMPT ? 'cmd' : 'powershell'
+}
+
+const QUOTING: Record<UserShell, { plain: RegExp; quote(word: string): string }> = {
+  posix: { plain: /^[\w@%+=:,./-]+$/, quote: (word) => `'${word.replaceAll("'", "'\\''")}'` },
+  // PowerShell takes typographic quotes for plain ones, and splits `-a.b`.
+  powershell: {
+    plain: /^(?:--?[\w-]+|[\w\\/][\w+=:.\\/-]*)$/,
+    quote: (word) => `'${word.replace(/['‘-‛]/g, '$&$&')}'`,
+  },
+  cmd: {
+    plain: /^[\w@+:.\\/-]+$/,
+    quote: (word) => `"${word.replaceAll('"', '""').replaceAll('%', '"^%"').replace(/\\+$/, '$&$&')}"`,
+  },
+}
+
+/** One command line that works when pasted into `shell`. */
+export function commandLine(words: readonly string[], shell = userShell()): string {
+  const { plain, quote } = QUOTING[shell]
+  const line = words.map((word) => (plain.test(word) ? word : quote(word))).join(' ')
+  return shell === 'powershell' && line.startsWith("'") ? `& ${line}` : line
+}
+
+/** A `supreme` command for this home that works from any folder, even where `setup` never ran. */
+export function supremeCommand(home: string, ...args: string[]): string {
+  const launcher = launcherPath(home)
+  if (existsSync(launcher)) return commandLine([launcher, ...args])
+  return commandLine([nodeProgram(), join(packageRoot, 'scripts', 'supreme.cjs'), '--home', home, ...args])
+}

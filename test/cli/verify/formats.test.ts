@@ -1,0 +1,53 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { createTerminal } from '../../../cli/terminal/terminal.ts'
+import { annotations, withoutWorkflowCommands } from '../../../cli/verify/formats/github.ts'
+import { junitReport } from '../../../cli/verify/formats/junit.ts'
+import { markdownReport } from '../../../cli/verify/formats/markdown.ts'
+import { textReport } from '../../../cli/verify/formats/text.ts'
+import type { Report } from '../../../cli/verify/report.ts'
+
+const MARKUP = '<b>"a" & [b](c) | 100%\n::error::x\x1b[0m\ud800'
+
+const report: Report = {
+  verdict: 'FAILED',
+  generatedAt: '2027-01-02T00:00:00.000Z',
+  ms: 1500,
+  strict: false,
+  versions: { supreme: '1.0.0', platform: 'linux' },
+  pin: { version: '1', tag: 't', commit: 'c', treeSha256: 's' },
+  profiles: [{ name: 'a,b:c', configHash: 'h' }],
+  summary: { pass: 1, warn: 0, fail: 1, skip: 1 },
+  checks: [
+    { id: 'upstream', status: 'pass', detail: 'Fine.', ms: 1 },
+    { id: 'boot', status: 'fail', detail: MARKUP, fix: 'Mend it.', profile: 'a,b:c', ms: 1200 },
+    { id: 'shell', status: 'skip', detail: 'Not run.', profile: 'a,b:c', ms: 0 },
+  ],
+  findings: [],
+}
+
+test('the text report folds gates that were skipped for one reason, and ends in the verdict', () => {
+  const checks = [...report.checks, { ...report.checks[2], id: 'dispose' }]
+  const text = textReport({ ...report, checks }, createTerminal({ plain: true }))
+  assert.match(text, /^SKIP {2}a,b:c: shell +Not run\.\n +Likewise: dispose\.$/m)
+  assert.match(text, /\nVERDICT FAILED: 1 passed, 1 failed, .*$/)
+})
+
+test('JUnit counts each outcome and keeps text as text', () => {
+  const xml = junitReport(report)
+  assert.match(xml, /<testsuites name="supreme verify" tests="3" failures="1" errors="0" skipped="1" time="1\.500">/)
+  assert.match(xml, /<failure message="&#60;b&#62;&#34;a&#34; &#38; .*Fix: Mend it\.<\/failure>/)
+  assert.match(xml, /<skipped message="Not run\."\/>/)
+  assert.ok(xml.isWellFormed() && !xml.includes('\x1b'))
+})
+
+test('Markdown puts the failure first, in one row, with no live markup', () => {
+  const rows = markdownReport(report).split('\n').slice(6)
+  assert.equal(rows.length, 3)
+  assert.ok(rows[0].startsWith('| **FAIL** | a,b:c | boot | &lt;b>"a" &amp; \\[b\\](c) \\| 100%<br>'), rows[0])
+})
+
+test('an annotation is one line, and output cannot issue its own', () => {
+  assert.match(annotations(report), /^::error title=boot in a%2Cb%3Ac::.*100%25%0A::error::x.*\n$/)
+  assert.equal(withoutWorkflowCommands('a\n   ::error::x ##[group]'), 'a\n   : :error::x ## [group]')
+})

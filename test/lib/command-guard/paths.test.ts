@@ -1,0 +1,162 @@
+import assert from 'node:assert/strict'
+import { symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { judgeCommand, judgePath, placeOf, resolvePath } from '../../../lib/command-guard/index.ts'
+import { scratch } from '../../rig/scratch.ts'
+import { PLACES } from './cases.ts'
+
+const onPath = (access, path, place) => judgePath(path, access, place)?.rule ?? 'allow'
+const onCommand = (command, place, shell: 'bash' | 'pwsh' = 'bash') =>
+  judgeCommand(command, shell, place).stop?.rule ?? 'allow'
+
+test('paths resolve without existing, and Windows paths by Windows rules', () => {
+  assert.equal(resolvePath('src/../a//b/.', PLACES.bash), '/home/dev/app/a/b')
+  assert.equal(resolvePath('~/笔记', PLACES.bash), '/home/dev/笔记')
+  assert.equal(resolvePath('a\\b', PLACES.bash), '/home/dev/app/a\\b')
+  for (const path of [
+    '..\\x',
+    '~\\x',
+    'c:/Users/dev/x',
+    '\\Users\\dev\\x. ',
+    '\\\\?\\C:\\Users\\dev\\x',
+    '/c/Users/dev/x::$DATA',
+  ]) {
+    assert.equal(resolvePath(path, PLACES.pwsh), 'C:/Users/dev/x', path)
+  }
+  assert.equal(resolvePath('\\\\nas\\team\\a\\..\\b', PLACES.pwsh), '//nas/team/b')
+})
+
+test('file tools get the protection that commands get', () => {
+  for (const [shell, access, path, expected] of [
+    ['bash', 'write', 'src/[id]/new.ts', 'allow'],
+    ['bash', 'write', '/tmp/notes.md', 'allow'],
+    ['bash', 'write', '../app-old/a.ts', 'write-outside'],
+    ['bash', 'write', '~/.bashrc', 'write-outside'],
+    ['bash', 'write', '.git/HEAD', 'git-history'],
+    ['bash', 'write', '~/.dsh/settings.yaml', 'self-protection'],
+    ['bash', 'write', '~/.dsh/profiles/web/package.json', 'self-protection'],
+    ['bash', 'read', '/etc/hosts', 'allow'],
+    ['bash', 'read', '.env', 'allow'],
+    ['bash', 'read', '~/.ssh', 'read-credentials'],
+    ['bash', 'read', '../.dsh/.credentials.yaml', 'read-credentials'],
+    ['pwsh', 'write', 'c:/USERS/dev/App/a.ts', 'allow'],
+    ['pwsh', 'write', 'D:\\app\\a.ts', 'write-outside'],
+    ['pwsh', 'write', '..\\.DSH\\settings.yaml.', 'self-protection'],
+    ['pwsh', 'read', '~\\.AWS\\Credentials', 'read-credentials'],
+  ]) {
+    assert.equal(onPath(access, path, PLACES[shell]), expected, path)
+  }
+})
+
+test('a workspace that is the home, above it or a drive root earns no exemption', () => {
+  for (const workspace of ['/home/dev', '/home', '/']) {
+    const place = placeOf({ workspace, home: '/home/dev' })
+    assert.equal(onCommand('rm -rf /home/dev/Documents', place), 'broad-workspace')
+    assert.equal(onPath('write', '~/.bashrc', place), 'broad-workspace')
+    assert.equal(onPath('read', '~/.ssh/id_rsa', place), 'read-credentials')
+    assert.equal(onCommand('ls; rm -rf /tmp/scratch', place), 'allow')
+  }
+  assert.equal(
+    onCommand('rm Photos', placeOf({ workspace: 'D:\\', home: 'C:\\Users\\dev' }), 'pwsh'),
+    'broad-workspace',
+  )
+})
+
+test("dsh's home and our state are protected wherever they are", () => {
+  const place = placeOf({
+    workspace: '/srv/app',
+    home: '/home/dev',
+    dshHome: '/srv/app/team/dsh',
+    stateDir: '/tmp/state',
+  })
+  for (const command of [
+    'rm -rf team',
+    'sed -i s/a/b/ team/*/settings.yaml',
+    ': > /tmp/state/a',
+    ': > ~/.dsh/settings.yaml',
+  ]) {
+    assert.equal(onCommand(command, place), 'self-protection', command)
+  }
+  assert.equal(onCommand('rm -rf dist team/notes; tar xf a.tar; : > settings.yaml', place), 'allow')
+})
+
+test("a workspace's neighbours are not disposable just because it is in a temp folder", () => {
+  const place = placeOf({ workspace: '/tmp/job/app', home: '/home/dev' })
+  assert.equal(onCommand('rm -rf ../data', place), 'delete-outside')
+  assert.equal(onCommand('rm -rf /tmp/j*', place), 'delete-workspace')
+  assert.equal(onCommand('rm -rf dist /tmp/other', place), 'allow')
+})
+
+test('nor because it is in a cache folder', () => {
+  const place = placeOf({ workspace: '/home/dev/.cache/jobs/app', home: '/home/dev' })
+  assert.equal(onCommand('rm -rf ../data', place), 'delete-outside')
+  assert.equal(onCommand('rm -rf ~/.cache/pip', place), 'allow')
+})
+
+test("the repository's other worktrees are worked in like the workspace", () => {
+  const root = scratch({
+    'app/.git/worktrees/fix/HEAD': '',
+    'fix/.git': 'gitdir: ../app/.git/worktrees/fix\n',
+    'foreign/.git': 'gitdir: ../other/.git/worktrees/foreign\n',
+    'clone/.git/HEAD': '',
+  })
+  const place = placeOf({ workspace: join(root, 'app'), home: join(root, 'home') })
+  for (const [command, expected] of Object.entries({
+    'cd ../fix && rm -rf dist && echo > src/new.ts': 'allow',
+    'rm -rf ../fix': 'delete-outside',
+    'rm -rf ../fix/*': 'delete-outside',
+    'rm -rf ../fix/$OUT': 'unresolved-target',
+    'cd ../fix && git reset --hard': 'git-discard',
+    'rm -rf ../foreign/dist': 'delete-outside',
+    'rm -rf ../clone/dist': 'delete-outside',
+  })) {
+    assert.equal(onCommand(command, place), expected, command)
+  }
+  assert.equal(onPath('write', '../fix/a.ts', place), 'allow')
+})
+
+test('spaces, brackets and other scripts in the workspace path change nothing', () => {
+  const place = placeOf({ workspace: '/home/测试/my [app]', home: '/home/测试' })
+  assert.equal(onCommand('rm -rf dist "$PWD/out"', place), 'allow')
+  assert.equal(onCommand('rm -rf .', place), 'delete-workspace')
+  // Unquoted, the path falls apart at its space.
+  assert.equal(onCommand('rm -rf $PWD/out', place), 'delete-outside')
+})
+
+test('symbolic links are followed as the system follows them', { skip: process.platform === 'win32' }, () => {
+  const root = scratch({
+    'app/src/a': '',
+    'data/sets/b': '',
+    'home/.ssh/id_rsa': '',
+    'home/.dsh/x': '',
+    'app/mine.yaml': '',
+  })
+  for (const [link, target] of Object.entries({
+    'app/sets': '../data/sets',
+    'app/dangling': '../data/new',
+    'app/key': '../home/.ssh/id_rsa',
+    'app/loop': 'loop',
+    'home/.dsh/settings.yaml': '../../app/mine.yaml',
+    alias: 'app',
+  })) {
+    symlinkSync(target, join(root, link))
+  }
+  const place = placeOf({ workspace: join(root, 'alias'), home: join(root, 'home') })
+  assert.equal(resolvePath('sets/../c', place), join(root, 'data/c'))
+  for (const [command, expected] of Object.entries({
+    'rm -rf sets loop': 'allow',
+    [`rm -rf ${root}/alias/src`]: 'allow',
+    [`rm ${root}/alias/`]: 'delete-workspace',
+    'rm -rf sets/': 'delete-outside',
+    'rm sets/*': 'delete-outside',
+    'rm -rf sets/../more': 'delete-outside',
+    'cd sets && rm b': 'delete-outside',
+    'echo > dangling': 'write-outside',
+    'echo > mine.yaml': 'self-protection',
+  })) {
+    assert.equal(onCommand(command, place), expected, command)
+  }
+  assert.equal(onPath('write', 'sets/new/file', place), 'write-outside')
+  assert.equal(onPath('read', 'key', place), 'read-credentials')
+})
