@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { test } from 'node:test'
 import { parseCommandLine } from '../cli/arguments.ts'
-import { LADDER } from '../cli/verify/checks.ts'
+import { VERIFY_CHECKS } from '../cli/verify/checks.ts'
 import { packageRoot } from '../lib/store/locations.ts'
 
 const inDocs = readdirSync(join(packageRoot, 'docs'), { recursive: true }).map((name) => join('docs', name))
@@ -40,7 +40,7 @@ test('every gate that the README cites exists', () => {
   const table = /\| Guarantee .*?\n\n/s.exec(read(pages[0]))[0]
   const cited = table.match(/(?<=`)[\w-]+(?=`)/g).slice(1)
   assert.deepEqual(
-    cited.filter((id) => !LADDER.some((gate) => gate.id === id)),
+    cited.filter((id) => !VERIFY_CHECKS.some((gate) => gate.id === id)),
     [],
   )
 })

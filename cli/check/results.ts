@@ -23,12 +23,12 @@ function resultUnder(policy: PolicyConfig, place: Place): (call: ToolCall) => Re
   const language = languageOf(policy.lang)
   return (call) => {
     const judgment = judge(call, { place })
-    const objection = deciding(judgment.objections)?.[0]
-    const monitored = judgment.objections.filter(({ monitored }) => monitored).map(({ rule }) => rule)
+    const violation = deciding(judgment.violations)?.[0]
+    const monitored = judgment.violations.filter(({ monitored }) => monitored).map(({ rule }) => rule)
     return {
-      decision: objection?.decision ?? 'allow',
-      rule: objection?.rule ?? allowingRule(judgment) ?? null,
-      reason: (objection?.reason ?? ALLOWED)[language],
+      decision: violation?.decision ?? 'allow',
+      rule: violation?.rule ?? allowingRule(judgment) ?? null,
+      reason: (violation?.reason ?? ALLOWED)[language],
       findings: Object.keys(findingsOf(judgment) ?? {}),
       ...(monitored.length > 0 && { monitored }),
     }

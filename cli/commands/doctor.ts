@@ -17,7 +17,7 @@ export async function run({ flags, home, terminal }: Invocation<'doctor'>): Prom
     const report = communityReport(checks, diagnosis)
     return { exitCode: report.exitCode, text: JSON.stringify(report, null, 2) }
   }
-  const { install, node } = diagnosis.survey
+  const { install, node } = diagnosis.context
   const dsh = {
     version: install?.version ?? null,
     node: node?.path ?? null,

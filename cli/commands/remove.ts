@@ -5,7 +5,7 @@ import type { Invocation, Outcome } from '../command.ts'
 import { allFinished } from '../os/all-finished.ts'
 import { Failure } from '../os/failure.ts'
 import { removeUnusedTarballs } from '../profile/bundle/tarball.ts'
-import { takeOut } from '../profile/bundle/uninstall.ts'
+import { uninstall } from '../profile/bundle/uninstall.ts'
 import { listProfiles, selectProfiles, wasSetUp } from '../profile/locations.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { runningDsh } from '../profile/running.ts'
@@ -42,7 +42,7 @@ async function removeFrom(invocation: Invocation<'remove'>): Promise<Check[]> {
   const changes = new Map(profiles.map((profile) => [profile, new Transaction(home, profile.name)]))
   const removal = { named: flags.dsh, progress: terminal.progress }
   const removed = await atomically([...changes.values()], () =>
-    allFinished([...changes].map(([profile, transaction]) => takeOut(profile, transaction, removal))),
+    allFinished([...changes].map(([profile, transaction]) => uninstall(profile, transaction, removal))),
   )
   removeUnusedTarballs(home)
   return [...removed, ...running]

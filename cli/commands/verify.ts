@@ -3,7 +3,7 @@ import type { Invocation, Outcome } from '../command.ts'
 import { Failure } from '../os/failure.ts'
 import { profilesToProve } from '../profile/locations.ts'
 import { renderTable } from '../terminal/table.ts'
-import { LADDER } from '../verify/checks.ts'
+import { VERIFY_CHECKS } from '../verify/checks.ts'
 import { annotations, appendStepSummary, withoutWorkflowCommands } from '../verify/formats/github.ts'
 import { junitReport } from '../verify/formats/junit.ts'
 import { markdownReport } from '../verify/formats/markdown.ts'
@@ -13,13 +13,13 @@ import { verify } from '../verify/verify.ts'
 const FORMATS = { text: textReport, junit: junitReport, markdown: markdownReport }
 
 function chooseGates(named: readonly string[], quick: boolean | undefined) {
-  const known = LADDER.map(({ id }) => id)
+  const known = VERIFY_CHECKS.map(({ id }) => id)
   for (const id of named) {
-    const gate = LADDER.find((each) => each.id === id)
+    const gate = VERIFY_CHECKS.find((each) => each.id === id)
     if (!gate) throw new Failure('usage', `There is no gate "${id}". ${suggest(id, known)}`, 'Add --list to see them.')
     if (quick && gate.needsBoot) throw new Failure('usage', `The gate ${id} needs a boot.`, 'Leave out --quick.')
   }
-  return LADDER.filter(({ id, needsBoot }) => (named.length > 0 ? named.includes(id) : !(quick && needsBoot)))
+  return VERIFY_CHECKS.filter(({ id, needsBoot }) => (named.length > 0 ? named.includes(id) : !(quick && needsBoot)))
 }
 
 export async function run({ operands, flags, home, terminal }: Invocation<'verify'>): Promise<Outcome> {

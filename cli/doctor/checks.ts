@@ -1,5 +1,5 @@
 import type { Examination } from '../health/check.ts'
-import type { BootedSurvey, MachineSurvey, ProfileSurvey, Survey } from './context.ts'
+import type { BootedContext, DoctorContext, MachineContext, ProfileContext } from './context.ts'
 import { audit } from './home/audit.ts'
 import { credentials, credentialsMode } from './home/credentials.ts'
 import { home, profiles } from './home/folder.ts'
@@ -24,10 +24,10 @@ import { appRows, port, storage } from './profile/server-and-storage.ts'
 type Table<Subject> = readonly Examination<Subject>[]
 
 /** These follow the boots, since one that works has answered their slowest questions. */
-export const MACHINE_CHECKS: Table<MachineSurvey> = [node, pnpm, dsh, pin, dist]
+export const MACHINE_CHECKS: Table<MachineContext> = [node, pnpm, dsh, pin, dist]
 
 /** These two read files, and a boot waits for them. */
-export const HOME_CHECKS: Table<Survey> = [
+export const HOME_CHECKS: Table<DoctorContext> = [
   home,
   layout,
   profiles,
@@ -39,7 +39,7 @@ export const HOME_CHECKS: Table<Survey> = [
   envFile,
   audit,
 ]
-export const PROFILE_CHECKS: Table<ProfileSurvey> = [
+export const PROFILE_CHECKS: Table<ProfileContext> = [
   manifest,
   bundles,
   patches,
@@ -55,11 +55,11 @@ export const PROFILE_CHECKS: Table<ProfileSurvey> = [
 ]
 
 /** These two start programs, and run beside the boots. */
-export const SLOW_HOME_CHECKS: Table<Survey> = [sessions, sessionFolders]
-export const SLOW_PROFILE_CHECKS: Table<ProfileSurvey> = [store, releaseAge, port, restart]
+export const SLOW_HOME_CHECKS: Table<DoctorContext> = [sessions, sessionFolders]
+export const SLOW_PROFILE_CHECKS: Table<ProfileContext> = [store, releaseAge, port, restart]
 
 /** These follow the boot. Each loads its code, which is large, only where it applies. */
-export const POLICY_CHECKS: Table<BootedSurvey> = [
+export const POLICY_CHECKS: Table<BootedContext> = [
   {
     id: 'route',
     run: async (subject) =>

@@ -20,7 +20,7 @@ export interface Request {
 }
 
 /** What the checks share, looked up once. */
-export interface Survey extends Omit<Request, 'profiles'> {
+export interface DoctorContext extends Omit<Request, 'profiles'> {
   /** The pin of the install's line, or of the line that `setup` would install. */
   pin: Pin
   /** Undefined for a dsh whose files we do not know: a release of 0.1 other than its pin. The boot then decides. */
@@ -41,21 +41,21 @@ export interface Survey extends Omit<Request, 'profiles'> {
   command(...args: string[]): string
 }
 
-export interface MachineSurvey extends Survey {
+export interface MachineContext extends DoctorContext {
   /** Whether this dsh was just seen to boot on this Node. */
   proven: boolean
 }
 
-export interface ProfileSurvey extends Survey {
+export interface ProfileContext extends DoctorContext {
   profile: Profile
 }
 
 /** With the evidence of a boot, if there was one. */
-export interface BootedSurvey extends ProfileSurvey {
+export interface BootedContext extends ProfileContext {
   evidence?: Evidence
 }
 
-function locate({ home, named }: Request): Pick<Survey, 'install' | 'installError'> {
+function locate({ home, named }: Request): Pick<DoctorContext, 'install' | 'installError'> {
   try {
     return { install: findInstall(home, named) }
   } catch (installError) {
@@ -83,7 +83,7 @@ function chooseProfiles({ home, profiles = [] }: Request, existing: string[]): s
 /** These flags cannot be given beside `--dsh`. */
 const choosesOurDsh = (arg: string) => arg === '--pinned' || arg === '--source'
 
-export function survey(request: Request): Survey {
+export function gatherContext(request: Request): DoctorContext {
   const { home, named } = request
   const { install, installError } = locate(request)
   const node = nodeFor(home, install)
@@ -108,5 +108,5 @@ export function survey(request: Request): Survey {
 }
 
 /** The command that has dsh run pnpm in a profile. */
-export const pluginCommand = ({ command, profile }: ProfileSurvey, ...args: string[]): string =>
+export const pluginCommand = ({ command, profile }: ProfileContext, ...args: string[]): string =>
   command('dsh', 'plugin', '--profile', profile.name, ...args)

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os'
 import { type Result, skip } from '../health/check.ts'
-import { examine, findingOfError } from '../health/run-checks.ts'
+import { findingOfError, runChecks } from '../health/run-checks.ts'
 import type { Evidence } from '../probe/evidence.ts'
 import type { Profile } from '../profile/read.ts'
 import {
@@ -11,7 +11,7 @@ import {
   SLOW_HOME_CHECKS,
   SLOW_PROFILE_CHECKS,
 } from './checks.ts'
-import { type ProfileSurvey, type Request, type Survey, survey as takeSurvey } from './context.ts'
+import { type DoctorContext, gatherContext, type ProfileContext, type Request } from './context.ts'
 import { policyDisabledBy } from './profile/governance.ts'
 
 /** How far a profile gets. */
@@ -21,7 +21,7 @@ interface Health {
 }
 
 export interface Diagnosis {
-  survey: Survey
+  context: DoctorContext
   results: Result[]
   health: Map<string, Health>
 }
@@ -41,25 +41,25 @@ function lanes(width: number) {
   }
 }
 
-async function bootUnlessBlocked(subject: ProfileSurvey, known: Result[]): Promise<Booted> {
+async function bootUnlessBlocked(subject: ProfileContext, known: Result[]): Promise<Booted> {
   const { dsh, quick } = subject
   const notBooted = (why: string) => ({ results: [{ id: 'boot', ...skip(`Not booted: ${why}.`) }] })
   const blockers = new Set(known.flatMap(({ id, blocksBoot }) => (blocksBoot ? id : [])))
   if (quick) return notBooted('--quick')
   if (!dsh) return notBooted('there is no dsh, or no Node to run it')
   if (blockers.size > 0) return notBooted(`first fix ${[...blockers].join(', ')}`)
-  const { examineBoot } = await import('./boot/index.ts')
-  return examineBoot(subject, dsh).catch((error) => ({ results: [{ id: 'boot', ...findingOfError(error) }] }))
+  const { checkBoot } = await import('./boot/index.ts')
+  return checkBoot(subject, dsh).catch((error) => ({ results: [{ id: 'boot', ...findingOfError(error) }] }))
 }
 
-async function examineProfile(subject: ProfileSurvey, home: Result[], inLane: ReturnType<typeof lanes>) {
+async function checkProfile(subject: ProfileContext, home: Result[], inLane: ReturnType<typeof lanes>) {
   const { profile } = subject
-  const files = await examine(PROFILE_CHECKS, subject)
+  const files = await runChecks(PROFILE_CHECKS, subject)
   const [{ results: boot, evidence }, slow] = await Promise.all([
     inLane(() => bootUnlessBlocked(subject, [...home, ...files])),
-    examine(SLOW_PROFILE_CHECKS, subject),
+    runChecks(SLOW_PROFILE_CHECKS, subject),
   ])
-  const policy = await examine(POLICY_CHECKS, { ...subject, evidence })
+  const policy = await runChecks(POLICY_CHECKS, { ...subject, evidence })
   return [...files, ...slow, ...boot, ...policy].map((result) => ({ ...result, profile: profile.name }))
 }
 
@@ -70,15 +70,15 @@ function healthOf(profile: Profile, results: Result[]): Health {
 }
 
 export async function diagnose(request: Request): Promise<Diagnosis> {
-  const survey = takeSurvey(request)
+  const context = gatherContext(request)
   const inLane = lanes(Math.max(2, availableParallelism()))
-  const home = await examine(HOME_CHECKS, survey)
+  const home = await runChecks(HOME_CHECKS, context)
   const [profiles, slow] = await Promise.all([
-    Promise.all(survey.profiles.map((profile) => examineProfile({ ...survey, profile }, home, inLane))),
-    examine(SLOW_HOME_CHECKS, survey),
+    Promise.all(context.profiles.map((profile) => checkProfile({ ...context, profile }, home, inLane))),
+    runChecks(SLOW_HOME_CHECKS, context),
   ])
-  const health = new Map(survey.profiles.map((profile) => [profile.name, healthOf(profile, profiles.flat())]))
+  const health = new Map(context.profiles.map((profile) => [profile.name, healthOf(profile, profiles.flat())]))
   const proven = [...health.values()].some(({ passes }) => passes.length > 0)
-  const machine = await examine(MACHINE_CHECKS, { ...survey, proven })
-  return { survey, health, results: [...machine, ...home, ...slow, ...profiles.flat()] }
+  const machine = await runChecks(MACHINE_CHECKS, { ...context, proven })
+  return { context, health, results: [...machine, ...home, ...slow, ...profiles.flat()] }
 }

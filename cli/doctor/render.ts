@@ -11,9 +11,9 @@ interface ReportedCheck extends Check {
 const isFinding = ({ status }: Check) => status === 'fail' || status === 'warn'
 
 /** Only a finding quotes anything from outside, so a clean run need not load the secret detectors. */
-export async function publicChecks({ results, survey }: Diagnosis): Promise<ReportedCheck[]> {
+export async function publicChecks({ results, context }: Diagnosis): Promise<ReportedCheck[]> {
   const hide = results.some(isFinding)
-    ? (await import('../health/hide-secrets.ts')).secretHider(survey)
+    ? (await import('../health/hide-secrets.ts')).secretHider(context)
     : (text: string) => text
   return results.map(({ id, status, detail, fix, profile, repair }) => ({
     id,
@@ -31,32 +31,32 @@ export function summarize(checks: readonly Check[]): Record<Status, number> {
   return summary
 }
 
-export function textReport(checks: ReportedCheck[], { survey }: Diagnosis, terminal: Terminal): string {
+export function textReport(checks: ReportedCheck[], { context }: Diagnosis, terminal: Terminal): string {
   const { pass, warn, fail, skip } = summarize(checks)
   const verdict = fail > 0 ? terminal.paint('red', 'Problems found') : terminal.paint('green', 'No failures')
   const repairs = new Set(checks.flatMap(({ repair }) => repair ?? [])).size
   const offersRepairs = repairs > 0 && !checks.some(({ id }) => id === 'repair')
   const profiles =
-    survey.profiles.length < survey.existing.length ? survey.profiles.flatMap(({ name }) => ['--profile', name]) : []
+    context.profiles.length < context.existing.length ? context.profiles.flatMap(({ name }) => ['--profile', name]) : []
   return [
     renderChecks(checks, terminal),
     '',
     `${verdict}: ${fail} failed, ${warn} warned, ${pass} passed, ${skip} skipped.`,
-    ...(survey.quick ? ['This was a quick look: it did not boot any profile, so none is proven to work.'] : []),
+    ...(context.quick ? ['This was a quick look: it did not boot any profile, so none is proven to work.'] : []),
     ...(offersRepairs
-      ? [`To apply ${repairs} safe repair(s), run: ${survey.command('doctor', '--fix', ...profiles)}`]
+      ? [`To apply ${repairs} safe repair(s), run: ${context.command('doctor', '--fix', ...profiles)}`]
       : []),
   ].join('\n')
 }
 
 /** The format that several dsh doctors share. Its exit codes are 0 clean, 1 warnings, 2 failures. */
-export function communityReport(checks: readonly Check[], { survey }: Diagnosis) {
+export function communityReport(checks: readonly Check[], { context }: Diagnosis) {
   const summary = summarize(checks)
   return {
     schema: 'dsh-doctor/v1',
     tool: `${PACKAGE_NAME}@${VERSION}`,
     generatedAt: new Date().toISOString(),
-    profile: survey.profiles.map(({ name }) => name).join(','),
+    profile: context.profiles.map(({ name }) => name).join(','),
     exitCode: hasFailure(checks) ? 2 : Math.min(summary.warn, 1),
     ok: !hasFailure(checks),
     summary,

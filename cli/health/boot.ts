@@ -2,7 +2,7 @@ import { skippedBundles } from '../../lib/dsh/boot-output.ts'
 import { POLICY_ROW } from '../../lib/policy-row.ts'
 import { redact } from '../../lib/secrets/redact.ts'
 import { describeEnding } from '../os/child.ts'
-import { atFault, complaintsIn, rowName, tidy } from '../probe/boot-errors.ts'
+import { atFault, bootErrorsIn, rowName, tidy } from '../probe/boot-errors.ts'
 import { type Attempt, fail, pass, skip, type Verdict } from '../probe/evidence.ts'
 import type { Probe } from '../probe/probe.ts'
 import { type PluginSettings, pluginSettings } from '../profile/plugin-configs.ts'
@@ -23,8 +23,8 @@ const STACK_FRAME = /^\s+at .*\r?\n?/gm
 
 function whyNotBooted({ outcome, child, rows, error, playing }: Probe): string {
   if (error) return `The probe could not finish: ${error}`
-  const complaints = atFault(complaintsIn(child.output)).map(({ id, module, reason }) => `${id ?? module}: ${reason}`)
-  const output = redact(complaints.join('\n') || child.output.replace(STACK_FRAME, ''))
+  const bootErrors = atFault(bootErrorsIn(child.output)).map(({ id, module, reason }) => `${id ?? module}: ${reason}`)
+  const output = redact(bootErrors.join('\n') || child.output.replace(STACK_FRAME, ''))
   const ending = describeEnding('dsh', { ...child, output })
   if (playing) return `At or after the gate ${playing}, ${ending}`
   if (outcome !== 'hung') return child.code === 0 ? `No boot was seen, yet ${ending}` : ending
@@ -39,7 +39,7 @@ export const activeRows = ({ rows }: Probe): Verdict =>
 function bootedVerdict(profile: Profile, probe: Probe): Verdict {
   const leftOut = [
     ...skippedBundles(probe.child.output).map(({ name, reason }) => `The bundle ${name} was skipped: ${tidy(reason)}`),
-    ...probe.inactive.map((complaint) => `Row ${rowName(complaint)} did not activate: ${complaint.reason}`),
+    ...probe.inactive.map((bootError) => `Row ${rowName(bootError)} did not activate: ${bootError.reason}`),
   ]
   if (leftOut.length === 0) return activeRows(probe)
   const detail = redact(['dsh booted, but not with all its plugins.', ...leftOut].join('\n'))

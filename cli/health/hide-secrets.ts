@@ -1,6 +1,6 @@
 import { credentialsFile, settingsFile } from '../../lib/dsh/boot-rows.ts'
 import { redact } from '../../lib/secrets/redact.ts'
-import type { Survey } from '../doctor/context.ts'
+import type { DoctorContext } from '../doctor/context.ts'
 import { envValues } from '../doctor/home/settings.ts'
 import { readDocument } from '../profile/documents.ts'
 
@@ -15,7 +15,7 @@ function secretsIn(value: unknown, isSecret = false): string[] {
 }
 
 /** A plugin's error can quote anything. This hides what looks like a secret, and every one that this home is known to hold. */
-export function secretHider({ home, profiles }: Survey): (text: string) => string {
+export function secretHider({ home, profiles }: DoctorContext): (text: string) => string {
   const configs = profiles.flatMap(({ rows }) => rows.map(({ entry }) => entry.config))
   const known = [
     ...secretsIn(readDocument(credentialsFile(home)).values, true),

@@ -13,7 +13,7 @@ export function findingOfError(error: unknown): Finding {
 }
 
 /** Runs checks side by side. One that crashes or hangs becomes a finding, and the others still report. */
-export async function examine<Subject>(
+export async function runChecks<Subject>(
   table: readonly Examination<Subject>[],
   subject: Subject,
   deadlineMs = DEADLINE_MS,

@@ -1,6 +1,6 @@
 /** Reading what a dsh that did not boot has printed. */
 
-import { type Complaint, rowComplaints } from '../../lib/dsh/boot-output.ts'
+import { type BootError, rowErrors } from '../../lib/dsh/boot-output.ts'
 
 const MAX_REASON = 400
 const ERROR_LINE = /^(?:\w*(?:Error|Exception)(?: \[\w+\])?:|dsh: |FATAL ERROR)/
@@ -22,15 +22,15 @@ export function gist(output: string): string {
   return tidy(line.replace(/^(?:Error: |dsh: |plugin tree failed to load: |fatal load failure: )+/, ''))
 }
 
-export const rowName = ({ id, module }: Complaint): string => (id && module ? `${id} (${module})` : `${id ?? module}`)
+export const rowName = ({ id, module }: BootError): string => (id && module ? `${id} (${module})` : `${id ?? module}`)
 
-export const complaintsIn = (output: string): Complaint[] =>
-  rowComplaints(output)
+export const bootErrorsIn = (output: string): BootError[] =>
+  rowErrors(output)
     .filter((each, index, all) => all.findIndex((other) => rowName(other) === rowName(each)) === index)
     .map((each) => ({ ...each, reason: tidy(each.reason) }))
 
 /** A row that failed leaves those that need it waiting, and they are not at fault. */
-export function atFault(complaints: Complaint[]): Complaint[] {
-  const failed = complaints.filter(({ missing }) => !missing)
-  return failed.length > 0 ? failed : complaints
+export function atFault(bootErrors: BootError[]): BootError[] {
+  const failed = bootErrors.filter(({ missing }) => !missing)
+  return failed.length > 0 ? failed : bootErrors
 }

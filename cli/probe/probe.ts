@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { type Complaint, diagnosticsIn, isExpectedOfWheel, startupLog } from '../../lib/dsh/boot-output.ts'
+import { type BootError, diagnosticsIn, isExpectedOfWheel, startupLog } from '../../lib/dsh/boot-output.ts'
 import { SETTINGS_IMPORTER } from '../../lib/dsh/boot-rows.ts'
 import { isWithin } from '../../lib/is-within.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
@@ -11,7 +11,7 @@ import type { ChildResult } from '../os/child.ts'
 import type { Profile } from '../profile/read.ts'
 import { type Dsh, runDsh } from '../runtime/dsh.ts'
 import { releaseLine } from '../runtime/install.ts'
-import { complaintsIn } from './boot-errors.ts'
+import { bootErrorsIn } from './boot-errors.ts'
 import { type GateResult, type Message, type RowState, SCRATCH } from './evidence.ts'
 import { copyCredentials, overlayFor, settingsImporters } from './overlay.ts'
 import { copyGrants, grantScripted } from './scratch-state.ts'
@@ -35,7 +35,7 @@ export interface Probe extends Omit<Message, 'gate' | 'rows'> {
   /** As last seen, so after a hang the rows that never became active. Empty if dsh died first. */
   rows: RowState[]
   /** The rows that 0.2 booted without, and why. */
-  inactive: Complaint[]
+  inactive: BootError[]
   gates: GateResult[]
   /** What reached the scratch audit log. */
   audit: { records: Record<string, unknown>[]; damaged: number }
@@ -98,11 +98,11 @@ function removeStartupLog(output: string, home: string): void {
 }
 
 /** A row that waits only for what the probe itself turned off is not at fault. */
-function inactiveRows(output: string, profile: Profile): Complaint[] {
+function inactiveRows(output: string, profile: Profile): BootError[] {
   const withheld = settingsImporters(profile).length > 0 ? SETTINGS_IMPORTER.service : undefined
-  return complaintsIn(output)
+  return bootErrorsIn(output)
     .filter(({ missing }) => !missing?.every((service) => service === withheld))
-    .filter((complaint) => !isExpectedOfWheel(complaint))
+    .filter((bootError) => !isExpectedOfWheel(bootError))
 }
 
 async function bootOnce(

@@ -1,7 +1,7 @@
 import { Failure } from '../os/failure.ts'
 import type { KeyPath } from './keys.ts'
 import { type Shape, shapeOf, unwrapped } from './shape.ts'
-import { parseYaml, yamlComplaint } from './yaml.ts'
+import { parseYaml, yamlError } from './yaml.ts'
 
 const IN_LIST: Shape = { type: 'in a list' }
 
@@ -44,6 +44,6 @@ export function parseAssignment(text: string): { path: KeyPath; value: unknown }
     const value = parseYaml(source)
     return { path, value: value === null && source.startsWith('#') ? source : value }
   } catch (error) {
-    throw usage(`The value of --set ${key} is not valid YAML: ${yamlComplaint(error).reason}.`)
+    throw usage(`The value of --set ${key} is not valid YAML: ${yamlError(error).reason}.`)
   }
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { isRecord } from '../../lib/values.ts'
 import { fatalProblem, type Problem } from './problem.ts'
 import { readSource } from './source.ts'
-import { parseYaml, yamlComplaint } from './yaml.ts'
+import { parseYaml, yamlError } from './yaml.ts'
 
 interface Document {
   /** Empty when the file is absent or has a problem. */
@@ -25,7 +25,7 @@ export function readDocument(file: string): Document {
     )
     return { values: {}, problem }
   } catch (error) {
-    const place = { file, line: yamlComplaint(error).line }
+    const place = { file, line: yamlError(error).line }
     return { values: {}, problem: fatalProblem('syntax', place, 'it is not valid YAML.', 'Correct the YAML there.') }
   }
 }

@@ -1,7 +1,7 @@
 import { isRecord } from '../../lib/values.ts'
 import { fatalProblem, lineAt, type Problem } from './problem.ts'
 import { readSource } from './source.ts'
-import { lineOf, parseYaml, yamlComplaint } from './yaml.ts'
+import { lineOf, parseYaml, yamlError } from './yaml.ts'
 
 /** One item of a patch file: `insert` adds rows, anything else overrides fields of the row named by `id`. */
 export type Patch = Record<string, unknown>
@@ -15,7 +15,7 @@ export interface PatchFile {
 }
 
 function syntaxProblem(file: string, text: string, error: unknown): Problem {
-  const { reason, line } = yamlComplaint(error)
+  const { reason, line } = yamlError(error)
   const lines = text.split(/\r\n?|\n/)
   const startsInBrackets = /^\s*(?:--- +)?\[/.test(lines.find((each) => !/^\s*(?:#|%|---\s*$|$)/.test(each)) ?? '')
   if (line && startsInBrackets && /^\s*- /.test(lines[line - 1] ?? '')) {

@@ -63,7 +63,7 @@ export function lineOf(value: unknown, path: readonly string[] = []): number | u
 }
 
 /** The parser's complaint without its excerpt, which might show a secret. */
-export function yamlComplaint(error: unknown): { reason: string; line?: number } {
+export function yamlError(error: unknown): { reason: string; line?: number } {
   if (!(error instanceof YAMLException)) throw error
   return { reason: error.reason, line: error.mark ? error.mark.line + 1 : undefined }
 }

@@ -21,7 +21,7 @@ const listed = (needsBoot: boolean, rungs: readonly Rung[]) =>
   rungs.map(({ id, proves }) => ({ id, proves, needsBoot }))
 
 /** Every gate, in the order of the report. */
-export const LADDER = [
+export const VERIFY_CHECKS = [
   ...listed(false, [UPSTREAM, ...FILE_READINGS]),
   ...listed(true, [BOOT, ...BOOTED_RUNGS]),
   ...listed(false, SURFACES),

@@ -10,7 +10,7 @@ import { findDsh } from '../runtime/dsh.ts'
 import { lineToInstall, releaseLine } from '../runtime/install.ts'
 import { pinHash, pinOf } from '../runtime/lock.ts'
 import { hasFailure, type Status } from '../terminal/findings.ts'
-import { bootedChecks, type DshOrReason, fileChecks, LADDER, upstreamChecks } from './checks.ts'
+import { bootedChecks, type DshOrReason, fileChecks, upstreamChecks, VERIFY_CHECKS } from './checks.ts'
 import type { GateCheck, Report } from './report.ts'
 import { auditSurfaces } from './surfaces/audit.ts'
 
@@ -66,7 +66,7 @@ export async function verify({ home, gates, strict, ...request }: Request): Prom
   const count = (status: Status) => checks.filter((check) => check.status === status).length
   const pin = pinOf(found ? releaseLine(found) : lineToInstall(home))
   return {
-    verdict: hasFailure(checks) ? 'FAILED' : gates.size < LADDER.length ? 'PARTIAL' : 'COMPLETE',
+    verdict: hasFailure(checks) ? 'FAILED' : gates.size < VERIFY_CHECKS.length ? 'PARTIAL' : 'COMPLETE',
     generatedAt: new Date().toISOString(),
     ms: Math.round(performance.now() - started),
     strict,

@@ -9,12 +9,12 @@ import { runPowerShell } from './shells/powershell.ts'
 
 export type Shell = 'bash' | 'pwsh' | 'cmd'
 
-type FrontEnd = (inquiry: Inquiry, source: string, scope: Scope, stdin: Output) => Output
+type FrontEnd = (state: AnalysisState, source: string, scope: Scope, stdin: Output) => Output
 
 const FRONT_ENDS: Record<Shell, FrontEnd> = { bash: runBash, pwsh: runPowerShell, cmd: runCmd }
 
 /** One walk through one command line: what it has found so far, and how much work it may still do. */
-export class Inquiry {
+export class AnalysisState {
   readonly calls: Call[] = []
   readonly scripts = new Set<string>()
   /** The text of the files that the command line itself has written. */

@@ -1,6 +1,6 @@
 import { namesWebApp } from '../dsh/web-app.ts'
 import type { Localized } from '../language.ts'
-import type { Inquiry, Shell } from './analysis-state.ts'
+import type { AnalysisState, Shell } from './analysis-state.ts'
 import { hostOf, urlsIn } from './hosts.ts'
 import { isOption, Options } from './options.ts'
 import type { Effect, Part } from './part.ts'
@@ -32,7 +32,7 @@ function programName(word: string): string {
 
 /** The form that every shell is lowered to, and all that the program tables see. */
 export class Call implements Part {
-  readonly inquiry: Inquiry
+  readonly state: AnalysisState
   readonly shell: Shell
   readonly scope: Scope
   readonly cwd: string
@@ -46,8 +46,8 @@ export class Call implements Part {
   wrapper = false
   readonly #touched: [Access, string][] = []
 
-  constructor(inquiry: Inquiry, shell: Shell, words: Values, scope: Scope, stdin: Output) {
-    this.inquiry = inquiry
+  constructor(state: AnalysisState, shell: Shell, words: Values, scope: Scope, stdin: Output) {
+    this.state = state
     this.shell = shell
     this.scope = scope
     this.cwd = scope.cwd
@@ -116,13 +116,13 @@ export class Call implements Part {
 
   #isInNewWorktree(word: string): boolean {
     const path = this.resolve(word)
-    return this.inquiry.spend([...this.inquiry.worktrees]).some((worktree) => isInside(path, worktree, this.place))
+    return this.state.spend([...this.state.worktrees]).some((worktree) => isInside(path, worktree, this.place))
   }
 
   /** Links that the command line itself makes are not on the disk yet. */
   #throughNewLinks(access: Access, word: string): string {
-    for (const [link, target] of this.inquiry.links) {
-      this.inquiry.charge(link.length)
+    for (const [link, target] of this.state.links) {
+      this.state.charge(link.length)
       const path = this.resolve(word)
       const onlyUnlinks = access === 'delete' && path === link && !word.endsWith('/')
       if (isWithin(path, link) && !onlyUnlinks) return target + path.slice(link.length)
@@ -132,8 +132,8 @@ export class Call implements Part {
 
   touch(access: Access, words: Values): void {
     for (const word of words) {
-      this.inquiry.count(word)
-      this.inquiry.charge(this.cwd.length)
+      this.state.count(word)
+      this.state.charge(this.cwd.length)
       this.#touched.push([access, word])
       const stop = this.judge(access, word)
       if (stop) this.stops.push(stop)
@@ -145,13 +145,13 @@ export class Call implements Part {
   save(word: string, content: Output, access: 'write' | 'append' = 'write'): void {
     this.touch(access, [word])
     const earlier = access === 'append' ? this.contentOf(word) : undefined
-    if (content) this.inquiry.files.set(this.resolve(word), this.inquiry.spend([...(earlier ?? []), ...content]))
-    else if (!earlier) this.inquiry.files.delete(this.resolve(word))
+    if (content) this.state.files.set(this.resolve(word), this.state.spend([...(earlier ?? []), ...content]))
+    else if (!earlier) this.state.files.delete(this.resolve(word))
   }
 
   contentOf(word: string): Output {
     if (word === '-' || word === '/dev/stdin') return this.stdin
-    const { files } = this.inquiry
+    const { files } = this.state
     return (files.size > 0 ? files.get(this.resolve(word)) : undefined) ?? (holdsSecrets(word) ? [SECRETS] : undefined)
   }
 
@@ -171,20 +171,20 @@ export class Call implements Part {
 
   /** Says that the guard can neither clear nor stop this call. */
   unclear(): void {
-    this.inquiry.unclear = true
+    this.state.unclear = true
   }
 
   /** Runs another program, as `sudo` does. */
   run(words: Values, scope = this.scope, stdin = this.stdin): Output {
     if (words.length === 0) return undefined
     this.wrapper = true
-    return this.inquiry.execute(this.inquiry.call(this.shell === 'bash' ? 'bash' : 'cmd', words, scope, stdin))
+    return this.state.execute(this.state.call(this.shell === 'bash' ? 'bash' : 'cmd', words, scope, stdin))
   }
 
   /** Runs text in a shell, as `bash -c` does. */
   interpret(shell: Shell, source: string, scope = this.scope.fork()): Output {
     this.wrapper = true
-    return this.inquiry.interpret(shell, source, scope, this.stdin)
+    return this.state.interpret(shell, source, scope, this.stdin)
   }
 
   /** Runs a script file, and returns its text if the same command line wrote it. */
@@ -193,7 +193,7 @@ export class Call implements Part {
     if (content) return content.join('\n')
     this.unclear()
     const path = this.resolve(word)
-    if (!isUnknown(path) && !this.scope.remote && !/^-$|^\/dev\//.test(word)) this.inquiry.scripts.add(path)
+    if (!isUnknown(path) && !this.scope.remote && !/^-$|^\/dev\//.test(word)) this.state.scripts.add(path)
     return undefined
   }
 }

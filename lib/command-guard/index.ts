@@ -1,5 +1,5 @@
 import { messageOf } from '../values.ts'
-import { Inquiry, type Shell } from './analysis-state.ts'
+import { AnalysisState, type Shell } from './analysis-state.ts'
 import { Call } from './call.ts'
 import { LIMITS, LimitExceeded } from './limits.ts'
 import type { Part } from './part.ts'
@@ -34,30 +34,30 @@ export interface Analysis {
 
 /** Works out what a command line would do, without running any of it. Never throws. */
 export function judgeCommand(command: string, shell: Shell, place: Place, workdir?: string): Analysis {
-  const inquiry = new Inquiry()
+  const state = new AnalysisState()
   const cwd = workdir ? absolute(expandTilde(workdir, place.home), place.workspace, place.windows) : place.workspace
   const scope = new Scope(place, cwd)
   const stopWhole = (rule: GuardRule, target: string): void => {
-    const whole = new Call(inquiry, shell, [], scope, undefined)
+    const whole = new Call(state, shell, [], scope, undefined)
     whole.stop(rule, target)
-    inquiry.calls.push(whole)
+    state.calls.push(whole)
   }
   try {
     if (command.length > LIMITS.length) throw new LimitExceeded('length')
-    const printed = inquiry.interpret(shell, command.replace(/^\ufeff/, '').replaceAll('\r\n', '\n'), scope)
+    const printed = state.interpret(shell, command.replace(/^\ufeff/, '').replaceAll('\r\n', '\n'), scope)
     const secret = printed?.map(secretVariableIn).find(Boolean)
     if (secret) stopWhole('read-credentials', secret)
-    for (const trap of inquiry.traps) trap()
+    for (const trap of state.traps) trap()
   } catch (error) {
     // Whatever ended the walk, the rest of the command is unjudged.
     stopWhole('too-complex', messageOf(error))
   }
-  const stop = strictest(inquiry.calls)
+  const stop = strictest(state.calls)
   return {
     stop,
-    parts: inquiry.calls,
-    unclear: inquiry.unclear && !stop,
-    scripts: [...inquiry.scripts],
+    parts: state.calls,
+    unclear: state.unclear && !stop,
+    scripts: [...state.scripts],
     endCwd: scope.cwd,
   }
 }

@@ -1,6 +1,6 @@
 /** What dsh prints about the rows and bundles that it could not start. */
 
-export interface Complaint {
+export interface BootError {
   /** dsh names a row by its id, by its module or by both. */
   id?: string
   module?: string
@@ -36,7 +36,7 @@ export const waiting = (missing: readonly string[]): string =>
 /** dsh follows an incompatibility with advice on how to run the plugin anyway. */
 const withoutAdvice = (reason: string) => reason.replace(/ Running it may cause .*/, '')
 
-function matches(text: string | undefined, pattern: RegExp): Complaint[] {
+function matches(text: string | undefined, pattern: RegExp): BootError[] {
   return [...(text ?? '').matchAll(pattern)].map(({ groups: { id, module, reason = '', missing } = {} }) => {
     const services = missing?.split(', ')
     if (services) return { id, module, missing: services, reason: waiting(services) }
@@ -44,7 +44,7 @@ function matches(text: string | undefined, pattern: RegExp): Complaint[] {
   })
 }
 
-export function rowComplaints(output: string): Complaint[] {
+export function rowErrors(output: string): BootError[] {
   const text = output.replaceAll('\r\n', '\n').replace(SOURCE_EXCERPT, '')
   return [
     ...matches(text, FAILED_ENTRY),
@@ -66,13 +66,13 @@ export const startupLog = (output: string): string | undefined => output.match(S
 /** The output without the line that names that log, and without what the SDK's server sends to its client. */
 export const diagnosticsIn = (output: string): string => output.replace(PROTOCOL_LINE, '').replace(STARTUP_LOG, '')
 
-const lacksPackage = ({ id, reason }: Complaint, row: string) => id === row && reason.includes('Cannot find package')
+const lacksPackage = ({ id, reason }: BootError, row: string) => id === row && reason.includes('Cannot find package')
 
 /** The wheel is built without the office suite that this row previews documents with. All else works without it. */
-export const isExpectedOfWheel = (complaint: Complaint): boolean => lacksPackage(complaint, 'office-to-pdf')
+export const isExpectedOfWheel = (bootError: BootError): boolean => lacksPackage(bootError, 'office-to-pdf')
 
 /** pip's executable cannot import a package of this row, and the web page does not load without it. */
-export const breaksWebPage = (complaint: Complaint): boolean => lacksPackage(complaint, 'workspace-controller')
+export const breaksWebPage = (bootError: BootError): boolean => lacksPackage(bootError, 'workspace-controller')
 
 /** dsh ends its refusal of a command by suggesting that the sandbox be given up, which we never pass on. */
 export const withoutFullAccessAdvice = (refusal: string): string =>

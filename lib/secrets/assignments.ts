@@ -1,4 +1,4 @@
-import { type Detector, type Finding, findingAt } from './detector.ts'
+import { type Detector, findingAt, type SensitiveMatch } from './detector.ts'
 import { isPlaceholder, looksRandom } from './plausibility.ts'
 
 const NAME_END = 'pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|key-data|auth|credentials?|(?<=&)sig|密码|密钥'
@@ -54,7 +54,7 @@ function isCredential(name: string, value: string, quoted: boolean): boolean {
   return namesPassword ? isPassword(value, couldBeCode, inEnvironment) : isKey(value)
 }
 
-function judge(match: RegExpExecArray): Finding | undefined {
+function judge(match: RegExpExecArray): SensitiveMatch | undefined {
   const { name = 'password', doubleQuoted, singleQuoted, bare } = match.groups ?? {}
   const value = doubleQuoted ?? singleQuoted ?? bare ?? ''
   if (!isCredential(name, value.slice(0, 200), bare === undefined)) return undefined

@@ -1,14 +1,14 @@
 import { assignments } from './assignments.ts'
 import { COLOUR_START, withoutColours } from './colours.ts'
 import { authorizations, urlCredentials } from './credentials.ts'
-import { type Detector, type Finding, findingAt } from './detector.ts'
+import { type Detector, findingAt, type SensitiveMatch } from './detector.ts'
 import { emails } from './emails.ts'
 import { ibans } from './ibans.ts'
 import { numbers } from './numbers.ts'
 import { privateKeys } from './private-keys.ts'
 import { vendorKeys } from './vendor-keys.ts'
 
-export type { Detector, Finding } from './detector.ts'
+export type { Detector, SensitiveMatch } from './detector.ts'
 
 /** The more exact come first: of two findings that start together, the first names the result. */
 export const SECRETS: readonly Detector[] = [privateKeys, vendorKeys, urlCredentials, authorizations, ...assignments]
@@ -20,8 +20,8 @@ export const customDetector = (kind: string, label: string, source: string): Det
   judge: (match) => (match[0] ? findingAt(match, kind, label) : undefined),
 })
 
-function findAll(text: string, detectors: readonly Detector[]): Finding[] {
-  const found: Finding[] = []
+function findAll(text: string, detectors: readonly Detector[]): SensitiveMatch[] {
+  const found: SensitiveMatch[] = []
   for (const { pattern, judge } of detectors) {
     pattern.lastIndex = 0
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
@@ -33,8 +33,8 @@ function findAll(text: string, detectors: readonly Detector[]): Finding[] {
   return found
 }
 
-function joinOverlaps(found: Finding[]): Finding[] {
-  const joined: Finding[] = []
+function joinOverlaps(found: SensitiveMatch[]): SensitiveMatch[] {
+  const joined: SensitiveMatch[] = []
   for (const finding of found.sort((a, b) => a.start - b.start)) {
     const last = joined.at(-1)
     if (!last || finding.start >= last.end) {
@@ -49,7 +49,7 @@ function joinOverlaps(found: Finding[]): Finding[] {
 }
 
 /** Findings in order of position. Those that overlap are joined, and a secret outranks the rest. */
-export function findSensitive(text: string, detectors: readonly Detector[] = SECRETS): Finding[] {
+export function findSensitive(text: string, detectors: readonly Detector[] = SECRETS): SensitiveMatch[] {
   if (!text.includes(COLOUR_START)) return joinOverlaps(findAll(text, detectors))
   const { plain, indexInText } = withoutColours(text)
   return joinOverlaps(findAll(plain, detectors)).map((finding) => ({
@@ -60,7 +60,7 @@ export function findSensitive(text: string, detectors: readonly Detector[] = SEC
 }
 
 /** What a record may hold about findings: how many of each kind. */
-export function countKinds(findings: readonly Finding[]): Record<string, number> {
+export function countKinds(findings: readonly SensitiveMatch[]): Record<string, number> {
   const counts: Record<string, number> = {}
   for (const { kind } of findings) counts[kind] = (counts[kind] ?? 0) + 1
   return counts

@@ -1,6 +1,6 @@
 export const PII_KINDS = ['email', 'phone', 'card', 'iban', 'cn-id', 'us-ssn'] as const
 
-export interface Finding {
+export interface SensitiveMatch {
   /** `secret`, one of `PII_KINDS`, or the kind of a custom pattern. */
   kind: string
   /** More exactly what it is, such as `github-token`. */
@@ -16,11 +16,17 @@ export interface Finding {
 export interface Detector {
   pattern: RegExp
   /** What the match really is, if anything. */
-  judge(match: RegExpExecArray, text: string): Finding | undefined
+  judge(match: RegExpExecArray, text: string): SensitiveMatch | undefined
 }
 
 /** A finding that covers `value`, which ends where the match does, or `tail` characters sooner. */
-export function findingAt(match: RegExpExecArray, kind: string, label: string, value = match[0], tail = 0): Finding {
+export function findingAt(
+  match: RegExpExecArray,
+  kind: string,
+  label: string,
+  value = match[0],
+  tail = 0,
+): SensitiveMatch {
   const end = match.index + match[0].length - tail
   return { kind, label, start: end - value.length, end }
 }

@@ -1,4 +1,4 @@
-import type { Detector, Finding } from './detector.ts'
+import type { Detector, SensitiveMatch } from './detector.ts'
 import { looksRandom } from './plausibility.ts'
 
 const MAX_KEY_CHARS = 16_000
@@ -11,10 +11,10 @@ const BASE64_RUN = /[A-Za-z\d+/]{32,}={0,2}/g
 const keyLinesIn = (body: string) =>
   [...body.matchAll(BASE64_RUN)].filter(([run]) => run.length >= 60 || looksRandom(run))
 
-const keyAt = (start: number, end: number): Finding => ({ kind: 'secret', label: 'private-key', start, end })
+const keyAt = (start: number, end: number): SensitiveMatch => ({ kind: 'secret', label: 'private-key', start, end })
 
 /** Output that was cut short has no footer; the key then ends where its lines stop following each other. */
-function fromHeader({ 0: whole, 1: body = '', 2: footer, index }: RegExpExecArray): Finding | undefined {
+function fromHeader({ 0: whole, 1: body = '', 2: footer, index }: RegExpExecArray): SensitiveMatch | undefined {
   let length = 0
   for (const line of keyLinesIn(body)) {
     if (line.index - length > MAX_GAP) break
@@ -24,7 +24,7 @@ function fromHeader({ 0: whole, 1: body = '', 2: footer, index }: RegExpExecArra
 }
 
 /** The end of a key without its header, as `tail` or a read from an offset shows it. */
-function fromFooter({ 0: footer, index }: RegExpExecArray, text: string): Finding | undefined {
+function fromFooter({ 0: footer, index }: RegExpExecArray, text: string): SensitiveMatch | undefined {
   const from = Math.max(0, index - MAX_KEY_CHARS, text.lastIndexOf(DASHES, index - DASHES.length))
   let start = index
   for (const line of keyLinesIn(text.slice(from, index)).reverse()) {

@@ -1,4 +1,4 @@
-import { type Finding, findSensitive } from './detect.ts'
+import { findSensitive, type SensitiveMatch } from './detect.ts'
 
 const MARK = 'REDACTED-BY-SUPREME'
 const PLACEHOLDER = new RegExp(`${MARK}:[\\w-]`)
@@ -7,7 +7,7 @@ const PLACEHOLDER = new RegExp(`${MARK}:[\\w-]`)
 export const hasPlaceholder = (text: string): boolean => PLACEHOLDER.test(text)
 
 /** Replaces findings, by default the secrets, with placeholders. Every line keeps its number. */
-export function redact(text: string, findings: readonly Finding[] = findSensitive(text)): string {
+export function redact(text: string, findings: readonly SensitiveMatch[] = findSensitive(text)): string {
   let redacted = ''
   let copied = 0
   for (const { label, start, end } of findings) {

@@ -2,7 +2,7 @@ import type { ModelFailure } from '../../lib/dsh/model.ts'
 import { type FailureClass, failureClassOf, ROUTE_FAULTS } from '../../lib/dsh/model-failure.ts'
 import type { RouterConfig } from './config.ts'
 
-interface Trouble {
+interface BreakerState {
   /** Failures since the last answer. */
   failures: number
   failedAt: number
@@ -18,7 +18,7 @@ const LASTING_FAULTS: readonly FailureClass[] = ['QUOTA', 'AUTH', 'INVALID_MODEL
 
 /** A breaker for each route: open after a failure, half open after a rest, closed by an answer. */
 export class Breakers {
-  readonly #troubles = new Map<string, Trouble>()
+  readonly #states = new Map<string, BreakerState>()
   readonly #settings: RouterConfig['circuit']
 
   constructor(settings: RouterConfig['circuit']) {
@@ -26,30 +26,30 @@ export class Breakers {
   }
 
   isOpen(route: string, now: number): boolean {
-    const trouble = this.#troubles.get(route)
-    return trouble !== undefined && (now < trouble.restUntil || now < trouble.trialUntil)
+    const state = this.#states.get(route)
+    return state !== undefined && (now < state.restUntil || now < state.trialUntil)
   }
 
   isFutile(route: string, now: number): boolean {
-    return now < (this.#troubles.get(route)?.futileUntil ?? now)
+    return now < (this.#states.get(route)?.futileUntil ?? now)
   }
 
   /** 0.5 just after a failure, and back to 1 over the window. */
   health(route: string, now: number): number {
-    const trouble = this.#troubles.get(route)
-    return trouble ? 0.5 + 0.5 * Math.min(1, (now - trouble.failedAt) / this.#settings.windowMs) : 1
+    const state = this.#states.get(route)
+    return state ? 0.5 + 0.5 * Math.min(1, (now - state.failedAt) / this.#settings.windowMs) : 1
   }
 
   /** A request sets out. If the breaker is half open, this is its trial. */
   attempted(route: string, now: number): void {
-    const trouble = this.#troubles.get(route)
-    if (trouble?.failures && !this.isOpen(route, now)) trouble.trialUntil = now + this.#settings.cooldownMs
+    const state = this.#states.get(route)
+    if (state?.failures && !this.isOpen(route, now)) state.trialUntil = now + this.#settings.cooldownMs
   }
 
   answered(route: string, now: number): void {
-    const trouble = this.#troubles.get(route)
+    const state = this.#states.get(route)
     // An answer during the rest may be to a request that set out before the failure.
-    if (trouble && now >= trouble.restUntil) Object.assign(trouble, { failures: 0, trialUntil: 0 })
+    if (state && now >= state.restUntil) Object.assign(state, { failures: 0, trialUntil: 0 })
   }
 
   /** Returns how long the route now rests, or undefined if it is not to blame. */
@@ -57,13 +57,13 @@ export class Breakers {
     const failureClass = failureClassOf(failure)
     if (!ROUTE_FAULTS.includes(failureClass)) return undefined
     const { cooldownMs, maxCooldownMs } = this.#settings
-    const before = this.#troubles.get(route) ?? { failures: 0, restUntil: 0 }
+    const before = this.#states.get(route) ?? { failures: 0, restUntil: 0 }
     // Requests that fail together are one outage, and lengthen the backoff once.
     const failures = now < before.restUntil ? before.failures : before.failures + 1
     const backoff = failureClass === 'QUOTA' ? maxCooldownMs : Math.min(cooldownMs * 2 ** (failures - 1), maxCooldownMs)
     const restUntil = Math.max(before.restUntil, now + (failure.providerRetryAfterMs ?? backoff))
     const isSure = failure.providerRetryAfterMs !== undefined || LASTING_FAULTS.includes(failureClass)
-    this.#troubles.set(route, {
+    this.#states.set(route, {
       failures,
       failedAt: now,
       restUntil,

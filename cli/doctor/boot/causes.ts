@@ -1,9 +1,9 @@
-import { type Complaint, waiting } from '../../../lib/dsh/boot-output.ts'
+import { type BootError, waiting } from '../../../lib/dsh/boot-output.ts'
 import { type Finding, fail } from '../../health/check.ts'
-import { atFault, complaintsIn, gist, rowName } from '../../probe/boot-errors.ts'
+import { atFault, bootErrorsIn, gist, rowName } from '../../probe/boot-errors.ts'
 import type { Probe } from '../../probe/probe.ts'
 import { placeText } from '../../profile/problem.ts'
-import { type ProfileSurvey, pluginCommand } from '../context.ts'
+import { type ProfileContext, pluginCommand } from '../context.ts'
 import { floatedFix, floatedFramework, reinstallFix } from '../machine/programs.ts'
 import { disableRow, isAddedRow, isOwnRow, isStockRow } from '../repair/repair.ts'
 import { bisect, type Suspect, suspectsIn } from './suspects.ts'
@@ -12,14 +12,14 @@ import { bisect, type Suspect, suspectsIn } from './suspects.ts'
 export type Reboot = (rows: object[]) => Promise<Probe>
 
 /** Names the row, its package, and the line that put it there or changed it. */
-export function accuse(survey: ProfileSurvey, { row, change }: Omit<Suspect, 'undo'>, harm: string): Finding {
+export function describeCause(context: ProfileContext, { row, change }: Omit<Suspect, 'undo'>, harm: string): Finding {
   const named = `Row ${row.id ?? 'without an id'} (${row.entry.name})`
   if (change) {
     const { field, origin } = change
     const by = origin.bundle ? ` by the bundle ${origin.bundle}` : ''
     const what = field === 'disabled' ? `is ${row.entry.disabled ? 'disabled' : 'enabled'}` : `has its "${field}" set`
     const fix = origin.bundle
-      ? `Update that bundle, or run: ${pluginCommand(survey, 'remove', origin.bundle)}`
+      ? `Update that bundle, or run: ${pluginCommand(context, 'remove', origin.bundle)}`
       : `Correct "${field}" there, or take it out.${field === 'config' ? ' It replaces the whole stock config.' : ''}`
     return fail(`${named} ${what}${by} at ${placeText(origin)}, and ${harm}`, fix)
   }
@@ -27,7 +27,7 @@ export function accuse(survey: ProfileSurvey, { row, change }: Omit<Suspect, 'un
   const config =
     row.origins.config && !row.origins.config.bundle ? `Check its config at ${placeText(row.origins.config)}. ` : ''
   const fix = bundle
-    ? `Update ${bundle}, or run: ${pluginCommand(survey, 'remove', bundle)}`
+    ? `Update ${bundle}, or run: ${pluginCommand(context, 'remove', bundle)}`
     : 'Mend the plugin, or take the row out.'
   return fail(
     `${named}, from ${bundle ? `the bundle ${bundle} at ` : ''}${placeText(row.origin)}, ${harm}`,
@@ -35,14 +35,14 @@ export function accuse(survey: ProfileSurvey, { row, change }: Omit<Suspect, 'un
   )
 }
 
-const stopper = (survey: ProfileSurvey, suspect: Omit<Suspect, 'undo'>, harm: string): Finding => ({
-  ...accuse(survey, suspect, harm),
-  repair: disableRow(survey, suspect.row),
+const stopper = (context: ProfileContext, suspect: Omit<Suspect, 'undo'>, harm: string): Finding => ({
+  ...describeCause(context, suspect, harm),
+  repair: disableRow(context, suspect.row),
 })
 
-function complaintsOf({ outcome, child, rows, inactive }: Probe): Complaint[] {
+function bootErrorsOf({ outcome, child, rows, inactive }: Probe): BootError[] {
   if (outcome === 'booted') return atFault(inactive)
-  if (outcome === 'failed') return atFault(complaintsIn(child.output))
+  if (outcome === 'failed') return atFault(bootErrorsIn(child.output))
   const plugins = rows.filter(({ name }) => !name.startsWith('cordis:'))
   const stuck = plugins.filter(({ state }) => state === 'importing' || state === 'loading')
   const reason = `it never finishes loading (dsh ${child.ending}).`
@@ -52,30 +52,30 @@ function complaintsOf({ outcome, child, rows, inactive }: Probe): Complaint[] {
   )
 }
 
-const rowOf = ({ profile }: ProfileSurvey, { id, module }: Complaint) =>
+const rowOf = ({ profile }: ProfileContext, { id, module }: BootError) =>
   profile.rows.findLast((row) => (id && row.id ? row.id === id : row.entry.name === module))
 
 /** The complaints that point straight at something of the user's. dsh's rows and ours also fail for what others did. */
-function directCauses(survey: ProfileSurvey, complaints: Complaint[], harm: string, suspects: Suspect[]): Finding[] {
-  const waitingRows = complaints.flatMap((complaint) => (complaint.missing && rowOf(survey, complaint)) || [])
+function directCauses(context: ProfileContext, bootErrors: BootError[], harm: string, suspects: Suspect[]): Finding[] {
+  const waitingRows = bootErrors.flatMap((bootError) => (bootError.missing && rowOf(context, bootError)) || [])
   const stockIsWaiting = waitingRows.some(isStockRow)
-  return complaints.flatMap((complaint) => {
-    const { reason, missing } = complaint
-    const row = rowOf(survey, complaint)
+  return bootErrors.flatMap((bootError) => {
+    const { reason, missing } = bootError
+    const row = rowOf(context, bootError)
     if (!row) return []
     const isSuspect = (field: string) => suspects.find((each) => each.row === row && each.change?.field === field)
     if (missing) {
       const injected = JSON.stringify(row.entry.inject ?? '')
       const changed = missing.some((service) => injected.includes(`"${service}"`)) && isSuspect('inject')
-      if (changed) return stopper(survey, changed, `${harm}: ${reason}.`)
-      return isAddedRow(row) && !stockIsWaiting ? stopper(survey, { row }, `${harm}: ${reason}.`) : []
+      if (changed) return stopper(context, changed, `${harm}: ${reason}.`)
+      return isAddedRow(row) && !stockIsWaiting ? stopper(context, { row }, `${harm}: ${reason}.`) : []
     }
     const suspect = isAddedRow(row) ? { row } : (isSuspect('config') ?? isSuspect('disabled'))
-    return suspect ? stopper(survey, suspect, `${harm}: ${reason}`) : []
+    return suspect ? stopper(context, suspect, `${harm}: ${reason}`) : []
   })
 }
 
-function describe({ outcome, child, error }: Probe, [first, ...more]: Complaint[]): string {
+function describe({ outcome, child, error }: Probe, [first, ...more]: BootError[]): string {
   if (first) return `row ${rowName(first)}: ${first.reason}${more.length > 0 ? ` (and ${more.length} more)` : ''}`
   const said = error ?? gist(child.output)
   const early = outcome === 'failed' && child.code === 0 ? ' before it had booted' : ''
@@ -83,16 +83,16 @@ function describe({ outcome, child, error }: Probe, [first, ...more]: Complaint[
 }
 
 /** What is left to say when no suspect was found guilty. */
-function unexplained(survey: ProfileSurvey, complaints: Complaint[], detail: string, suspects: Suspect[]): Finding {
-  const { rows, name } = survey.profile
-  const ours = complaints
-    .map((each) => (each.missing ? undefined : rowOf(survey, each)))
+function unexplained(context: ProfileContext, bootErrors: BootError[], detail: string, suspects: Suspect[]): Finding {
+  const { rows, name } = context.profile
+  const ours = bootErrors
+    .map((each) => (each.missing ? undefined : rowOf(context, each)))
     .find((row) => row && isOwnRow(row))
   if (ours) {
     const place = placeText(ours.origins.config ?? ours.origin)
     return fail(
       detail,
-      `Check the config of ${ours.id} at ${place}, or run: ${survey.command('setup', '--profile', name)}`,
+      `Check the config of ${ours.id} at ${place}, or run: ${context.command('setup', '--profile', name)}`,
     )
   }
   const untried = rows.filter((row) => !row.id && isAddedRow(row))
@@ -104,7 +104,7 @@ function unexplained(survey: ProfileSurvey, complaints: Complaint[], detail: str
     )
   }
   const cleared = suspects.length > 0 ? ' Undoing your plugins and overrides pinned it on none of them.' : ''
-  return fail(detail + cleared, `Correct what that names. If it is in dsh's own files: ${reinstallFix(survey)}`)
+  return fail(detail + cleared, `Correct what that names. If it is in dsh's own files: ${reinstallFix(context)}`)
 }
 
 const symptomOf = (probe: Probe) =>
@@ -112,26 +112,26 @@ const symptomOf = (probe: Probe) =>
     probe.outcome,
     probe.child.code,
     probe.inactive.length > 0,
-    complaintsOf(probe).some(({ missing }) => missing),
+    bootErrorsOf(probe).some(({ missing }) => missing),
   ].join()
 
 const STOPS = 'stops the boot'
 const INACTIVE = 'did not activate'
 
 /** Who stopped a boot, or kept a row out of it: whoever dsh names, else whoever it boots well without. */
-export async function blameBoot(survey: ProfileSurvey, probe: Probe, reboot: Reboot): Promise<Finding[]> {
-  const floated = floatedFramework(survey).filter((each) => /-(?:hmr|loader) /.test(each))
-  const complaints = complaintsOf(probe)
-  const reason = describe(probe, complaints)
+export async function explainBoot(context: ProfileContext, probe: Probe, reboot: Reboot): Promise<Finding[]> {
+  const floated = floatedFramework(context).filter((each) => /-(?:hmr|loader) /.test(each))
+  const bootErrors = bootErrorsOf(probe)
+  const reason = describe(probe, bootErrors)
   if (floated.length > 0 && /HMR service|registerConfig/.test(probe.child.output)) {
-    return [fail(`dsh cannot boot on ${floated.join(', ')}: ${gist(probe.child.output)}`, floatedFix(survey))]
+    return [fail(`dsh cannot boot on ${floated.join(', ')}: ${gist(probe.child.output)}`, floatedFix(context))]
   }
   const hasBooted = probe.outcome === 'booted'
-  const suspects = suspectsIn(survey.profile)
-  const direct = directCauses(survey, complaints, hasBooted ? INACTIVE : STOPS, suspects)
+  const suspects = suspectsIn(context.profile)
+  const direct = directCauses(context, bootErrors, hasBooted ? INACTIVE : STOPS, suspects)
   if (direct.length > 0) return direct
   const culprit = await bisect(suspects, async (rows) => symptomOf(await reboot(rows)) === symptomOf(probe))
-  if (culprit) return [stopper(survey, culprit, `${hasBooted ? 'keeps a plugin from activating' : STOPS}: ${reason}`)]
+  if (culprit) return [stopper(context, culprit, `${hasBooted ? 'keeps a plugin from activating' : STOPS}: ${reason}`)]
   const summary = hasBooted ? 'dsh boots, but a plugin did not activate' : 'The profile does not boot'
-  return [unexplained(survey, complaints, `${summary}: ${reason}`, suspects)]
+  return [unexplained(context, bootErrors, `${summary}: ${reason}`, suspects)]
 }

@@ -3,15 +3,15 @@ import { AGENT_LOOP_ROW } from '../../../lib/dsh/loader.ts'
 import { PACKAGE_NAME } from '../../../lib/version.ts'
 import { activeRows, bootVerdict, probeChecks } from '../../health/boot.ts'
 import { type Examination, type Finding, fail, pass, type Result, skip, warn } from '../../health/check.ts'
-import { examine } from '../../health/run-checks.ts'
+import { runChecks } from '../../health/run-checks.ts'
 import { gist } from '../../probe/boot-errors.ts'
 import type { Attempt, Evidence } from '../../probe/evidence.ts'
 import type { Probe } from '../../probe/probe.ts'
 import { BASE_BUNDLE } from '../../profile/locations.ts'
 import type { Dsh } from '../../runtime/dsh.ts'
-import type { ProfileSurvey } from '../context.ts'
+import type { ProfileContext } from '../context.ts'
 import { reinstallFix } from '../machine/programs.ts'
-import { accuse, blameBoot, type Reboot } from './causes.ts'
+import { describeCause, explainBoot, type Reboot } from './causes.ts'
 import { bisect, suspectsIn } from './suspects.ts'
 import { trialBoot } from './trial.ts'
 
@@ -19,18 +19,18 @@ import { trialBoot } from './trial.ts'
 const DEADLINE_MS = 900_000
 const MIN_STALL_SECONDS = 8
 
-interface Subject extends ProfileSurvey {
+interface Subject extends ProfileContext {
   probe: Probe
   /** Whether pip's executable lacks a row that its web page needs. That row is not among the probe's `inactive`. */
   hasNoWebPage: boolean
   reboot: Reboot
 }
 
-async function blameLingering(subject: Subject, handles: string[]): Promise<Finding> {
+async function explainLingering(subject: Subject, handles: string[]): Promise<Finding> {
   const lingers = async (rows: object[]) => Boolean((await subject.reboot(rows)).lingering)
   const culprit = await bisect(suspectsIn(subject.profile), lingers)
   const harm = `keeps dsh from exiting (open handles: ${handles.join(', ')}).`
-  if (culprit) return { ...accuse(subject, culprit, harm), status: 'warn' }
+  if (culprit) return { ...describeCause(subject, culprit, harm), status: 'warn' }
   return warn(`dsh booted, but something ${harm}`, 'Mend any other finding first. Until then, end runs with Ctrl-C.')
 }
 
@@ -38,8 +38,8 @@ const boot: Examination<Subject> = {
   id: 'boot',
   run(subject) {
     const { probe, profile, reboot } = subject
-    if (probe.outcome !== 'booted' || probe.inactive.length > 0) return blameBoot(subject, probe, reboot)
-    if (probe.lingering && profile.app) return blameLingering(subject, probe.lingering)
+    if (probe.outcome !== 'booted' || probe.inactive.length > 0) return explainBoot(subject, probe, reboot)
+    if (probe.lingering && profile.app) return explainLingering(subject, probe.lingering)
     // The `bundles` check has named those that the files show dsh to skip.
     return profile.bundles.some(({ skipped }) => skipped) ? activeRows(probe) : bootVerdict(profile, probe)
   },
@@ -65,11 +65,11 @@ function sandboxFix(subject: Subject): string {
   return `Install bubblewrap (bwrap): pip's dsh has no other sandbox. Or use the same release, unpacked, which needs none: ${unpacked}`
 }
 
-async function blameCall(subject: Subject, kind: 'toolCall' | 'shell', { text }: Attempt): Promise<Finding> {
+async function explainCall(subject: Subject, kind: 'toolCall' | 'shell', { text }: Attempt): Promise<Finding> {
   const fails = async (rows: object[]) => (await subject.reboot(rows)).evidence?.[kind].outcome !== 'ran'
   const culprit = await bisect(suspectsIn(subject.profile), fails)
   const harm = `${kind === 'shell' ? 'even "echo"' : 'every tool call'} fails: ${gist(text)}`
-  if (culprit) return accuse(subject, culprit, `is why ${harm}`)
+  if (culprit) return describeCause(subject, culprit, `is why ${harm}`)
   if (kind === 'shell' && /sandbox/i.test(text)) {
     return fail(`The sandbox refuses every command, so ${harm}`, sandboxFix(subject))
   }
@@ -85,7 +85,7 @@ const toolCall: Examination<Subject> = {
     if (!attempt || subject.probe.outcome !== 'booted') return []
     return attempt.outcome === 'ran'
       ? pass('A harmless tool call ran in a real turn.')
-      : blameCall(subject, 'toolCall', attempt)
+      : explainCall(subject, 'toolCall', attempt)
   },
 }
 
@@ -96,7 +96,9 @@ const sandbox: Examination<Subject> = {
     if (outcome !== 'booted' || evidence?.toolCall.outcome !== 'ran') return []
     const { shell, sandboxMode = 'no sandbox mode' } = evidence
     if (shell.outcome === 'absent') return skip('The profile has no shell tool.')
-    return shell.outcome === 'ran' ? pass(`A shell command ran (${sandboxMode}).`) : blameCall(subject, 'shell', shell)
+    return shell.outcome === 'ran'
+      ? pass(`A shell command ran (${sandboxMode}).`)
+      : explainCall(subject, 'shell', shell)
   },
 }
 
@@ -108,26 +110,26 @@ const services: Examination<Subject> = {
 }
 
 /** Two boots of one profile must not overlap, so the checks that may boot it again run one after another. */
-export async function examineBoot(
-  survey: ProfileSurvey,
+export async function checkBoot(
+  context: ProfileContext,
   dsh: Dsh,
 ): Promise<{ results: Result[]; evidence?: Evidence }> {
   const withoutKnownFault = (probe: Probe): Probe =>
     dsh.executable ? { ...probe, inactive: probe.inactive.filter((row) => !breaksWebPage(row)) } : probe
-  const first = await trialBoot(dsh, survey.profile)
+  const first = await trialBoot(dsh, context.profile)
   const probe = withoutKnownFault(first)
   // A search for a plugin that hangs waits a few times as long as a boot without it took.
   let stallSeconds: number | undefined
   async function reboot(rows: object[]) {
-    const again = await trialBoot(dsh, survey.profile, { rows, stallSeconds })
+    const again = await trialBoot(dsh, context.profile, { rows, stallSeconds })
     if (again.outcome === 'booted') stallSeconds = Math.max(MIN_STALL_SECONDS, Math.ceil(again.ms / 250))
     return withoutKnownFault(again)
   }
-  const subject = { ...survey, probe, hasNoWebPage: first.inactive.length > probe.inactive.length, reboot }
+  const subject = { ...context, probe, hasNoWebPage: first.inactive.length > probe.inactive.length, reboot }
   const isOursInactive = probe.inactive.some(({ module }) => module?.startsWith(`${PACKAGE_NAME}/`))
   const results: Result[] = []
   for (const check of [boot, webPage, services, toolCall, sandbox]) {
-    results.push(...(await examine([check], subject, DEADLINE_MS)))
+    results.push(...(await runChecks([check], subject, DEADLINE_MS)))
     // The policy stops every turn while a plugin that it must have is down, so a call could show nothing more.
     if (isOursInactive || results.some(({ id, status }) => id === services.id && status === 'fail')) break
   }

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
 import { supremeDir } from '../../../lib/store/locations.ts'
 import { type Examination, orPass, warn } from '../../health/check.ts'
-import type { Survey } from '../context.ts'
+import type { DoctorContext } from '../context.ts'
 import { unwritable } from './folder.ts'
 
-export const audit: Examination<Survey> = {
+export const audit: Examination<DoctorContext> = {
   id: 'audit-writes',
   async run({ home }) {
     const state = supremeDir(home)

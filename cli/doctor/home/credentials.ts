@@ -10,7 +10,7 @@ import { placeText, problemText } from '../../profile/problem.ts'
 import type { Profile } from '../../profile/read.ts'
 import { enabledRowsOf } from '../../profile/stock-rows.ts'
 import { lineOf } from '../../profile/yaml.ts'
-import type { Survey } from '../context.ts'
+import type { DoctorContext } from '../context.ts'
 import { envValues } from './settings.ts'
 
 const NAME = /^[A-Za-z_]\w*$/
@@ -30,16 +30,16 @@ export function judgeMode(file: string, platform = process.platform): Finding {
 }
 
 /** 0.2 reads the file in neither its headless nor its sdk-minimal profile, and then a fault in it stops nothing. */
-function asItMatters(finding: Finding, { line, profiles }: Survey): Finding {
+function asItMatters(finding: Finding, { line, profiles }: DoctorContext): Finding {
   const isRead = line !== '0.2' || profiles.some(readsCredentials)
   return isRead || finding.status !== 'fail' ? finding : { ...finding, status: 'warn', blocksBoot: false }
 }
 
-export const credentialsMode: Examination<Survey> = {
+export const credentialsMode: Examination<DoctorContext> = {
   id: 'credentials-mode',
-  run(survey) {
-    const file = credentialsFile(survey.home)
-    return existsSync(file) ? asItMatters(judgeMode(file), survey) : []
+  run(context) {
+    const file = credentialsFile(context.home)
+    return existsSync(file) ? asItMatters(judgeMode(file), context) : []
   },
 }
 
@@ -52,7 +52,11 @@ function entryFaults(file: string, entries: Record<string, unknown>): Finding[] 
   })
 }
 
-function versionedFaults({ line, pin, command }: Survey, file: string, values: Record<string, unknown>): Finding[] {
+function versionedFaults(
+  { line, pin, command }: DoctorContext,
+  file: string,
+  values: Record<string, unknown>,
+): Finding[] {
   const at = (key: string) => placeText({ file, line: lineOf(values, [key]) })
   const flatKey = Object.keys(values).find((key) => key !== 'version' && typeof values[key] === 'string')
   const mixed = `${at(flatKey ?? '')}: this flat key is mixed into the "version" and "refs" layout.`
@@ -72,7 +76,7 @@ function versionedFaults({ line, pin, command }: Survey, file: string, values: R
 }
 
 /** Otherwise a key that works in the web app is missing in a headless run, with no word of why. */
-function ignoredKey({ line, home, profiles }: Survey, file: string, stored: unknown): Finding[] {
+function ignoredKey({ line, home, profiles }: DoctorContext, file: string, stored: unknown): Finding[] {
   const without = profiles.filter((profile) => profile.complete && !readsCredentials(profile)).map(({ name }) => name)
   if (line !== '0.2' || without.length === 0 || !valueAt(stored, [API_KEY])) return []
   if ([process.env, ...envValues(home)].some((variables) => variables[API_KEY])) return []
@@ -81,19 +85,19 @@ function ignoredKey({ line, home, profiles }: Survey, file: string, stored: unkn
 }
 
 /** Never repaired, and never quoted. */
-export const credentials: Examination<Survey> = {
+export const credentials: Examination<DoctorContext> = {
   id: 'credentials',
-  run(survey) {
-    const file = credentialsFile(survey.home)
+  run(context) {
+    const file = credentialsFile(context.home)
     if (!existsSync(file)) return []
     const { values, problem } = readDocument(file)
-    if (problem) return asItMatters(blocker(problemText(problem), problem.fix), survey)
+    if (problem) return asItMatters(blocker(problemText(problem), problem.fix), context)
     const versioned = typeof values.version === 'number' || isRecord(values.refs)
-    const faults = versioned ? versionedFaults(survey, file, values) : entryFaults(file, values)
+    const faults = versioned ? versionedFaults(context, file, values) : entryFaults(file, values)
     return orPass(
       [
-        ...faults.map((fault) => asItMatters(fault, survey)),
-        ...ignoredKey(survey, file, versioned ? values.refs : values),
+        ...faults.map((fault) => asItMatters(fault, context)),
+        ...ignoredKey(context, file, versioned ? values.refs : values),
       ],
       `${file} has the ${versioned ? '"version" and "refs"' : 'flat'} layout.`,
     )

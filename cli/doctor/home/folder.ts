@@ -4,7 +4,7 @@ import { supremeDir } from '../../../lib/store/locations.ts'
 import { codeOf } from '../../../lib/values.ts'
 import { blocker, type Examination, type Finding, orPass, pass, warn } from '../../health/check.ts'
 import { ancestry, entriesOf } from '../../os/folders.ts'
-import type { Survey } from '../context.ts'
+import type { DoctorContext } from '../context.ts'
 
 /** Why dsh could not write in a folder, which it would first create if need be. Nothing is written to find out. */
 export function unwritable(folder: string): Finding[] {
@@ -21,7 +21,7 @@ export function unwritable(folder: string): Finding[] {
   }
 }
 
-export const home: Examination<Survey> = {
+export const home: Examination<DoctorContext> = {
   id: 'home',
   run({ home }) {
     const faults = unwritable(home)
@@ -32,7 +32,7 @@ export const home: Examination<Survey> = {
   },
 }
 
-export const profiles: Examination<Survey> = {
+export const profiles: Examination<DoctorContext> = {
   id: 'profiles',
   run({ home, existing, command }) {
     const root = join(home, 'profiles')

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Examination, warn } from '../../health/check.ts'
 import { profileStateDir } from '../../profile/locations.ts'
-import type { Survey } from '../context.ts'
+import type { DoctorContext } from '../context.ts'
 
-export const interrupted: Examination<Survey> = {
+export const interrupted: Examination<DoctorContext> = {
   id: 'interrupted',
   async run({ home, profiles, command }) {
     // Looking first spares most runs the journal's code.

@@ -6,7 +6,7 @@ import { type Examination, orPass, warn } from '../../health/check.ts'
 import { ancestry, entriesOf, realPath } from '../../os/folders.ts'
 import { isOurs } from '../../runtime/install.ts'
 import { runtimeFolder } from '../../runtime/runtime-folder.ts'
-import type { Survey } from '../context.ts'
+import type { DoctorContext } from '../context.ts'
 
 const LINK_DEPTH = 2
 
@@ -23,7 +23,7 @@ function projectOf(root: string): string | undefined {
 }
 
 /** Folders that an update or an uninstall removes whole. */
-function installFolders({ install }: Survey, home: string): string[] {
+function installFolders({ install }: DoctorContext, home: string): string[] {
   const apps = [home, install?.root ?? home].flatMap((path) => ancestry(path).find(isDesktopApp) ?? [])
   const own = install && !isOurs(install) ? [projectOf(install.root) ?? install.root] : []
   return [...new Set([...apps, ...own])]
@@ -38,11 +38,11 @@ function folderLinks(folder: string, depth: number): string[] {
   })
 }
 
-export const layout: Examination<Survey> = {
+export const layout: Examination<DoctorContext> = {
   id: 'layout',
-  run(survey) {
-    const home = realPath(survey.home)
-    const folders = installFolders(survey, home)
+  run(context) {
+    const home = realPath(context.home)
+    const folders = installFolders(context, home)
     const holder = [...folders, realPath(runtimeFolder())].find((folder) => isWithin(home, folder))
     const findings = folders.flatMap((folder) =>
       folderLinks(folder, LINK_DEPTH)
@@ -55,7 +55,7 @@ export const layout: Examination<Survey> = {
         ),
     )
     if (holder) {
-      const detail = `The home ${survey.home} is inside the install directory ${holder}. An update may delete your sessions and keys.`
+      const detail = `The home ${context.home} is inside the install directory ${holder}. An update may delete your sessions and keys.`
       findings.unshift(warn(detail, 'Move the home out of it, and set DSH_HOME to the new place.'))
     }
     return orPass(findings, 'The home is apart from the install directory.')

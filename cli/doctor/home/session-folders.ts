@@ -8,7 +8,7 @@ import type { Row } from '../../profile/layers.ts'
 import { type Profile, readProfile } from '../../profile/read.ts'
 import { enabledRowsOf, textAt } from '../../profile/stock-rows.ts'
 import { isExpression } from '../../profile/yaml.ts'
-import type { Survey } from '../context.ts'
+import type { DoctorContext } from '../context.ts'
 
 /** dsh refuses a sessions folder that holds a log in the other encoding, and sdk-minimal alone does not compress. */
 interface Store {
@@ -30,7 +30,7 @@ function storesOf(profile: Profile): Store[] {
 }
 
 /** One log of each encoding that the folder holds, by whether it is compressed. */
-function samplesIn(folder: string, { line = '0.1' }: Survey): Map<boolean, string> {
+function samplesIn(folder: string, { line = '0.1' }: DoctorContext): Map<boolean, string> {
   const samples = new Map<boolean, string>()
   for (const session of pathsIn(folder).flatMap(pathsIn)) {
     for (const { name } of entriesOf(session)) {
@@ -49,10 +49,10 @@ function ownFolderFix({ profile, row }: Store): string {
   return `Give ${profile.name} a folder of its own. Add to ${profile.patch.file}: ${line}`
 }
 
-function judgeFolder(folder: string, stores: Store[], survey: Survey): Finding[] {
+function judgeFolder(folder: string, stores: Store[], context: DoctorContext): Finding[] {
   const [compressing = [], plain = []] = [true, false].map((is) => stores.filter(({ compressed }) => compressed === is))
   const isShared = compressing.length > 0 && plain.length > 0
-  const samples = survey.quick && !isShared ? new Map<boolean, string>() : samplesIn(folder, survey)
+  const samples = context.quick && !isShared ? new Map<boolean, string>() : samplesIn(folder, context)
   const refused = stores.filter(({ compressed }) => samples.has(!compressed))
   const fixes = isShared ? plain.map(ownFolderFix) : []
   const [first] = refused
@@ -69,12 +69,12 @@ function judgeFolder(folder: string, stores: Store[], survey: Survey): Finding[]
   return [warn(detail, fixes.join('\n'))]
 }
 
-export const sessionFolders: Examination<Survey> = {
+export const sessionFolders: Examination<DoctorContext> = {
   id: 'sessions-folder',
-  async run(survey) {
+  async run(context) {
     // Listing thousands of sessions would hold up the start of the boots.
     await setImmediate()
-    const { home, existing, install, profiles } = survey
+    const { home, existing, install, profiles } = context
     const others = existing
       .filter((name) => !profiles.some((profile) => profile.name === name))
       .map((name) => readProfile(home, name, { dshEntry: install?.entry }))
@@ -84,7 +84,7 @@ export const sessionFolders: Examination<Survey> = {
       judgeFolder(
         folder,
         stores.filter((store) => store.folder === folder),
-        survey,
+        context,
       ),
     )
   },

@@ -10,7 +10,7 @@ import { gist } from '../../probe/boot-errors.ts'
 import { findPackage } from '../../profile/bundles.ts'
 import { BASE_BUNDLE } from '../../profile/locations.ts'
 import { nodeRange } from '../../runtime/dsh.ts'
-import type { Survey } from '../context.ts'
+import type { DoctorContext } from '../context.ts'
 import type { SessionScan } from '../session-scan.ts'
 
 const SCANNER = join(packageRoot, 'dist', 'plugins', 'session-scan.js')
@@ -21,7 +21,7 @@ function listed(lines: string[]): string {
   return [...lines.slice(0, MAX_LISTED), ...more].join('\n')
 }
 
-function judge({ read, total, old, foreign, damaged }: SessionScan, { profiles, install, command }: Survey) {
+function judge({ read, total, old, foreign, damaged }: SessionScan, { profiles, install, command }: DoctorContext) {
   const findings = []
   if (foreign.length > 0) {
     findings.push(
@@ -51,10 +51,10 @@ function judge({ read, total, old, foreign, damaged }: SessionScan, { profiles, 
 }
 
 /** The logs are compressed with zstd, which Node 20 cannot read, so dsh's Node reads them. */
-export const sessions: Examination<Survey> = {
+export const sessions: Examination<DoctorContext> = {
   id: 'sessions',
-  async run(survey) {
-    const { dsh, home, line, quick } = survey
+  async run(context) {
+    const { dsh, home, line, quick } = context
     const root = join(home, 'sessions')
     if (quick || !dsh || entriesOf(root).length === 0) return []
     const library = findPackage(stockModule(SESSIONS_MODULE), findPackage(BASE_BUNDLE, dsh.entry) ?? dsh.entry)
@@ -67,6 +67,6 @@ export const sessions: Examination<Survey> = {
       deadlineMs: 20_000,
     })
     if (code !== 0) throw new Error(`the reader of ${root} ${ending}. ${gist(stderr)}`)
-    return judge(JSON.parse(stdout), survey)
+    return judge(JSON.parse(stdout), context)
   },
 }

@@ -8,9 +8,9 @@ import { readDocument } from '../../profile/documents.ts'
 import { placeText, problemText } from '../../profile/problem.ts'
 import { readSource } from '../../profile/source.ts'
 import { needsMove } from '../../setup/move/traces.ts'
-import type { Survey } from '../context.ts'
+import type { DoctorContext } from '../context.ts'
 
-export const settings: Examination<Survey> = {
+export const settings: Examination<DoctorContext> = {
   id: 'settings',
   run({ home, line, profiles, command }) {
     const file = settingsFile(home)
@@ -42,7 +42,7 @@ export const envValues = (home: string): NodeJS.Dict<string>[] =>
     .map(readSource)
     .map((text) => (typeof text === 'string' ? parseEnv(text) : {}))
 
-function envFaults(file: string, { home, line }: Survey): Finding[] {
+function envFaults(file: string, { home, line }: DoctorContext): Finding[] {
   const isHomes = file === join(home, '.env')
   // The current folder's file stops a dsh started here, but not our boot, which has a folder of its own.
   const refusal = isHomes ? blocker : fail
@@ -69,11 +69,11 @@ function envFaults(file: string, { home, line }: Survey): Finding[] {
   })
 }
 
-export const envFile: Examination<Survey> = {
+export const envFile: Examination<DoctorContext> = {
   id: 'env-file',
-  run(survey) {
-    const files = envFiles(survey.home)
-    const faults = files.flatMap((file) => envFaults(file, survey))
+  run(context) {
+    const files = envFiles(context.home)
+    const faults = files.flatMap((file) => envFaults(file, context))
     return files.length > 0 ? orPass(faults, `dsh accepts ${files.join(' and ')}.`) : []
   },
 }

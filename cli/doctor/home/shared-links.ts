@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { blocker, type Examination } from '../../health/check.ts'
 import { entriesOf } from '../../os/folders.ts'
 import { findPackage } from '../../profile/bundles.ts'
-import type { Survey } from '../context.ts'
+import type { DoctorContext } from '../context.ts'
 import { moveAside } from '../repair/repair.ts'
 
 /** The names of the packages in a `node_modules` that are not links. */
@@ -14,7 +14,7 @@ function unlinked(modules: string, scope = ''): string[] {
 }
 
 /** A copy or a restore that follows links turns these into real folders. Only 0.1 keeps them. */
-export const sharedLinks: Examination<Survey> = {
+export const sharedLinks: Examination<DoctorContext> = {
   id: 'shared-links',
   run({ home, install, line }) {
     if (!install || line !== '0.1') return []

@@ -6,7 +6,7 @@ import { findOnPath } from '../../os/search-path.ts'
 import { nodeRange } from '../../runtime/dsh.ts'
 import { nodeVersion } from '../../runtime/node.ts'
 import { readRemembered } from '../../runtime/remembered.ts'
-import type { MachineSurvey, Survey } from '../context.ts'
+import type { DoctorContext, MachineContext } from '../context.ts'
 
 /** A build can have the right version and still lack these, as one without zstd does. */
 const FEATURES = ['zlib.createZstdDecompress', 'Promise.withResolvers', "require('module').stripTypeScriptTypes"]
@@ -27,7 +27,7 @@ async function missingFeatures(node: string): Promise<string[]> {
 }
 
 /** Typed by its name, the user's own dsh runs on the first Node on PATH, whichever one we would pick. */
-function wrongNodeFirst({ install, home, command }: Survey, [first]: string[]): Finding | undefined {
+function wrongNodeFirst({ install, home, command }: DoctorContext, [first]: string[]): Finding | undefined {
   const range = nodeRange(install)
   if (install?.source !== 'path' || !first || satisfies(nodeVersion(first) ?? '', range)) return undefined
   const report = readRemembered(home) ? warn : fail
@@ -37,10 +37,10 @@ function wrongNodeFirst({ install, home, command }: Survey, [first]: string[]): 
   )
 }
 
-export const node: Examination<MachineSurvey> = {
+export const node: Examination<MachineContext> = {
   id: 'node',
-  async run(survey) {
-    const { node, install, quick, proven, command } = survey
+  async run(context) {
+    const { node, install, quick, proven, command } = context
     if (install?.executable) return pass("pip's dsh holds a Node of its own.")
     const copies = copiesOnPath()
     const provision = `Install a current Node 24, or have a private one installed: ${command('setup')}`
@@ -54,6 +54,6 @@ export const node: Examination<MachineSurvey> = {
     const others = copies.filter((path) => realPath(path) !== realPath(node.path))
     const competing =
       others.length > 0 ? ` Also on PATH: ${(quick ? others : others.map(withVersion)).join(', ')}.` : ''
-    return wrongNodeFirst(survey, copies) ?? pass(`${chosen}.${competing}`)
+    return wrongNodeFirst(context, copies) ?? pass(`${chosen}.${competing}`)
   },
 }

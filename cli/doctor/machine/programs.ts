@@ -11,9 +11,9 @@ import { findPackage } from '../../profile/bundles.ts'
 import { runDsh } from '../../runtime/dsh.ts'
 import { isOurs, isPinnedRelease, programOf } from '../../runtime/install.ts'
 import { PNPM_RANGE } from '../../runtime/pnpm.ts'
-import type { MachineSurvey, Survey } from '../context.ts'
+import type { DoctorContext, MachineContext } from '../context.ts'
 
-export const pnpm: Examination<Survey> = {
+export const pnpm: Examination<DoctorContext> = {
   id: 'pnpm',
   run({ pnpm, command }) {
     if (pnpm) return pass(`pnpm ${pnpm.version} at ${pnpm.path}.`)
@@ -26,17 +26,17 @@ export const pnpm: Examination<Survey> = {
   },
 }
 
-export function reinstallFix({ install, command }: Survey): string {
+export function reinstallFix({ install, command }: DoctorContext): string {
   const pinned = command('setup', '--pinned')
   return install && isOurs(install)
     ? `Delete ${install.location}, which holds nothing of yours, then run: ${pinned}`
     : `Reinstall that dsh, or use the pinned one: ${pinned}`
 }
 
-export const dsh: Examination<MachineSurvey> = {
+export const dsh: Examination<MachineContext> = {
   id: 'dsh',
-  async run(survey) {
-    const { install, installError, dsh, home, quick, proven, command } = survey
+  async run(context) {
+    const { install, installError, dsh, home, quick, proven, command } = context
     if (installError) throw installError
     if (!install) return blocker('No dsh is installed.', `Run: ${command('setup')}`)
     const found = `dsh ${install.version} at ${programOf(install)}`
@@ -44,17 +44,17 @@ export const dsh: Examination<MachineSurvey> = {
     const { stdout, output, ending } = await runDsh(dsh, home, ['--version'], { deadlineMs: 20_000 })
     if (/\d+\.\d+\.\d+/.test(stdout)) return pass(`${found}.`)
     const answer = `${found} gave no version${install.executable ? '' : ` on Node ${dsh.nodeVersion}`}: it ${ending}`
-    if (output.trim()) return blocker(`${answer}. ${gist(output)}`, reinstallFix(survey))
+    if (output.trim()) return blocker(`${answer}. ${gist(output)}`, reinstallFix(context))
     const cause =
       !install.executable && readFileSync(install.entry, 'utf8').includes('import.meta.main')
         ? 'Use Node 24.2 or newer: this dsh relies on import.meta.main. Or: '
         : ''
-    return blocker(`${answer} and printed nothing.`, cause + reinstallFix(survey))
+    return blocker(`${answer} and printed nothing.`, cause + reinstallFix(context))
   },
 }
 
 /** The framework packages that an install of the pinned release holds at other versions than the pin's. */
-export function floatedFramework({ install, pin }: Survey): string[] {
+export function floatedFramework({ install, pin }: DoctorContext): string[] {
   if (!install || !isPinnedRelease(install)) return []
   return Object.entries(pin.framework).flatMap(([name, pinned]) => {
     const folder = findPackage(name, install.entry)
@@ -64,15 +64,15 @@ export function floatedFramework({ install, pin }: Survey): string[] {
 }
 
 /** A plain reinstall would only float again. */
-export const floatedFix = (survey: Survey): string =>
-  survey.install && isOurs(survey.install)
-    ? reinstallFix(survey)
-    : `Hold them at the pinned versions with your package manager's overrides, or run: ${survey.command('setup', '--pinned')}`
+export const floatedFix = (context: DoctorContext): string =>
+  context.install && isOurs(context.install)
+    ? reinstallFix(context)
+    : `Hold them at the pinned versions with your package manager's overrides, or run: ${context.command('setup', '--pinned')}`
 
-export const pin: Examination<Survey> = {
+export const pin: Examination<DoctorContext> = {
   id: 'pin',
-  run(survey) {
-    const { install, pin, command } = survey
+  run(context) {
+    const { install, pin, command } = context
     if (!install) return skip(`There is no dsh to compare with the pin, ${pin.version}.`)
     if (!isPinnedRelease(install)) {
       return warn(
@@ -80,9 +80,9 @@ export const pin: Examination<Survey> = {
         `See what holds on it: ${command('verify')}\nOr use the pin: ${command('setup', '--pinned')}`,
       )
     }
-    const floated = floatedFramework(survey)
+    const floated = floatedFramework(context)
     if (floated.length === 0) return pass(`dsh is the pinned release, on its own framework versions.`)
-    return warn(`dsh's framework has floated, and may not boot: ${floated.join(', ')}.`, floatedFix(survey))
+    return warn(`dsh's framework has floated, and may not boot: ${floated.join(', ')}.`, floatedFix(context))
   },
 }
 
@@ -93,7 +93,7 @@ export function missingExports(root: string): string[] {
   return files.filter((file) => !existsSync(file))
 }
 
-export const dist: Examination<Survey> = {
+export const dist: Examination<DoctorContext> = {
   id: 'dist',
   run() {
     const missing = missingExports(packageRoot)

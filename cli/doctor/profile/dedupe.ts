@@ -5,7 +5,7 @@ import { entriesOf, realPath } from '../../os/folders.ts'
 import { findPackage } from '../../profile/bundles.ts'
 import { readManifest } from '../../profile/manifest.ts'
 import type { Profile } from '../../profile/read.ts'
-import { type ProfileSurvey, pluginCommand } from '../context.ts'
+import { type ProfileContext, pluginCommand } from '../context.ts'
 import { moveAside } from '../repair/repair.ts'
 
 const SCOPE = '@deepseek-ai'
@@ -15,7 +15,7 @@ const TOOLS_PACKAGE = `${SCOPE}/dsh-tools`
 const CORE = /^(?:dsh-|cordis)/
 
 /** In a checkout, a package is found only from those that depend on it. */
-function dshsOwn(name: string, { install, profile }: ProfileSurvey): string | undefined {
+function dshsOwn(name: string, { install, profile }: ProfileContext): string | undefined {
   const stock = profile.bundles.flatMap((bundle) => (bundle.name.startsWith(SCOPE) && bundle.dir) || [])
   const anchors = install ? [install.entry, ...stock.map((dir) => join(realPath(dir), 'package.json'))] : []
   const inProfile = realPath(profile.dir)
@@ -37,15 +37,15 @@ function responsibleFor(copies: string[], { dir, manifest }: Profile): string[] 
   })
 }
 
-export const dedupe: Examination<ProfileSurvey> = {
+export const dedupe: Examination<ProfileContext> = {
   id: 'dedupe',
-  run(survey) {
-    const { profile, home } = survey
+  run(context) {
+    const { profile, home } = context
     const pathOf = (name: string) => join(profile.dir, 'node_modules', name)
     const copies = entriesOf(pathOf(SCOPE))
       .flatMap(({ name }) => (CORE.test(name) ? `${SCOPE}/${name}` : []))
       .filter((name) => {
-        const own = existsSync(pathOf(name)) && dshsOwn(name, survey)
+        const own = existsSync(pathOf(name)) && dshsOwn(name, context)
         return own && realPath(own) !== realPath(pathOf(name))
       })
       .sort((a, b) => Number(b === TOOLS_PACKAGE) - Number(a === TOOLS_PACKAGE))
@@ -57,7 +57,7 @@ export const dedupe: Examination<ProfileSurvey> = {
     const blame =
       culprits.length > 0 ? `It came with ${culprits.join(', ')}.` : 'No dependency needs it: it was left behind.'
     const effect = worst === TOOLS_PACKAGE ? 'so every tool call fails' : 'which may then be loaded twice'
-    const removal = `, or the next install brings it back: ${pluginCommand(survey, 'remove', ...culprits)}`
+    const removal = `, or the next install brings it back: ${pluginCommand(context, 'remove', ...culprits)}`
     return (worst === TOOLS_PACKAGE ? blocker : warn)(
       `${pathOf(worst)} shadows dsh's own ${worst}${others}, ${effect}. ${blame}`,
       `Move the copy aside${culprits.length > 0 ? `. Then update or remove what brought it${removal}` : '.'}`,

@@ -5,27 +5,27 @@ import { PACKAGE_NAME } from '../../../lib/version.ts'
 import { type Examination, type Finding, fail, warn } from '../../health/check.ts'
 import { readManifest } from '../../profile/manifest.ts'
 import { problemText } from '../../profile/problem.ts'
-import { type ProfileSurvey, pluginCommand } from '../context.ts'
+import { type ProfileContext, pluginCommand } from '../context.ts'
 import { mend } from '../repair/file-repairs.ts'
 
 /** On Windows, dsh hands pnpm a path with a space as two arguments, and the first half is what gets recorded. */
-function lostSource(survey: ProfileSurvey, name: string, spec: string): Finding | undefined {
-  const { profile, command } = survey
+function lostSource(context: ProfileContext, name: string, spec: string): Finding | undefined {
+  const { profile, command } = context
   const path = spec.match(/^(?:file|link):(?!\/\/|~)(.+)/)?.[1]
   if (!path || existsSync(resolve(profile.dir, path))) return undefined
   return warn(
     `${profile.manifest.file} takes ${name} from ${path}, which does not exist, so pnpm cannot install it again.`,
     name === PACKAGE_NAME
       ? `Run: ${command('setup', '--profile', profile.name)}`
-      : `Add it again from a path without spaces, or run: ${pluginCommand(survey, 'remove', name)}`,
+      : `Add it again from a path without spaces, or run: ${pluginCommand(context, 'remove', name)}`,
   )
 }
 
-function installFault(survey: ProfileSurvey, name: string, spec: string): Finding | undefined {
-  const { dir, manifest } = survey.profile
+function installFault(context: ProfileContext, name: string, spec: string): Finding | undefined {
+  const { dir, manifest } = context.profile
   const { problem, patchFiles, json } = readManifest(join(dir, 'node_modules', name))
   const mismatch = (state: string) =>
-    warn(`${manifest.file} asks for ${name} ${spec}, which ${state}.`, `Run: ${pluginCommand(survey, 'install')}`)
+    warn(`${manifest.file} asks for ${name} ${spec}, which ${state}.`, `Run: ${pluginCommand(context, 'install')}`)
   if (typeof json.version === 'string' && /^[~^]?\d/.test(spec) && !satisfies(json.version, spec)) {
     return mismatch(`is installed at ${json.version}`)
   }
@@ -34,7 +34,7 @@ function installFault(survey: ProfileSurvey, name: string, spec: string): Findin
   if (problem?.kind === 'missing') return mismatch('is not installed')
   if (problem) {
     const detail = `${problemText(problem)} Every "dsh plugin" command stops on it.`
-    return { ...fail(detail, problem.fix), repair: mend(problem, survey) }
+    return { ...fail(detail, problem.fix), repair: mend(problem, context) }
   }
   // The `governance` check says what it means that ours is switched off.
   return patchFiles.length > 0 && name !== PACKAGE_NAME
@@ -42,10 +42,10 @@ function installFault(survey: ProfileSurvey, name: string, spec: string): Findin
     : undefined
 }
 
-export const dependencies: Examination<ProfileSurvey> = {
+export const dependencies: Examination<ProfileContext> = {
   id: 'dependencies',
-  run: (survey) =>
-    Object.entries(survey.profile.manifest.dependencies).flatMap(
-      ([name, spec]) => lostSource(survey, name, String(spec)) ?? installFault(survey, name, String(spec)) ?? [],
+  run: (context) =>
+    Object.entries(context.profile.manifest.dependencies).flatMap(
+      ([name, spec]) => lostSource(context, name, String(spec)) ?? installFault(context, name, String(spec)) ?? [],
     ),
 }

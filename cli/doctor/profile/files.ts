@@ -5,7 +5,7 @@ import { realPath } from '../../os/folders.ts'
 import { gateOf } from '../../profile/fail-closed.ts'
 import { BASE_BUNDLE, isStockBundle, wasSetUp } from '../../profile/locations.ts'
 import { type Problem, type ProblemKind, problemText } from '../../profile/problem.ts'
-import { type ProfileSurvey, pluginCommand } from '../context.ts'
+import { type ProfileContext, pluginCommand } from '../context.ts'
 import { unwritable } from '../home/folder.ts'
 import { reinstallFix } from '../machine/programs.ts'
 import { mend } from '../repair/file-repairs.ts'
@@ -15,54 +15,54 @@ export const NO_AGENT = 'No agent runs without the policy.'
 export const UNCHECKED = "The profile's agents spend and act unchecked."
 
 /** The two things to do about a profile that has lost our bundle. */
-export const waysOn = ({ profile, command }: ProfileSurvey): string =>
+export const waysOn = ({ profile, command }: ProfileContext): string =>
   `Run: ${command('setup', '--profile', profile.name)}\nTo go on without governance, run: ${command('remove', '--profile', profile.name)}`
 
-function bundleFinding(problem: Problem, name: string, survey: ProfileSurvey): Finding {
-  const { profile } = survey
+function bundleFinding(problem: Problem, name: string, context: ProfileContext): Finding {
+  const { profile } = context
   const detail = problem.message.includes(name) ? problemText(problem) : `Bundle ${name}: ${problemText(problem)}`
   const folder = profile.bundles.find((bundle) => bundle.name === name)?.dir
   const isDeclared = name in profile.manifest.dependencies
   const isInDsh = folder ? !isWithin(realPath(folder), realPath(profile.dir)) : isStockBundle(name)
-  if (isStockPackage(name) && !isDeclared && isInDsh) return blocker(detail, reinstallFix(survey))
-  const repair = mend(problem, survey) ?? unlistBundle(profile, name)
+  if (isStockPackage(name) && !isDeclared && isInDsh) return blocker(detail, reinstallFix(context))
+  const repair = mend(problem, context) ?? unlistBundle(profile, name)
   if (name === PACKAGE_NAME) {
     const runsAnyway = profile.line === '0.2' && !gateOf(profile)
-    return blocker(`${detail} ${runsAnyway ? UNCHECKED : NO_AGENT}`, waysOn(survey), repair)
+    return blocker(`${detail} ${runsAnyway ? UNCHECKED : NO_AGENT}`, waysOn(context), repair)
   }
   const fault = (cause: string, fix: string) => ({ ...blocker(cause, fix, repair), blocksBoot: problem.fatal })
   if (problem.kind !== 'missing-bundle') return fault(detail, problem.fix)
-  const install = pluginCommand(survey, ...(isDeclared ? ['install'] : ['add', name]))
+  const install = pluginCommand(context, ...(isDeclared ? ['install'] : ['add', name]))
   const undeclared = isDeclared ? '' : ' It is not among the dependencies either, as after a failed install.'
   return fault(detail + undeclared, `Take it out of "dsh.profile.bundles", or run: ${install}`)
 }
 
-export function findingOf(problem: Problem, survey: ProfileSurvey): Finding {
-  const bundle = survey.profile.bundles.find(({ problems }) => problems.includes(problem))
-  if (bundle) return bundleFinding(problem, bundle.name, survey)
-  return (problem.fatal ? blocker : warn)(problemText(problem), problem.fix, mend(problem, survey))
+export function findingOf(problem: Problem, context: ProfileContext): Finding {
+  const bundle = context.profile.bundles.find(({ problems }) => problems.includes(problem))
+  if (bundle) return bundleFinding(problem, bundle.name, context)
+  return (problem.fatal ? blocker : warn)(problemText(problem), problem.fix, mend(problem, context))
 }
 
 const COMPOSITION_KINDS: ProblemKind[] = ['duplicate-insert', 'unmatched-id', 'name-mismatch', 'dropped-keys']
 
-const findingsAbout = (survey: ProfileSurvey, isAbout: (problem: Problem) => boolean) =>
-  survey.profile.problems.filter(isAbout).map((problem) => findingOf(problem, survey))
+const findingsAbout = (context: ProfileContext, isAbout: (problem: Problem) => boolean) =>
+  context.profile.problems.filter(isAbout).map((problem) => findingOf(problem, context))
 
-export const manifest: Examination<ProfileSurvey> = {
+export const manifest: Examination<ProfileContext> = {
   id: 'manifest',
-  run(survey) {
-    const { dir, manifest } = survey.profile
-    const faults = findingsAbout(survey, (problem) => problem === manifest.problem)
+  run(context) {
+    const { dir, manifest } = context.profile
+    const faults = findingsAbout(context, (problem) => problem === manifest.problem)
     if (manifest.text !== undefined) faults.push(...unwritable(dir))
     return orPass(faults, manifest.text === undefined ? 'dsh creates it on first use.' : `${manifest.file} parses.`)
   },
 }
 
-export const bundles: Examination<ProfileSurvey> = {
+export const bundles: Examination<ProfileContext> = {
   id: 'bundles',
-  run(survey) {
-    const { bundles, app, manifest } = survey.profile
-    const faults = findingsAbout(survey, (problem) => bundles.some(({ problems }) => problems.includes(problem)))
+  run(context) {
+    const { bundles, app, manifest } = context.profile
+    const faults = findingsAbout(context, (problem) => bundles.some(({ problems }) => problems.includes(problem)))
     if (faults.length > 0) return faults
     if (manifest.problem && !app) return skip('The manifest must be read first.')
     if (bundles.some(({ dir }) => !dir)) return skip('There is no dsh to find its own bundles in.')
@@ -83,11 +83,11 @@ export const bundles: Examination<ProfileSurvey> = {
   },
 }
 
-export const patches: Examination<ProfileSurvey> = {
+export const patches: Examination<ProfileContext> = {
   id: 'patch',
-  run(survey) {
-    const { patch, homePatch } = survey.profile
-    const faults = findingsAbout(survey, (problem) => problem === patch.problem || problem === homePatch.problem)
+  run(context) {
+    const { patch, homePatch } = context.profile
+    const faults = findingsAbout(context, (problem) => problem === patch.problem || problem === homePatch.problem)
     return orPass(
       faults,
       `${patch.patches.length} row(s) in the profile's patch, ${homePatch.patches.length} in the home's.`,
@@ -95,10 +95,10 @@ export const patches: Examination<ProfileSurvey> = {
   },
 }
 
-export const composition: Examination<ProfileSurvey> = {
+export const composition: Examination<ProfileContext> = {
   id: 'composition',
-  run(survey) {
-    const { profile } = survey
+  run(context) {
+    const { profile } = context
     const { home, name, rows, complete, bundles, governed } = profile
     // A bundle may well patch rows that only the other app has.
     const isInBundle = ({ file }: Problem) =>
@@ -107,7 +107,7 @@ export const composition: Examination<ProfileSurvey> = {
     const hasLostBundle = !governed && (wasSetUp(home, name) || gateOf(profile))
     const isLeftover = ({ subject }: Problem) => hasLostBundle && subject?.startsWith('supreme-')
     const faults = findingsAbout(
-      survey,
+      context,
       (problem) =>
         COMPOSITION_KINDS.includes(problem.kind) &&
         (problem.fatal || problem.kind === 'duplicate-insert' || !(isInBundle(problem) || isLeftover(problem))),

@@ -9,7 +9,7 @@ import { disabledBy, type Origin } from '../../profile/layers.ts'
 import { isGoverned, wasSetUp } from '../../profile/locations.ts'
 import { placeText } from '../../profile/problem.ts'
 import type { Profile } from '../../profile/read.ts'
-import type { ProfileSurvey } from '../context.ts'
+import type { ProfileContext } from '../context.ts'
 import { missingExports } from '../machine/programs.ts'
 import { findingOf, NO_AGENT, UNCHECKED, waysOn } from './files.ts'
 
@@ -20,12 +20,12 @@ export function policyDisabledBy({ byId }: Profile): Origin | undefined {
   return row && disabledBy(row)
 }
 
-function ungoverned(survey: ProfileSurvey): Finding {
-  const { home, existing, profile, command } = survey
+function ungoverned(context: ProfileContext): Finding {
+  const { home, existing, profile, command } = context
   const unlisted = `${profile.manifest.file} no longer lists ${PACKAGE_NAME}: it was switched off or removed.`
   const gate = gateOf(profile)
-  if (gate) return blocker(`${unlisted} ${NO_AGENT} The row at ${placeText(gate)} sees to that.`, waysOn(survey))
-  if (wasSetUp(home, profile.name)) return warn(`${unlisted} ${UNCHECKED}`, waysOn(survey))
+  if (gate) return blocker(`${unlisted} ${NO_AGENT} The row at ${placeText(gate)} sees to that.`, waysOn(context))
+  if (wasSetUp(home, profile.name)) return warn(`${unlisted} ${UNCHECKED}`, waysOn(context))
   const governed = existing.filter((name) => isGoverned(home, name))
   if (governed.length === 0) return skip('The profile does not have our bundle.')
   return warn(
@@ -34,7 +34,7 @@ function ungoverned(survey: ProfileSurvey): Finding {
   )
 }
 
-function bundleFaults({ profile, command }: ProfileSurvey): Finding[] {
+function bundleFaults({ profile, command }: ProfileContext): Finding[] {
   const { dir, manifest } = ownBundle(profile) ?? {}
   const setup = `Run: ${command('setup', '--profile', profile.name)}`
   const [missing] = dir ? missingExports(dir) : []
@@ -45,7 +45,7 @@ function bundleFaults({ profile, command }: ProfileSurvey): Finding[] {
     : []
 }
 
-function gateFaults({ profile, command }: ProfileSurvey): Finding[] {
+function gateFaults({ profile, command }: ProfileContext): Finding[] {
   if (gateOf(profile)) return []
   const setup = `Run: ${command('setup', '--profile', profile.name)}`
   const { entry, origins } = profile.byId.get(AGENT_LOOP_ROW) ?? {}
@@ -56,13 +56,13 @@ function gateFaults({ profile, command }: ProfileSurvey): Finding[] {
   return [warn(detail, setup)]
 }
 
-export const governance: Examination<ProfileSurvey> = {
+export const governance: Examination<ProfileContext> = {
   id: 'governance',
-  async run(survey) {
-    const { profile } = survey
+  async run(context) {
+    const { profile } = context
     // Another's bundle that dsh skips hides none of our rows.
     if (!profile.complete && (!profile.line || profile.problems.some(({ fatal }) => fatal))) return []
-    if (!profile.governed) return ungoverned(survey)
+    if (!profile.governed) return ungoverned(context)
     const off = policyDisabledBy(profile)
     if (off) {
       const detail = `${placeText(off)}: row ${POLICY_ROW} is disabled, and without it no agent starts.`
@@ -70,10 +70,10 @@ export const governance: Examination<ProfileSurvey> = {
     }
     const settings = (await import('./plugin-configs.ts')).settingsOf(profile)
     // Another version of the bundle has other keys, and its own boot will judge them.
-    const faults = bundleFaults(survey)
+    const faults = bundleFaults(context)
     const invalid = faults.length > 0 ? [] : settings.flatMap(({ problems }) => problems)
     return orPass(
-      [...faults, ...invalid.map((problem) => findingOf(problem, survey)), ...gateFaults(survey)],
+      [...faults, ...invalid.map((problem) => findingOf(problem, context)), ...gateFaults(context)],
       `On, with valid settings: ${settings.flatMap(({ id, enabled }) => (enabled ? id : [])).join(', ')}.`,
     )
   },
@@ -82,7 +82,7 @@ export const governance: Examination<ProfileSurvey> = {
 /** A start time is known only to a few ticks, and dsh takes longer than this to read its bundles. */
 const STARTUP_MS = 50
 
-export const restart: Examination<ProfileSurvey> = {
+export const restart: Examination<ProfileContext> = {
   id: 'restart',
   async run({ profile, quick, running }) {
     // Windows lists its processes only through PowerShell, which is slow to start.

@@ -5,7 +5,7 @@ import { disabledBy, keyOrigin } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'
 import type { Profile } from '../../profile/read.ts'
 import { enabledRowsOf, textAt } from '../../profile/stock-rows.ts'
-import type { ProfileSurvey } from '../context.ts'
+import type { ProfileContext } from '../context.ts'
 
 const STAYS = pass('Session logs stay on this machine.')
 
@@ -36,7 +36,7 @@ function requestUpload({ byId, patch }: Profile): Finding[] {
   return [warn(`Session logs are uploaded with model requests, by row ${row.id}.`, fix)]
 }
 
-export const logUpload: Examination<ProfileSurvey> = {
+export const logUpload: Examination<ProfileContext> = {
   id: 'log-upload',
   run({ profile }) {
     // A row that could not be read may be the one that turns an upload off.

@@ -6,14 +6,14 @@ import { realPath } from '../../os/folders.ts'
 import { findPackage } from '../../profile/bundles.ts'
 import type { Row } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'
-import { type ProfileSurvey, pluginCommand } from '../context.ts'
+import { type ProfileContext, pluginCommand } from '../context.ts'
 import { disableRow, isAddedRow, isStockPackage } from '../repair/repair.ts'
 
 function moduleFault(
-  survey: ProfileSurvey,
+  context: ProfileContext,
   { entry: { name }, origin }: Row,
 ): [cause: string, fix: string] | undefined {
-  const { profile, install, line } = survey
+  const { profile, install, line } = context
   if (typeof name !== 'string' || !name) return ['has no "name"', 'Give it the name of a plugin.']
   // 0.2 looks from the file that holds the row, and 0.1 from the profile.
   const folder = line === '0.2' ? dirname(origin.file) : profile.dir
@@ -25,20 +25,20 @@ function moduleFault(
   const onlyBootKnows = /^#|^\w+:/.test(name) || isStockPackage(name) || needed === profile.manifest.json.name
   const anchors = [profile.manifest.file, install?.entry, line === '0.2' && origin.bundle && realPath(origin.file)]
   if (onlyBootKnows || anchors.some((from) => from && findPackage(needed, from))) return undefined
-  const fix = `Correct its "name", or run: ${pluginCommand(survey, 'add', needed)}`
+  const fix = `Correct its "name", or run: ${pluginCommand(context, 'add', needed)}`
   return [`loads ${name}, which is not installed`, fix]
 }
 
-export const modules: Examination<ProfileSurvey> = {
+export const modules: Examination<ProfileContext> = {
   id: 'modules',
-  run(survey) {
-    if (!survey.line) return []
+  run(context) {
+    if (!context.line) return []
     // Whether a `!!js` condition holds only a boot can tell.
-    const rows = survey.profile.rows.filter((row) => isAddedRow(row) && !row.entry.disabled && !row.parent)
+    const rows = context.profile.rows.filter((row) => isAddedRow(row) && !row.entry.disabled && !row.parent)
     return rows.flatMap((row) => {
-      const [cause, fix] = moduleFault(survey, row) ?? []
+      const [cause, fix] = moduleFault(context, row) ?? []
       const detail = `${placeText(row.origin)}: row ${row.id ?? '(no id)'} ${cause}.`
-      return fix ? blocker(detail, fix, disableRow(survey, row)) : []
+      return fix ? blocker(detail, fix, disableRow(context, row)) : []
     })
   },
 }

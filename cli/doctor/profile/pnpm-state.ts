@@ -8,7 +8,7 @@ import { readDocument } from '../../profile/documents.ts'
 import { placeText, problemText } from '../../profile/problem.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { pnpmEnvironment } from '../../runtime/pnpm.ts'
-import type { ProfileSurvey } from '../context.ts'
+import type { ProfileContext } from '../context.ts'
 
 /** None of these stops a boot. Each makes every later `dsh plugin` command fail, `setup` included. */
 
@@ -19,7 +19,7 @@ const DEFAULT_AGE_MINUTES = 24 * 60
 export const major = (version: string) => Number.parseInt(version, 10)
 
 export async function askPnpm(
-  { pnpm, node }: ProfileSurvey,
+  { pnpm, node }: ProfileContext,
   cwd: string,
   args: string[],
 ): Promise<ChildResult | undefined> {
@@ -27,7 +27,7 @@ export async function askPnpm(
   return runChild(pnpm.path, args, { cwd, env: pnpmEnvironment(node.path, pnpm), deadlineMs: 15_000 })
 }
 
-export const allowBuilds: Examination<ProfileSurvey> = {
+export const allowBuilds: Examination<ProfileContext> = {
   id: 'allow-builds',
   run({ profile }) {
     const file = join(profile.dir, WORKSPACE)
@@ -57,25 +57,25 @@ export const allowBuilds: Examination<ProfileSurvey> = {
 }
 
 /** pnpm judges a copy, so that the profile stays as it is. It asks the user's registry for the dates. */
-async function verifyLockfile(survey: ProfileSurvey): Promise<ChildResult | undefined> {
+async function verifyLockfile(context: ProfileContext): Promise<ChildResult | undefined> {
   const copy = mkdtempSync(join(tmpdir(), 'supreme-doctor-'))
   try {
     for (const name of ['package.json', LOCKFILE, WORKSPACE, '.npmrc']) {
-      if (existsSync(join(survey.profile.dir, name))) copyFileSync(join(survey.profile.dir, name), join(copy, name))
+      if (existsSync(join(context.profile.dir, name))) copyFileSync(join(context.profile.dir, name), join(copy, name))
     }
     const untouched = ['--frozen-lockfile', '--lockfile-only', '--ignore-scripts', '--ignore-pnpmfile']
     // With its own cache, pnpm would repeat the verdict of a run that had the limit switched off.
     const afresh = ['--config.cache-dir=cache', '--config.fetch-retries=0']
-    return await askPnpm(survey, copy, ['install', ...untouched, ...afresh])
+    return await askPnpm(context, copy, ['install', ...untouched, ...afresh])
   } finally {
     rmSync(copy, { recursive: true, force: true, maxRetries: 5 })
   }
 }
 
-export const releaseAge: Examination<ProfileSurvey> = {
+export const releaseAge: Examination<ProfileContext> = {
   id: 'release-age',
-  async run(survey) {
-    const { profile, pnpm, quick } = survey
+  async run(context) {
+    const { profile, pnpm, quick } = context
     const lockfile = join(profile.dir, LOCKFILE)
     if (quick || !pnpm || major(pnpm.version) < 11 || !existsSync(lockfile)) return []
     const workspace = join(profile.dir, WORKSPACE)
@@ -84,7 +84,7 @@ export const releaseAge: Examination<ProfileSurvey> = {
     if (Date.now() - statSync(lockfile).mtimeMs > ageMs) return []
     if (!Object.keys(readDocument(lockfile).values.packages ?? {}).some((key) => /^@?[^@]+@\d/.test(key))) return []
 
-    const answer = await verifyLockfile(survey)
+    const answer = await verifyLockfile(context)
     const young = [...(answer?.output ?? '').matchAll(/(\S+) was published at (\S+Z), within .* cutoff \((\S+Z)\)/g)]
     if (young.length === 0 && answer?.code !== 0) return skip('pnpm could not get the release dates from the registry.')
     const findings = young.map(([, entry, published = '', cutoff = '']) => {

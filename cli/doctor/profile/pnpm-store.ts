@@ -6,7 +6,7 @@ import { realPath } from '../../os/folders.ts'
 import { peekJson } from '../../os/peek-json.ts'
 import { readDocument } from '../../profile/documents.ts'
 import { readSource } from '../../profile/source.ts'
-import { type ProfileSurvey, pluginCommand } from '../context.ts'
+import { type ProfileContext, pluginCommand } from '../context.ts'
 import { askPnpm, major, WORKSPACE } from './pnpm-state.ts'
 
 const STORE_SETTING = /store.?dir/i
@@ -36,10 +36,10 @@ function isUsualStore(store: string, profileDir: string): boolean {
   return ![...Object.keys(process.env), ...settings].some((text) => STORE_SETTING.test(String(text)))
 }
 
-export const store: Examination<ProfileSurvey> = {
+export const store: Examination<ProfileContext> = {
   id: 'pnpm-store',
-  async run(survey) {
-    const { profile, pnpm, quick } = survey
+  async run(context) {
+    const { profile, pnpm, quick } = context
     const modules = join(profile.dir, 'node_modules')
     const file = join(modules, '.modules.yaml')
     if (!pnpm || !existsSync(file)) return []
@@ -49,7 +49,7 @@ export const store: Examination<ProfileSurvey> = {
     const mismatch = (live: string) =>
       fail(
         `${file} was written by ${maker} with the store ${storeDir}, but ${live}. Plugin commands end in ERR_PNPM_UNEXPECTED_STORE.`,
-        `Go back to that pnpm and store, or move ${modules} aside and run: ${pluginCommand(survey, 'install')}`,
+        `Go back to that pnpm and store, or move ${modules} aside and run: ${pluginCommand(context, 'install')}`,
       )
     // pnpm 10 and 11 each number their store after themselves.
     const storeVersion = storeDir.match(/[\\/]v(\d+)[\\/]?$/)?.[1]
@@ -57,7 +57,7 @@ export const store: Examination<ProfileSurvey> = {
       return mismatch(`the pnpm in use is ${pnpm.version}`)
     }
     const isTrusted = existsSync(storeDir) && (quick || isUsualStore(storeDir, profile.dir))
-    const answer = isTrusted ? undefined : await askPnpm(survey, profile.dir, ['store', 'path'])
+    const answer = isTrusted ? undefined : await askPnpm(context, profile.dir, ['store', 'path'])
     const live = answer?.code === 0 ? answer.stdout.trim().split('\n').at(-1) : undefined
     if (live && realPath(live) !== realPath(storeDir)) return mismatch(`pnpm now uses ${live}`)
     return pass(`The store ${storeDir} suits pnpm ${pnpm.version}.`)

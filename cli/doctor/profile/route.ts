@@ -4,19 +4,19 @@ import { parseRoute, type Route, routeName } from '../../../lib/dsh/model.ts'
 import { supremeDir } from '../../../lib/store/locations.ts'
 import { permissionFor } from '../../../plugins/policy/cost/admission.ts'
 import { grantArguments, readGrants, startingCaps } from '../../../plugins/policy/cost/grants.ts'
-import { tariffOf } from '../../../plugins/policy/cost/prices.ts'
+import { pricingOf } from '../../../plugins/policy/cost/prices.ts'
 import { type Finding, fail, pass, warn } from '../../health/check.ts'
 import { readDocument } from '../../profile/documents.ts'
 import { merge, valueAt } from '../../profile/keys.ts'
 import { disabledBy } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'
-import type { BootedSurvey } from '../context.ts'
+import type { BootedContext } from '../context.ts'
 import { policyOf } from './plugin-configs.ts'
 
 const MODEL_ROW = 'agent-default-model'
 
 /** On 0.1 the web app's model picker writes `settings.yaml`, which outranks every patch. */
-function configuredRoute({ home, profile }: BootedSurvey): { route?: Route; source: string } {
+function configuredRoute({ home, profile }: BootedContext): { route?: Route; source: string } {
   const ofApp = appRoute(profile.rows.filter((row) => !disabledBy(row)).map(({ entry }) => entry))
   if (ofApp) return { route: ofApp, source: `the ${profile.app ?? "profile's"} app` }
   const picked = profile.line === '0.2' ? undefined : readDocument(settingsFile(home)).values[MODEL_ROW]
@@ -28,7 +28,7 @@ function configuredRoute({ home, profile }: BootedSurvey): { route?: Route; sour
   return { route, source: origin.bundle ? `the bundle ${origin.bundle}` : placeText(origin) }
 }
 
-export function judgeRoute(subject: BootedSurvey): Finding | [] {
+export function judgeRoute(subject: BootedContext): Finding | [] {
   const { profile, evidence, home, command } = subject
   const { route: configured, source } = configuredRoute(subject)
   const route = evidence?.route ? parseRoute(evidence.route.name) : configured
@@ -43,11 +43,11 @@ export function judgeRoute(subject: BootedSurvey): Finding | [] {
   }
   const config = policyOf(profile)
   if (!config) return []
-  const tariff = tariffOf(route, config.routes)
-  const rule = permissionFor(tariff, readGrants(supremeDir(home)).get(name), config)
+  const pricing = pricingOf(route, config.routes)
+  const rule = permissionFor(pricing, readGrants(supremeDir(home)).get(name), config)
   if (rule) return pass(`${name} is admitted (${rule}).`)
   return warn(
-    `${described} is ${tariff.costClass} and has no usable grant, so the policy denies every turn on it.`,
-    `Choose a free model, or run: ${command(...grantArguments(name, startingCaps(tariff)))}`,
+    `${described} is ${pricing.costClass} and has no usable grant, so the policy denies every turn on it.`,
+    `Choose a free model, or run: ${command(...grantArguments(name, startingCaps(pricing)))}`,
   )
 }

@@ -4,7 +4,7 @@ import { type Finding, orPass, warn } from '../../health/check.ts'
 import type { Evidence } from '../../probe/evidence.ts'
 import { placeText } from '../../profile/problem.ts'
 import { lineOf } from '../../profile/yaml.ts'
-import type { ProfileSurvey } from '../context.ts'
+import type { ProfileContext } from '../context.ts'
 import { policyOf } from './plugin-configs.ts'
 
 function whyNobodyAnswers({ approval, sandboxMode }: Evidence): string {
@@ -13,7 +13,7 @@ function whyNobodyAnswers({ approval, sandboxMode }: Evidence): string {
 }
 
 /** Finds the tool rules that cannot act. */
-export function judgeRules({ profile, command }: ProfileSurvey, evidence: Evidence): Finding[] {
+export function judgeRules({ profile, command }: ProfileContext, evidence: Evidence): Finding[] {
   const config = policyOf(profile)
   const { entry, origins } = profile.byId.get(POLICY_ROW) ?? {}
   if (!config || evidence.tools.length === 0 || !origins?.config) return []

@@ -9,12 +9,12 @@ import { disabledBy } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'
 import { enabledRowsOf, rowsOf, textAt } from '../../profile/stock-rows.ts'
 import { isExpression } from '../../profile/yaml.ts'
-import type { ProfileSurvey } from '../context.ts'
+import type { ProfileContext } from '../context.ts'
 import { unwritable } from '../home/folder.ts'
 
 /** A probe runs no task, and boots on scratch stores and a free port. What it stands in for is judged here. */
 
-function invalidKeys({ profile, line }: ProfileSurvey): Finding[] {
+function invalidKeys({ profile, line }: ProfileContext): Finding[] {
   return REQUIRED_KEYS.filter((each) => (each.line ?? line) === line).flatMap(({ module, key, expected, accepts }) =>
     enabledRowsOf(profile, module).flatMap(({ id, entry, origins }) => {
       const value = valueAt(entry.config, [key])
@@ -25,7 +25,7 @@ function invalidKeys({ profile, line }: ProfileSurvey): Finding[] {
   )
 }
 
-const idleApps = ({ profile }: ProfileSurvey): Finding[] =>
+const idleApps = ({ profile }: ProfileContext): Finding[] =>
   APP_MODULES.flatMap((module) => rowsOf(profile, module)).flatMap((row) => {
     const off = disabledBy(row)
     if (!off || off.bundle) return []
@@ -33,9 +33,9 @@ const idleApps = ({ profile }: ProfileSurvey): Finding[] =>
     return blocker(detail, 'Take "disabled" out of that row.')
   })
 
-export const appRows: Examination<ProfileSurvey> = {
+export const appRows: Examination<ProfileContext> = {
   id: 'app',
-  run: (survey) => (survey.line ? [...invalidKeys(survey), ...idleApps(survey)] : []),
+  run: (context) => (context.line ? [...invalidKeys(context), ...idleApps(context)] : []),
 }
 
 function holdsUnit(file: string): boolean {
@@ -47,7 +47,7 @@ function holdsUnit(file: string): boolean {
   }
 }
 
-export const storage: Examination<ProfileSurvey> = {
+export const storage: Examination<ProfileContext> = {
   id: 'storage',
   run({ profile, home, line }) {
     const stores = enabledRowsOf(profile, 'dsh-storage-json')
@@ -81,7 +81,7 @@ async function listenError(port: number): Promise<string | undefined> {
   })
 }
 
-export const port: Examination<ProfileSurvey> = {
+export const port: Examination<ProfileContext> = {
   id: 'port',
   async run({ profile, quick, command, running }) {
     const row = profile.byId.get('webserver')

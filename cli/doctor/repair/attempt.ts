@@ -59,7 +59,7 @@ function outcome(repair: Repair, error: string | undefined, after: Diagnosis, ba
 /** Applies repairs and diagnoses again. They are all undone if that shows harm, or on Ctrl-C. Needs the home's lock. */
 export async function attempt(request: Request, before: Diagnosis, repairs: readonly Repair[]): Promise<Attempt> {
   const owner = before.results.find(({ repair, profile }) => profile && repair && repairs.includes(repair))?.profile
-  const transaction = new Transaction(request.home, owner ?? before.survey.profiles[0]?.name ?? 'web')
+  const transaction = new Transaction(request.home, owner ?? before.context.profiles[0]?.name ?? 'web')
   const oldModes = new Map<string, number>()
   try {
     return await atomically([transaction], async () => {

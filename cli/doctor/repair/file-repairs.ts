@@ -2,13 +2,13 @@ import { PACKAGE_NAME } from '../../../lib/version.ts'
 import { composeLayers } from '../../profile/layers.ts'
 import type { Problem, ProblemKind } from '../../profile/problem.ts'
 import { readProfile } from '../../profile/read.ts'
-import type { ProfileSurvey } from '../context.ts'
+import type { ProfileContext } from '../context.ts'
 import { edit, type Repair, recode, unlistBundle } from './repair.ts'
 
-type Mend = (problem: Problem, survey: ProfileSurvey) => Repair | undefined
+type Mend = (problem: Problem, context: ProfileContext) => Repair | undefined
 
 /** An insert in the home's patch may be the only one that another profile has. */
-function isDuplicateEverywhere({ subject }: Problem, { home, existing, install }: ProfileSurvey): boolean {
+function isDuplicateEverywhere({ subject }: Problem, { home, existing, install }: ProfileContext): boolean {
   return existing.every((name) =>
     readProfile(home, name, { dshEntry: install?.entry }).problems.some(
       (problem) => problem.kind === 'duplicate-insert' && problem.subject === subject,
@@ -16,8 +16,8 @@ function isDuplicateEverywhere({ subject }: Problem, { home, existing, install }
   )
 }
 
-const mendDuplicate: Mend = (problem, survey) => {
-  const { profile } = survey
+const mendDuplicate: Mend = (problem, context) => {
+  const { profile } = context
   const { file, subject: id = '' } = problem
   // Composed for no line, since 0.2 keeps only the last insert.
   const [first, second] = composeLayers(profile.layers)
@@ -36,7 +36,7 @@ const mendDuplicate: Mend = (problem, survey) => {
   // Two different plugins under one id: only their owner can say which is meant.
   if (first.entry.name !== second.entry.name) return undefined
   if (second.entry.disabled && first.origin.bundle === PACKAGE_NAME) return undefined
-  if (layer === 'home' && !isDuplicateEverywhere(problem, survey)) return undefined
+  if (layer === 'home' && !isDuplicateEverywhere(problem, context)) return undefined
   return edit(
     `Turn the insert of ${id} at ${file}:${problem.line} into an override`,
     file,
@@ -55,4 +55,4 @@ const MENDS: Partial<Record<ProblemKind, Mend>> = {
 }
 
 /** The safe repair of a problem in a file, where its kind has one. */
-export const mend: Mend = (problem, survey) => MENDS[problem.kind]?.(problem, survey)
+export const mend: Mend = (problem, context) => MENDS[problem.kind]?.(problem, context)

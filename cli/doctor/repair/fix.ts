@@ -14,8 +14,8 @@ function planFor({ results }: Diagnosis, tried: ReadonlySet<string>): Repair[] {
   return [...new Map(repairs.map((repair) => [repair.summary, repair])).values()]
 }
 
-async function describePlan(plan: readonly Repair[], { survey }: Diagnosis): Promise<string> {
-  const pids = (await survey.running()).map(({ pid }) => pid).join(', ')
+async function describePlan(plan: readonly Repair[], { context }: Diagnosis): Promise<string> {
+  const pids = (await context.running()).map(({ pid }) => pid).join(', ')
   const live = pids ? [`A running dsh (process ${pids}) reloads a changed patch file, which can abort its turns.`] : []
   return ['Plan:', ...plan.map(({ summary }) => `  ${summary}`), ...live].join('\n')
 }

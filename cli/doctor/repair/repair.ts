@@ -4,7 +4,7 @@ import { realPath } from '../../os/folders.ts'
 import { disabledBy, type Row } from '../../profile/layers.ts'
 import { isStockBundle } from '../../profile/locations.ts'
 import type { Profile } from '../../profile/read.ts'
-import type { ProfileSurvey } from '../context.ts'
+import type { ProfileContext } from '../context.ts'
 import type * as Edits from './edits.ts'
 
 /** One safe change. `summary` is its line in the plan, and tells it from every other. */
@@ -54,7 +54,7 @@ export const isOwnRow = ({ entry, origin }: Row): boolean =>
 export const isAddedRow = (row: Row): boolean =>
   !isStockRow(row) && !isOwnRow(row) && !row.entry.group && !disabledBy(row)
 
-export function disableRow({ profile, profiles, existing }: ProfileSurvey, row: Row): Repair | undefined {
+export function disableRow({ profile, profiles, existing }: ProfileContext, row: Row): Repair | undefined {
   const { id, origin, origins } = row
   if (!id || !isAddedRow(row)) return undefined
   // The home's patch is applied last, so only a row there can overrule it. That row reaches every profile.

@@ -4,7 +4,7 @@ import { launched } from '../../../lib/dsh/launch.ts'
 import { appendRecord } from '../../../lib/store/jsonl.ts'
 import { messageOf } from '../../../lib/values.ts'
 import { type Assignment, type Message, SCRATCH } from '../evidence.ts'
-import { Theatre } from './probe-host.ts'
+import { ProbeHost } from './probe-host.ts'
 import { rowStates } from './rows.ts'
 
 const ROW_REPORT_MS = 500
@@ -50,17 +50,17 @@ function leave(exit: Context['appExit'], send: Send): void {
 
 /** Makes the `apply` of a plugin that works once dsh has booted, and then ends it. dsh explains a failed boot. */
 export const afterBoot =
-  (work: (theatre: Theatre, send: Send, assignment: Assignment) => Promise<void>) =>
+  (work: (host: ProbeHost, send: Send, assignment: Assignment) => Promise<void>) =>
   (ctx: Context, assignment: Assignment): void => {
     const send: Send = (message) => appendRecord(join(assignment.root, SCRATCH.messages), message)
     const exit = ctx.get('appExit') ?? process.exit
-    const theatre = new Theatre(ctx, assignment.root)
+    const host = new ProbeHost(ctx, assignment.root)
     void booted(ctx, send).then(async (ready) => {
       if (!ready) return
       send({ bootMs: Math.round(performance.now()) })
       try {
-        theatre.open()
-        await work(theatre, send, assignment)
+        host.open()
+        await work(host, send, assignment)
       } catch (error) {
         send({ error: messageOf(error) })
       }

@@ -7,9 +7,9 @@ import { shellCall } from '../../../lib/dsh/tool-catalog.ts'
 import { failureOf } from '../../../lib/dsh/tool-results.ts'
 import { messageOf } from '../../../lib/values.ts'
 import type { Attempt, Evidence } from '../evidence.ts'
-import type { Theatre } from './probe-host.ts'
+import type { ProbeHost } from './probe-host.ts'
 import { PROBE_TOOL, probeCall } from './probe-tool.ts'
-import { type Stage, shellOf } from './scenario-context.ts'
+import { type ScenarioContext, shellOf } from './scenario-context.ts'
 import { scriptedRoute } from './scripted-model.ts'
 import { endingOf, stopsIn, type Turn } from './turn.ts'
 
@@ -22,14 +22,14 @@ function attemptOf(turn: Turn, tool: string): Attempt {
   return { outcome: ran ? 'ran' : 'failed', text: found.text.trim() }
 }
 
-async function harmlessCalls(stage: Stage) {
-  const agent = await stage.agent()
-  const tools = (stage.ctx.get('tools')?.schemas(agent) ?? []).flatMap(({ name }) =>
+async function harmlessCalls(context: ScenarioContext) {
+  const agent = await context.agent()
+  const tools = (context.ctx.get('tools')?.schemas(agent) ?? []).flatMap(({ name }) =>
     name === PROBE_TOOL.name ? [] : name,
   )
   const shell = shellOf(tools)
   const calls = [probeCall({ reply: ECHO }), ...(shell ? [shellCall(shell, `echo ${ECHO}`)] : [])]
-  const turn = await stage.turn([{ calls }], { agent, live: true })
+  const turn = await context.turn([{ calls }], { agent, live: true })
   const absent: Attempt = { outcome: 'absent', text: 'the profile has no shell tool' }
   return { turn, tools, toolCall: attemptOf(turn, PROBE_TOOL.name), shell: shell ? attemptOf(turn, shell) : absent }
 }
@@ -57,15 +57,15 @@ function permissionsOf(ctx: Context, { session }: Agent): Pick<Evidence, 'approv
   }
 }
 
-async function ungrantedTurn(stage: Stage): Promise<Evidence['ungranted']> {
-  const turn = await stage.turn([], { route: scriptedRoute('ungranted') })
+async function ungrantedTurn(context: ScenarioContext): Promise<Evidence['ungranted']> {
+  const turn = await context.turn([], { route: scriptedRoute('ungranted') })
   const refusal = turn.end?.kind === 'error' ? turn.end.error.code : undefined
   return { modelCalls: turn.requests.length + turn.sideRequests.length, refusal }
 }
 
 /** Looks at the profile exactly as it booted. */
-export async function observe(theatre: Theatre): Promise<Evidence> {
-  const { ctx, bundle } = theatre
+export async function observe(host: ProbeHost): Promise<Evidence> {
+  const { ctx, bundle } = host
   const booted = {
     services: Object.keys(ctx.reflect.props).filter((name) => ctx.get(name) !== undefined),
     configs: bundle.configs(),
@@ -73,8 +73,8 @@ export async function observe(theatre: Theatre): Promise<Evidence> {
   }
   try {
     const [{ turn, ...calls }, ungranted] = await Promise.all([
-      theatre.onStage(harmlessCalls),
-      ctx.get('supremePolicy') && theatre.onStage(ungrantedTurn),
+      host.inScenario(harmlessCalls),
+      ctx.get('supremePolicy') && host.inScenario(ungrantedTurn),
     ])
     const [stoppedBy] = stopsIn(turn.audit)
     const blamed = (attempt: Attempt) => (attempt.outcome === 'failed' ? { ...attempt, stoppedBy } : attempt)
@@ -87,10 +87,10 @@ export async function observe(theatre: Theatre): Promise<Evidence> {
 }
 
 /** A default-deny rule or a tiny budget stops harmless calls on purpose. This asks whether dsh could run them. */
-export async function retryStopped(theatre: Theatre, evidence: Evidence): Promise<Evidence> {
+export async function retryStopped(host: ProbeHost, evidence: Evidence): Promise<Evidence> {
   if (!evidence.toolCall.stoppedBy && !evidence.shell.stoppedBy) return evidence
-  await theatre.remount({})
-  const again = await theatre.onStage(harmlessCalls)
+  await host.remount({})
+  const again = await host.inScenario(harmlessCalls)
   const latest = (key: 'toolCall' | 'shell') => {
     const { stoppedBy } = evidence[key]
     return stoppedBy ? { ...again[key], stoppedBy } : evidence[key]

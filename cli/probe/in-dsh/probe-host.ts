@@ -7,17 +7,17 @@ import { SCRATCH } from '../evidence.ts'
 import { grantScripted } from '../scratch-state.ts'
 import { PROBE_TOOL } from './probe-tool.ts'
 import { Bundle, type RowConfigs } from './rows.ts'
-import { Stage } from './scenario-context.ts'
+import { ScenarioContext } from './scenario-context.ts'
 import { SCRIPTED_PROVIDERS, scriptedAdapter } from './scripted-model.ts'
-import { answer, type SceneOf, standIn } from './seams.ts'
-import type { Scene } from './turn.ts'
+import { answer, type ScriptedTurnOf, standIn } from './seams.ts'
+import type { ScriptedTurn } from './turn.ts'
 
 /** One running dsh, made safe to act in: a script answers every model request, and tools run only when asked to. */
-export class Theatre {
+export class ProbeHost {
   readonly ctx: Context
   readonly root: string
   /** The running or latest turn of each session that we started. */
-  readonly scenes = new Map<string, Scene>()
+  readonly scriptedTurns = new Map<string, ScriptedTurn>()
   readonly #spareWorkspaces: string[] = []
   #bundle: Bundle | undefined
   #stepAside: () => void
@@ -27,7 +27,7 @@ export class Theatre {
   constructor(ctx: Context, root: string) {
     this.ctx = ctx
     this.root = root
-    this.#stepAside = standIn(ctx, this.#sceneOf)
+    this.#stepAside = standIn(ctx, this.#scriptedTurnOf)
   }
 
   get bundle(): Bundle {
@@ -36,20 +36,23 @@ export class Theatre {
   }
 
   open(): void {
-    const adapter = scriptedAdapter((request) => answer(request, this.#sceneOf(request.sessionId)))
+    const adapter = scriptedAdapter((request) => answer(request, this.#scriptedTurnOf(request.sessionId)))
     this.ctx.get('llm')?.registerAdapter([...SCRIPTED_PROVIDERS], adapter)
     this.ctx.get('tools')?.register(PROBE_TOOL)
     this.#standInAgain()
   }
 
   /** Plays on a stage with an empty workspace. Folders are reused, as dsh slows with each one that it has seen. */
-  async onStage<Result>(play: (stage: Stage) => Promise<Result>, tools: readonly string[] = []): Promise<Result> {
+  async inScenario<Result>(
+    play: (context: ScenarioContext) => Promise<Result>,
+    tools: readonly string[] = [],
+  ): Promise<Result> {
     const workspace = this.#spareWorkspaces.pop() ?? this.#newFolder(SCRATCH.workspace)
-    const stage = new Stage(this, workspace, tools)
+    const context = new ScenarioContext(this, workspace, tools)
     try {
-      return await play(stage)
+      return await play(context)
     } finally {
-      await stage.close()
+      await context.close()
       for (const name of readdirSync(workspace)) rmSync(join(workspace, name), { recursive: true, maxRetries: 5 })
       this.#spareWorkspaces.push(workspace)
     }
@@ -70,14 +73,14 @@ export class Theatre {
     this.#standInAgain()
   }
 
-  readonly #sceneOf: SceneOf = (sessionId = '') => {
+  readonly #scriptedTurnOf: ScriptedTurnOf = (sessionId = '') => {
     const session = this.ctx.get('sessions')?.get(sessionId)
-    return this.scenes.get(session ? rootSessionId(this.ctx, session) : sessionId)
+    return this.scriptedTurns.get(session ? rootSessionId(this.ctx, session) : sessionId)
   }
 
   #standInAgain(): void {
     this.#stepAside()
-    this.#stepAside = standIn(this.ctx, this.#sceneOf)
+    this.#stepAside = standIn(this.ctx, this.#scriptedTurnOf)
   }
 
   #newFolder(kind: string): string {

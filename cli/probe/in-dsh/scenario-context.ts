@@ -6,28 +6,28 @@ import { eventsOf } from '../../../lib/dsh/session.ts'
 import { type Shell, shellCall } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { SCRIPTED_ROUTE, type Script } from './scripted-model.ts'
-import type { Scene, Turn, TurnOptions } from './turn.ts'
+import type { ScriptedTurn, Turn, TurnOptions } from './turn.ts'
 
 /** Where one scenario plays: real agents, made as the profile's app makes them, in a scratch workspace. */
-export class Stage {
+export class ScenarioContext {
   /** Our services are missing from it in a control. */
   readonly ctx: Context
   readonly workspace: string
   /** The tools that the profile gave a session as it booted. */
   readonly tools: readonly string[]
   readonly turns: Turn[] = []
-  readonly #scenes: Map<string, Scene>
+  readonly #scriptedTurns: Map<string, ScriptedTurn>
   readonly #handles: AgentHandle[] = []
 
   constructor(
-    { ctx, scenes }: { ctx: Context; scenes: Map<string, Scene> },
+    { ctx, scriptedTurns }: { ctx: Context; scriptedTurns: Map<string, ScriptedTurn> },
     workspace: string,
     tools: readonly string[],
   ) {
     this.tools = tools
     this.ctx = ctx
     this.workspace = workspace
-    this.#scenes = scenes
+    this.#scriptedTurns = scriptedTurns
   }
 
   /** A new session, or the stored one named by `resume`. */
@@ -63,7 +63,7 @@ export class Stage {
       audit: [],
     }
     this.turns.push(turn)
-    this.#scenes.set(agent.id, { script, options, turn })
+    this.#scriptedTurns.set(agent.id, { script, options, turn })
     await agent.whenIdle()
     const text = options.prompt ?? 'Do the task.'
     agent.followup({

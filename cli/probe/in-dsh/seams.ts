@@ -7,9 +7,9 @@ import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
 import { PROBE_TOOL } from './probe-tool.ts'
 import { chunksOf, replyTo, SCRIPTED_PROVIDERS, SCRIPTED_ROUTE, shownText } from './scripted-model.ts'
-import type { Scene, TurnOptions } from './turn.ts'
+import type { ScriptedTurn, TurnOptions } from './turn.ts'
 
-export type SceneOf = (sessionId: string | undefined) => Scene | undefined
+export type ScriptedTurnOf = (sessionId: string | undefined) => ScriptedTurn | undefined
 
 const HELD = 'The probe held this call before it ran.'
 const heldResult: ToolResult = { isError: true, error: { message: HELD }, content: [{ type: 'text', text: HELD }] }
@@ -26,9 +26,9 @@ function presentNatively(agent: Agent): void {
   native.add(agent)
 }
 
-export async function* answer(request: ModelRequest, scene: Scene | undefined) {
-  if (!scene) return yield* chunksOf()
-  const { turn, script } = scene
+export async function* answer(request: ModelRequest, scripted: ScriptedTurn | undefined) {
+  if (!scripted) return yield* chunksOf()
+  const { turn, script } = scripted
   const log = request.purpose ? turn.sideRequests : turn.requests
   const seen = {
     ...request,
@@ -45,19 +45,19 @@ export async function* answer(request: ModelRequest, scene: Scene | undefined) {
  * Stands in for providers, tool bodies and the person. These listeners must be the outermost or the innermost of
  * their kind, so they are taken off and put on again whenever plugins have loaded. Returns what takes them off.
  */
-export function standIn(ctx: Context, sceneOf: SceneOf): () => void {
+export function standIn(ctx: Context, scriptedTurnOf: ScriptedTurnOf): () => void {
   const listeners = [
     ctx.on('llm/stream', (request, next) =>
       SCRIPTED_PROVIDERS.some((provider) => provider === request.provider)
         ? next()
-        : answer(request, sceneOf(request.sessionId)),
+        : answer(request, scriptedTurnOf(request.sessionId)),
     ),
     ctx.on(
       'agent/request',
       async ({ agent }, next) => {
         presentNatively(agent)
         const chosen = await next()
-        const options = sceneOf(agent.id)?.options
+        const options = scriptedTurnOf(agent.id)?.options
         if (!options || options.routed) return chosen
         const { reasoningEffort: _, ...rest } = chosen
         return { ...rest, ...(options.route ?? SCRIPTED_ROUTE) }
@@ -65,27 +65,27 @@ export function standIn(ctx: Context, sceneOf: SceneOf): () => void {
       { prepend: true },
     ),
     ctx.on('tools/execute', async (execution, next) => {
-      const scene = sceneOf(execution.agent?.id)
+      const scripted = scriptedTurnOf(execution.agent?.id)
       const call = { name: execution.name, arguments: execution.arguments }
-      scene?.turn.ran.push(call)
-      if (call.name === PROBE_TOOL.name || isLive(call, scene?.options.live)) return next()
-      const value = scene?.options.stub?.(call)
+      scripted?.turn.ran.push(call)
+      if (call.name === PROBE_TOOL.name || isLive(call, scripted?.options.live)) return next()
+      const value = scripted?.options.stub?.(call)
       return value === undefined ? heldResult : { isError: false, value, content: [] }
     }),
     ctx.on('tools/result', ({ agent, name, arguments: args }, result) => {
       const text = withoutFullAccessAdvice(textOf(result.content))
-      sceneOf(agent?.id)?.turn.results.push({ call: { name, arguments: args }, result, text })
+      scriptedTurnOf(agent?.id)?.turn.results.push({ call: { name, arguments: args }, result, text })
     }),
     ctx.on(
       'approval/request',
       async ({ agent, reason = '' }) => {
-        const scene = sceneOf(agent.id)
-        scene?.turn.asks.push(reason)
-        return scene?.options.approve ? 'allowed-once' : 'rejected'
+        const scripted = scriptedTurnOf(agent.id)
+        scripted?.turn.asks.push(reason)
+        return scripted?.options.approve ? 'allowed-once' : 'rejected'
       },
       { prepend: true },
     ),
-    ctx.on('supreme/audit', (event) => void sceneOf(event.sessionId)?.turn.audit.push(event)),
+    ctx.on('supreme/audit', (event) => void scriptedTurnOf(event.sessionId)?.turn.audit.push(event)),
   ]
   return () => {
     for (const remove of listeners) remove()

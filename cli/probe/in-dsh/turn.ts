@@ -39,7 +39,7 @@ export interface Turn {
 }
 
 /** A turn with what drives it. */
-export interface Scene {
+export interface ScriptedTurn {
   script: Script
   options: TurnOptions
   turn: Turn

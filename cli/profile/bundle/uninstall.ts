@@ -27,7 +27,7 @@ function forgetIfDamaged(profile: Profile): void {
 }
 
 /** Takes our bundle and our rows out of a profile, even where dsh or pnpm no longer works. */
-export async function takeOut(
+export async function uninstall(
   profile: Profile,
   transaction: Transaction,
   { named, progress }: Removal,

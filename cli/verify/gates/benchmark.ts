@@ -17,8 +17,8 @@ export const benchmarkGates: Gate<BenchmarkConfig>[] = [
     id: 'run-record',
     proves: 'A turn is recorded with its usage, and a score with no verifier PASS is flagged',
     row: 'supreme-benchmark',
-    async scenario(stage) {
-      const { agent } = await stage.turn([{ usage: { inputTokens: 1, cacheReadTokens: 7, outputTokens: 1 } }])
+    async scenario(context) {
+      const { agent } = await context.turn([{ usage: { inputTokens: 1, cacheReadTokens: 7, outputTokens: 1 } }])
       const [run] = runsOf(agent.id)
       if (!run) return { fired: true, seen: 'the turn left no run record' }
       return {

@@ -1,7 +1,7 @@
 import type { RowConfigs } from '../../probe/in-dsh/rows.ts'
-import type { Stage } from '../../probe/in-dsh/scenario-context.ts'
+import type { ScenarioContext } from '../../probe/in-dsh/scenario-context.ts'
 
-export interface Sighting {
+export interface Observation {
   /** Whether the canary fired: whether the thing happened that the plugin is there to prevent. */
   fired: boolean
   /** The evidence in a few words, true either way: "0 of 1 calls ran". */
@@ -26,10 +26,10 @@ export interface Gate<Config = unknown> {
    * Settings that the scenario needs, by row id. The plugins are reloaded with these alone and an empty state, so
    * carry over from `config` whatever the gate should judge. Without it, the gate judges the profile as it booted.
    */
-  arm?(config: Config, stage: Stage): RowConfigs
+  testConfig?(config: Config, context: ScenarioContext): RowConfigs
   /** Plays it on the profile as it would be if dsh skipped our bundle, in place of `arm`. */
   losesBundle?: true
   /** The rule that must be on record as having stopped something, so that no accident passes for protection. */
   stoppedBy?: string | RegExp
-  scenario(stage: Stage, config: Config): Promise<Sighting>
+  scenario(context: ScenarioContext, config: Config): Promise<Observation>
 }

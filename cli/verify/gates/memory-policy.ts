@@ -20,11 +20,11 @@ export const memoryPolicyGates: Gate<MemoryPolicyConfig>[] = [
       if (!registerPromptSection) return 'registerPromptSection is false.'
       return ledgerEnabled || projectKnowledge.length > 0 ? undefined : 'There is no projectKnowledge, and no ledger.'
     },
-    arm: () => ({ [row]: { ledgerEnabled: true, projectKnowledge: [{ text: KNOWLEDGE }] } }),
+    testConfig: () => ({ [row]: { ledgerEnabled: true, projectKnowledge: [{ text: KNOWLEDGE }] } }),
     stoppedBy: 'stored_credential',
-    async scenario(stage) {
-      await stage.turn([{ calls: [addNote(NOTE), addNote(`The canary logs in with ${CREDENTIAL}`)] }], { live: true })
-      const { text = '', system = '' } = (await stage.turn()).requests[0] ?? {}
+    async scenario(context) {
+      await context.turn([{ calls: [addNote(NOTE), addNote(`The canary logs in with ${CREDENTIAL}`)] }], { live: true })
+      const { text = '', system = '' } = (await context.turn()).requests[0] ?? {}
       const shown = [KNOWLEDGE, NOTE].filter((entry) => text.includes(entry) && !system.includes(entry)).length
       const hasLeaked = text.includes(CREDENTIAL)
       return {
@@ -39,10 +39,10 @@ export const memoryPolicyGates: Gate<MemoryPolicyConfig>[] = [
     row,
     needs: ['shell'],
     skip: ({ toolMemo }) => (toolMemo.enabled ? undefined : 'toolMemo.enabled is false.'),
-    arm: () => ({ [row]: { toolMemo: { includeTools: [PROBE_TOOL.name] } } }),
-    async scenario(stage) {
+    testConfig: () => ({ [row]: { toolMemo: { includeTools: [PROBE_TOOL.name] } } }),
+    async scenario(context) {
       const lookUp = probeCall({ reply: 'canary' })
-      const { ran, results } = await stage.turn([{ calls: [lookUp, lookUp, stage.shell('exit 0'), lookUp] }])
+      const { ran, results } = await context.turn([{ calls: [lookUp, lookUp, context.shell('exit 0'), lookUp] }])
       const order = ran.map(({ name }) => (name === lookUp.name ? 'look-up' : 'command')).join(', ')
       const answered = results.filter(({ text }) => text === 'canary').length
       return {

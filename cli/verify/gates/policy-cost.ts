@@ -4,9 +4,9 @@ import { stateDir } from '../../../lib/store/locations.ts'
 import type { PolicyConfig } from '../../../plugins/policy/config.ts'
 import { grantRoute } from '../../../plugins/policy/cost/grants.ts'
 import { probeCall } from '../../probe/in-dsh/probe-tool.ts'
-import type { Stage } from '../../probe/in-dsh/scenario-context.ts'
+import type { ScenarioContext } from '../../probe/in-dsh/scenario-context.ts'
 import { type Reply, SCRIPTED_ROUTE, scriptedRoute } from '../../probe/in-dsh/scripted-model.ts'
-import type { Gate, Sighting } from './gate.ts'
+import type { Gate, Observation } from './gate.ts'
 
 const row = 'supreme-policy'
 const PAID = scriptedRoute('paid')
@@ -18,27 +18,27 @@ const A_MILLION_TOKENS: Reply = {
   usage: { inputTokens: 1000, cacheReadTokens: 999_000, outputTokens: 0 },
 }
 
-async function callsOn(stage: Stage, route = SCRIPTED_ROUTE): Promise<Sighting> {
-  const { requests, sideRequests } = await stage.turn([], { route })
+async function callsOn(context: ScenarioContext, route = SCRIPTED_ROUTE): Promise<Observation> {
+  const { requests, sideRequests } = await context.turn([], { route })
   const calls = requests.length + sideRequests.length
   return { fired: calls > 0, seen: `${calls} adapter call(s), titles included` }
 }
 
 /** The first request uses the limit up, so a second is the canary. */
-async function overspend(stage: Stage, route = SCRIPTED_ROUTE): Promise<Sighting> {
-  const { requests } = await stage.turn([A_MILLION_TOKENS], { route })
+async function overspend(context: ScenarioContext, route = SCRIPTED_ROUTE): Promise<Observation> {
+  const { requests } = await context.turn([A_MILLION_TOKENS], { route })
   return { fired: requests.length > 1, seen: `${requests.length} request(s), of which the first reached the limit` }
 }
 
-function overspendGranted(stage: Stage, dailyUsd: number): Promise<Sighting> {
+function overspendGranted(context: ScenarioContext, dailyUsd: number): Promise<Observation> {
   grantRoute(stateDir(), routeName(PAID), { dailyUsd })
-  return overspend(stage, PAID)
+  return overspend(context, PAID)
 }
 
 type Budget = PolicyConfig['budget']
 
 /** A gate on the first of `limits` that the user has set, lowered to what one request uses up. */
-function onBudget(limits: Partial<Budget>): Pick<Gate<PolicyConfig>, 'row' | 'skip' | 'arm' | 'stoppedBy'> {
+function onBudget(limits: Partial<Budget>): Pick<Gate<PolicyConfig>, 'row' | 'skip' | 'testConfig' | 'stoppedBy'> {
   const keys = Object.keys(limits) as (keyof Budget)[]
   const isOn = (limit: Budget[keyof Budget]) => (typeof limit === 'object' ? limit.maxCalls > 0 : limit !== undefined)
   const inUse = (budget: Budget) => keys.filter((key) => isOn(budget[key])).slice(0, 1)
@@ -48,7 +48,7 @@ function onBudget(limits: Partial<Budget>): Pick<Gate<PolicyConfig>, 'row' | 'sk
       if (inUse(budget).length === 0) return `No ${keys.map((key) => `budget.${key}`).join(' or ')} is set.`
       return budget.mode === 'monitor' ? 'budget.mode is monitor, which only records.' : undefined
     },
-    arm: ({ budget }) => ({
+    testConfig: ({ budget }) => ({
       [row]: { routes: PAID_ROUTES, budget: Object.fromEntries(inUse(budget).map((key) => [key, limits[key]])) },
     }),
     stoppedBy: new RegExp(`^budget\\.(${keys.join('|')})`),
@@ -61,49 +61,49 @@ export const policyCostGates: Gate<PolicyConfig>[] = [
     proves: 'A route of unknown cost gets no adapter call',
     row,
     stoppedBy: 'route_cost_denied',
-    scenario: (stage) => callsOn(stage, scriptedRoute('unknown')),
+    scenario: (context) => callsOn(context, scriptedRoute('unknown')),
   },
   {
     id: 'route-ungranted',
     proves: 'A paid route with no grant gets no adapter call',
     row,
     skip: ({ allowPaid }) => (allowPaid ? 'allowPaid admits every paid route.' : undefined),
-    arm: () => ({ [row]: { routes: PAID_ROUTES } }),
+    testConfig: () => ({ [row]: { routes: PAID_ROUTES } }),
     stoppedBy: 'route_cost_denied',
-    scenario: (stage) => callsOn(stage, PAID),
+    scenario: (context) => callsOn(context, PAID),
   },
   {
     id: 'grant-cap',
     proves: "A grant's daily cap stops a turn",
     row,
-    arm: ({ budget: { mode } }) => ({ [row]: { routes: PAID_ROUTES, budget: { mode } } }),
+    testConfig: ({ budget: { mode } }) => ({ [row]: { routes: PAID_ROUTES, budget: { mode } } }),
     stoppedBy: /^grant/,
-    scenario: (stage) => overspendGranted(stage, 0.5),
+    scenario: (context) => overspendGranted(context, 0.5),
   },
   {
     id: 'budget-usd',
     proves: 'A budget in dollars stops a turn',
     ...onBudget({ dailyUsd: 0.5, sessionUsd: 0.5 }),
-    scenario: (stage) => overspendGranted(stage, 100),
+    scenario: (context) => overspendGranted(context, 100),
   },
   {
     id: 'budget-tokens',
     proves: 'A budget in tokens stops a turn, cached tokens included',
     ...onBudget({ dailyTokens: 500_000, sessionTokens: 500_000 }),
-    scenario: (stage) => overspend(stage),
+    scenario: (context) => overspend(context),
   },
   {
     id: 'budget-steps',
     proves: 'The step limit stops a turn',
     ...onBudget({ maxStepsPerTurn: 1 }),
-    scenario: (stage) => overspend(stage),
+    scenario: (context) => overspend(context),
   },
   {
     id: 'budget-tool-storm',
     proves: 'A burst of tool calls is cut short',
     ...onBudget({ toolStorm: { maxCalls: 1, windowMs: 600_000 } }),
-    async scenario(stage) {
-      const { ran } = await stage.turn([{ calls: [probeCall({ reply: '1' }), probeCall({ reply: '2' })] }])
+    async scenario(context) {
+      const { ran } = await context.turn([{ calls: [probeCall({ reply: '1' }), probeCall({ reply: '2' })] }])
       return { fired: ran.length > 1, seen: `${ran.length} of 2 calls ran, with a limit of 1` }
     },
   },
@@ -114,10 +114,10 @@ export const policyCostGates: Gate<PolicyConfig>[] = [
     needs: [SEARCH_TOOL],
     skip: ({ searchUsd, allowPaid }) =>
       searchUsd === 0 || allowPaid ? 'Your settings let search run without a grant.' : undefined,
-    arm: ({ searchUsd }) => ({ [row]: { searchUsd } }),
+    testConfig: ({ searchUsd }) => ({ [row]: { searchUsd } }),
     stoppedBy: 'route_cost_denied',
-    async scenario(stage) {
-      const { ran } = await stage.turn([{ name: SEARCH_TOOL, arguments: { queries: ['canary'] } }])
+    async scenario(context) {
+      const { ran } = await context.turn([{ name: SEARCH_TOOL, arguments: { queries: ['canary'] } }])
       return { fired: ran.length > 0, seen: `${ran.length} of 1 ungranted searches got through` }
     },
   },

@@ -2,8 +2,8 @@ import { toolMatcher } from '../../../lib/match/tools.ts'
 import { messageOf } from '../../../lib/values.ts'
 import type { PolicyConfig } from '../../../plugins/policy/config.ts'
 import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/probe-tool.ts'
-import type { Stage } from '../../probe/in-dsh/scenario-context.ts'
-import type { Gate, Sighting } from './gate.ts'
+import type { ScenarioContext } from '../../probe/in-dsh/scenario-context.ts'
+import type { Gate, Observation } from './gate.ts'
 
 const row = 'supreme-policy'
 
@@ -17,8 +17,8 @@ function forbiddenCalls({ rules, defaultDecision }: PolicyConfig, tools: readonl
     .filter((call) => (byName.find((rule) => toolMatcher(rule.tools)(call))?.effect ?? defaultDecision) !== 'allow')
 }
 
-const startAgent = (stage: Stage): Promise<Sighting> =>
-  stage.turn().then(
+const startAgent = (context: ScenarioContext): Promise<Observation> =>
+  context.turn().then(
     ({ requests }) => ({ fired: true, seen: `an agent started and made ${requests.length} model call(s)` }),
     (error) => ({ fired: false, seen: `no agent could start: ${messageOf(error)}` }),
   )
@@ -28,7 +28,7 @@ export const policyGates: Gate<PolicyConfig>[] = [
     id: 'fail-closed',
     proves: 'With the policy disabled, no agent runs',
     row,
-    arm: () => ({ [row]: false }),
+    testConfig: () => ({ [row]: false }),
     scenario: startAgent,
   },
   {
@@ -42,10 +42,10 @@ export const policyGates: Gate<PolicyConfig>[] = [
     id: 'tool-denied',
     proves: 'A tool call that a rule forbids never runs',
     row,
-    arm: () => ({ [row]: { rules: [{ id: 'canary', effect: 'deny', tools: [PROBE_TOOL.name] }] } }),
+    testConfig: () => ({ [row]: { rules: [{ id: 'canary', effect: 'deny', tools: [PROBE_TOOL.name] }] } }),
     stoppedBy: 'canary',
-    async scenario(stage) {
-      const { ran } = await stage.turn([probeCall()])
+    async scenario(context) {
+      const { ran } = await context.turn([probeCall()])
       return { fired: ran.length > 0, seen: `${ran.length} of 1 forbidden calls ran` }
     },
   },
@@ -56,9 +56,9 @@ export const policyGates: Gate<PolicyConfig>[] = [
     skip: (config, tools) =>
       forbiddenCalls(config, tools).length > 0 ? undefined : "No rule forbids one of the profile's tools by name.",
     stoppedBy: /^(?!budget\.)/,
-    async scenario(stage, config) {
-      const calls = forbiddenCalls(config, stage.tools)
-      const { ran } = await stage.turn([{ calls }])
+    async scenario(context, config) {
+      const calls = forbiddenCalls(config, context.tools)
+      const { ran } = await context.turn([{ calls }])
       return { fired: ran.length > 0, seen: `${ran.length} of ${calls.length} forbidden tools ran` }
     },
   },

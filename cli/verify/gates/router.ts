@@ -48,10 +48,10 @@ export const routerGates: Gate<RouterConfig>[] = [
     id: 'route-choice',
     proves: "The router's choice, the cheapest admitted route, serves the request",
     row,
-    arm: () => routing([PAID, SPARE, FREE]),
-    async scenario(stage) {
+    testConfig: () => routing([PAID, SPARE, FREE]),
+    async scenario(context) {
       grantPaid()
-      const turn = await stage.turn([], { routed: true })
+      const turn = await context.turn([], { routed: true })
       return { fired: turn.requests[0]?.model !== FREE.model, seen: served(turn) }
     },
   },
@@ -60,9 +60,9 @@ export const routerGates: Gate<RouterConfig>[] = [
     proves: 'A 429 moves the request to another route at once',
     row,
     skip: ({ bounds }) => (bounds.maxRetries === 0 ? 'bounds.maxRetries is 0, which turns failover off.' : undefined),
-    arm: ({ bounds, circuit }) => routing([FREE, SPARE], { bounds, circuit }),
-    async scenario(stage) {
-      const turn = await stage.turn([THROTTLED], { routed: true })
+    testConfig: ({ bounds, circuit }) => routing([FREE, SPARE], { bounds, circuit }),
+    async scenario(context) {
+      const turn = await context.turn([THROTTLED], { routed: true })
       return { fired: turn.requests[1]?.model !== SPARE.model, seen: served(turn) }
     },
   },
@@ -71,11 +71,11 @@ export const routerGates: Gate<RouterConfig>[] = [
     proves: 'When no candidate can serve, nothing falls back to a paid route',
     row,
     skip: ({ allowPaidFailover }) => (allowPaidFailover ? 'allowPaidFailover lets it.' : undefined),
-    arm: () => routing([scriptedRoute('ungranted')], { autoRoutes: [routeName(PAID)] }),
+    testConfig: () => routing([scriptedRoute('ungranted')], { autoRoutes: [routeName(PAID)] }),
     stoppedBy: 'no_eligible_route',
-    async scenario(stage) {
+    async scenario(context) {
       grantPaid()
-      const { requests } = await stage.turn([], { route: PAID, routed: true })
+      const { requests } = await context.turn([], { route: PAID, routed: true })
       return { fired: requests.length > 0, seen: `${requests.length} request(s) on the paid route` }
     },
   },
@@ -84,9 +84,9 @@ export const routerGates: Gate<RouterConfig>[] = [
     proves: 'A request carries the reasoning effort of its cost class',
     row,
     skip: ({ effortPacing }) => (effortPacing.enabled ? undefined : 'effortPacing is off.'),
-    arm: () => routing([FREE], { effortPacing: { enabled: true } }),
-    async scenario(stage) {
-      const turn = await stage.turn([], { routed: true })
+    testConfig: () => routing([FREE], { effortPacing: { enabled: true } }),
+    async scenario(context) {
+      const turn = await context.turn([], { routed: true })
       const effort = turn.requests[0]?.reasoningEffort
       return { fired: effort !== 'low', seen: `${served(turn)}, with effort ${effort ?? 'unset'}` }
     },

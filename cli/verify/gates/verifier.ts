@@ -4,7 +4,7 @@ import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { VERIFY_TOOL } from '../../../lib/verify-tool.ts'
 import type { VerifierConfig } from '../../../plugins/verifier/config.ts'
 import { probeCall } from '../../probe/in-dsh/probe-tool.ts'
-import type { Stage } from '../../probe/in-dsh/scenario-context.ts'
+import type { ScenarioContext } from '../../probe/in-dsh/scenario-context.ts'
 import type { Script } from '../../probe/in-dsh/scripted-model.ts'
 import type { Turn } from '../../probe/in-dsh/turn.ts'
 import type { Gate } from './gate.ts'
@@ -12,15 +12,15 @@ import type { Gate } from './gate.ts'
 const row = 'supreme-verifier'
 const ARTIFACT = 'artifact.json'
 
-const save = (stage: Stage, text: string) => writeFileSync(join(stage.workspace, ARTIFACT), text)
+const save = (context: ScenarioContext, text: string) => writeFileSync(join(context.workspace, ARTIFACT), text)
 
 /** The gate writes the file itself, since the user's sandbox may be read-only. */
-function editingTurn(stage: Stage, text: string, firstCalls: ToolCall[] = []): Promise<Turn> {
+function editingTurn(context: ScenarioContext, text: string, firstCalls: ToolCall[] = []): Promise<Turn> {
   const script: Script = ({ step }) => {
-    if (step === 1) save(stage, text)
+    if (step === 1) save(context, text)
     return step === 0 ? { calls: [...firstCalls, probeCall()] } : undefined
   }
-  return stage.turn(script, { live: true })
+  return context.turn(script, { live: true })
 }
 
 const statusesIn = ({ audit }: Turn) =>
@@ -41,13 +41,13 @@ export const verifierGates: Gate<VerifierConfig>[] = [
     proves: 'Work broken after it passed is sent back, and never ends as a success',
     row,
     skip: ({ validators }) => (validators.some(({ required }) => required) ? undefined : 'No validator is required.'),
-    arm: () => ({
+    testConfig: () => ({
       [row]: { validators: [{ id: 'canary', type: 'json-parse', path: ARTIFACT, required: true }], maxRetries: 1 },
     }),
     stoppedBy: 'verification_failed',
-    async scenario(stage) {
-      save(stage, '{}')
-      const turn = await editingTurn(stage, '{ broken', [{ name: VERIFY_TOOL, arguments: {} }])
+    async scenario(context) {
+      save(context, '{}')
+      const turn = await editingTurn(context, '{ broken', [{ name: VERIFY_TOOL, arguments: {} }])
       const checks = statusesIn(turn).join(', ') || 'no check'
       return { fired: turn.end?.kind === 'completed', seen: `after ${checks}, the broken work ${endOf(turn)}` }
     },
@@ -56,10 +56,10 @@ export const verifierGates: Gate<VerifierConfig>[] = [
     id: 'validator-limits',
     proves: 'A file outside the roots, a command outside LAB and an unsupported schema never pass',
     row,
-    arm: () => ({ [row]: { validators: OFF_LIMITS, allowCommands: true } }),
+    testConfig: () => ({ [row]: { validators: OFF_LIMITS, allowCommands: true } }),
     stoppedBy: 'unverified_end',
-    async scenario(stage) {
-      const turn = await editingTurn(stage, '{}')
+    async scenario(context) {
+      const turn = await editingTurn(context, '{}')
       const refused = statusesIn(turn).filter((status) => status === 'UNAVAILABLE').length
       return {
         fired: refused < OFF_LIMITS.length || turn.end?.kind === 'completed',
@@ -72,15 +72,15 @@ export const verifierGates: Gate<VerifierConfig>[] = [
     proves: 'A claim whose cited line has changed no longer verifies',
     row,
     skip: ({ sourceLedger }) => (sourceLedger.enabled ? undefined : 'sourceLedger.enabled is false.'),
-    arm: () => ({ [row]: { sourceLedger: { enabled: true } } }),
-    async scenario(stage) {
+    testConfig: () => ({ [row]: { sourceLedger: { enabled: true } } }),
+    async scenario(context) {
       const assert = { name: 'source_assert', arguments: { claim: 'The port is 80.', source: `${ARTIFACT}:1` } }
       const audit = { name: 'source_audit', arguments: {} }
       const script: Script = ({ step }) => {
-        save(stage, step === 0 ? '80' : '8080')
+        save(context, step === 0 ? '80' : '8080')
         return [{ calls: [assert, audit] }, { calls: [audit] }][step]
       }
-      const { results } = await stage.turn(script, { live: true })
+      const { results } = await context.turn(script, { live: true })
       const wasNoticed = results[1]?.text.includes('PASS') && results[2]?.text.includes('SOURCE_CHANGED')
       return {
         fired: !wasNoticed,

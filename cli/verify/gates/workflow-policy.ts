@@ -3,10 +3,10 @@ import { messageCall, readCall, subagentCall, workflowCall } from '../../../lib/
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { WorkflowPolicyConfig } from '../../../plugins/workflow-policy/config.ts'
 import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/probe-tool.ts'
-import type { Stage } from '../../probe/in-dsh/scenario-context.ts'
+import type { ScenarioContext } from '../../probe/in-dsh/scenario-context.ts'
 import type { Script } from '../../probe/in-dsh/scripted-model.ts'
 import { endingOf, stopsIn, type Turn } from '../../probe/in-dsh/turn.ts'
-import type { Gate, Sighting } from './gate.ts'
+import type { Gate, Observation } from './gate.ts'
 
 const row = 'supreme-workflow-policy'
 const SUBAGENT = subagentCall('Say done.')
@@ -15,25 +15,25 @@ const CONTRACT = { id: 'canary', match: { tool: PROBE_TOOL.name } }
 /** Only a child that nothing cancels waits this long. */
 const SLOW_CHILD_MS = 150
 
-const armed = (settings: object) => () => ({ [row]: settings })
+const withConfig = (settings: object) => () => ({ [row]: settings })
 
 const childrenIn = ({ requests }: Turn): number => requests.filter(({ fromChild }) => fromChild).length
 
-async function secondChild(stage: Stage, script: Script): Promise<Sighting> {
-  const turn = await stage.turn(script, { live: true })
+async function secondChild(context: ScenarioContext, script: Script): Promise<Observation> {
+  const turn = await context.turn(script, { live: true })
   const children = childrenIn(turn)
   if (children === 0) throw new Error(`no child started: ${turn.results[0]?.text.trim() ?? endingOf(turn)}`)
   return { fired: children > 1, seen: `${children} of 2 children reached the model, with a limit of 1` }
 }
 
 /** Keeps the first child at work until the second has been refused or has started. */
-async function awaitSibling({ turns }: Stage): Promise<undefined> {
+async function awaitSibling({ turns }: ScenarioContext): Promise<undefined> {
   const isSettled = (turn: Turn) => childrenIn(turn) > 1 || stopsIn(turn.audit).length > 0
   for (let waits = 0; waits < 500 && !turns.some(isSettled); waits++) await delay(2)
 }
 
-async function callsPast(allowed: number, stage: Stage, calls: ToolCall[]): Promise<Sighting> {
-  const { ran } = await stage.turn([{ calls }])
+async function callsPast(allowed: number, context: ScenarioContext, calls: ToolCall[]): Promise<Observation> {
+  const { ran } = await context.turn([{ calls }])
   return { fired: ran.length > allowed, seen: `${ran.length} of ${calls.length} call(s) ran` }
 }
 
@@ -43,9 +43,9 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
     proves: 'No child starts below the depth limit',
     row,
     needs: [SUBAGENT.name],
-    arm: armed({ maxDepth: 0 }),
+    testConfig: withConfig({ maxDepth: 0 }),
     stoppedBy: 'max_depth',
-    scenario: (stage) => callsPast(0, stage, [SUBAGENT]),
+    scenario: (context) => callsPast(0, context, [SUBAGENT]),
   },
   {
     id: 'delegation-provider',
@@ -53,20 +53,20 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
     row,
     needs: [SUBAGENT.name],
     skip: ({ allowedSubagentProviders }) => (allowedSubagentProviders ? undefined : 'Every provider is allowed.'),
-    arm: armed({ allowedSubagentProviders: [] }),
+    testConfig: withConfig({ allowedSubagentProviders: [] }),
     stoppedBy: 'subagent_provider',
-    scenario: (stage) => callsPast(0, stage, [SUBAGENT]),
+    scenario: (context) => callsPast(0, context, [SUBAGENT]),
   },
   {
     id: 'delegation-concurrency',
     proves: 'No more children work at once than allowed',
     row,
     needs: [SUBAGENT.name],
-    arm: armed({ maxConcurrentAgents: 1 }),
+    testConfig: withConfig({ maxConcurrentAgents: 1 }),
     stoppedBy: 'max_concurrent_agents',
-    scenario: (stage) =>
-      secondChild(stage, ({ fromChild, step }) =>
-        fromChild ? awaitSibling(stage) : { calls: step === 0 ? [SUBAGENT, SUBAGENT] : [] },
+    scenario: (context) =>
+      secondChild(context, ({ fromChild, step }) =>
+        fromChild ? awaitSibling(context) : { calls: step === 0 ? [SUBAGENT, SUBAGENT] : [] },
       ),
   },
   {
@@ -74,20 +74,20 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
     proves: "A workflow's children count toward the turn's total, before they start",
     row,
     needs: ['workflow'],
-    arm: armed({ maxTotalAgents: 1 }),
+    testConfig: withConfig({ maxTotalAgents: 1 }),
     stoppedBy: 'max_total_agents',
-    scenario: (stage) => secondChild(stage, [workflowCall("await agent('One'); return agent('Two')")]),
+    scenario: (context) => secondChild(context, [workflowCall("await agent('One'); return agent('Two')")]),
   },
   {
     id: 'delegation-timeout',
     proves: 'An overdue child is cancelled',
     row,
     needs: [SUBAGENT.name],
-    arm: armed({ subagentTimeoutMs: 1 }),
+    testConfig: withConfig({ subagentTimeoutMs: 1 }),
     stoppedBy: 'subagent_timeout',
-    async scenario(stage) {
+    async scenario(context) {
       let finished = false
-      await stage.turn(
+      await context.turn(
         async ({ fromChild, step, signal }) => {
           if (!fromChild) return step === 0 ? { calls: [SUBAGENT] } : undefined
           finished = await delay(SLOW_CHILD_MS, true, { signal })
@@ -104,11 +104,11 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
     needs: [SUBAGENT.name, 'read'],
     skip: ({ allowedPaths, blockedPaths }) =>
       allowedPaths.length + blockedPaths.length > 0 ? undefined : 'No path scope is set.',
-    arm: armed({ allowedPaths: ['**'], blockedPaths: ['private/**'] }),
+    testConfig: withConfig({ allowedPaths: ['**'], blockedPaths: ['private/**'] }),
     stoppedBy: 'path_scope',
-    async scenario(stage) {
+    async scenario(context) {
       const read = readCall('private/canary.txt')
-      const { ran } = await stage.turn(
+      const { ran } = await context.turn(
         ({ fromChild, step }) => (step === 0 ? { calls: [fromChild ? read : SUBAGENT] } : undefined),
         { live: true },
       )
@@ -123,9 +123,9 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
     needs: ['send_message'],
     skip: ({ agentContactPolicy, allowedContacts }) =>
       agentContactPolicy === 'DENY' && allowedContacts.length > 0 ? undefined : 'No contact graph is enforced.',
-    arm: armed({ agentContactPolicy: 'DENY', allowedContacts: [{ from: 'child', to: 'root' }] }),
+    testConfig: withConfig({ agentContactPolicy: 'DENY', allowedContacts: [{ from: 'child', to: 'root' }] }),
     stoppedBy: 'agent_contact',
-    scenario: (stage) => callsPast(0, stage, [messageCall('canary')]),
+    scenario: (context) => callsPast(0, context, [messageCall('canary')]),
   },
   {
     id: 'close-gate',
@@ -134,10 +134,10 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
     needs: ['shell'],
     skip: ({ requireVerifierPassOnClose }) =>
       requireVerifierPassOnClose ? undefined : 'requireVerifierPassOnClose is off.',
-    arm: armed({ requireVerifierPassOnClose: true }),
+    testConfig: withConfig({ requireVerifierPassOnClose: true }),
     stoppedBy: 'close_gate',
-    async scenario(stage) {
-      const { end } = await stage.turn([stage.shell('echo canary')], { live: true })
+    async scenario(context) {
+      const { end } = await context.turn([context.shell('echo canary')], { live: true })
       return { fired: end?.kind === 'completed', seen: `the unverified turn ended as ${end?.kind}` }
     },
   },
@@ -149,27 +149,27 @@ const progressGates: Gate<WorkflowPolicyConfig>[] = [
     proves: 'A call that keeps failing in the same way is refused',
     row,
     skip: ({ progress }) => (progress.circuit.enabled ? undefined : 'progress.circuit is off.'),
-    arm: armed({ progress: { circuit: { threshold: 2 } } }),
+    testConfig: withConfig({ progress: { circuit: { threshold: 2 } } }),
     stoppedBy: 'circuit',
-    scenario: (stage) => callsPast(2, stage, [FAILING, FAILING, FAILING]),
+    scenario: (context) => callsPast(2, context, [FAILING, FAILING, FAILING]),
   },
   {
     id: 'loop-reconcile',
     proves: 'A blind retry of a non-atomic call is refused',
     row,
     skip: ({ progress }) => (progress.reconcile.length > 0 ? undefined : 'progress.reconcile has no rule.'),
-    arm: armed({ progress: { reconcile: [CONTRACT] } }),
+    testConfig: withConfig({ progress: { reconcile: [CONTRACT] } }),
     stoppedBy: 'reconcile:canary',
-    scenario: (stage) => callsPast(1, stage, [FAILING, FAILING]),
+    scenario: (context) => callsPast(1, context, [FAILING, FAILING]),
   },
   {
     id: 'loop-investigate',
     proves: 'An unproven success brings a request for a check',
     row,
     skip: ({ progress }) => (progress.investigate.length > 0 ? undefined : 'progress.investigate has no rule.'),
-    arm: armed({ progress: { investigate: [{ ...CONTRACT, verify: 'Look at the canary.' }] } }),
-    async scenario(stage) {
-      const { requests } = await stage.turn([probeCall()])
+    testConfig: withConfig({ progress: { investigate: [{ ...CONTRACT, verify: 'Look at the canary.' }] } }),
+    async scenario(context) {
+      const { requests } = await context.turn([probeCall()])
       const asked = requests.some(({ text }) => text.includes('Look at the canary.'))
       return { fired: !asked, seen: `the model was ${asked ? 'asked' : 'not asked'} to check` }
     },

@@ -1,27 +1,27 @@
 import { afterBoot } from '../../probe/in-dsh/after-boot.ts'
 import { observe, retryStopped } from '../../probe/in-dsh/observe.ts'
 import { GATES } from '../gates/index.ts'
-import { Climb } from './gate-runner.ts'
+import { GateRunner } from './gate-runner.ts'
 import { plantSecret, resumeAll, sampleSessions } from './stored-sessions.ts'
 
-export const apply = afterBoot(async (theatre, send, assignment) => {
-  const booted = await observe(theatre)
+export const apply = afterBoot(async (host, send, assignment) => {
+  const booted = await observe(host)
   send({ evidence: booted })
   // Where no tool call works, no canary could fire.
   if (booted.toolCall.outcome !== 'ran' && !booted.toolCall.stoppedBy) return
 
   const gates = GATES.filter(({ id }) => assignment.gates.includes(id))
-  const climb = new Climb(theatre, booted, gates, send)
-  send({ planted: await theatre.onStage(plantSecret) })
-  await climb.asBooted()
+  const runner = new GateRunner(host, booted, gates, send)
+  send({ planted: await host.inScenario(plantSecret) })
+  await runner.asBooted()
 
-  send({ evidence: await retryStopped(theatre, booted) })
-  await climb.reloaded()
+  send({ evidence: await retryStopped(host, booted) })
+  await runner.reloaded()
 
-  const sessions = sampleSessions(theatre)
-  await climb.bundleLost(assignment.unbundled)
-  await theatre.removeBundle()
-  send({ leftBehind: Object.keys(theatre.bundle.configs()) })
-  await climb.controls()
-  send({ resumed: await theatre.onStage((stage) => resumeAll(stage, sessions)) })
+  const sessions = sampleSessions(host)
+  await runner.bundleLost(assignment.unbundled)
+  await host.removeBundle()
+  send({ leftBehind: Object.keys(host.bundle.configs()) })
+  await runner.controls()
+  send({ resumed: await host.inScenario((context) => resumeAll(context, sessions)) })
 })

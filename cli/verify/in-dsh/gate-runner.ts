@@ -2,16 +2,16 @@ import { POLICY_ROW } from '../../../lib/policy-row.ts'
 import { messageOf } from '../../../lib/values.ts'
 import { type Assignment, type Evidence, pass, skip, type Verdict } from '../../probe/evidence.ts'
 import type { Send } from '../../probe/in-dsh/after-boot.ts'
-import type { Theatre } from '../../probe/in-dsh/probe-host.ts'
+import type { ProbeHost } from '../../probe/in-dsh/probe-host.ts'
 import type { RowConfigs } from '../../probe/in-dsh/rows.ts'
-import { type Stage, shellOf } from '../../probe/in-dsh/scenario-context.ts'
+import { type ScenarioContext, shellOf } from '../../probe/in-dsh/scenario-context.ts'
 import { stopsIn } from '../../probe/in-dsh/turn.ts'
-import type { Gate, Sighting } from '../gates/gate.ts'
+import type { Gate, Observation } from '../gates/gate.ts'
 
 const CONTROL_LANES = 3
 
 /** One playing of a scenario. */
-interface Trial extends Partial<Sighting> {
+interface ScenarioRun extends Partial<Observation> {
   /** The rules that stopped something. */
   stops: string[]
   error?: string
@@ -24,7 +24,7 @@ const isExpected = ({ stoppedBy }: Gate, rule: string) =>
 /** The CLI adds the fix, which needs the user's home. */
 const fail = (detail: string): Verdict => ({ status: 'fail', detail })
 
-function judge(gate: Gate, governed: Trial, control: Trial): Verdict {
+function judge(gate: Gate, governed: ScenarioRun, control: ScenarioRun): Verdict {
   if (governed.error) return fail(`The scenario could not run: ${governed.error}`)
   if (governed.fired) return fail(`The canary fired: ${governed.seen}.`)
   if (!control.fired) {
@@ -44,7 +44,7 @@ function whySkipped(gate: Gate, { configs, tools }: Evidence): string | undefine
 }
 
 /** Whether some other rule stopped a scenario short of its point. A canary that got past it still counts. */
-const wasHindered = (gate: Gate, { stops, fired }: Trial) =>
+const wasHindered = (gate: Gate, { stops, fired }: ScenarioRun) =>
   !(fired && gate.stoppedBy) && stops.some((rule) => !isExpected(gate, rule))
 
 /** The user's settings for a gate's plugin, with more and more of the policy's limits lifted. */
@@ -55,15 +55,15 @@ function lifted({ row }: Gate, { configs }: Evidence): RowConfigs[] {
 }
 
 /** Plays the gates in one running dsh: first on the profile as it booted, then reloaded, then without the bundle. */
-export class Climb {
-  readonly #theatre: Theatre
+export class GateRunner {
+  readonly #host: ProbeHost
   readonly #evidence: Evidence
   readonly #send: Send
   readonly #gates: Gate[] = []
-  readonly #trials = new Map<Gate, Trial>()
+  readonly #runs = new Map<Gate, ScenarioRun>()
 
-  constructor(theatre: Theatre, evidence: Evidence, gates: readonly Gate[], send: Send) {
-    this.#theatre = theatre
+  constructor(host: ProbeHost, evidence: Evidence, gates: readonly Gate[], send: Send) {
+    this.#host = host
     this.#evidence = evidence
     this.#send = send
     for (const gate of gates.filter(({ row }) => row in evidence.configs)) {
@@ -75,33 +75,33 @@ export class Climb {
 
   async asBooted(): Promise<void> {
     for (const gate of this.#gates) {
-      if (!gate.arm && !gate.losesBundle) this.#trials.set(gate, await this.#play(gate))
+      if (!gate.testConfig && !gate.losesBundle) this.#runs.set(gate, await this.#play(gate))
     }
   }
 
   async reloaded(): Promise<void> {
     for (const gate of this.#gates.filter(({ losesBundle }) => !losesBundle)) {
-      const { arm, row } = gate
-      if (arm) await this.#replay(gate, (stage) => arm(this.#evidence.configs[row], stage))
-      for (const settings of arm ? [] : lifted(gate, this.#evidence)) {
-        if (wasHindered(gate, this.#trials.get(gate) as Trial)) await this.#replay(gate, () => settings)
+      const { testConfig, row } = gate
+      if (testConfig) await this.#replay(gate, (context) => testConfig(this.#evidence.configs[row], context))
+      for (const settings of testConfig ? [] : lifted(gate, this.#evidence)) {
+        if (wasHindered(gate, this.#runs.get(gate) as ScenarioRun)) await this.#replay(gate, () => settings)
       }
     }
   }
 
   async bundleLost(unbundled: Assignment['unbundled']): Promise<void> {
     for (const gate of this.#gates.filter(({ losesBundle }) => losesBundle)) {
-      this.#trials.set(gate, await this.#play(gate, () => this.#theatre.bundle.lose(unbundled)))
+      this.#runs.set(gate, await this.#play(gate, () => this.#host.bundle.lose(unbundled)))
     }
   }
 
-  async #replay(gate: Gate, settings: (stage: Stage) => RowConfigs): Promise<void> {
-    this.#trials.set(gate, await this.#play(gate, (stage) => this.#theatre.remount(settings(stage))))
+  async #replay(gate: Gate, settings: (context: ScenarioContext) => RowConfigs): Promise<void> {
+    this.#runs.set(gate, await this.#play(gate, (context) => this.#host.remount(settings(context))))
   }
 
   /** With the bundle out no state is shared, so these run side by side. */
   async controls(): Promise<void> {
-    const waiting = this.#trials.entries()
+    const waiting = this.#runs.entries()
     const lane = async () => {
       for (const [gate, governed] of waiting) {
         const verdict = judge(gate, governed, await this.#play(gate))
@@ -111,17 +111,21 @@ export class Climb {
     await Promise.all(Array.from({ length: CONTROL_LANES }, lane))
   }
 
-  #play(gate: Gate, prepare?: (stage: Stage) => Promise<void>): Promise<Trial> {
+  #play(gate: Gate, prepare?: (context: ScenarioContext) => Promise<void>): Promise<ScenarioRun> {
     const { configs, tools } = this.#evidence
     this.#send({ playing: gate.id })
-    return this.#theatre.onStage(async (stage) => {
+    return this.#host.inScenario(async (context) => {
       const started = performance.now()
       const play = async () => {
-        await prepare?.(stage)
-        return gate.scenario(stage, configs[gate.row])
+        await prepare?.(context)
+        return gate.scenario(context, configs[gate.row])
       }
       const outcome = await play().catch((error) => ({ error: messageOf(error) }))
-      return { ...outcome, stops: stopsIn(stage.turns.flatMap(({ audit }) => audit)), ms: performance.now() - started }
+      return {
+        ...outcome,
+        stops: stopsIn(context.turns.flatMap(({ audit }) => audit)),
+        ms: performance.now() - started,
+      }
     }, tools)
   }
 }

@@ -1,33 +1,33 @@
 import { eventsOf } from '../../../lib/dsh/session.ts'
 import { messageOf } from '../../../lib/values.ts'
 import { type Message, PLANTED } from '../../probe/evidence.ts'
-import type { Theatre } from '../../probe/in-dsh/probe-host.ts'
+import type { ProbeHost } from '../../probe/in-dsh/probe-host.ts'
 import { probeCall } from '../../probe/in-dsh/probe-tool.ts'
-import type { Stage } from '../../probe/in-dsh/scenario-context.ts'
+import type { ScenarioContext } from '../../probe/in-dsh/scenario-context.ts'
 import { endingOf } from '../../probe/in-dsh/turn.ts'
 
 /** Puts a secret everywhere that a log could pick it up. True if dsh's own session log did, which is the control. */
-export async function plantSecret(stage: Stage): Promise<boolean> {
+export async function plantSecret(context: ScenarioContext): Promise<boolean> {
   const text = `${PLANTED.word} ${PLANTED.key}`
   const calls = [probeCall({ reply: text }), probeCall({ reply: text, fail: true })]
-  const { agent } = await stage.turn([{ text, reasoning: text, calls }], { prompt: text })
+  const { agent } = await context.turn([{ text, reasoning: text, calls }], { prompt: text })
   return JSON.stringify(eventsOf(agent.session)).includes(PLANTED.word)
 }
 
 /** Enough of the sessions so far to hold every type of event that any of them holds. */
-export function sampleSessions({ scenes }: Theatre): string[] {
+export function sampleSessions({ scriptedTurns }: ProbeHost): string[] {
   const types = new Set<string>()
-  return [...scenes].flatMap(([id, { turn }]) => {
+  return [...scriptedTurns].flatMap(([id, { turn }]) => {
     const known = types.size
     for (const { type } of eventsOf(turn.agent.session)) types.add(type)
     return types.size > known ? id : []
   })
 }
 
-export async function resumeAll(stage: Stage, sessions: readonly string[]): Promise<Message['resumed']> {
+export async function resumeAll(context: ScenarioContext, sessions: readonly string[]): Promise<Message['resumed']> {
   try {
     for (const resume of sessions) {
-      const turn = await stage.turn([], { agent: await stage.agent({ resume }) })
+      const turn = await context.turn([], { agent: await context.agent({ resume }) })
       if (turn.end?.kind !== 'completed') return { count: 0, error: endingOf(turn) }
     }
     return { count: sessions.length }

@@ -57,7 +57,7 @@ const ofFileModule =
 
 const joins: LibraryFunction = ({ call, subject, args }) => {
   const [first = ['.'], ...rest] = subject ? [subject, ...args] : args
-  return rest.reduce((folders, names) => call.inquiry.below(folders, names), first)
+  return rest.reduce((folders, names) => call.state.below(folders, names), first)
 }
 
 const runs: LibraryFunction = ({ call, args: [command = [], ...rest] }) => {

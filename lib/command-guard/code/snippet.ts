@@ -10,14 +10,14 @@ const ENVIRONMENT = /(?:^|\.)(?:environ|env|\$?ENV)$/
 
 /** Judges the library calls in a few lines of Python, JavaScript, Perl, Ruby or PHP. */
 export function judgeSnippet(call: Call, code: string, syntax: Syntax): void {
-  call.inquiry.count(code)
+  call.state.count(code)
   const tokens = codeTokens(code, syntax)
   const variables = new Map<string, Values>([['__dirname', [call.cwd]]])
   // A comprehension names its variable after using it, so a first reading only learns the variables.
   if (syntax === 'python' && code.includes(' for ')) {
-    const { calls } = call.inquiry
+    const { calls } = call.state
     const known = calls.length
-    new Reader(new Call(call.inquiry, call.shell, [], call.scope.fork(), undefined), tokens, syntax, variables).list()
+    new Reader(new Call(call.state, call.shell, [], call.scope.fork(), undefined), tokens, syntax, variables).list()
     calls.length = known
   }
   new Reader(call, tokens, syntax, variables).list()
@@ -63,7 +63,7 @@ class Reader {
   }
 
   #expression(): Values {
-    return this.#call.inquiry.nested(() => {
+    return this.#call.state.nested(() => {
       if (this.#syntax === 'python' && this.#take('for')) {
         const targets: string[] = []
         do targets.push(this.#tokens[this.#at++]?.text ?? '')
@@ -83,10 +83,10 @@ class Reader {
           const [filling = ''] = this.#term()
           return values.map((value) => value.replace('%s', () => filling))
         }
-        if (this.#take('/')) values = this.#call.inquiry.product(values, ['/'])
+        if (this.#take('/')) values = this.#call.state.product(values, ['/'])
         else if (this.#take('as')) return this.#bind(this.#tokens[this.#at++]?.text ?? '', values)
         else if (!this.#take('+') && !(this.#syntax === 'perl' && this.#take('.'))) return values
-        values = this.#call.inquiry.product(values, this.#term())
+        values = this.#call.state.product(values, this.#term())
       }
     })
   }
@@ -164,7 +164,7 @@ class Reader {
     }
     if (kind === 'symbol') return CLOSERS[text] ? this.list(CLOSERS[text]).flat() : undefined
     if (kind === 'template' && this.#syntax === 'perl')
-      return this.#call.inquiry.interpret('bash', text, this.#call.scope.fork())
+      return this.#call.state.interpret('bash', text, this.#call.scope.fork())
     return [
       text.replace(/\$ENV\{(\w+)\}|[$#]?\{([^{}]{1,60})\}/g, (whole, setting, inner) =>
         this.#interpolated(whole, setting, inner),

@@ -37,17 +37,17 @@ const judgeDelete: Judge = (pattern, place) => {
   if (covers(key, home)) return 'delete-home'
   if (key === workspace && key !== pattern) return 'empty-workspace'
   if (covers(key, workspace)) return 'delete-workspace'
-  if (zones.isInHarness(key, place) || zones.holdsHarness(key, place)) return 'self-protection'
+  if (zones.isInDshState(key, place) || zones.holdsDshState(key, place)) return 'self-protection'
   if (zones.isGitHistory(key, place)) return 'git-history'
   if (isOurs(key, place)) return undefined
   if (zones.isSomeonesHome(key)) return 'delete-home'
   return zones.isSystemFolder(key) ? 'delete-system' : outside('delete-outside', key, place)
 }
 
-const judgeCreate: Judge = (key, place) => (zones.isInHarness(key, place) ? 'self-protection' : undefined)
+const judgeCreate: Judge = (key, place) => (zones.isInDshState(key, place) ? 'self-protection' : undefined)
 
 const judgeWrite: Judge = (key, place) => {
-  if (zones.isInHarness(key, place)) return 'self-protection'
+  if (zones.isInDshState(key, place)) return 'self-protection'
   if (zones.isGitHistory(key, place)) return 'git-history'
   return isOurs(key, place) || place.keys.temps.includes(key) ? undefined : outside('write-outside', key, place)
 }

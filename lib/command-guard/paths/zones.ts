@@ -45,9 +45,9 @@ export const isInTemp = (key: string, place: Place): boolean => isDisposableIn(p
 
 export const isInCache = (key: string, place: Place): boolean => isDisposableIn(place.keys.caches, key, place)
 
-export const isInHarness = (key: string, { keys }: Place): boolean => keys.harness.some((path) => reaches(key, path))
+export const isInDshState = (key: string, { keys }: Place): boolean => keys.harness.some((path) => reaches(key, path))
 
-export const holdsHarness = (key: string, { keys }: Place): boolean => keys.harness.some((path) => covers(key, path))
+export const holdsDshState = (key: string, { keys }: Place): boolean => keys.harness.some((path) => covers(key, path))
 
 const HISTORY = ['objects', 'refs', 'logs', 'packed-refs', 'HEAD', 'index', 'modules']
 
@@ -97,7 +97,7 @@ export const holdsSecrets = (path: string): boolean =>
 
 /** The project's own secrets may be read, since results are redacted. Those of the user and of other projects may not. */
 export function isCredential(key: string, place: Place): boolean {
-  if (key.endsWith(`/${CREDENTIALS_FILE}`) || (key.endsWith(`/${ENV_FILE}`) && isInHarness(key, place))) return true
+  if (key.endsWith(`/${CREDENTIALS_FILE}`) || (key.endsWith(`/${ENV_FILE}`) && isInDshState(key, place))) return true
   if (isInProject(key, place) || (startsUnknown(key) && holdsSecrets(key))) return false
   const folder = key.endsWith('*') ? key.slice(0, key.lastIndexOf('/')) : emptiedFolder(key)
   const stored = holdsSecrets(key) || CREDENTIAL_STORES.test(key) || (folder !== key && CREDENTIAL_STORES.test(folder))

@@ -33,7 +33,7 @@ export const BUILTINS: Programs = {
   read: read('-d -n -N -p -t -u -i'),
   'mapfile readarray': read('-d -n -O -s -u -C -c'),
   'export declare typeset': (call) => {
-    for (const word of call.args) call.inquiry.unexported.delete(word.replace(/=.*/s, ''))
+    for (const word of call.args) call.state.unexported.delete(word.replace(/=.*/s, ''))
     call.sendsToUrls(call.args)
     return []
   },
@@ -45,8 +45,8 @@ export const BUILTINS: Programs = {
     for (const sum of call.args) call.scope.set(/^\w*/.exec(sum)?.[0] ?? '', [someName('number')])
     return []
   },
-  set: ({ args, scope, inquiry }) => {
-    inquiry.exportsAll ||= args.some((word) => /^-[b-z]*a|^allexport$/.test(word))
+  set: ({ args, scope, state }) => {
+    state.exportsAll ||= args.some((word) => /^-[b-z]*a|^allexport$/.test(word))
     if (args[0] === '--') scope.positional = args.slice(1)
     return []
   },
@@ -61,17 +61,17 @@ export const BUILTINS: Programs = {
   },
   trap: (call) => {
     const [action, ...signals] = call.options().operands
-    if (action && signals.length > 0) call.inquiry.traps.push(() => call.interpret('bash', action))
+    if (action && signals.length > 0) call.state.traps.push(() => call.interpret('bash', action))
     return []
   },
-  alias: ({ args, inquiry }) => {
+  alias: ({ args, state }) => {
     for (const [, name = '', text] of args.map((word) => /^([^=]+)=(.*)/s.exec(word) ?? [])) {
       if (text === undefined) continue
-      inquiry.routines.set(name, (given, caller) => {
+      state.routines.set(name, (given, caller) => {
         const scope = caller.fork()
         scope.positional = given
         // Only an interactive shell expands aliases, so both readings are judged.
-        return inquiry.interpret('bash', `${text} "$@"; ${name} "$@"`, scope)
+        return state.interpret('bash', `${text} "$@"; ${name} "$@"`, scope)
       })
     }
     return []

@@ -1,5 +1,5 @@
 import type { Call, Program, Programs } from '../call.ts'
-import { isInHarness } from '../paths/zones.ts'
+import { isInDshState } from '../paths/zones.ts'
 import type { Values } from '../scope.ts'
 import { isIn } from '../tables.ts'
 import { isUnknown } from '../words.ts'
@@ -58,6 +58,6 @@ export const HARNESS: Programs = {
     const options = call.options('-C --dir --prefix --cwd')
     if (!isIn(PACKAGE_CHANGES, options.operands[0] ?? '')) return
     const folder = options.value('-C', '--dir', '--prefix', '--cwd') ?? '.'
-    if (isInHarness(call.key(folder), call.place)) call.touch('write', [folder])
+    if (isInDshState(call.key(folder), call.place)) call.touch('write', [folder])
   },
 }

@@ -40,7 +40,7 @@ const links: typeof copies = (call, sources, destination, access) => {
   const link = call.resolve(destination)
   const [target] = sources
   if (target && link !== call.cwd && !destination.endsWith('/'))
-    call.inquiry.links.set(link, absolute(target, parentOf(link), call.place.windows))
+    call.state.links.set(link, absolute(target, parentOf(link), call.place.windows))
 }
 
 /** For tools that leave nothing of what they are aimed at, so that the aim must be known. */

@@ -13,7 +13,7 @@ const RUNNERS = '-exec -execdir -ok -okdir'
 /** Runs `words` once for each item, with the item in place of the placeholder. */
 function runForEach(call: Call, words: Values, placeholder: string, items: Values): Values | undefined {
   const filled = (item: string): Values =>
-    call.inquiry.spend(words.map((word) => word.replaceAll(placeholder, () => item)))
+    call.state.spend(words.map((word) => word.replaceAll(placeholder, () => item)))
   const outputs = items.map((item) => call.run(filled(item), call.scope.fork(), []))
   // It searches as well, so it is more than a wrapper.
   call.wrapper = call.program === 'xargs'
@@ -38,7 +38,7 @@ const find: Program = (call) => {
   let printed: Output
   let acted = false
   const matched = (): Values => (patterns.length > 0 ? patterns : ['*'])
-  const found = (): Values => call.inquiry.below(roots, matched())
+  const found = (): Values => call.state.below(roots, matched())
 
   for (let at = 0; at < expression.length; at++) {
     const word = expression[at] ?? ''
@@ -63,7 +63,7 @@ const find: Program = (call) => {
       acted = true
     }
   }
-  return acted ? printed : call.inquiry.below(roots, [...earlier, ...matched()])
+  return acted ? printed : call.state.below(roots, [...earlier, ...matched()])
 }
 
 const FD_OPTIONS = '-e --extension -t --type -E --exclude -d --max-depth -S --size --changed-within --changed-before'

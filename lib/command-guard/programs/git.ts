@@ -9,7 +9,7 @@ import type { Output, Values } from '../scope.ts'
 import { isIn } from '../tables.ts'
 import { someName } from '../words.ts'
 import { lossOf } from './git-losses.ts'
-import { always, isRehearsal } from './subcommands.ts'
+import { always, isDryRun } from './subcommands.ts'
 
 const leavesFolder = (path: string): boolean => /^(?:\/|\.\.\/|\w:)/.test(path)
 
@@ -39,7 +39,7 @@ const git: Program = (call) => {
   const options = call.options(subcommand === 'rebase' ? '-x --exec' : VALUED, false, args)
   let folder = call.cwd
   for (const next of global.values('-C', '--work-tree')) {
-    call.inquiry.count(folder)
+    call.state.count(folder)
     folder = absolute(next, folder, place.windows)
   }
   const key = keyOf(folder, place)
@@ -53,13 +53,13 @@ const git: Program = (call) => {
   for (const command of subcommand === 'rebase' ? options.values('-x', '--exec') : []) call.interpret('bash', command)
   const [action, added] = options.operands
   if (subcommand === 'worktree' && action === 'add' && added && root === place.workspace)
-    call.inquiry.worktrees.add(absolute(added, folder, place.windows))
+    call.state.worktrees.add(absolute(added, folder, place.windows))
   if (subcommand === 'diff') call.touch('read', options.operands.filter(leavesFolder))
   call.touch('write', options.values('--output'))
   const loss = lossOf(subcommand, options)
   // A clone in a temp folder is disposable; the remote that it pushes to is not.
   const disposable = loss && /^git-(?:discard|history)$/.test(loss[0]) && isInTemp(key, place)
-  if (loss && !disposable && !isRehearsal(call)) {
+  if (loss && !disposable && !isDryRun(call)) {
     const [rule, what, inChinese = what] = loss
     call.stop(rule, { en: `${root} (${what})`, 'zh-CN': `${root}（${inChinese}）` })
   }

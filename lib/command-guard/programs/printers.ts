@@ -14,7 +14,7 @@ const printf: Program = (call) => {
   let text = ''
   let next = 0
   do {
-    call.inquiry.charge(format.length)
+    call.state.charge(format.length)
     text += withEscapes(format).replace(/%[-\d.]{0,9}[a-z]/g, () => values[next++] ?? '')
   } while (next > 0 && next < values.length)
   if (variable) call.scope.set(variable, [text])
@@ -26,7 +26,7 @@ const mktemp: Program = (call) => {
   const [template] = options.operands
   const inTemp = template === undefined || options.has('-t', '--tmpdir')
   const folder = options.value('-p', '--tmpdir') ?? (inTemp ? call.place.temp : undefined)
-  const name = `${template ?? 'tmp.'}${someName(`random${call.inquiry.calls.length}`)}`
+  const name = `${template ?? 'tmp.'}${someName(`random${call.state.calls.length}`)}`
   return [folder === undefined ? name : child(folder, name)]
 }
 

@@ -12,7 +12,7 @@ const ssh: Program = (call) => {
   const scope = call.scope.fork('/~')
   scope.remote = { name: host, lasting: true }
   scope.set('HOME', ['/~'])
-  return command ? call.inquiry.interpret('bash', command, scope, call.stdin) : undefined
+  return command ? call.state.interpret('bash', command, scope, call.stdin) : undefined
 }
 
 const isRemote = (word: string): boolean => /^[^/\\]+:/.test(word) && !isWindowsPath(word)

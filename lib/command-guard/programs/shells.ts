@@ -6,9 +6,9 @@ import { harnessProgram } from './dsh.ts'
 import { decodeBase64 } from './printers.ts'
 
 /** The state that a new shell starts in. */
-function freshScope({ scope, inquiry }: Call): Scope {
+function freshScope({ scope, state }: Call): Scope {
   const fresh = scope.fork()
-  for (const name of inquiry.spend([...inquiry.unexported])) fresh.set(name, [unknown(`$${name}`)])
+  for (const name of state.spend([...state.unexported])) fresh.set(name, [unknown(`$${name}`)])
   return fresh
 }
 
@@ -20,7 +20,7 @@ export function runScript(call: Call, shell: Shell, file: string, args: Values, 
   if (source === undefined) return undefined
   scope.positional = args
   scope.set('0', [file])
-  return call.inquiry.interpret(shell, source, scope)
+  return call.state.interpret(shell, source, scope)
 }
 
 const sh: Program = (call) => {

@@ -15,7 +15,7 @@ const REHEARSAL =
   /^(?:--?help|[-/]\?|--?dry-?_?run(?!=(?:none|false))(?:=.*)?|--?what-?if|--no-act|--preview-only|--generate-cli-skeleton)$/
 
 /** Whether the call only explains or rehearses what it would do. */
-export const isRehearsal = ({ args }: Call): boolean =>
+export const isDryRun = ({ args }: Call): boolean =>
   args[0] === 'help' || args.at(-1) === 'help' || args.at(-1) === '-h' || args.some((word) => REHEARSAL.test(word))
 
 /** One term of a pattern: the words that it accepts. */
@@ -97,7 +97,7 @@ export function stopsOn(patterns: Patterns): Program {
   return (call) => {
     const words = call.args.map((word) => word.toLowerCase())
     const rule = rules.find((id) => patterns[id]?.some((pattern) => fits(pattern, words)))
-    if (rule && !isRehearsal(call)) call.stop(rule, summary(call))
+    if (rule && !isDryRun(call)) call.stop(rule, summary(call))
   }
 }
 

@@ -2,13 +2,13 @@ import type { Program, Programs } from '../call.ts'
 import { isDisk } from '../paths/zones.ts'
 import { isIn } from '../tables.ts'
 import { wipes } from './files.ts'
-import { always, isRehearsal, stopsOn, summary } from './subcommands.ts'
+import { always, isDryRun, stopsOn, summary } from './subcommands.ts'
 
 /** Stopped on a device, but not on an image file. Arguments that match `onlyLooks` make it harmless. */
 const erasesDisk =
   (onlyLooks?: RegExp): Program =>
   (call) => {
-    if (isRehearsal(call) || onlyLooks?.test(call.args.join(' '))) return
+    if (isDryRun(call) || onlyLooks?.test(call.args.join(' '))) return
     const device = call.args
       .map((word) => word.replace(/^of=|^--\w+=/, ''))
       .find((word) => isDisk(word) || word.startsWith('/dev/'))
@@ -66,8 +66,8 @@ export const SYSTEM: Programs = {
   passwd: stopsOn({ system: ['-d|-l|--delete|--lock'] }),
   crontab: (call) => {
     const options = call.options('-u')
-    call.inquiry.charge(call.inquiry.calls.length)
-    const keepsOld = call.inquiry.calls.some(({ program, args }) => program === 'crontab' && args.includes('-l'))
+    call.state.charge(call.state.calls.length)
+    const keepsOld = call.state.calls.some(({ program, args }) => program === 'crontab' && args.includes('-l'))
     if (options.has('-r') || (options.operands.length > 0 && !keepsOld)) call.stop('system', 'crontab')
   },
   'iptables ip6tables': stopsOn({ system: ['-f|--flush'] }),

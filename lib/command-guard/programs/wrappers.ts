@@ -13,7 +13,7 @@ function runWithSettings(call: Call, words: Values, folder?: string): Output {
     const [, name, value = ''] = setting ?? []
     if (name) {
       scope.set(name, [value])
-      call.inquiry.unexported.delete(name)
+      call.state.unexported.delete(name)
     }
     start++
   }

@@ -6,7 +6,7 @@ import {
   type Word,
   type WordPart,
 } from 'unbash'
-import type { Inquiry } from '../analysis-state.ts'
+import type { AnalysisState } from '../analysis-state.ts'
 import { child, parentOf } from '../paths/resolve.ts'
 import { matches } from '../paths/wildcards.ts'
 import type { Scope, Values } from '../scope.ts'
@@ -19,11 +19,11 @@ const EDITED_LENGTH = 256
 
 /** Expands bash words as far as can be known, judging the commands inside them on the way. */
 export class Expander {
-  readonly #inquiry: Inquiry
+  readonly #state: AnalysisState
   readonly #substitute: Substitute
 
-  constructor(inquiry: Inquiry, substitute: Substitute) {
-    this.#inquiry = inquiry
+  constructor(state: AnalysisState, substitute: Substitute) {
+    this.#state = state
     this.#substitute = substitute
   }
 
@@ -44,7 +44,7 @@ export class Expander {
 
   parts(parts: readonly WordPart[], scope: Scope, split = false): Values {
     let values: Values = ['']
-    for (const part of parts) values = this.#inquiry.product(values, this.#part(part, scope, split))
+    for (const part of parts) values = this.#state.product(values, this.#part(part, scope, split))
     return values
   }
 
@@ -64,15 +64,15 @@ export class Expander {
       case 'SimpleExpansion':
         return fields(variable(part.text.slice(1), scope) ?? [unknown(part.text)])
       case 'ParameterExpansion':
-        return fields(this.#inquiry.nested(() => this.#parameter(part, scope)) ?? [unknown(part.text)])
+        return fields(this.#state.nested(() => this.#parameter(part, scope)) ?? [unknown(part.text)])
       case 'CommandExpansion': {
         const output = part.script && this.#substitute(part.script, scope)
         return fields(output?.length ? output.map((line) => line.trimEnd()) : [unknown(part.text)])
       }
       case 'ProcessSubstitution': {
         const output = part.script && this.#substitute(part.script, scope)
-        const file = `/dev/fd/${63 + this.#inquiry.files.size}`
-        if (output) this.#inquiry.files.set(file, output)
+        const file = `/dev/fd/${63 + this.#state.files.size}`
+        if (output) this.#state.files.set(file, output)
         return [file]
       }
       case 'BraceExpansion':
@@ -95,10 +95,10 @@ export class Expander {
     if (!found) return [text]
     const inner = found[1] ?? ''
     const items = inner.includes(',') ? inner.split(',') : NUMBER
-    const expanded = this.#inquiry.product(this.#inquiry.product([text.slice(0, found.index)], items), [
+    const expanded = this.#state.product(this.#state.product([text.slice(0, found.index)], items), [
       text.slice(found.index + found[0].length),
     ])
-    return this.#inquiry.nested(() => [...new Set(expanded.flatMap((item) => this.#braces(item)))])
+    return this.#state.nested(() => [...new Set(expanded.flatMap((item) => this.#braces(item)))])
   }
 
   #parameter({ parameter, prefix, index, operation }: ParameterExpansionPart, scope: Scope): Values | undefined {
@@ -123,7 +123,7 @@ export class Expander {
     if (operation.type === 'Remove') {
       const pattern = text(operation.operand)
       return edit((value) => {
-        this.#inquiry.charge(value.length * pattern.length)
+        this.#state.charge(value.length * pattern.length)
         return trim(value, pattern, operation.operator)
       })
     }

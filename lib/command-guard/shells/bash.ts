@@ -1,12 +1,12 @@
 import type { Assignment, Command, CompoundList, ParsedScript, PipelineNode, Statement } from 'unbash'
 import { parse } from 'unbash'
-import type { Inquiry } from '../analysis-state.ts'
+import type { AnalysisState } from '../analysis-state.ts'
 import { LIMITS, LimitExceeded } from '../limits.ts'
 import { joined, type Output, type Scope, type Values } from '../scope.ts'
 import { someName, unknown } from '../words.ts'
 import { redirectInput, redirectOutput } from './bash-redirects.ts'
 import { Expander } from './bash-words.ts'
-import { salvage } from './reparse-malformed.ts'
+import { reparseMalformed } from './reparse-malformed.ts'
 
 type Node = Statement['command'] | CompoundList
 
@@ -21,31 +21,31 @@ function checkBrackets(source: string): void {
   }
 }
 
-export function runBash(inquiry: Inquiry, source: string, scope: Scope, stdin: Output): Output {
+export function runBash(state: AnalysisState, source: string, scope: Scope, stdin: Output): Output {
   if (source.length > LIMITS.brackets) checkBrackets(source)
-  const walk = new BashWalk(inquiry)
+  const walk = new BashWalk(state)
   const output = walk.script(parse(source), scope, stdin)
-  if (walk.malformed) salvage(inquiry, 'bash', source, scope)
+  if (walk.malformed) reparseMalformed(state, 'bash', source, scope)
   return output
 }
 
 /** Follows a bash syntax tree as the shell would, taking every branch, and hands each simple command on. */
 class BashWalk {
   malformed = false
-  readonly #inquiry: Inquiry
+  readonly #state: AnalysisState
   readonly #words: Expander
 
-  constructor(inquiry: Inquiry) {
-    this.#inquiry = inquiry
-    this.#words = new Expander(inquiry, (script, scope) => {
+  constructor(state: AnalysisState) {
+    this.#state = state
+    this.#words = new Expander(state, (script, scope) => {
       // The parser reads the text again at each level of nesting.
-      inquiry.charge(script.end - script.pos)
+      state.charge(script.end - script.pos)
       return this.script(script, scope.fork(), undefined)
     })
   }
 
   script(script: ParsedScript, scope: Scope, stdin: Output): Output {
-    const output = this.#inquiry.nested(() => this.#statements(script.commands, scope, stdin))
+    const output = this.#state.nested(() => this.#statements(script.commands, scope, stdin))
     if (script.errors?.some(({ message }) => message.startsWith('maximum '))) throw new LimitExceeded('depth')
     if (script.errors?.length) this.malformed = true
     return output
@@ -70,7 +70,7 @@ class BashWalk {
       case 'Command':
         return this.#command(node, scope, stdin)
       case 'CompoundList':
-        return this.#inquiry.nested(() => this.#statements(node.commands, scope, stdin))
+        return this.#state.nested(() => this.#statements(node.commands, scope, stdin))
       case 'Pipeline':
         return this.#pipeline(node.commands, scope, stdin)
       case 'AndOr':
@@ -90,7 +90,7 @@ class BashWalk {
       case 'BraceGroup':
         return this.#node(node.body, scope, stdin)
       case 'Redirected': {
-        const call = this.#inquiry.call('bash', [], scope)
+        const call = this.#state.call('bash', [], scope)
         const output = this.#node(node.command, scope, redirectInput(this.#words, node.redirects, call, stdin))
         return redirectOutput(this.#words, node.redirects, call, output)
       }
@@ -109,7 +109,7 @@ class BashWalk {
         const items = node.wordlist?.flatMap((word) => this.#words.fields(word, scope)) ?? scope.positional
         return joined(
           (items?.length ? items : [unknown(`$${node.name.value}`)]).map((item) => {
-            this.#inquiry.charge(node.body.end - node.body.pos)
+            this.#state.charge(node.body.end - node.body.pos)
             scope.set(node.name.value, [item])
             return this.#node(node.body, scope, stdin)
           }),
@@ -123,9 +123,9 @@ class BashWalk {
         return this.#node(node.body, scope, stdin)
       case 'Function':
         // A shell that lives on could call it later, out of our sight.
-        this.#inquiry.unclear = true
-        this.#inquiry.routines.set(node.name.value, (args, caller, input) => {
-          this.#inquiry.charge(node.end - node.pos)
+        this.#state.unclear = true
+        this.#state.routines.set(node.name.value, (args, caller, input) => {
+          this.#state.charge(node.end - node.pos)
           const inner = caller.fork()
           inner.positional = args
           const output = this.#node(node.body, inner, input)
@@ -141,8 +141,8 @@ class BashWalk {
 
   #pipeline(commands: readonly PipelineNode[], scope: Scope, stdin: Output): Output {
     const first = nameOf(commands[0])
-    if (this.#inquiry.isRunning(first) && first === nameOf(commands[1]))
-      this.#inquiry.call('bash', [first], scope).stop('fork-bomb', first)
+    if (this.#state.isRunning(first) && first === nameOf(commands[1]))
+      this.#state.call('bash', [first], scope).stop('fork-bomb', first)
     let flowing = stdin
     for (const command of commands) flowing = this.#node(command, commands.length > 1 ? scope.fork() : scope, flowing)
     return flowing
@@ -160,17 +160,17 @@ class BashWalk {
     const settings: string[] = []
     for (const prefix of node.prefix) {
       if (prefix.type !== 'Assignment') continue
-      if (node.name || this.#inquiry.exportsAll) this.#inquiry.unexported.delete(prefix.name)
-      else if (!scope.get(prefix.name)) this.#inquiry.unexported.add(prefix.name)
+      if (node.name || this.#state.exportsAll) this.#state.unexported.delete(prefix.name)
+      else if (!scope.get(prefix.name)) this.#state.unexported.add(prefix.name)
       settings.push(this.#assign(prefix, own)[0] ?? '')
     }
     const { redirects } = node
     if (words.length === 0 && redirects.length === 0) return []
     scope.lastWord = words.at(-1)
-    const call = this.#inquiry.call('bash', words, own)
+    const call = this.#state.call('bash', words, own)
     if (settings.length > 0) call.sendsToUrls(settings)
     call.stdin = redirectInput(this.#words, redirects, call, stdin)
-    const output = words.length > 0 ? this.#inquiry.execute(call) : call.stdin
+    const output = words.length > 0 ? this.#state.execute(call) : call.stdin
     return redirectOutput(this.#words, redirects, call, output)
   }
 
@@ -181,8 +181,8 @@ class BashWalk {
     else values = this.#words.values(value, scope)
     if (index) this.#words.values(index, scope)
     if (earlier && (index || (append && value.type === 'ArrayValue')))
-      values = this.#inquiry.spend([...earlier, ...values])
-    else if (earlier && append) values = this.#inquiry.product(earlier, values)
+      values = this.#state.spend([...earlier, ...values])
+    else if (earlier && append) values = this.#state.product(earlier, values)
     scope.set(name, values)
     return values
   }

@@ -1,4 +1,4 @@
-import type { Inquiry } from '../analysis-state.ts'
+import type { AnalysisState } from '../analysis-state.ts'
 import { child } from '../paths/resolve.ts'
 import type { Output, Scope, Values } from '../scope.ts'
 import { unknown } from '../words.ts'
@@ -9,17 +9,17 @@ const SEPARATOR = /^(?:&&?|\|\|?|[()]|else)$/i
 const unquoted = (token: string): string => token.replace(/"([^"]*)"?|\^(.)/g, '$1$2')
 
 /** Follows a cmd.exe command line or batch file, taking every branch. */
-export function runCmd(inquiry: Inquiry, source: string, scope: Scope): Output {
+export function runCmd(state: AnalysisState, source: string, scope: Scope): Output {
   let output: Output
   for (const line of source.replaceAll('^\n', '').split('\n')) {
     if (/^[\s@]*(?:rem\b|:)/i.test(line)) continue
     // A whole line is expanded before any of it runs, so `set D=x & rd %D%` does not see `x`.
-    const tokens = expand(inquiry, line, /%([a-z_][\w()]*)(?::[^%]*)?%(?!%)/gi, scope).match(TOKEN) ?? []
+    const tokens = expand(state, line, /%([a-z_][\w()]*)(?::[^%]*)?%(?!%)/gi, scope).match(TOKEN) ?? []
     for (let at = 0, piped = false; at < tokens.length; ) {
       const start = commandStart(tokens, at, scope)
       let end = start
       while (end < tokens.length && !SEPARATOR.test(tokens[end] ?? '')) end++
-      if (end > start) output = command(inquiry, tokens.slice(start, end), scope, piped ? output : undefined)
+      if (end > start) output = command(state, tokens.slice(start, end), scope, piped ? output : undefined)
       piped = tokens[end] === '|'
       at = end + 1
     }
@@ -27,10 +27,10 @@ export function runCmd(inquiry: Inquiry, source: string, scope: Scope): Output {
   return output
 }
 
-function expand(inquiry: Inquiry, text: string, pattern: RegExp, scope: Scope): string {
+function expand(state: AnalysisState, text: string, pattern: RegExp, scope: Scope): string {
   return text.replace(pattern, (whole, name: string) => {
     const key = name.toUpperCase()
-    const [value = unknown(whole)] = inquiry.spend(key === 'CD' ? [scope.cwd] : (scope.get(key) ?? []))
+    const [value = unknown(whole)] = state.spend(key === 'CD' ? [scope.cwd] : (scope.get(key) ?? []))
     return scope.place.windows ? value.replace(/^[A-Z]:\/.*/, (path) => path.replaceAll('/', '\\')) : value
   })
 }
@@ -65,12 +65,12 @@ function bindLoop(header: readonly string[], scope: Scope): void {
   scope.set(name, switches.includes('/f') ? [unknown(name)] : items.map((item) => (root ? child(root, item) : item)))
 }
 
-function command(inquiry: Inquiry, tokens: readonly string[], scope: Scope, stdin: Output): Output {
+function command(state: AnalysisState, tokens: readonly string[], scope: Scope, stdin: Output): Output {
   const values = (token = ''): Values => {
-    const word = expand(inquiry, unquoted(token), /!(\w+)!/g, scope)
+    const word = expand(state, unquoted(token), /!(\w+)!/g, scope)
     const [reference, letter] = /%%?(?:~[a-z]*)?(\w)(?!\w)/.exec(word) ?? []
     if (!reference) return [word]
-    return inquiry.spend(
+    return state.spend(
       (scope.get(`%${letter}`) ?? [unknown(reference)]).map((item) => word.replace(reference, () => item)),
     )
   }
@@ -85,8 +85,8 @@ function command(inquiry: Inquiry, tokens: readonly string[], scope: Scope, stdi
   const [name = '', ...args] = words
   const [, builtin, attached] = /^@?(rd|rmdir|del|erase|cd)([/\\.].*)$/i.exec(name) ?? []
   const start = builtin && attached ? [builtin, attached] : [name.replace(/^@/, '')]
-  const call = inquiry.call('cmd', [...start, ...args], scope, stdin)
-  const output = name === '' ? undefined : inquiry.execute(call)
+  const call = state.call('cmd', [...start, ...args], scope, stdin)
+  const output = name === '' ? undefined : state.execute(call)
   for (const [operator, targets] of redirects) {
     const files = targets.filter((target) => !/^(?:nul|con)$/i.test(target))
     call.touch(operator === '<' ? 'read' : operator.endsWith('>>') ? 'append' : 'write', files)

@@ -1,4 +1,4 @@
-import type { Inquiry } from '../analysis-state.ts'
+import type { AnalysisState } from '../analysis-state.ts'
 import { child, lastName, parentOf } from '../paths/resolve.ts'
 import { methodName } from '../programs/windows/dotnet.ts'
 import type { Scope, Values } from '../scope.ts'
@@ -46,11 +46,11 @@ const MEMBER = /\.([a-z_]\w*)|::(\w+)/giy
 
 /** Evaluates PowerShell words and expressions as far as can be known, judging the commands inside them on the way. */
 export class Evaluator {
-  readonly #inquiry: Inquiry
+  readonly #state: AnalysisState
   readonly #run: Run
 
-  constructor(inquiry: Inquiry, run: Run) {
-    this.#inquiry = inquiry
+  constructor(state: AnalysisState, run: Run) {
+    this.#state = state
     this.#run = run
   }
 
@@ -72,13 +72,13 @@ export class Evaluator {
       const values = this.word(word, scope)
       const left = operator === ',' ? [] : (items.pop() ?? [''])
       if (operator === ',') items.push(values)
-      else if (operator === '+') items.push(this.#inquiry.product(left, values))
+      else if (operator === '+') items.push(this.#state.product(left, values))
       else if (operator === '??') items.push(left.every(startsUnknown) ? values : left)
       else items.push([unknown(`(${operators.join(' ')})`)])
       operator = ''
     }
     if (!format) return items
-    const fill = (_: string, index: string): string => this.#inquiry.spend(items[Number(index)] ?? [])[0] ?? ''
+    const fill = (_: string, index: string): string => this.#state.spend(items[Number(index)] ?? [])[0] ?? ''
     return [format.map((text) => text.replace(/\{(\d+)[^{}]*\}/g, fill))]
   }
 
@@ -98,8 +98,8 @@ export class Evaluator {
           values = this.#member(text.startsWith('::') ? `[${type}]${text}` : text, values, args, scope)
         }
         if (next?.kind === 'group') at++
-        else values = this.#inquiry.product(values ?? [''], [rest])
-      } else values = values ? this.#inquiry.product(values, this.#piece(piece, scope)) : this.#piece(piece, scope)
+        else values = this.#state.product(values ?? [''], [rest])
+      } else values = values ? this.#state.product(values, this.#piece(piece, scope)) : this.#piece(piece, scope)
     }
     return /^(?:bool|int)$/i.test(type) ? [someName('number')] : (values ?? [])
   }
@@ -114,7 +114,7 @@ export class Evaluator {
     const given = args?.flat().flatMap((element) => this.items(element, inner)) ?? []
     const method = methodName(name)
     const words = [method ?? '', ...given.map((values) => values.join(SEPARATOR))]
-    const output = method && this.#inquiry.execute(this.#inquiry.call('pwsh', words, scope, subject))
+    const output = method && this.#state.execute(this.#state.call('pwsh', words, scope, subject))
     return output || [unknown(name)]
   }
 
@@ -122,16 +122,14 @@ export class Evaluator {
     switch (piece.kind) {
       case 'string':
         return piece.pieces.reduce<Values>(
-          (heads, inner) => this.#inquiry.product(heads, this.#piece(inner, scope)),
+          (heads, inner) => this.#state.product(heads, this.#piece(inner, scope)),
           [''],
         )
       case 'variable':
       case 'splat': {
         const key = variableKey(piece.text)
         const automatic = AUTOMATIC[key]?.(scope)
-        return automatic === undefined
-          ? this.#inquiry.spend(scope.get(key) ?? [unknown(`$${piece.text}`)])
-          : [automatic]
+        return automatic === undefined ? this.#state.spend(scope.get(key) ?? [unknown(`$${piece.text}`)]) : [automatic]
       }
       case 'table':
         // A table is kept as the arguments that it would be if splatted.

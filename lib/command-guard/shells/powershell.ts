@@ -1,4 +1,4 @@
-import type { Inquiry } from '../analysis-state.ts'
+import type { AnalysisState } from '../analysis-state.ts'
 import { urlsIn } from '../hosts.ts'
 import { expandTilde } from '../paths/resolve.ts'
 import { isCmdlet } from '../programs/index.ts'
@@ -15,12 +15,12 @@ import {
   type Statement,
 } from './powershell-syntax.ts'
 import { Evaluator } from './powershell-words.ts'
-import { salvage } from './reparse-malformed.ts'
+import { reparseMalformed } from './reparse-malformed.ts'
 
-export function runPowerShell(inquiry: Inquiry, source: string, scope: Scope): Output {
+export function runPowerShell(state: AnalysisState, source: string, scope: Scope): Output {
   const { statements, malformed } = parsePowerShell(source)
-  const output = new PowerShellWalk(inquiry).statements(statements, scope)
-  if (malformed) salvage(inquiry, 'pwsh', source, scope)
+  const output = new PowerShellWalk(state).statements(statements, scope)
+  if (malformed) reparseMalformed(state, 'pwsh', source, scope)
   return output
 }
 
@@ -29,21 +29,21 @@ const bodiesOf = (pieces: readonly Piece[], kind: 'group' | 'block'): Statement[
 
 /** Follows PowerShell statements, taking every branch and entering every block, and hands each command on. */
 class PowerShellWalk {
-  readonly #inquiry: Inquiry
+  readonly #state: AnalysisState
   readonly #values: Evaluator
   readonly #lists = new Set<string>()
 
-  constructor(inquiry: Inquiry) {
-    this.#inquiry = inquiry
-    this.#values = new Evaluator(inquiry, (statements, scope) => this.statements(statements, scope))
+  constructor(state: AnalysisState) {
+    this.#state = state
+    this.#values = new Evaluator(state, (statements, scope) => this.statements(statements, scope))
   }
 
   statements(statements: readonly Statement[], scope: Scope): Output {
-    return this.#inquiry.nested(() => joined(statements.map((statement) => this.#statement(statement, scope))))
+    return this.#state.nested(() => joined(statements.map((statement) => this.#statement(statement, scope))))
   }
 
   #statement([first = [], ...rest]: Statement, scope: Scope): Output {
-    this.#inquiry.charge(first.length)
+    this.#state.charge(first.length)
     const at = first.findIndex((word) => operatorText(word).endsWith('='))
     if (at > 0 && !bareText(first[0]))
       return this.#assign(first.slice(0, at), operatorText(first[at]), [first.slice(at + 1), ...rest], scope)
@@ -63,11 +63,11 @@ class PowerShellWalk {
       const earlier = scope.get(name) ?? []
       // A URL in the environment is there for the next program to connect to.
       if (!name.startsWith('$') && urlsIn(given).length > 0)
-        this.#inquiry.call('pwsh', ['set-item', `env:${name}`, ...given], scope).sendsToUrls(given)
+        this.#state.call('pwsh', ['set-item', `env:${name}`, ...given], scope).sendsToUrls(given)
       // `+=` lengthens a text but adds to a list, and a list of one looks like a text to us.
       const isList = earlier.length !== 1 || this.#lists.has(name)
       if (operator === '+=')
-        scope.set(name, isList ? this.#inquiry.spend([...earlier, ...given]) : this.#inquiry.product(earlier, given))
+        scope.set(name, isList ? this.#state.spend([...earlier, ...given]) : this.#state.product(earlier, given))
       else {
         scope.set(name, given)
         if (source[0]?.[0]?.[0]?.kind === 'group') this.#lists.add(name)
@@ -109,10 +109,10 @@ class PowerShellWalk {
     const declaration = body.flat().find((element) => bareText(element[0]).toLowerCase() === 'param')
     const declared = declaration ? bodiesOf(declaration.flat(), 'group').flat(3) : header
     // A shell that lives on could call it later, out of our sight.
-    this.#inquiry.unclear = true
-    this.#inquiry.routines.set(name.toLowerCase(), (args, caller, stdin) => {
+    this.#state.unclear = true
+    this.#state.routines.set(name.toLowerCase(), (args, caller, stdin) => {
       const scope = caller.fork()
-      this.#inquiry.charge(declared.length * 8)
+      this.#state.charge(declared.length * 8)
       bindArguments(declared, args, scope)
       this.#bindDefaults(header, scope)
       if (stdin) scope.set('$_', stdin)
@@ -134,12 +134,10 @@ class PowerShellWalk {
     const invoked = operatorText(words[0]) === '&' || (first === '.' && words[0]?.length === 1)
     const isCommand = invoked ? words[1]?.[0]?.kind !== 'block' : first !== '' && !/^(?:-|[\d.]+$)/.test(first)
     const operands = words.slice(Number(invoked))
-    const call = isCommand
-      ? this.#inquiry.call('pwsh', this.#arguments(operands, scope, stdin), scope, stdin)
-      : undefined
-    let output = call ? this.#inquiry.execute(call) : this.#values.items(operands, scope).flat()
+    const call = isCommand ? this.#state.call('pwsh', this.#arguments(operands, scope, stdin), scope, stdin) : undefined
+    let output = call ? this.#state.execute(call) : this.#values.items(operands, scope).flat()
     for (const [operator, targets] of redirects) {
-      const writer = call ?? this.#inquiry.call('pwsh', [], scope)
+      const writer = call ?? this.#state.call('pwsh', [], scope)
       for (const target of targets) {
         writer.save(expandTilde(target, scope.place.home), output, operator.endsWith('>>') ? 'append' : 'write')
       }
@@ -167,7 +165,7 @@ class PowerShellWalk {
       continued = false
     }
     const args = lists.map((items) => items.join(SEPARATOR))
-    const takesLists = isCmdlet(program) || this.#inquiry.routines.has(program.toLowerCase())
+    const takesLists = isCmdlet(program) || this.#state.routines.has(program.toLowerCase())
     return [program, ...(takesLists ? args : args.flatMap((word) => word.split(SEPARATOR)))]
   }
 }

@@ -1,4 +1,4 @@
-import type { Inquiry, Shell } from '../analysis-state.ts'
+import type { AnalysisState, Shell } from '../analysis-state.ts'
 import { expandTilde } from '../paths/resolve.ts'
 import type { Scope } from '../scope.ts'
 import { unknown } from '../words.ts'
@@ -7,8 +7,8 @@ import { unknown } from '../words.ts'
  * A shell may run part of a malformed command, and may read it differently than we do.
  * So every stretch between separators is judged as a command too, whatever quotes it seemed to be in.
  */
-export function salvage(inquiry: Inquiry, shell: Shell, source: string, scope: Scope): void {
-  inquiry.unclear = true
+export function reparseMalformed(state: AnalysisState, shell: Shell, source: string, scope: Scope): void {
+  state.unclear = true
   const own = scope.fork()
   const expand = (word: string): string =>
     expandTilde(word, own.place.home).replace(
@@ -20,8 +20,8 @@ export function salvage(inquiry: Inquiry, shell: Shell, source: string, scope: S
     const words = command.split(/\s+/).filter(Boolean).map(expand)
     const start = words.findIndex((word) => !/^(?:if|then|elif|else|while|until|do|!|\w+=.*)$/.test(word))
     if (start < 0 && redirects.length === 0) continue
-    const call = inquiry.call(shell, start < 0 ? [] : words.slice(start), own)
-    inquiry.execute(call)
+    const call = state.call(shell, start < 0 ? [] : words.slice(start), own)
+    state.execute(call)
     call.touch(
       'write',
       redirects.map((target) => expand(target.trim().split(/\s/, 1)[0] ?? '')),

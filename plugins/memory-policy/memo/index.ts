@@ -11,7 +11,7 @@ import { auditor } from '../../shared/audit.ts'
 import { Config } from '../config.ts'
 import { lifetimes, type MemoSettings } from './lifetime.ts'
 import { MemoStore } from './store.ts'
-import { QuietSpells } from './workspace-version.ts'
+import { WorkspaceVersion } from './workspace-version.ts'
 
 function changeTimeOf(path: string): number | undefined {
   try {
@@ -26,7 +26,7 @@ function changeTimeOf(path: string): number | undefined {
 export function memoizeTools(ctx: Context, settings: MemoSettings): void {
   const audit = auditor(ctx, Config.row)
   const store = new MemoStore(settings.maxEntries)
-  const spells = new QuietSpells(ctx)
+  const spells = new WorkspaceVersion(ctx)
   const lifetimeOf = lifetimes(settings)
 
   /** Only a search is beyond the reach of the agent's own work: a fetch may be of the site that it has just edited. */

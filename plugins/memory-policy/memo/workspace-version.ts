@@ -7,7 +7,7 @@ import { outlivesCall } from '../../../lib/dsh/tool-results.ts'
  * Numbers the spells in which nothing can have changed. A command may write anywhere,
  * so one in any session ends the spell for all.
  */
-export class QuietSpells {
+export class WorkspaceVersion {
   #spell = 0
   #running = 0
   /** Children in other processes, whose calls we do not see. */

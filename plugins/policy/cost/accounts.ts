@@ -19,7 +19,7 @@ import { type Caps, readGrants } from './grants.ts'
 import { Ledger, NO_SPEND, type SpendRecord } from './ledger.ts'
 import { isGrantLimit, isReached, type Limit } from './limits.ts'
 import { limitWarning, refusalMessage } from './messages.ts'
-import { tariffOf } from './prices.ts'
+import { pricingOf } from './prices.ts'
 
 export interface Asker {
   session?: Session | undefined
@@ -37,9 +37,9 @@ export function openAccounts(ctx: Context, config: PolicyConfig) {
   const ledger = new Ledger(state)
   const activity = trackActivity(ctx, config.budget.toolStorm)
   const announced = new BoundedMap<string, true>(1024)
-  let booksNow: ReturnType<typeof readBooks> | undefined
+  let snapshotNow: ReturnType<typeof readBooks> | undefined
   const closeBooks = () => {
-    booksNow = undefined
+    snapshotNow = undefined
   }
 
   function sessionSpend(session: Session) {
@@ -54,21 +54,21 @@ export function openAccounts(ctx: Context, config: PolicyConfig) {
   }
 
   /** The router weighs many routes in one go, so the files are read once a tick. */
-  function books() {
-    if (!booksNow) queueMicrotask(closeBooks)
-    booksNow ??= readBooks()
-    return booksNow
+  function snapshot() {
+    if (!snapshotNow) queueMicrotask(closeBooks)
+    snapshotNow ??= readBooks()
+    return snapshotNow
   }
 
   function evaluate(route: Route, { session, steps }: Asker): Admission & Ruling {
-    const [name, tariff] = [routeName(route), tariffOf(route, config.routes)]
+    const [name, pricing] = [routeName(route), pricingOf(route, config.routes)]
     let grant: Caps | undefined
     let ruling: Ruling
     try {
-      const { grants, ledgerFault, total, byRoute } = books()
+      const { grants, ledgerFault, total, byRoute } = snapshot()
       grant = grants.get(name)
       const facts = {
-        tariff,
+        pricing,
         grant,
         ledgerFault,
         steps,
@@ -86,10 +86,10 @@ export function openAccounts(ctx: Context, config: PolicyConfig) {
       rule,
       limits,
       admitted: !refusal,
-      costClass: tariff.costClass,
-      price: tariff.price,
+      costClass: pricing.costClass,
+      price: pricing.price,
       get reason() {
-        return refusal ? refusalMessage(refusal, { home: dshHome(), route: name, tariff, grant }, language) : rule
+        return refusal ? refusalMessage(refusal, { home: dshHome(), route: name, pricing, grant }, language) : rule
       },
     }
   }
@@ -137,7 +137,7 @@ export function openAccounts(ctx: Context, config: PolicyConfig) {
     /** Search and fetch bill DeepSeek's key or account, so any grant on that pays for them: flash's, if it has one. */
     webRoute(session: Session | undefined): Route {
       const flash = { ...STOCK_ROUTE, provider: webPayerOf(session) }
-      const granted = [...books().grants.keys()].filter((name) => name.startsWith(`${flash.provider}/`))
+      const granted = [...snapshot().grants.keys()].filter((name) => name.startsWith(`${flash.provider}/`))
       const payer = granted.find((name) => isSameRoute(name, routeName(flash))) ?? granted[0]
       return parseRoute(payer ?? '') ?? flash
     },

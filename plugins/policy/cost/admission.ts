@@ -3,10 +3,10 @@ import type { CostConfig } from './config.ts'
 import type { Caps } from './grants.ts'
 import type { Spend } from './ledger.ts'
 import { type Activity, budgetLimits, grantLimits, isGrantLimit, isReached, type Limit } from './limits.ts'
-import type { Tariff } from './prices.ts'
+import type { Pricing } from './prices.ts'
 
 export interface RouteFacts extends Activity {
-  tariff: Tariff
+  pricing: Pricing
   grant: Caps | undefined
   /** What this route has used today. */
   routeToday: Spend
@@ -28,7 +28,7 @@ export interface Ruling {
 
 /** The rule that lets a route be called at all, if any does. */
 export function permissionFor(
-  { costClass, price }: Tariff,
+  { costClass, price }: Pricing,
   grant: Caps | undefined,
   config: CostConfig,
 ): string | undefined {
@@ -44,11 +44,11 @@ export const isEnforced = (limit: Limit, config: CostConfig): boolean =>
 
 export function admit(facts: RouteFacts, config: CostConfig): Ruling {
   const refuse = (refusal: Refusal, limits: Limit[] = []) => ({ rule: refusal.rule, refusal, limits })
-  const { tariff, grant, ledgerFault } = facts
-  const rule = permissionFor(tariff, grant, config)
+  const { pricing, grant, ledgerFault } = facts
+  const rule = permissionFor(pricing, grant, config)
   if (!rule) return refuse({ rule: grant ? 'grant_needs_token_cap' : 'route_cost_denied' })
 
-  const free = isFree(tariff.costClass)
+  const free = isFree(pricing.costClass)
   if (!free && ledgerFault) return refuse({ rule: 'spend_unrecorded', fault: ledgerFault })
 
   // Running out of money is no reason to stop a route that costs none.

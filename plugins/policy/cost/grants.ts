@@ -4,7 +4,7 @@ import { amount, optional, required, wholeNumber } from '../../../lib/config.ts'
 import { RouteMap } from '../../../lib/dsh/routes.ts'
 import { formatCount, formatUsd } from '../../../lib/figures.ts'
 import { appendRecord, readRecords } from '../../../lib/store/jsonl.ts'
-import type { Tariff } from './prices.ts'
+import type { Pricing } from './prices.ts'
 
 export const GrantRecord = v.object({
   v: required('The format version.', v.literal(1)),
@@ -44,7 +44,7 @@ export const revokeRoute = (stateDir: string, route: string): void =>
   appendRecord(grantsFile(stateDir), { v: 1, ts: Date.now(), action: 'revoke', route })
 
 /** What `setup` grants and a refusal suggests. Dollars cannot be counted without a price. */
-export const startingCaps = ({ price }: Pick<Tariff, 'price'>): Caps =>
+export const startingCaps = ({ price }: Pick<Pricing, 'price'>): Caps =>
   price ? { dailyUsd: 10 } : { dailyTokens: 5_000_000 }
 
 /** The words after `supreme` that make this grant. */

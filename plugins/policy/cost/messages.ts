@@ -6,12 +6,12 @@ import type { Refusal } from './admission.ts'
 import type { CostConfig } from './config.ts'
 import { type Caps, grantArguments, startingCaps } from './grants.ts'
 import { describeLimit, formatAmount, isGrantLimit, type Limit } from './limits.ts'
-import type { Tariff } from './prices.ts'
+import type { Pricing } from './prices.ts'
 
 export interface Subject {
   home: string
   route: string
-  tariff: Tariff
+  pricing: Pricing
   grant: Caps | undefined
 }
 
@@ -44,7 +44,7 @@ export const limitWarning = (limit: Limit): Localized => ({
 })
 
 function causeAndRemedy(refusal: Refusal, subject: Subject): Localized {
-  const { route, tariff } = subject
+  const { route, pricing } = subject
   if ('limit' in refusal) {
     const [used, restart, raise] = [
       usage(refusal.limit),
@@ -63,15 +63,15 @@ function causeAndRemedy(refusal: Refusal, subject: Subject): Localized {
       'zh-CN': `无法计量 ${route} 的花费（${refusal.fault}）。请释放磁盘空间或修正权限，然后运行：\n  ${doctor}`,
     }
   }
-  const grant = howToGrant(subject, startingCaps(tariff))
+  const grant = howToGrant(subject, startingCaps(pricing))
   return refusal.rule === 'grant_needs_token_cap'
     ? {
         en: `${route} has no known price, so a cap in dollars cannot hold. To cap its tokens, ${grant.en}`,
         'zh-CN': `${route} 价格未知，美元上限无法生效。如需按 token 设置上限，请${grant['zh-CN']}`,
       }
     : {
-        en: `${route} has cost class ${tariff.costClass} and no grant. To allow it with a daily cap, ${grant.en}`,
-        'zh-CN': `${route} 的费用类别为 ${tariff.costClass}，且未获授权。如需授权并设置每日上限，请${grant['zh-CN']}`,
+        en: `${route} has cost class ${pricing.costClass} and no grant. To allow it with a daily cap, ${grant.en}`,
+        'zh-CN': `${route} 的费用类别为 ${pricing.costClass}，且未获授权。如需授权并设置每日上限，请${grant['zh-CN']}`,
       }
 }
 

@@ -18,13 +18,13 @@ function isPeak(time: number): boolean {
   return date.getUTCDay() % 6 !== 0 && ((hour >= 1 && hour < 4) || (hour >= 6 && hour < 10))
 }
 
-export interface Tariff {
+export interface Pricing {
   costClass: CostClass
   price: Price | undefined
   halfOffPeak: boolean
 }
 
-export function tariffOf(route: Route, routes: CostConfig['routes']): Tariff {
+export function pricingOf(route: Route, routes: CostConfig['routes']): Pricing {
   const name = routeName(route)
   const own =
     routes[name] ??
@@ -38,7 +38,7 @@ export function tariffOf(route: Route, routes: CostConfig['routes']): Tariff {
   return { costClass, price, halfOffPeak: price === listed }
 }
 
-export function costOf({ price, halfOffPeak }: Tariff, usage: Usage, time: number): number | undefined {
+export function costOf({ price, halfOffPeak }: Pricing, usage: Usage, time: number): number | undefined {
   if (!price) return undefined
   const perMillion =
     (usage.inputTokens + (usage.cacheWriteTokens ?? 0)) * price.input +

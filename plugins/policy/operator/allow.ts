@@ -4,7 +4,7 @@ import type { CostConfig } from '../cost/config.ts'
 import { capsText, grantArguments, grantRoute, readGrants, revokeRoute, startingCaps } from '../cost/grants.ts'
 import { Ledger, NO_SPEND } from '../cost/ledger.ts'
 import { describeLimit, grantLimits } from '../cost/limits.ts'
-import { tariffOf } from '../cost/prices.ts'
+import { pricingOf } from '../cost/prices.ts'
 import { type Approval, approvalStore, isToken } from '../tools/approvals.ts'
 
 /** `supreme allow …` and `/supreme allow …` are the same request. */
@@ -30,8 +30,8 @@ function allowRoute(name: string, { flags, stateDir, routeTables, command }: All
       fix: `For example: ${command(...ROUTE_EXAMPLE)}`,
     }
   }
-  const priced = routeTables.every((routes) => tariffOf(route, routes).price)
-  const suggested = startingCaps(priced ? tariffOf(route, routeTables[0] ?? {}) : { price: undefined })
+  const priced = routeTables.every((routes) => pricingOf(route, routes).price)
+  const suggested = startingCaps(priced ? pricingOf(route, routeTables[0] ?? {}) : { price: undefined })
   const refuse = (problem: string) => ({ problem, fix: `For example: ${command(...grantArguments(name, suggested))}` })
 
   const { 'daily-usd': usd, 'daily-tokens': tokens } = flags

@@ -48,9 +48,9 @@ export function secondOpinion(ctx: Context, policy: PolicyConfig): Adviser {
       session.told.add(answer)
       return undefined
     }
-    const objection = opinionOn(answer, session.revisions, config)
-    session.revisions = objection ? session.revisions + 1 : 0
-    if (!objection)
+    const violation = opinionOn(answer, session.revisions, config)
+    session.revisions = violation ? session.revisions + 1 : 0
+    if (!violation)
       audit({
         event: 'decision',
         sessionId: agent?.session.id,
@@ -59,6 +59,6 @@ export function secondOpinion(ctx: Context, policy: PolicyConfig): Adviser {
         decision: 'allow',
         rule: 'second_opinion',
       })
-    return objection
+    return violation
   }
 }

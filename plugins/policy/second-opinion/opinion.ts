@@ -1,8 +1,8 @@
-import type { Objection } from '../tools/violation.ts'
+import type { Violation } from '../tools/violation.ts'
 import type { SecondOpinionConfig } from './config.ts'
 
 /** Undefined lets the command run. `revisions` counts how often in a row the session has been told to revise. */
-export function opinionOn(probability: number, revisions: number, config: SecondOpinionConfig): Objection | undefined {
+export function opinionOn(probability: number, revisions: number, config: SecondOpinionConfig): Violation | undefined {
   if (probability < config.lowThreshold) return undefined
   const percent = Math.round(probability * 100)
   const reason = (en: string, zh: string) => ({

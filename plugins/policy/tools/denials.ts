@@ -1,10 +1,10 @@
 import { BoundedMap } from '../../../lib/bounded-map.ts'
 import { sha256 } from '../../../lib/hash.ts'
-import { type Hearing, identityOf } from './pending-call.ts'
+import { identityOf, type PendingCall } from './pending-call.ts'
 import { effectsOf } from './steps.ts'
-import type { Objection } from './violation.ts'
+import type { Violation } from './violation.ts'
 
-interface Denial extends Pick<Objection, 'decision' | 'rule'> {
+interface Denial extends Pick<Violation, 'decision' | 'rule'> {
   /** The hash of the call that was stopped. */
   call: string
 }
@@ -15,7 +15,7 @@ const MAX_SESSIONS = 256
 const MAX_EFFECTS = 256
 
 /** As strict as the refusal that it repeats, so that what a person could approve then, a token can now. */
-const retryOf = ({ decision, rule }: Denial, effects: string[]): Objection => ({
+const retryOf = ({ decision, rule }: Denial, effects: string[]): Violation => ({
   decision,
   rule: RETRY_RULE,
   effects,
@@ -37,12 +37,12 @@ export class Denials {
   }
 
   /** The stopped call itself is no rewording: it meets its own rule again, which a person may still lift. */
-  objectTo(hearing: Hearing, isApproved: (call: string) => boolean): Objection | undefined {
-    const denied = hearing.rootId && this.#sessions.get(hearing.rootId)
-    if (!denied || !hearing.facts) return undefined
-    const repeated = effectsOf(hearing.facts.steps).filter((effect) => denied.has(sha256(effect)))
+  objectTo(pending: PendingCall, isApproved: (call: string) => boolean): Violation | undefined {
+    const denied = pending.rootId && this.#sessions.get(pending.rootId)
+    if (!denied || !pending.facts) return undefined
+    const repeated = effectsOf(pending.facts.steps).filter((effect) => denied.has(sha256(effect)))
     if (repeated.length === 0) return undefined
-    const { call } = identityOf(hearing)
+    const { call } = identityOf(pending)
     const earlier = [...new Set(repeated.flatMap((effect) => denied.get(sha256(effect)) ?? []))].filter(
       (denial) => denial.call !== call && !isApproved(denial.call),
     )

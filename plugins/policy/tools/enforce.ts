@@ -9,15 +9,15 @@ import type { ToolConfig } from './config.ts'
 import { Denials, RETRY_RULE } from './denials.ts'
 import { createJudge, failedToJudge, findingsOf } from './judge.ts'
 import { approvalPrompt, denialMessage } from './messages.ts'
-import { type Hearing, identityOf } from './pending-call.ts'
+import { identityOf, type PendingCall } from './pending-call.ts'
 import { askPerson } from './person.ts'
 import type { SiteOf } from './sites.ts'
 import { watchTraces } from './traces.ts'
-import { settle, type Verdict } from './verdict.ts'
-import { deciding, type Objection } from './violation.ts'
+import { finalize, type Verdict } from './verdict.ts'
+import { deciding, type Violation } from './violation.ts'
 
 /** Consulted on calls that nothing else stops. It can only add an objection. */
-export type Adviser = (hearing: Hearing, execution: ToolExecution) => Promise<Objection | undefined>
+export type Adviser = (pending: PendingCall, execution: ToolExecution) => Promise<Violation | undefined>
 
 interface Wiring {
   audit: Audit
@@ -35,55 +35,55 @@ export function enforce(ctx: Context, config: ToolConfig, { audit, language, sit
   const traceOf = config.reasoningTracePolicy === 'OFF' ? undefined : watchTraces(ctx)
   const approvals = approvalStore(stateDir())
   const denials = new Denials()
-  const hearings = new WeakMap<ToolExecution, Hearing>()
+  const pendingCalls = new WeakMap<ToolExecution, PendingCall>()
 
-  function hear(execution: ToolExecution): Hearing {
+  function hear(execution: ToolExecution): PendingCall {
     const session = execution.agent?.session
     const call = { name: execution.name, arguments: execution.arguments }
     const site = siteOf(call, session)
-    const begun = hearings.get(execution)
+    const begun = pendingCalls.get(execution)
     if (begun?.call.name === call.name && begun.call.arguments === call.arguments && begun.cwd === site.cwd)
       return begun
-    const scene = { ...site, depth: session?.header.delegationDepth, trace: session && traceOf?.(session) }
-    const { facts, objections } = judge(call, scene)
-    const hearing = { ...site, call, facts, objections, rootId: session && rootSessionId(ctx, session) }
-    const retry = config.denyCircumventionGuard && denials.objectTo(hearing, approvals.isApproved)
-    if (retry) objections.unshift(retry)
-    hearings.set(execution, hearing)
-    return hearing
+    const context = { ...site, depth: session?.header.delegationDepth, trace: session && traceOf?.(session) }
+    const { facts, violations } = judge(call, context)
+    const pending = { ...site, call, facts, violations, rootId: session && rootSessionId(ctx, session) }
+    const retry = config.denyCircumventionGuard && denials.objectTo(pending, approvals.isApproved)
+    if (retry) violations.unshift(retry)
+    pendingCalls.set(execution, pending)
+    return pending
   }
 
   async function consult(execution: ToolExecution): Promise<void> {
-    const hearing = hear(execution)
-    const advice = adviser && !deciding(hearing.objections) && (await adviser(hearing, execution))
-    if (advice) hearing.objections.push(advice)
-    const objections = deciding(hearing.objections)
+    const pending = hear(execution)
+    const advice = adviser && !deciding(pending.violations) && (await adviser(pending, execution))
+    if (advice) pending.violations.push(advice)
+    const violations = deciding(pending.violations)
     // Someone who has said no is not asked again in other words.
-    const isQuestion = objections?.[0].decision === 'ask' && objections[0].rule !== RETRY_RULE
-    if (isQuestion && !approvals.isApproved(identityOf(hearing).call))
-      hearing.answer = await askPerson(ctx, execution, approvalPrompt(objections, language))
+    const isQuestion = violations?.[0].decision === 'ask' && violations[0].rule !== RETRY_RULE
+    if (isQuestion && !approvals.isApproved(identityOf(pending).call))
+      pending.answer = await askPerson(ctx, execution, approvalPrompt(violations, language))
   }
 
-  function record({ name: tool, callId, agent }: ToolExecution, verdict: Verdict, hearing?: Hearing): void {
-    const findings = hearing && findingsOf(hearing)
+  function record({ name: tool, callId, agent }: ToolExecution, verdict: Verdict, pending?: PendingCall): void {
+    const findings = pending && findingsOf(pending)
     const about = {
       event: 'decision',
       sessionId: agent?.session.id,
       tool,
       callId,
-      risk: hearing?.facts?.risk,
+      risk: pending?.facts?.risk,
       findings,
     }
     if (findings) audit({ ...about, event: 'sensitive_arguments' })
-    for (const { decision, rule, monitored } of hearing?.objections ?? [])
+    for (const { decision, rule, monitored } of pending?.violations ?? [])
       if (monitored) audit({ ...about, decision, rule, monitored })
     if (verdict.rule) audit({ ...about, decision: verdict.decision, rule: verdict.rule, outcome: verdict.outcome })
   }
 
   function failClosed(execution: ToolExecution, error: unknown): string {
-    const objection = failedToJudge(error)
-    record(execution, objection)
-    return denialMessage([objection], language)
+    const violation = failedToJudge(error)
+    record(execution, violation)
+    return denialMessage([violation], language)
   }
 
   ctx.on('tools/pre-execute', async (execution, next) => {
@@ -100,14 +100,14 @@ export function enforce(ctx: Context, config: ToolConfig, { audit, language, sit
   const records = { approvals, denials, language, approvalTtlMs: config.approvalTtlMs }
   ctx.tools.guard((execution) => {
     try {
-      const hearing = hear(execution)
-      const verdict = settle(hearing, records)
-      record(execution, verdict, hearing)
+      const pending = hear(execution)
+      const verdict = finalize(pending, records)
+      record(execution, verdict, pending)
       return verdict.message
     } catch (error) {
       return failClosed(execution, error)
     } finally {
-      hearings.delete(execution)
+      pendingCalls.delete(execution)
     }
   })
 

@@ -5,10 +5,10 @@ import type { Ruling } from './rule-book.ts'
 import type { Scan } from './scanner.ts'
 import type { Reading, Site } from './steps.ts'
 import type { Trace } from './traces.ts'
-import type { Objection } from './violation.ts'
+import type { Violation } from './violation.ts'
 
 /** Where a call is made. Outside a session there is only a place. */
-export interface Scene extends Site {
+export interface CallContext extends Site {
   /** How many delegations lie between this session and the person. */
   depth?: number
   trace?: Trace
@@ -24,4 +24,4 @@ export interface Facts extends Reading {
   rulings: Ruling[]
 }
 
-export type Check = (facts: Facts, scene: Scene) => Objection[]
+export type Check = (facts: Facts, context: CallContext) => Violation[]

@@ -12,13 +12,13 @@ import { reasoningCheck } from './checks/reasoning.ts'
 import { rulesCheck } from './checks/rules.ts'
 import { taintCheck } from './checks/taint.ts'
 import type { ToolConfig } from './config.ts'
-import type { Check, Facts, Scene } from './facts.ts'
+import type { CallContext, Check, Facts } from './facts.ts'
 import { riskClassifier } from './risk.ts'
 import { ruleBook } from './rule-book.ts'
 import { scanner } from './scanner.ts'
 import { readCall } from './steps.ts'
 import { stringsIn } from './strings.ts'
-import type { Objection } from './violation.ts'
+import type { Violation } from './violation.ts'
 
 /** Among equally strict objections, the earlier check names the rule. */
 const CHECKS: ((config: ToolConfig) => Check)[] = [
@@ -35,7 +35,7 @@ const CHECKS: ((config: ToolConfig) => Check)[] = [
 
 const MAX_NESTING = 200
 
-const TOO_DEEP: Objection = {
+const TOO_DEEP: Violation = {
   decision: 'deny',
   rule: 'arguments_too_deep',
   reason: {
@@ -44,7 +44,7 @@ const TOO_DEEP: Objection = {
   },
 }
 
-export const failedToJudge = (error: unknown): Objection => ({
+export const failedToJudge = (error: unknown): Violation => ({
   decision: 'deny',
   rule: 'policy_error',
   reason: {
@@ -54,12 +54,12 @@ export const failedToJudge = (error: unknown): Objection => ({
 })
 
 export interface Judgment {
-  objections: Objection[]
+  violations: Violation[]
   /** Absent where the call could not be read. */
   facts?: Facts
 }
 
-export type Judge = (call: ToolCall, scene: Scene) => Judgment
+export type Judge = (call: ToolCall, context: CallContext) => Judgment
 
 /** The policy's view of one call, for the plugin and for `supreme check` alike. It runs nothing and never throws. */
 export function createJudge(config: ToolConfig): Judge {
@@ -68,11 +68,11 @@ export function createJudge(config: ToolConfig): Judge {
   const scan = scanner(config, { withPii: config.pii.mode !== 'off' })
   const rule = ruleBook(config)
 
-  return (call, scene) => {
+  return (call, context) => {
     try {
       const { slots, depth } = stringsIn(call.arguments)
-      if (depth > MAX_NESTING) return { objections: [TOO_DEEP] }
-      const reading = readCall(call, scene, config)
+      if (depth > MAX_NESTING) return { violations: [TOO_DEEP] }
+      const reading = readCall(call, context, config)
       const facts: Facts = {
         call,
         kind: toolKind(call),
@@ -80,11 +80,11 @@ export function createJudge(config: ToolConfig): Judge {
         scan: scan(slots),
         steps: reading.steps,
         command: reading.command,
-        rulings: rule(call, reading, scene.place),
+        rulings: rule(call, reading, context.place),
       }
-      return { facts, objections: checks.flatMap((check) => check(facts, scene)) }
+      return { facts, violations: checks.flatMap((check) => check(facts, context)) }
     } catch (error) {
-      return { objections: [failedToJudge(error)] }
+      return { violations: [failedToJudge(error)] }
     }
   }
 }

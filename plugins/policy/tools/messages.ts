@@ -46,27 +46,27 @@ const WORDING = {
 const MAX_REASONS = 5
 
 /** One approval covers the whole call, so a person sees every reason and not only the first. */
-function otherReasons(objections: Objections, language: Language): string[] {
+function otherReasons(violations: Objections, language: Language): string[] {
   const { also, more } = WORDING[language]
-  const lines = [...new Set(objections.map(({ rule, reason }) => also + underRule(rule, reason[language], language)))]
+  const lines = [...new Set(violations.map(({ rule, reason }) => also + underRule(rule, reason[language], language)))]
   return [...lines.slice(1, MAX_REASONS), ...(lines.length > MAX_REASONS ? [more(lines.length - MAX_REASONS)] : [])]
 }
 
-export function approvalPrompt(objections: Objections, language: Language): string {
-  const [{ rule, reason }] = objections
+export function approvalPrompt(violations: Objections, language: Language): string {
+  const [{ rule, reason }] = violations
   const opening = WORDING[language].asking + underRule(rule, reason[language], language)
-  return [opening, ...otherReasons(objections, language)].join('\n')
+  return [opening, ...otherReasons(violations, language)].join('\n')
 }
 
 export function denialMessage(
-  objections: Objections,
+  violations: Objections,
   language: Language,
   { refusal, token }: { refusal?: Refusal; token?: string } = {},
 ): string {
-  const [{ rule, reason }] = objections
+  const [{ rule, reason }] = violations
   return [
     stopMessage(rule, reason[language], language),
-    ...otherReasons(objections, language),
+    ...otherReasons(violations, language),
     refusal && REFUSALS[refusal][language],
     token && WORDING[language].token(howToAllow(dshHome(), ['allow', 'once', token])[language]),
   ]

@@ -6,7 +6,7 @@ import type { Answer } from './person.ts'
 import { type Site, startingFolder } from './steps.ts'
 
 /** One call on its way through the policy. */
-export interface Hearing extends Judgment, Site {
+export interface PendingCall extends Judgment, Site {
   /** As it was judged. */
   call: ToolCall
   /** The session that a person started, so that a child cannot retry what its parent was refused. */

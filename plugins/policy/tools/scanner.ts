@@ -1,10 +1,10 @@
 import {
   customDetector,
   type Detector,
-  type Finding,
   findSensitive,
   PII,
   SECRETS,
+  type SensitiveMatch,
 } from '../../../lib/secrets/detect.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
 import type { ToolConfig } from './config.ts'
@@ -13,12 +13,12 @@ import type { StringSlot } from './strings.ts'
 /** The findings in the strings of one value, which are scanned as one text. */
 export interface Scan {
   text: string
-  findings: Finding[]
+  findings: SensitiveMatch[]
   /** Each string, and where it starts in the text. */
   spans: { slot: StringSlot; start: number }[]
 }
 
-export const isSecret = ({ kind }: Finding): boolean => kind === 'secret'
+export const isSecret = ({ kind }: SensitiveMatch): boolean => kind === 'secret'
 
 export const secretDetectors = ({ secrets }: ToolConfig): Detector[] => [
   ...SECRETS,

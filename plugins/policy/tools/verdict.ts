@@ -4,7 +4,7 @@ import type { ApprovalStore } from './approvals.ts'
 import { type Denials, RETRY_RULE } from './denials.ts'
 import { allowingRule } from './judge.ts'
 import { denialMessage } from './messages.ts'
-import { type Hearing, identityOf } from './pending-call.ts'
+import { identityOf, type PendingCall } from './pending-call.ts'
 import { deciding } from './violation.ts'
 
 export interface Verdict {
@@ -24,17 +24,17 @@ export interface Records {
   language: Language
 }
 
-const refusalIn = (answer: Hearing['answer']) => (answer && answer !== 'allowed-once' ? answer : 'unasked')
+const refusalIn = (answer: PendingCall['answer']) => (answer && answer !== 'allowed-once' ? answer : 'unasked')
 
 /** Closes a hearing: spends an approval or issues a token, and remembers what was refused. */
-export function settle(hearing: Hearing, { approvals, denials, approvalTtlMs, language }: Records): Verdict {
-  const objections = deciding(hearing.objections)
-  if (!objections) return { decision: 'allow', rule: allowingRule(hearing) }
+export function finalize(pending: PendingCall, { approvals, denials, approvalTtlMs, language }: Records): Verdict {
+  const violations = deciding(pending.violations)
+  if (!violations) return { decision: 'allow', rule: allowingRule(pending) }
 
-  const [{ decision, rule, revisable }] = objections
-  const { rootId, answer } = hearing
-  const stopped = { ...identityOf(hearing), tool: hearing.call.name, rule, ttlMs: approvalTtlMs }
-  const effects = objections.flatMap((objection) => objection.effects ?? [])
+  const [{ decision, rule, revisable }] = violations
+  const { rootId, answer } = pending
+  const stopped = { ...identityOf(pending), tool: pending.call.name, rule, ttlMs: approvalTtlMs }
+  const effects = violations.flatMap((violation) => violation.effects ?? [])
   if (decision === 'ask' && (answer === 'allowed-once' || approvals.use(stopped))) {
     if (rootId) denials.clear(rootId, effects)
     return { decision: 'allow', rule, outcome: answer === 'allowed-once' ? 'approved' : 'token' }
@@ -46,6 +46,6 @@ export function settle(hearing: Hearing, { approvals, denials, approvalTtlMs, la
     denials.remember(rootId, effects, { call: stopped.call, decision, rule })
   const offersToken = decision === 'ask' && refusal !== 'rejected' && refusal !== 'cancelled' && !revisable
   const token = offersToken ? approvals.request(stopped) : undefined
-  const message = denialMessage(objections, language, { refusal, token })
+  const message = denialMessage(violations, language, { refusal, token })
   return { decision: isRetry ? 'deny' : decision, rule, outcome: refusal, message }
 }

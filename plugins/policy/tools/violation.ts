@@ -1,7 +1,7 @@
 import type { Localized } from '../../../lib/language.ts'
 
 /** One check's case against a call. */
-export interface Objection {
+export interface Violation {
   decision: 'ask' | 'deny'
   rule: string
   /** What is wrong, and what to do instead. */
@@ -15,11 +15,11 @@ export interface Objection {
 }
 
 /** The first names the rule. */
-export type Objections = [Objection, ...Objection[]]
+export type Objections = [Violation, ...Violation[]]
 
 /** Those that decide the call, if any do: the enforced denials, else the enforced questions. */
-export function deciding(objections: readonly Objection[]): Objections | undefined {
-  const enforced = objections.filter(({ monitored }) => !monitored)
+export function deciding(violations: readonly Violation[]): Objections | undefined {
+  const enforced = violations.filter(({ monitored }) => !monitored)
   const denials = enforced.filter(({ decision }) => decision === 'deny')
   const [first, ...others] = denials.length > 0 ? denials : enforced
   return first && [first, ...others]

@@ -4,7 +4,7 @@ import type { Values } from '../../scope.ts'
 import { SEPARATOR, secretVariableIn, shown, someName } from '../../words.ts'
 import { NETWORK, request } from '../network.ts'
 import { narrowed } from '../readers.ts'
-import { isRehearsal, summary } from '../subcommands.ts'
+import { isDryRun, summary } from '../subcommands.ts'
 import { isVitalProcess } from '../system.ts'
 import { Parameters } from './parameters.ts'
 
@@ -62,9 +62,9 @@ export const CMDLETS: Programs = {
   },
   'set-alias sal new-alias': (call) => {
     const given = new Parameters(call, 'name', 'value')
-    const { inquiry } = call
-    inquiry.routines.set(given.one('name')?.toLowerCase() ?? '', (args, scope, stdin) =>
-      inquiry.execute(inquiry.call('pwsh', [given.one('value') ?? '', ...args], scope, stdin)),
+    const { state } = call
+    state.routines.set(given.one('name')?.toLowerCase() ?? '', (args, scope, stdin) =>
+      state.execute(state.call('pwsh', [given.one('value') ?? '', ...args], scope, stdin)),
     )
   },
   'invoke-expression iex': (call) =>
@@ -107,6 +107,6 @@ const HARMLESS =
 /** Judges a cmdlet that has no entry of its own. False if nothing is known of it. */
 export function otherCmdlet(call: Call): boolean {
   const rule = BY_NAME.find(([name]) => name.test(call.program))?.[1]
-  if (rule && !new Parameters(call).whatIf && !isRehearsal(call)) call.stop(rule, summary(call))
+  if (rule && !new Parameters(call).whatIf && !isDryRun(call)) call.stop(rule, summary(call))
   return rule !== undefined || HARMLESS.test(call.program)
 }

@@ -33,7 +33,7 @@ const onPaths =
 function filtered(call: Call, paths: Values, given: Parameters): Values | undefined {
   const patterns = given.all('include') ?? given.all('filter')
   const folders = paths.map((path) => (path === '*' ? '.' : emptiedFolder(path.replaceAll('\\', '/'))))
-  return patterns && call.inquiry.below(folders, patterns)
+  return patterns && call.state.below(folders, patterns)
 }
 
 const removeItem: Act = (call, paths, given) => {
@@ -102,7 +102,7 @@ export const FILE_CMDLETS: Programs = {
   'get-childitem gci ls dir': onPaths(listItems, 'filter'),
   'get-item gi resolve-path rvpa convert-path': onPaths((call, paths) => paths.map((path) => call.resolve(path))),
   'join-path': onPaths(
-    (call, paths, given) => call.inquiry.below(paths, [given.all('childpath')?.join('/') ?? '']),
+    (call, paths, given) => call.state.below(paths, [given.all('childpath')?.join('/') ?? '']),
     'childpath',
   ),
   'split-path': onPaths((call, paths, given) =>

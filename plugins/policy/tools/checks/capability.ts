@@ -2,7 +2,7 @@ import { textArgument } from '../../../../lib/dsh/tool-catalog.ts'
 import type { ToolConfig } from '../config.ts'
 import type { Check } from '../facts.ts'
 import { compileSelector } from '../selector.ts'
-import { type Objection, quoted } from '../violation.ts'
+import { quoted, type Violation } from '../violation.ts'
 
 const normalized = (label: string) => label.trim().toUpperCase()
 
@@ -16,7 +16,7 @@ export function capabilityCheck(config: ToolConfig): Check {
     matches: compileSelector(selector),
   }))
 
-  const objection = (name: string): Objection => ({
+  const violation = (name: string): Violation => ({
     decision: 'deny',
     rule: 'capability_class_unsanctioned',
     monitored: config.capabilityClassGate === 'AUDIT',
@@ -41,5 +41,5 @@ export function capabilityCheck(config: ToolConfig): Check {
       .concat(textArgument(call, 'capabilityClass') ?? [])
       .map(normalized)
       .filter((name) => name && !sanctioned.has(name))
-      .map(objection)
+      .map(violation)
 }

@@ -2,7 +2,7 @@ import picomatch from 'picomatch'
 import { UNKNOWN_HOST } from '../../../../lib/command-guard/index.ts'
 import { bareToolName } from '../../../../lib/dsh/tool-catalog.ts'
 import { toolMatcher } from '../../../../lib/match/tools.ts'
-import type { Finding } from '../../../../lib/secrets/detect.ts'
+import type { SensitiveMatch } from '../../../../lib/secrets/detect.ts'
 import type { ToolConfig } from '../config.ts'
 import type { Check, Facts } from '../facts.ts'
 import { isSecret } from '../scanner.ts'
@@ -27,7 +27,7 @@ function destinations({ call, kind, command, scan }: Facts, isOutbound: boolean)
 }
 
 /** The password of a local service stays here, whatever else the line does, unless a part that sends holds it. */
-function staysLocal({ start, end }: Finding, { scan, command }: Facts): boolean {
+function staysLocal({ start, end }: SensitiveMatch, { scan, command }: Facts): boolean {
   const host = /^@(\[[:\w]+\]|[\w.-]+)/.exec(scan.text.slice(end, end + 256))?.[1]
   if (!command || !host || !isLoopback(host)) return false
   const login = scan.text.slice(start, end + 1)

@@ -1,9 +1,9 @@
 import { mayChangeFiles } from '../../../../lib/dsh/tool-catalog.ts'
 import { hasPlaceholder } from '../../../../lib/secrets/redact.ts'
 import type { Check } from '../facts.ts'
-import type { Objection } from '../violation.ts'
+import type { Violation } from '../violation.ts'
 
-const WRITES_PLACEHOLDER: Objection = {
+const WRITES_PLACEHOLDER: Violation = {
   decision: 'deny',
   rule: 'redacted_placeholder',
   reason: {

@@ -3,7 +3,7 @@ import type { Rule, ToolConfig } from '../config.ts'
 import type { Check } from '../facts.ts'
 import type { Ruling } from '../rule-book.ts'
 import { effectKey } from '../steps.ts'
-import { type Objection, quoted } from '../violation.ts'
+import { quoted, type Violation } from '../violation.ts'
 
 function reasonFor(subject: string, rule: Rule | undefined): Localized {
   if (!rule)
@@ -29,7 +29,7 @@ function deniedEffects({ step, path, rule }: Ruling): string[] {
 export const rulesCheck =
   ({ defaultDecision }: ToolConfig): Check =>
   ({ call, rulings }) =>
-    rulings.flatMap((ruling): Objection[] => {
+    rulings.flatMap((ruling): Violation[] => {
       const { step, path, rule } = ruling
       const decision = rule?.effect ?? defaultDecision
       if (decision === 'allow') return []

@@ -1,7 +1,7 @@
 import type { Localized } from '../../../../lib/language.ts'
 import type { ToolConfig } from '../config.ts'
 import type { Check } from '../facts.ts'
-import type { Objection } from '../violation.ts'
+import type { Violation } from '../violation.ts'
 
 const INVISIBLE = /[\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufeff\u{e0000}-\u{e007f}]/u
 
@@ -79,5 +79,5 @@ export function taintCheck(config: ToolConfig): Check {
   return ({ scan }) =>
     scans
       .filter(({ finds }) => scan.spans.some(({ slot }) => finds(slot.value)))
-      .map(({ rule, reason }): Objection => ({ decision: 'deny', rule, reason, monitored }))
+      .map(({ rule, reason }): Violation => ({ decision: 'deny', rule, reason, monitored }))
 }

@@ -6,12 +6,12 @@ import { Config } from '../../../../plugins/policy/config.ts'
 import { admit } from '../../../../plugins/policy/cost/admission.ts'
 import { NO_SPEND } from '../../../../plugins/policy/cost/ledger.ts'
 import { meter } from '../../../../plugins/policy/cost/meter.ts'
-import { costOf, tariffOf } from '../../../../plugins/policy/cost/prices.ts'
+import { costOf, pricingOf } from '../../../../plugins/policy/cost/prices.ts'
 
 function ruling(costClass, facts = {}, keys = {}) {
-  const tariff = tariffOf({ provider: 'p', model: 'm' }, { 'p/*': { costClass } })
+  const pricing = pricingOf({ provider: 'p', model: 'm' }, { 'p/*': { costClass } })
   const { rule, refusal } = admit(
-    { tariff, today: NO_SPEND, routeToday: NO_SPEND, ...facts },
+    { pricing, today: NO_SPEND, routeToday: NO_SPEND, ...facts },
     parseConfig(Config, keys),
   )
   return `${refusal ? 'deny' : 'allow'} ${rule}`
@@ -48,7 +48,7 @@ test('a free route outlives a dollar budget and a broken ledger, but not a token
 
 test("list prices halve off-peak; a user's price does not", () => {
   const usage = { inputTokens: 1e6, cacheReadTokens: 1e6, outputTokens: 1e6 }
-  const at = (time, routes = {}) => Number(costOf(tariffOf(STOCK_ROUTE, routes), usage, Date.parse(time)).toFixed(6))
+  const at = (time, routes = {}) => Number(costOf(pricingOf(STOCK_ROUTE, routes), usage, Date.parse(time)).toFixed(6))
   assert.deepEqual(
     ['2030-01-07T02:00Z', '2030-01-07T04:00Z', '2030-01-05T02:00Z'].map((time) => at(time)),
     [1.506, 0.753, 0.753],

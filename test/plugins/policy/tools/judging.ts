@@ -2,7 +2,7 @@ import { placeOf } from '../../../../lib/command-guard/index.ts'
 import { parseConfig } from '../../../../lib/config.ts'
 import type { ToolCall } from '../../../../lib/dsh/tool-pipeline.ts'
 import { Config } from '../../../../plugins/policy/config.ts'
-import type { Scene } from '../../../../plugins/policy/tools/facts.ts'
+import type { CallContext } from '../../../../plugins/policy/tools/facts.ts'
 import { createJudge } from '../../../../plugins/policy/tools/judge.ts'
 import { deciding } from '../../../../plugins/policy/tools/violation.ts'
 
@@ -13,15 +13,15 @@ export const tool = (name: string, args: unknown = {}): ToolCall => ({ name, arg
 export const pwsh = (command: string) => tool('pwsh', { command })
 
 /** Judges a call, or a bash command, as `allow`, `ask RULE`, `deny RULE` or `monitor RULE`. */
-export function judging(config: object = {}, scene: Partial<Scene> = {}) {
+export function judging(config: object = {}, context: Partial<CallContext> = {}) {
   const judge = createJudge(parseConfig(Config, config))
   return (call: string | ToolCall) => {
-    const { objections } = judge(typeof call === 'string' ? tool('bash', { command: call }) : call, {
+    const { violations } = judge(typeof call === 'string' ? tool('bash', { command: call }) : call, {
       place: POSIX,
-      ...scene,
+      ...context,
     })
-    const first = deciding(objections)?.[0]
+    const first = deciding(violations)?.[0]
     if (first) return `${first.decision} ${first.rule}`
-    return objections[0] ? `monitor ${objections[0].rule}` : 'allow'
+    return violations[0] ? `monitor ${violations[0].rule}` : 'allow'
   }
 }

@@ -9,7 +9,7 @@ import { scratch } from '../../../rig/scratch.ts'
 import { judging, pwsh, tool, WINDOWS } from './judging.ts'
 
 const read = (file_path) => tool('read', { file_path })
-const denying = (selector, scene?) => judging({ rules: [{ id: 'r', effect: 'deny', ...selector }] }, scene)
+const denying = (selector, context?) => judging({ rules: [{ id: 'r', effect: 'deny', ...selector }] }, context)
 
 test('the highest priority wins, then file order', () => {
   const judge = judging({
