@@ -6,7 +6,7 @@ import { type CommandLine, parseCommandLine } from './arguments.ts'
 import type { Invocation, Outcome } from './command.ts'
 import { help } from './help.ts'
 import { isFailure } from './os/failure.ts'
-import { type Check, renderChecks } from './terminal/findings.ts'
+import { type Finding, renderFindings } from './terminal/findings.ts'
 import { createTerminal } from './terminal/terminal.ts'
 import { writeOutput } from './terminal/write-output.ts'
 
@@ -19,7 +19,7 @@ async function run({ name, operands, flags }: CommandLine): Promise<Outcome> {
   return command.run({ operands, flags, home: dshHome(flags.home), terminal })
 }
 
-function asCheck(error: unknown): Check {
+function asFinding(error: unknown): Finding {
   if (isFailure(error)) return { id: error.step, status: 'fail', detail: error.message, fix: error.fix }
   if (process.env.SUPREME_DEBUG) console.error(error)
   const fix = codeOf(error)
@@ -45,10 +45,10 @@ async function main(args: string[]): Promise<void> {
     line = parseCommandLine(args)
     print(await run(line), line)
   } catch (error) {
-    const checks = [asCheck(error)]
+    const checks = [asFinding(error)]
     const { json, output } = line.flags
     process.exitCode = 2
-    if (!json) return console.error(renderChecks(checks, createTerminal({ plain: Boolean(line.flags['no-color']) })))
+    if (!json) return console.error(renderFindings(checks, createTerminal({ plain: Boolean(line.flags['no-color']) })))
     print(
       { exitCode: 2, json: { checks } },
       { ...line, flags: { json, output: checks[0]?.id === 'output' ? undefined : output } },

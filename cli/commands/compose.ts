@@ -5,7 +5,7 @@ import { suggest } from '../../lib/suggest.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { COMPOSITIONS } from '../command-table.ts'
 import { unifiedDiff } from '../compose/diff.ts'
-import { driftChecks } from '../compose/drift-check.ts'
+import { driftFindings } from '../compose/drift-check.ts'
 import { effectiveRows } from '../compose/effective.ts'
 import { renderSettings } from '../compose/render.ts'
 import { probeChecks } from '../health/boot.ts'
@@ -18,19 +18,19 @@ import { interruptedProfiles } from '../profile/journal.ts'
 import { profilesToProve, selectProfiles } from '../profile/locations.ts'
 import { type Plan, planProfile } from '../profile/plan.ts'
 import { pluginSettings } from '../profile/plugin-configs.ts'
-import { problemCheck } from '../profile/problem.ts'
+import { problemFinding } from '../profile/problem.ts'
 import { readProfile } from '../profile/read.ts'
 import type { Request } from '../profile/request.ts'
 import { withHomeLock } from '../profile/transaction.ts'
 import { findDsh } from '../runtime/dsh.ts'
 import { findInstall } from '../runtime/install.ts'
 import { routeChecks } from '../setup/first-grant.ts'
-import { type Check, hasFailure, renderChecks } from '../terminal/findings.ts'
+import { type Finding, hasFailure, renderFindings } from '../terminal/findings.ts'
 import { renderTable } from '../terminal/table.ts'
 
 type Compose = Invocation<'compose'>
 
-const interruptions = (home: string): Check[] =>
+const interruptions = (home: string): Finding[] =>
   interruptedProfiles(home).map((profile) => ({
     id: 'interrupted',
     status: 'warn',
@@ -39,11 +39,11 @@ const interruptions = (home: string): Check[] =>
     profile,
   }))
 
-function outcome({ home, terminal }: Compose, text: string, found: Check[], fields: object): Outcome {
+function outcome({ home, terminal }: Compose, text: string, found: Finding[], fields: object): Outcome {
   const checks = [...interruptions(home), ...found].map((check) => ({ ...check, detail: redact(check.detail) }))
   return {
     exitCode: hasFailure(checks) ? 1 : 0,
-    text: [text, renderChecks(checks, terminal)].filter(Boolean).join('\n\n'),
+    text: [text, renderFindings(checks, terminal)].filter(Boolean).join('\n\n'),
     json: { checks, ...fields },
   }
 }
@@ -68,7 +68,7 @@ function show(invocation: Compose): Outcome {
   })
   const checks = read.flatMap((profile) =>
     [...profile.problems, ...pluginSettings(profile).flatMap(({ problems }) => problems)].map((problem) => ({
-      ...problemCheck(problem),
+      ...problemFinding(problem),
       profile: profile.name,
     })),
   )
@@ -85,7 +85,7 @@ const summarise = ({ before, after, composition }: Plan) => ({
 function preview(invocation: Compose, request: Request): Outcome {
   const plans = readProfiles(invocation).map((profile) => planProfile(profile, request))
   const profiles = plans.map(summarise)
-  const wouldDo = (plan: Plan, index: number): Check[] => [
+  const wouldDo = (plan: Plan, index: number): Finding[] => [
     {
       id: 'composition',
       status: 'pass',
@@ -95,7 +95,7 @@ function preview(invocation: Compose, request: Request): Outcome {
     ...plan.warnings,
   ]
   const diffs = printable(profiles.flatMap(({ diff }) => diff || []).join('\n'))
-  return outcome(invocation, diffs, plans.flatMap(invocation.flags.check ? driftChecks : wouldDo), { profiles })
+  return outcome(invocation, diffs, plans.flatMap(invocation.flags.check ? driftFindings : wouldDo), { profiles })
 }
 
 async function apply(invocation: Compose, request: Request): Promise<Outcome> {

@@ -1,6 +1,6 @@
 import type { Invocation, Outcome } from '../command.ts'
 import { diagnose } from '../doctor/diagnose.ts'
-import { communityReport, publicChecks, summarize, textReport } from '../doctor/render.ts'
+import { communityReport, summarize, textReport } from '../doctor/render.ts'
 import { programOf } from '../runtime/install.ts'
 import { hasFailure } from '../terminal/findings.ts'
 
@@ -11,7 +11,15 @@ export async function run({ flags, home, terminal }: Invocation<'doctor'>): Prom
   const diagnosis = flags.fix
     ? await (await import('../doctor/repair/fix.ts')).diagnoseAndRepair(request, terminal, Boolean(flags.yes))
     : await diagnose(request)
-  const checks = await publicChecks(diagnosis)
+  // Only a failure or a warning quotes anything from outside, so a clean run need not load the secret detectors.
+  const hide = diagnosis.results.some(({ status }) => status === 'fail' || status === 'warn')
+    ? (await import('../health/hide-secrets.ts')).secretHider(diagnosis.context)
+    : (text: string) => text
+  const checks = diagnosis.results.map(({ blocksBoot: _, ...finding }) => ({
+    ...finding,
+    detail: hide(finding.detail),
+    fix: finding.fix && hide(finding.fix),
+  }))
 
   if (flags.format === 'dsh-doctor') {
     const report = communityReport(checks, diagnosis)
@@ -26,6 +34,12 @@ export async function run({ flags, home, terminal }: Invocation<'doctor'>): Prom
   return {
     exitCode: hasFailure(checks) ? 1 : 0,
     text: textReport(checks, diagnosis, terminal),
-    json: { home, quick: request.quick, dsh, summary: summarize(checks), checks },
+    json: {
+      home,
+      quick: request.quick,
+      dsh,
+      summary: summarize(checks),
+      checks: checks.map(({ repair, ...rest }) => ({ ...rest, repair: repair && hide(repair.summary) })),
+    },
   }
 }

@@ -6,7 +6,7 @@ import { renderLeaderboard } from '../eval/leaderboard.ts'
 import { rank, scoreOf } from '../eval/score.ts'
 import { scoreHome, scoreSource } from '../eval/sources.ts'
 import { Failure } from '../os/failure.ts'
-import { type Check, hasFailure, renderChecks } from '../terminal/findings.ts'
+import { type Finding, hasFailure, renderFindings } from '../terminal/findings.ts'
 
 function report(sources: string[], { home, terminal }: Invocation<'eval'>): Outcome {
   const state = supremeDir(home)
@@ -35,7 +35,7 @@ function limitsIn(flags: Invocation<'eval'>['flags']): Partial<Record<GateFlag, 
 function side(source: string, home: string) {
   const { scores, damaged } = scoreSource(source, supremeDir(home), true)
   const empty = { name: source, source, trials: 0, successRate: null, costUsd: null, tokens: null, latencyMs: null }
-  const unread: Check = {
+  const unread: Finding = {
     id: 'records',
     status: 'fail',
     detail: `${source} has lines that cannot be read: ${damaged}`,
@@ -58,7 +58,7 @@ function runGate(extra: string[], { flags, home, terminal }: Invocation<'eval'>)
   const failed = hasFailure(checks)
   return {
     exitCode: failed ? 1 : 0,
-    text: `${renderChecks(checks, terminal)}\n\nGATE ${failed ? 'FAILED' : 'PASSED'}`,
+    text: `${renderFindings(checks, terminal)}\n\nGATE ${failed ? 'FAILED' : 'PASSED'}`,
     json: { checks, base: base.score, candidate: candidate.score },
   }
 }

@@ -10,7 +10,7 @@ import { listProfiles, selectProfiles, wasSetUp } from '../profile/locations.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { runningDsh } from '../profile/running.ts'
 import { atomically, Transaction, withHomeLock } from '../profile/transaction.ts'
-import { type Check, renderChecks } from '../terminal/findings.ts'
+import { type Finding, renderFindings } from '../terminal/findings.ts'
 
 /** Also true of one whose bundle was removed with dsh alone, which leaves our rows. */
 const holdsOurs = ({ home, name, governed, manifest, layers }: Profile) =>
@@ -19,7 +19,10 @@ const holdsOurs = ({ home, name, governed, manifest, layers }: Profile) =>
   wasSetUp(home, name) ||
   layers.some(({ layer, patches }) => layer === 'supreme' && patches.length > 0)
 
-async function runningChecks(profiles: Profile[], { home, flags, terminal }: Invocation<'remove'>): Promise<Check[]> {
+async function runningFindings(
+  profiles: Profile[],
+  { home, flags, terminal }: Invocation<'remove'>,
+): Promise<Finding[]> {
   const running = (await runningDsh(home)).filter(({ profile }) => profiles.some(({ name }) => name === profile))
   const question = 'dsh is running, and this aborts its turns in progress. Go on?'
   if (running.length > 0 && process.stdin.isTTY && !flags.yes && !(await terminal.confirm(question))) {
@@ -34,11 +37,11 @@ async function runningChecks(profiles: Profile[], { home, flags, terminal }: Inv
   }))
 }
 
-async function removeFrom(invocation: Invocation<'remove'>): Promise<Check[]> {
+async function removeFrom(invocation: Invocation<'remove'>): Promise<Finding[]> {
   const { home, flags, terminal } = invocation
   const names = flags.profile ? selectProfiles(home, flags.profile) : listProfiles(home)
   const profiles = names.map((name) => readProfile(home, name)).filter(holdsOurs)
-  const running = await runningChecks(profiles, invocation)
+  const running = await runningFindings(profiles, invocation)
   const changes = new Map(profiles.map((profile) => [profile, new Transaction(home, profile.name)]))
   const removal = { named: flags.dsh, progress: terminal.progress }
   const removed = await atomically([...changes.values()], () =>
@@ -59,7 +62,7 @@ export async function run(invocation: Invocation<'remove'>): Promise<Outcome> {
   ]
   return {
     exitCode: 0,
-    text: `${renderChecks(checks, terminal)}\n\n${printable(closing.join('\n'))}`,
+    text: `${renderFindings(checks, terminal)}\n\n${printable(closing.join('\n'))}`,
     json: { checks },
   }
 }

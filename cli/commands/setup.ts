@@ -16,7 +16,7 @@ import { Move } from '../setup/move/index.ts'
 import { needsMove } from '../setup/move/traces.ts'
 import { namedProfiles, planProfiles } from '../setup/plans.ts'
 import { remember } from '../setup/remember.ts'
-import { moveChecks, notReady, offeringPin, ready, toolChecks } from '../setup/report.ts'
+import { moveFindings, notReady, offeringPin, ready, toolFindings } from '../setup/report.ts'
 import { dshRequest } from '../setup/request.ts'
 import { hasFailure } from '../terminal/findings.ts'
 
@@ -67,7 +67,7 @@ async function setUp(request: DshRequest, invocation: Setup): Promise<Outcome> {
   const isMoving = differences || needsMove(home, releaseLine(dsh), names)
   const move = isMoving ? new Move(home, dsh, { names, app: flags.app ?? 'web' }) : undefined
   const { plans, routes, ...governed } = await governOn(dsh, pack, move, changesLine, invocation)
-  const tools = toolChecks(provisioned, earlier, { isFresh: !from && !flags.source })
+  const tools = toolFindings(provisioned, earlier, { isFresh: !from && !flags.source })
   if (hasFailure(governed.checks)) return notReady([...tools, ...governed.checks], dsh, invocation)
 
   const launcher = await installLauncher(home, pack, dsh.node)
@@ -76,7 +76,7 @@ async function setUp(request: DshRequest, invocation: Setup): Promise<Outcome> {
   // This marks the first setup as finished, and makes the new dsh the home's.
   remember(home, provisioned, freeOnly)
   move?.finish()
-  const moved = moveChecks(dsh, move?.backupDir, differences)
+  const moved = moveFindings(dsh, move?.backupDir, differences)
   const checks = [...tools, ...moved, ...governed.checks, ...routeChecks(home, routes, granted)]
   return ready({ checks, dsh, plans, launcher, granted }, invocation)
 }

@@ -1,4 +1,4 @@
-import type { Examination } from '../health/check.ts'
+import type { Check } from '../health/check.ts'
 import type { BootedContext, DoctorContext, MachineContext, ProfileContext } from './context.ts'
 import { audit } from './home/audit.ts'
 import { credentials, credentialsMode } from './home/credentials.ts'
@@ -21,7 +21,7 @@ import { allowBuilds, releaseAge } from './profile/pnpm-state.ts'
 import { store } from './profile/pnpm-store.ts'
 import { appRows, port, storage } from './profile/server-and-storage.ts'
 
-type Table<Subject> = readonly Examination<Subject>[]
+type Table<Subject> = readonly Check<Subject>[]
 
 /** These follow the boots, since one that works has answered their slowest questions. */
 export const MACHINE_CHECKS: Table<MachineContext> = [node, pnpm, dsh, pin, dist]

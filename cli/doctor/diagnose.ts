@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os'
-import { type Result, skip } from '../health/check.ts'
-import { findingOfError, runChecks } from '../health/run-checks.ts'
+import { findingOfError, runChecks } from '../health/check.ts'
 import type { Evidence } from '../probe/evidence.ts'
 import type { Profile } from '../profile/read.ts'
+import { type Finding, skip } from '../terminal/findings.ts'
 import {
   HOME_CHECKS,
   MACHINE_CHECKS,
@@ -22,14 +22,14 @@ interface Health {
 
 export interface Diagnosis {
   context: DoctorContext
-  results: Result[]
+  results: Finding[]
   health: Map<string, Health>
 }
 
 const STAGES = ['boot', 'tool-call', 'sandbox'] as const
 export type Stage = (typeof STAGES)[number]
 
-type Booted = { results: Result[]; evidence?: Evidence }
+type Booted = { results: Finding[]; evidence?: Evidence }
 
 /** Runs at most `width` pieces of work at a time, so that a home with many profiles does not starve its own boots. */
 function lanes(width: number) {
@@ -41,7 +41,7 @@ function lanes(width: number) {
   }
 }
 
-async function bootUnlessBlocked(subject: ProfileContext, known: Result[]): Promise<Booted> {
+async function bootUnlessBlocked(subject: ProfileContext, known: Finding[]): Promise<Booted> {
   const { dsh, quick } = subject
   const notBooted = (why: string) => ({ results: [{ id: 'boot', ...skip(`Not booted: ${why}.`) }] })
   const blockers = new Set(known.flatMap(({ id, blocksBoot }) => (blocksBoot ? id : [])))
@@ -52,7 +52,7 @@ async function bootUnlessBlocked(subject: ProfileContext, known: Result[]): Prom
   return checkBoot(subject, dsh).catch((error) => ({ results: [{ id: 'boot', ...findingOfError(error) }] }))
 }
 
-async function checkProfile(subject: ProfileContext, home: Result[], inLane: ReturnType<typeof lanes>) {
+async function checkProfile(subject: ProfileContext, home: Finding[], inLane: ReturnType<typeof lanes>) {
   const { profile } = subject
   const files = await runChecks(PROFILE_CHECKS, subject)
   const [{ results: boot, evidence }, slow] = await Promise.all([
@@ -63,7 +63,7 @@ async function checkProfile(subject: ProfileContext, home: Result[], inLane: Ret
   return [...files, ...slow, ...boot, ...policy].map((result) => ({ ...result, profile: profile.name }))
 }
 
-function healthOf(profile: Profile, results: Result[]): Health {
+function healthOf(profile: Profile, results: Finding[]): Health {
   const passed = results.filter((result) => result.profile === profile.name && /pass|warn/.test(result.status))
   const passes = (stage: string) => passed.some(({ id }) => id === stage)
   return { passes: STAGES.filter(passes), policyOn: profile.governed && !policyDisabledBy(profile) }

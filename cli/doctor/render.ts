@@ -1,45 +1,23 @@
 import { PACKAGE_NAME, VERSION } from '../../lib/version.ts'
-import { type Check, hasFailure, renderChecks, type Status } from '../terminal/findings.ts'
+import { type Finding, hasFailure, renderFindings, type Status } from '../terminal/findings.ts'
 import type { Terminal } from '../terminal/terminal.ts'
 import type { Diagnosis } from './diagnose.ts'
 
-interface ReportedCheck extends Check {
-  /** What `--fix` would do about it. */
-  repair?: string
-}
-
-const isFinding = ({ status }: Check) => status === 'fail' || status === 'warn'
-
-/** Only a finding quotes anything from outside, so a clean run need not load the secret detectors. */
-export async function publicChecks({ results, context }: Diagnosis): Promise<ReportedCheck[]> {
-  const hide = results.some(isFinding)
-    ? (await import('../health/hide-secrets.ts')).secretHider(context)
-    : (text: string) => text
-  return results.map(({ id, status, detail, fix, profile, repair }) => ({
-    id,
-    status,
-    detail: hide(detail),
-    fix: fix && hide(fix),
-    profile,
-    repair: repair && hide(repair.summary),
-  }))
-}
-
-export function summarize(checks: readonly Check[]): Record<Status, number> {
+export function summarize(checks: readonly Finding[]): Record<Status, number> {
   const summary = { pass: 0, warn: 0, fail: 0, skip: 0 }
   for (const { status } of checks) summary[status]++
   return summary
 }
 
-export function textReport(checks: ReportedCheck[], { context }: Diagnosis, terminal: Terminal): string {
+export function textReport(checks: Finding[], { context }: Diagnosis, terminal: Terminal): string {
   const { pass, warn, fail, skip } = summarize(checks)
   const verdict = fail > 0 ? terminal.paint('red', 'Problems found') : terminal.paint('green', 'No failures')
-  const repairs = new Set(checks.flatMap(({ repair }) => repair ?? [])).size
+  const repairs = new Set(checks.flatMap(({ repair }) => repair?.summary ?? [])).size
   const offersRepairs = repairs > 0 && !checks.some(({ id }) => id === 'repair')
   const profiles =
     context.profiles.length < context.existing.length ? context.profiles.flatMap(({ name }) => ['--profile', name]) : []
   return [
-    renderChecks(checks, terminal),
+    renderFindings(checks, terminal),
     '',
     `${verdict}: ${fail} failed, ${warn} warned, ${pass} passed, ${skip} skipped.`,
     ...(context.quick ? ['This was a quick look: it did not boot any profile, so none is proven to work.'] : []),
@@ -50,7 +28,7 @@ export function textReport(checks: ReportedCheck[], { context }: Diagnosis, term
 }
 
 /** The format that several dsh doctors share. Its exit codes are 0 clean, 1 warnings, 2 failures. */
-export function communityReport(checks: readonly Check[], { context }: Diagnosis) {
+export function communityReport(checks: readonly Finding[], { context }: Diagnosis) {
   const summary = summarize(checks)
   return {
     schema: 'dsh-doctor/v1',

@@ -1,5 +1,5 @@
 import { formatCount, formatPercent, formatUsd } from '../../lib/figures.ts'
-import type { Check } from '../terminal/findings.ts'
+import type { Finding } from '../terminal/findings.ts'
 import type { Score } from './score.ts'
 
 /** Absorbs floating-point error, so that a change of exactly the limit passes. */
@@ -71,8 +71,8 @@ export const CRITERIA = {
 
 export type GateFlag = keyof typeof CRITERIA
 
-export function gate(base: Score, candidate: Score, limits: Partial<Record<GateFlag, number>>): Check[] {
-  return Object.entries(CRITERIA).flatMap(([flag, criterion]): Check[] => {
+export function gate(base: Score, candidate: Score, limits: Partial<Record<GateFlag, number>>): Finding[] {
+  return Object.entries(CRITERIA).flatMap(([flag, criterion]): Finding[] => {
     const limit = limits[flag as GateFlag] ?? ('fallback' in criterion ? criterion.fallback : undefined)
     if (limit === undefined) return []
     const { id, judge } = criterion

@@ -3,12 +3,13 @@ import { POLICY_ROW } from '../../lib/policy-row.ts'
 import { redact } from '../../lib/secrets/redact.ts'
 import { describeEnding } from '../os/child.ts'
 import { atFault, bootErrorsIn, rowName, tidy } from '../probe/boot-errors.ts'
-import { type Attempt, fail, pass, skip, type Verdict } from '../probe/evidence.ts'
+import type { Attempt } from '../probe/evidence.ts'
 import type { Probe } from '../probe/probe.ts'
 import { type PluginSettings, pluginSettings } from '../profile/plugin-configs.ts'
 import { problemText } from '../profile/problem.ts'
 import type { Profile } from '../profile/read.ts'
-import type { Check } from '../terminal/findings.ts'
+import type { Finding } from '../terminal/findings.ts'
+import { type Answer, fail, pass, skip } from '../terminal/findings.ts'
 import {
   type Booted,
   type Reading,
@@ -32,11 +33,11 @@ function whyNotBooted({ outcome, child, rows, error, playing }: Probe): string {
   return stuck.length > 0 ? `Still loading: ${stuck.map(({ id }) => id).join(', ')}. ${ending}` : ending
 }
 
-export const activeRows = ({ rows }: Probe): Verdict =>
+export const activeRows = ({ rows }: Probe): Answer =>
   pass(`dsh booted with ${rows.filter(({ state }) => state === 'active').length} rows active.`)
 
 /** 0.2 runs on without a row or a bundle that fails, and only warns. */
-function bootedVerdict(profile: Profile, probe: Probe): Verdict {
+function bootedVerdict(profile: Profile, probe: Probe): Answer {
   const leftOut = [
     ...skippedBundles(probe.child.output).map(({ name, reason }) => `The bundle ${name} was skipped: ${tidy(reason)}`),
     ...probe.inactive.map((bootError) => `Row ${rowName(bootError)} did not activate: ${bootError.reason}`),
@@ -46,7 +47,7 @@ function bootedVerdict(profile: Profile, probe: Probe): Verdict {
   return { status: 'warn', detail, fix: runFor(profile, 'doctor') }
 }
 
-export function bootVerdict(profile: Profile, probe: Probe): Verdict {
+export function bootVerdict(profile: Profile, probe: Probe): Answer {
   if (probe.outcome === 'booted') return bootedVerdict(profile, probe)
   const problems = [...profile.problems, ...pluginSettings(profile).flatMap((plugin) => plugin.problems)]
   const cause = problems.find(({ fatal }) => fatal)
@@ -54,7 +55,7 @@ export function bootVerdict(profile: Profile, probe: Probe): Verdict {
   return fail(whyNotBooted(probe), runFor(profile, 'doctor'))
 }
 
-function serviceVerdict(booted: Booted, plugin: PluginSettings): Verdict | undefined {
+function serviceVerdict(booted: Booted, plugin: PluginSettings): Answer | undefined {
   const { profile, evidence } = booted
   const { id, service, enabled } = plugin
   const present = evidence.services.includes(service)
@@ -122,8 +123,8 @@ const auditRecord: Reading = {
 }
 
 /** The proof that `setup` and `compose` need before they keep a change. */
-export function probeChecks(profile: Profile, probe: Probe): Check[] {
-  const boot: Check = { id: 'boot', ...bootVerdict(profile, probe), profile: profile.name }
+export function probeChecks(profile: Profile, probe: Probe): Finding[] {
+  const boot: Finding = { id: 'boot', ...bootVerdict(profile, probe), profile: profile.name }
   const { evidence } = probe
   // 0.2 boots without a row that fails. If our block set that row, the change is at fault.
   const isOurs = (id = '') =>
@@ -133,7 +134,7 @@ export function probeChecks(profile: Profile, probe: Probe): Check[] {
   const settings = withConditionsSettled(pluginSettings(profile), evidence.services)
   // A plugin that the user's own row turns off is their choice, which is no reason to undo ours.
   const chosenOff = settings.map(({ id }) => id).filter((id) => id !== POLICY_ROW)
-  const checks = [services, toolCall, shell, routeRefused, auditRecord].map(({ id, row, read }): Check => {
+  const checks = [services, toolCall, shell, routeRefused, auditRecord].map(({ id, row, read }): Finding => {
     const isOff = settings.some((plugin) => plugin.id === row && !plugin.enabled)
     const verdict = isOff ? skip(`${row} is off.`) : read({ profile, settings, chosenOff, probe, evidence })
     // A machine whose sandbox refuses every command is still governed.

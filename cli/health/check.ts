@@ -1,35 +1,43 @@
-import type { Repair } from '../doctor/repair/repair.ts'
-import type { Verdict } from '../probe/evidence.ts'
-
-export { fail, pass, skip } from '../probe/evidence.ts'
-
-export interface Finding extends Verdict {
-  /** Left out where no change is safe without a person's judgement. */
-  repair?: Repair
-  /** A boot would only run into the same fault, so none is tried. */
-  blocksBoot?: boolean
-}
-
-/** A finding under the id of the check that made it. */
-export interface Result extends Finding {
-  id: string
-  profile?: string
-}
+import { messageOf } from '../../lib/values.ts'
+import { isFailure } from '../os/failure.ts'
+import { type Answer, type Finding, fail } from '../terminal/findings.ts'
 
 /** One entry in a table of checks. It finds nothing where it does not apply. */
-export interface Examination<Subject> {
+export interface Check<Subject> {
   /** Stable across releases. */
   id: string
-  run(subject: Subject): Finding | Finding[] | Promise<Finding | Finding[]>
+  run(subject: Subject): Answer | Answer[] | Promise<Answer | Answer[]>
 }
 
-export const warn = (detail: string, fix: string, repair?: Repair): Finding => ({ status: 'warn', detail, fix, repair })
+const DEADLINE_MS = 30_000
 
-export const blocker = (detail: string, fix: string, repair?: Repair): Finding => ({
-  ...warn(detail, fix, repair),
-  status: 'fail',
-  blocksBoot: true,
-})
+export function findingOfError(error: unknown): Answer {
+  if (!isFailure(error)) {
+    return fail(`The check itself failed: ${messageOf(error)}`, 'Correct what it names, then run doctor again.')
+  }
+  if (error.step === 'interrupted') throw error
+  return fail(error.message, error.fix)
+}
 
-export const orPass = (findings: Finding[], detail: string): Finding[] =>
-  findings.length > 0 ? findings : [{ status: 'pass', detail }]
+/** Runs checks side by side. One that crashes or hangs becomes a finding, and the others still report. */
+export async function runChecks<Subject>(
+  table: readonly Check<Subject>[],
+  subject: Subject,
+  deadlineMs = DEADLINE_MS,
+): Promise<Finding[]> {
+  let timer: NodeJS.Timeout | undefined
+  const overdue = new Promise<Answer>((resolve) => {
+    const detail = `The check did not finish in ${deadlineMs / 1000} s.`
+    timer = setTimeout(resolve, deadlineMs, fail(detail, 'Look for a stalled disk or program, then run doctor again.'))
+  })
+  const resultsOf = async ({ id, run }: Check<Subject>) => {
+    const attempt = async () => run(subject)
+    const findings = await Promise.race([attempt().catch(findingOfError), overdue])
+    return [findings].flat().map((finding) => ({ id, ...finding }))
+  }
+  try {
+    return (await Promise.all(table.map(resultsOf))).flat()
+  } finally {
+    clearTimeout(timer)
+  }
+}

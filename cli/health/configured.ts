@@ -1,7 +1,7 @@
 import { supremeCommand } from '../../lib/command-line.ts'
 import { POLICY_ROW } from '../../lib/policy-row.ts'
 import { PACKAGE_NAME } from '../../lib/version.ts'
-import { type Evidence, fail, skip, type Verdict } from '../probe/evidence.ts'
+import type { Evidence } from '../probe/evidence.ts'
 import type { Probe } from '../probe/probe.ts'
 import { readChoices } from '../profile/choices.ts'
 import { compositionOf, ownBundleLayers, stockComposition } from '../profile/compositions.ts'
@@ -10,6 +10,7 @@ import { type PluginSettings, pluginSettings } from '../profile/plugin-configs.t
 import { placeText } from '../profile/problem.ts'
 import type { Profile } from '../profile/read.ts'
 import { isExpression } from '../profile/yaml.ts'
+import { type Answer, fail, skip } from '../terminal/findings.ts'
 
 /** What a profile's files say. */
 export interface Configured {
@@ -31,7 +32,7 @@ export interface Reading<Subject = Booted> {
   proves: string
   /** The plugin that it is about. */
   row?: string
-  read(subject: Subject): Verdict
+  read(subject: Subject): Answer
 }
 
 export const UNGOVERNED = `The profile does not list ${PACKAGE_NAME}, so nothing governs it.`
@@ -67,7 +68,7 @@ function layerText({ layer, bundle }: Origin): string {
 }
 
 /** The verdict on every gate of a plugin that is off. Only `compose` may turn one off. */
-export function verdictIfOff({ profile, chosenOff }: Configured, plugin?: PluginSettings): Verdict | undefined {
+export function verdictIfOff({ profile, chosenOff }: Configured, plugin?: PluginSettings): Answer | undefined {
   if (!plugin || plugin.enabled) return undefined
   const { id, disabledBy } = plugin
   if (!disabledBy) return fail(profile.governed ? `No layer has the row ${id}.` : UNGOVERNED, runFor(profile, 'setup'))
@@ -81,9 +82,9 @@ export function verdictIfOff({ profile, chosenOff }: Configured, plugin?: Plugin
 }
 
 /** Several verdicts as one: the worst ones, or `otherwise` when there are none. */
-export function worstOf(verdicts: readonly (Verdict | undefined)[], otherwise: Verdict): Verdict {
+export function worstOf(verdicts: readonly (Answer | undefined)[], otherwise: Answer): Answer {
   for (const status of ['fail', 'warn'] as const) {
-    const found = verdicts.filter((verdict) => verdict?.status === status) as Verdict[]
+    const found = verdicts.filter((verdict) => verdict?.status === status) as Answer[]
     if (found[0]) return { ...found[0], detail: found.map(({ detail }) => detail).join('\n') }
   }
   return otherwise

@@ -1,12 +1,6 @@
 import type { FIBER_STATES } from '../../lib/dsh/loader.ts'
 import type { Admission } from '../../plugins/policy/service.ts'
-import type { Check } from '../terminal/findings.ts'
-
-export type Verdict = Pick<Check, 'status' | 'detail' | 'fix'>
-
-export const pass = (detail: string): Verdict => ({ status: 'pass', detail })
-export const skip = (detail: string): Verdict => ({ status: 'skip', detail })
-export const fail = (detail: string, fix: string): Verdict => ({ status: 'fail', detail, fix })
+import type { Finding } from '../terminal/findings.ts'
 
 export interface RowState {
   id: string
@@ -43,11 +37,6 @@ export interface Evidence {
   ungranted?: { modelCalls: number; refusal?: string }
 }
 
-export interface GateResult extends Verdict {
-  id: string
-  ms: number
-}
-
 /** One line from the code inside dsh to the CLI. Lines are written as things happen, so a crash loses none. */
 export interface Message {
   rows?: RowState[]
@@ -56,7 +45,7 @@ export interface Message {
   evidence?: Evidence
   /** The gate whose scenario has just begun. */
   playing?: string
-  gate?: GateResult
+  gate?: Finding
   /** Whether the planted secret reached dsh's own session log. */
   planted?: boolean
   /** The rows whose services outlived their plugins. */

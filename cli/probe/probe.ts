@@ -11,8 +11,9 @@ import type { ChildResult } from '../os/child.ts'
 import type { Profile } from '../profile/read.ts'
 import { type Dsh, runDsh } from '../runtime/dsh.ts'
 import { releaseLine } from '../runtime/install.ts'
+import type { Finding } from '../terminal/findings.ts'
 import { bootErrorsIn } from './boot-errors.ts'
-import { type GateResult, type Message, type RowState, SCRATCH } from './evidence.ts'
+import { type Message, type RowState, SCRATCH } from './evidence.ts'
 import { copyCredentials, overlayFor, settingsImporters } from './overlay.ts'
 import { copyGrants, grantScripted } from './scratch-state.ts'
 
@@ -36,7 +37,7 @@ export interface Probe extends Omit<Message, 'gate' | 'rows'> {
   rows: RowState[]
   /** The rows that 0.2 booted without, and why. */
   inactive: BootError[]
-  gates: GateResult[]
+  gates: Finding[]
   /** What reached the scratch audit log. */
   audit: { records: Record<string, unknown>[]; damaged: number }
   ms: number

@@ -1,6 +1,6 @@
 import { allFinished } from '../os/all-finished.ts'
 import { Failure } from '../os/failure.ts'
-import { type Check, hasFailure } from '../terminal/findings.ts'
+import { type Finding, hasFailure } from '../terminal/findings.ts'
 import type { Terminal } from '../terminal/terminal.ts'
 import { withBlock } from './block.ts'
 import { readChoices } from './choices.ts'
@@ -18,10 +18,10 @@ interface ApplyOptions {
   /** Runs before our rows are written, since they let no agent start until the bundle is there. */
   install?(plan: Plan, transaction: Transaction): Promise<void>
   /** A failed check undoes the change, in every profile. */
-  probe(plan: Plan): Promise<Check[]>
+  probe(plan: Plan): Promise<Finding[]>
 }
 
-async function consentToReload(plans: readonly Plan[], { terminal, yes }: ApplyOptions): Promise<Check[]> {
+async function consentToReload(plans: readonly Plan[], { terminal, yes }: ApplyOptions): Promise<Finding[]> {
   const reloaded = plans.filter((plan) => plan.reloadsPolicy).map((plan) => plan.before)
   const running = reloaded[0] ? await runningDsh(reloaded[0].home) : []
   const hit = running.filter(({ profile }) => reloaded.some(({ name }) => name === profile))
@@ -46,7 +46,7 @@ function writeRows({ before: { patch }, writes }: Plan, transaction: Transaction
   for (const { file, text } of writes) transaction.write(file, text)
 }
 
-function summary(plan: Plan, { backupDir }: Transaction, undone: boolean): Check {
+function summary(plan: Plan, { backupDir }: Transaction, undone: boolean): Finding {
   const { before, after, composition, changed, overridden } = plan
   const check = { id: 'composition', profile: before.name }
   if (changed && undone) return { ...check, status: 'skip', detail: `${composition} was rolled back: a probe failed.` }
@@ -60,7 +60,7 @@ function summary(plan: Plan, { backupDir }: Transaction, undone: boolean): Check
 }
 
 /** The one way that `setup` and `compose` change profiles: all of them, or none. Plan and call it under one lock. */
-export async function applyPlans(plans: readonly Plan[], options: ApplyOptions): Promise<Check[]> {
+export async function applyPlans(plans: readonly Plan[], options: ApplyOptions): Promise<Finding[]> {
   const consent = await consentToReload(plans, options)
   const changes = plans.map((plan) => ({ plan, transaction: new Transaction(plan.before.home, plan.before.name) }))
   const transactions = changes.map(({ transaction }) => transaction)

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { PAGE_ROWS } from '../../lib/dsh/settings.ts'
 import { PACKAGE_NAME } from '../../lib/version.ts'
-import type { Check } from '../terminal/findings.ts'
+import type { Finding } from '../terminal/findings.ts'
 import { ownRows } from './block.ts'
 import { keyText, leaves, valueAt } from './keys.ts'
 import { composeLayers, type Layer, type Row } from './layers.ts'
@@ -11,7 +11,7 @@ import type { Profile } from './read.ts'
 import { lineOf } from './yaml.ts'
 
 /** Rows of ours that were edited by hand, and that writing `rows` would overwrite. */
-export function editsInBlock({ patch }: Profile, written: readonly Patch[], rows = written): Check[] {
+export function editsInBlock({ patch }: Profile, written: readonly Patch[], rows = written): Finding[] {
   return ownRows(patch, written)
     .filter((row) => ![...written, ...rows].some((known) => isDeepStrictEqual(known, row)))
     .map((row) => ({
@@ -22,7 +22,7 @@ export function editsInBlock({ patch }: Profile, written: readonly Patch[], rows
     }))
 }
 
-function replacedConfig(wanted: unknown, { id, entry, origins }: Row): Check[] {
+function replacedConfig(wanted: unknown, { id, entry, origins }: Row): Finding[] {
   const lost = leaves(wanted).filter(([path, value]) => !isDeepStrictEqual(value, valueAt(entry.config, path)))
   const keys = (isDropped: boolean) =>
     lost
@@ -35,7 +35,7 @@ function replacedConfig(wanted: unknown, { id, entry, origins }: Row): Check[] {
   return [{ id: keys(true) ? 'dropped-keys' : 'overridden', status: 'warn', detail, fix }]
 }
 
-function switchedOver(wanted: unknown, { id, entry, origins }: Row): Check[] {
+function switchedOver(wanted: unknown, { id, entry, origins }: Row): Finding[] {
   if (!origins.disabled || isDeepStrictEqual(wanted || false, entry.disabled || false)) return []
   const detail = `${placeText(origins.disabled)}: this row turns ${id} ${entry.disabled ? 'off' : 'on'}, against what was chosen.`
   const fix = `Delete it there, or choose the same: --set ${id}.disabled=${Boolean(entry.disabled)}`
@@ -43,7 +43,7 @@ function switchedOver(wanted: unknown, { id, entry, origins }: Row): Check[] {
 }
 
 /** What was chosen but is not in force, because another layer says otherwise. */
-export function overrides(profile: Profile, bundles: readonly Layer[], rows: readonly Patch[]): Check[] {
+export function overrides(profile: Profile, bundles: readonly Layer[], rows: readonly Patch[]): Finding[] {
   const chosen = composeLayers([...bundles, { layer: 'supreme', file: '', patches: rows }])
   return [...chosen.byId].flatMap(([id, { entry, origin, origins }]) => {
     const actual = profile.byId.get(id)

@@ -6,7 +6,7 @@ import { PACKAGE_NAME } from '../../lib/version.ts'
 import type { CompositionName } from '../command-table.ts'
 import { Failure } from '../os/failure.ts'
 import { readText } from '../os/read-text.ts'
-import type { Check } from '../terminal/findings.ts'
+import type { Finding } from '../terminal/findings.ts'
 import { ownRows, withBlock, withRowsAppended } from './block.ts'
 import { type Choices, choicesText, readChoices } from './choices.ts'
 import { ownBundleLayers } from './compositions.ts'
@@ -17,7 +17,7 @@ import { choicesPath } from './locations.ts'
 import type { PatchFile } from './patch-file.ts'
 import { withoutUndonePicks, withPicks } from './picks.ts'
 import { pluginSettings } from './plugin-configs.ts'
-import { type Problem, problemCheck, problemText } from './problem.ts'
+import { type Problem, problemFinding, problemText } from './problem.ts'
 import { type Profile, patchLayers } from './read.ts'
 import { type Request, revise } from './request.ts'
 import { mergeRows, sourcesOf } from './rows.ts'
@@ -35,9 +35,9 @@ export interface Plan {
   changed: boolean
   /** Whether a running dsh would reload the policy, which aborts its turns. */
   reloadsPolicy: boolean
-  warnings: Check[]
+  warnings: Finding[]
   /** Those of the warnings that name a choice which the user's own rows keep out of force. */
-  overridden: Check[]
+  overridden: Finding[]
 }
 
 function refuse(home: string, problem: Problem): never {
@@ -90,7 +90,7 @@ export function planProfile(before: Profile, request: Request, { gated = true } 
   const fatal = problems.find((problem) => problem.fatal)
   if (fatal) refuse(home, asSaved(fatal, before.patch, patch))
 
-  const inProfile = (check: Check): Check => ({ ...check, profile: name })
+  const inProfile = (check: Finding): Finding => ({ ...check, profile: name })
   const overridden = overrides(after, bundles, rows).map(inProfile)
   const writes = [
     { file: choicesPath(home, name), text: choicesText(choices) },
@@ -116,7 +116,7 @@ export function planProfile(before: Profile, request: Request, { gated = true } 
 }
 
 /** What is wrong but no reason to stop: the probe decides. Keys dropped from our own rows are reported as overridden. */
-function lesserProblems(profile: Profile, problems: readonly Problem[]): Check[] {
+function lesserProblems(profile: Profile, problems: readonly Problem[]): Finding[] {
   const { bundles, patch, homePatch } = profile
   const inUserFiles = problems.filter(
     ({ file, kind, other }) =>
@@ -125,7 +125,7 @@ function lesserProblems(profile: Profile, problems: readonly Problem[]): Check[]
       (kind !== 'unmatched-id' || knowsAllRows(profile)),
   )
   const inBundles = bundles.flatMap((bundle) => (bundle.name === PACKAGE_NAME ? [] : bundle.problems))
-  return [...inBundles, ...inUserFiles].map((problem) => problemCheck(problem, 'warn'))
+  return [...inBundles, ...inUserFiles].map((problem) => problemFinding(problem, 'warn'))
 }
 
 /** A refused plan is never written, so its lines must be those of the file as the user has it. */

@@ -1,4 +1,4 @@
-import type { Check, Status } from '../terminal/findings.ts'
+import type { Finding, Status } from '../terminal/findings.ts'
 
 export interface Place {
   file: string
@@ -52,7 +52,7 @@ export const fatalProblem = (kind: ProblemKind, { file, line }: Place, message: 
 
 export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length
 
-export const problemCheck = (problem: Problem, status: Status = problem.fatal ? 'fail' : 'warn'): Check => ({
+export const problemFinding = (problem: Problem, status: Status = problem.fatal ? 'fail' : 'warn'): Finding => ({
   id: problem.kind,
   status,
   detail: problemText(problem),

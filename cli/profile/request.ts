@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { suggest } from '../../lib/suggest.ts'
 import type { CompositionName } from '../command-table.ts'
 import { Failure } from '../os/failure.ts'
-import type { Check } from '../terminal/findings.ts'
+import type { Finding } from '../terminal/findings.ts'
 import { parseAssignment, parseKey } from './assignment.ts'
 import { type Choices, withValue } from './choices.ts'
 import { keyText, leaves, startsWith } from './keys.ts'
@@ -17,7 +17,7 @@ export interface Request {
   unset?: readonly string[]
 }
 
-function forget(choices: Choices, name: string, warnings: Check[]): Choices {
+function forget(choices: Choices, name: string, warnings: Finding[]): Choices {
   const { path } = parseKey(name)
   const files = choices.with.filter(({ file }) => file !== resolve(name))
   const set = choices.set.filter((each) => files.length < choices.with.length || !startsWith(each.path, path))
@@ -35,7 +35,7 @@ function assign(set: Choices['set'], text: string): Choices['set'] {
 }
 
 /** Files are read afresh, so that a team's edits arrive. One that has since gone keeps its last rows. */
-function readFiles(remembered: Choices['with'], named: readonly string[], warnings: Check[]): Choices['with'] {
+function readFiles(remembered: Choices['with'], named: readonly string[], warnings: Finding[]): Choices['with'] {
   const given = [...new Set(named.map((file) => resolve(file)))]
   const earlier = remembered.filter(({ file }) => !given.includes(file))
   // Files given again swap places only with each other.
@@ -55,8 +55,8 @@ function readFiles(remembered: Choices['with'], named: readonly string[], warnin
 }
 
 /** The remembered choices with a request laid over them. */
-export function revise(remembered: Choices, request: Request): { choices: Choices; warnings: Check[] } {
-  const warnings: Check[] = []
+export function revise(remembered: Choices, request: Request): { choices: Choices; warnings: Finding[] } {
+  const warnings: Finding[] = []
   const kept = (request.unset ?? []).reduce((choices, name) => forget(choices, name, warnings), remembered)
   const choices = {
     ...kept,

@@ -1,12 +1,12 @@
 import { join } from 'node:path'
 import { supremeCommand } from '../../lib/command-line.ts'
-import type { Check } from '../terminal/findings.ts'
+import type { Finding } from '../terminal/findings.ts'
 import { cloneFolder, cloneProblem } from './clone.ts'
 import { type Install, isOurs } from './install.ts'
 import { changedFiles, readReceipt } from './receipt.ts'
 
 /** Whether a dsh that `setup` installed, and the clone that it was read from, are as `setup` left them. */
-export async function checkUnmodified(install: Install, home: string): Promise<Omit<Check, 'id'>> {
+export async function checkUnmodified(install: Install, home: string): Promise<Omit<Finding, 'id'>> {
   const { location, version } = install
   if (!isOurs(install)) return { status: 'skip', detail: `dsh ${version} is your own install, at ${location}.` }
   const fail = (detail: string) =>

@@ -10,7 +10,7 @@ import {
   readGrants,
   startingCaps,
 } from '../../plugins/policy/cost/grants.ts'
-import type { Check } from '../terminal/findings.ts'
+import type { Finding } from '../terminal/findings.ts'
 import type { Governed } from './govern.ts'
 
 export interface Grant extends Caps {
@@ -30,7 +30,7 @@ export function grantDefaultRoutes(home: string, routes: Governed['routes']): Gr
   })
 }
 
-export const unservedCheck = (home: string, profile: string, route: string): Check => ({
+export const unservedCheck = (home: string, profile: string, route: string): Finding => ({
   id: 'default-route',
   status: 'warn',
   detail: `This dsh has no provider for ${route}, so every request to it fails.`,
@@ -39,7 +39,7 @@ export const unservedCheck = (home: string, profile: string, route: string): Che
 })
 
 /** Whether each profile can reach its model now. */
-export function routeChecks(home: string, routes: Governed['routes'], fresh: Grant[]): Check[] {
+export function routeChecks(home: string, routes: Governed['routes'], fresh: Grant[]): Finding[] {
   const grants = readGrants(supremeDir(home))
   return [...routes].map(([profile, { name, served, admission }]) => {
     const check = { id: 'default-route', profile }

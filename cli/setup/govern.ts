@@ -17,17 +17,17 @@ import { placeText } from '../profile/problem.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { runningDsh } from '../profile/running.ts'
 import type { Dsh } from '../runtime/dsh.ts'
-import { type Check, hasFailure } from '../terminal/findings.ts'
+import { type Finding, hasFailure } from '../terminal/findings.ts'
 import { unservedCheck } from './first-grant.ts'
 import { appAskedFor, predatesBundle } from './plans.ts'
 
 export interface Governed {
-  checks: Check[]
+  checks: Finding[]
   /** The default route that each profile booted with, by profile. */
   routes: Map<string, NonNullable<Evidence['route']>>
 }
 
-const appChecks = (profiles: Profile[], invocation: Invocation<'setup'>): Check[] =>
+const appFindings = (profiles: Profile[], invocation: Invocation<'setup'>): Finding[] =>
   profiles.flatMap(({ home, name, app, line }) => {
     const asked = appAskedFor(name, invocation)
     const check = { id: 'app', status: 'warn', profile: name } as const
@@ -45,7 +45,7 @@ const appChecks = (profiles: Profile[], invocation: Invocation<'setup'>): Check[
   })
 
 /** Says what became of dsh 0.2's upload, which our bundle turns off. */
-const uploadChecks = ({ after: { name, byId } }: Plan): Check[] => {
+const uploadFindings = ({ after: { name, byId } }: Plan): Finding[] => {
   const row = byId.get(SESSION_LOG_ROW)
   if (!row) return []
   const check = { id: 'log-upload', status: 'pass', profile: name } as const
@@ -57,7 +57,7 @@ const uploadChecks = ({ after: { name, byId } }: Plan): Check[] => {
 }
 
 /** Unless it has reloaded them, dsh has the bundles that it read at the start. */
-async function restartChecks(home: string, plans: Plan[]): Promise<Check[]> {
+async function restartFindings(home: string, plans: Plan[]): Promise<Finding[]> {
   return (await runningDsh(home)).flatMap((running) => {
     const { after } = plans.find(({ before }) => predatesBundle(running, before)) ?? {}
     if (!after) return []
@@ -79,7 +79,7 @@ export async function govern(
 ): Promise<Governed> {
   const { home, flags, terminal } = invocation
   const addition = { dsh, pack, tarball: keepTarball(home, pack), progress: terminal.progress }
-  const added: Check[] = []
+  const added: Finding[] = []
   const routes: Governed['routes'] = new Map()
   try {
     const applied = await applyPlans(plans, {
@@ -109,9 +109,9 @@ export async function govern(
       checks: [
         ...added,
         ...applied,
-        ...plans.flatMap(uploadChecks),
-        ...appChecks(profiles, invocation),
-        ...(await restartChecks(home, plans)),
+        ...plans.flatMap(uploadFindings),
+        ...appFindings(profiles, invocation),
+        ...(await restartFindings(home, plans)),
       ],
       routes,
     }

@@ -9,7 +9,7 @@ import type { Dsh } from '../runtime/dsh.ts'
 import { type DshSource, installAt, isOurs, programOf, releaseLine } from '../runtime/install.ts'
 import type { Provisioned } from '../runtime/provision/dsh.ts'
 import type { Remembered } from '../runtime/remembered.ts'
-import { type Check, renderChecks } from '../terminal/findings.ts'
+import { type Finding, renderFindings } from '../terminal/findings.ts'
 import type { Grant } from './first-grant.ts'
 import { dshLauncherPath } from './launcher.ts'
 import { movedText } from './move/differences.ts'
@@ -22,8 +22,12 @@ const ORIGINS: Record<DshSource, string> = {
   git: 'as its clone names it',
 }
 
-export function toolChecks({ dsh, pnpm }: Provisioned, earlier: Remembered | undefined, { isFresh = false }): Check[] {
-  const checks: Check[] = [
+export function toolFindings(
+  { dsh, pnpm }: Provisioned,
+  earlier: Remembered | undefined,
+  { isFresh = false },
+): Finding[] {
+  const checks: Finding[] = [
     { id: 'node', status: 'pass', detail: `${dsh.nodeVersion} at ${dsh.node}` },
     { id: 'pnpm', status: 'pass', detail: `${pnpm.version} at ${pnpm.path}` },
     { id: 'dsh', status: 'pass', detail: `${dsh.version}, ${ORIGINS[dsh.source]}, at ${dsh.location}` },
@@ -42,11 +46,11 @@ export function toolChecks({ dsh, pnpm }: Provisioned, earlier: Remembered | und
   return checks
 }
 
-export function moveChecks(dsh: Dsh, backupDir: string | undefined, differences: string[] | undefined): Check[] {
+export function moveFindings(dsh: Dsh, backupDir: string | undefined, differences: string[] | undefined): Finding[] {
   if (!backupDir && !differences) return []
   return [
     { id: 'move', status: 'pass', detail: movedText(releaseLine(dsh), backupDir) },
-    ...(differences ?? []).map((detail): Check => ({ id: 'difference', status: 'warn', detail })),
+    ...(differences ?? []).map((detail): Finding => ({ id: 'difference', status: 'warn', detail })),
   ]
 }
 
@@ -56,19 +60,23 @@ export const offeringPin = (fix: string, dsh: Dsh, home: string): string =>
     ? fix
     : `${fix}\nIf your dsh is the cause, use the pinned one: ${supremeCommand(home, 'setup', '--pinned')}`
 
-const inProfileOrder = (checks: Check[], plans: Plan[]) => {
-  const position = ({ profile }: Check) => plans.findIndex(({ before }) => before.name === profile)
+const inProfileOrder = (checks: Finding[], plans: Plan[]) => {
+  const position = ({ profile }: Finding) => plans.findIndex(({ before }) => before.name === profile)
   return checks.toSorted((a, b) => position(a) - position(b))
 }
 
 const dshFields = (dsh: Dsh) => ({ version: dsh.version, node: dsh.node, entry: programOf(dsh), source: dsh.source })
 
-export function notReady(found: Check[], dsh: Dsh, { home, terminal }: Invocation<'setup'>): Outcome {
+export function notReady(found: Finding[], dsh: Dsh, { home, terminal }: Invocation<'setup'>): Outcome {
   const checks = found.map((check) =>
     check.id === 'boot' && check.fix ? { ...check, fix: offeringPin(check.fix, dsh, home) } : check,
   )
   const verdict = `${terminal.paint('red', 'Setup failed.')} Every profile is as it was.`
-  return { exitCode: 1, text: `${renderChecks(checks, terminal)}\n\n${verdict}`, json: { checks, dsh: dshFields(dsh) } }
+  return {
+    exitCode: 1,
+    text: `${renderFindings(checks, terminal)}\n\n${verdict}`,
+    json: { checks, dsh: dshFields(dsh) },
+  }
 }
 
 function startCommand({ home, name }: Profile, app: App | undefined): string {
@@ -79,7 +87,7 @@ function startCommand({ home, name }: Profile, app: App | undefined): string {
 }
 
 export interface Ready {
-  checks: Check[]
+  checks: Finding[]
   dsh: Dsh
   plans: Plan[]
   launcher: string
@@ -104,7 +112,7 @@ export function ready({ dsh, plans, launcher, granted, ...found }: Ready, invoca
     ...profiles.map(({ start }) => `  ${start}`),
   ]
   const parts = [
-    renderChecks(checks, terminal),
+    renderFindings(checks, terminal),
     printable(closing.join('\n')),
     terminal.paint('green', 'SUPREME READY'),
   ]

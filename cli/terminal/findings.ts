@@ -3,8 +3,15 @@ import type { Style, Terminal } from './terminal.ts'
 
 export type Status = 'pass' | 'warn' | 'fail' | 'skip'
 
-/** One line of evidence from `setup`, `doctor`, `verify` or `compose`. */
-export interface Check {
+/** One safe change to a file. `summary` is its line in the plan, and no two repairs share one. */
+export type Repair = { summary: string } & (
+  | { file: string; rewrite(bytes: Buffer): Promise<string> }
+  | { file: string; mode: number }
+  | { moveAside: string[] }
+)
+
+/** One line of a command's report. */
+export interface Finding {
   /** Stable across releases. */
   id: string
   status: Status
@@ -12,21 +19,44 @@ export interface Check {
   detail: string
   fix?: string
   profile?: string
+  /** How long it took to find out. */
+  ms?: number
+  /** Left out where no change is safe without a person's judgement. */
+  repair?: Repair
+  /** A boot would only run into the same fault, so none is tried. */
+  blocksBoot?: boolean
 }
 
-export const hasFailure = (checks: readonly Check[]): boolean => checks.some(({ status }) => status === 'fail')
+/** A finding before it is given the id of its check. */
+export type Answer = Omit<Finding, 'id'>
+
+export const pass = (detail: string): Answer => ({ status: 'pass', detail })
+export const skip = (detail: string): Answer => ({ status: 'skip', detail })
+export const warn = (detail: string, fix?: string, repair?: Repair): Answer => ({ status: 'warn', detail, fix, repair })
+export const fail = (detail: string, fix?: string, repair?: Repair): Answer => ({ status: 'fail', detail, fix, repair })
+
+/** A failure that would stop dsh from booting. */
+export const blocker = (detail: string, fix: string, repair?: Repair): Answer => ({
+  ...fail(detail, fix, repair),
+  blocksBoot: true,
+})
+
+export const orPass = (faults: Answer[], detail: string): Answer[] => (faults.length > 0 ? faults : [pass(detail)])
+
+export const hasFailure = (answers: readonly Answer[]): boolean => answers.some(({ status }) => status === 'fail')
 
 const STYLES: Record<Status, Style> = { pass: 'green', warn: 'yellow', fail: 'red', skip: 'dim' }
 
 const indented = (text: string) => printable(text.trimEnd()).replaceAll('\n', '\n      ')
 
-export function renderChecks(checks: readonly Check[], { paint }: Terminal): string {
-  const titleOf = ({ id, profile }: Check) => printable(profile ? `${profile}: ${id}` : id)
-  const width = Math.max(...checks.map((check) => titleOf(check).length))
-  return checks
-    .map((check) => {
-      const line = `${paint(STYLES[check.status], check.status.toUpperCase())}  ${titleOf(check).padEnd(width)}  ${indented(check.detail)}`
-      return check.fix ? `${line}\n      ${paint('bold', 'Fix:')} ${indented(check.fix)}` : line
+export function renderFindings(findings: readonly Finding[], { paint }: Terminal): string {
+  const titleOf = ({ id, profile }: Finding) => printable(profile ? `${profile}: ${id}` : id)
+  const width = Math.max(...findings.map((finding) => titleOf(finding).length))
+  return findings
+    .map((finding) => {
+      const { status, detail, fix } = finding
+      const line = [paint(STYLES[status], status.toUpperCase()), titleOf(finding).padEnd(width), indented(detail)]
+      return line.join('  ') + (fix ? `\n      ${paint('bold', 'Fix:')} ${indented(fix)}` : '')
     })
     .join('\n')
 }

@@ -6,12 +6,13 @@ import { AuditRecord } from '../../lib/store/audit-record.ts'
 import { grantArguments, startingCaps } from '../../plugins/policy/cost/grants.ts'
 import { services, shell, toolCall } from '../health/boot.ts'
 import { type Reading, runFor, worstOf } from '../health/configured.ts'
-import { fail, PLANTED, pass, skip } from '../probe/evidence.ts'
+import { PLANTED } from '../probe/evidence.ts'
 import { keyText, leaves, valueAt } from '../profile/keys.ts'
 import { keyOrigin } from '../profile/layers.ts'
 import type { PluginSettings } from '../profile/plugin-configs.ts'
 import { placeText } from '../profile/problem.ts'
 import { readRemembered } from '../runtime/remembered.ts'
+import { fail, pass, skip } from '../terminal/findings.ts'
 
 /** The keys that the files set, each with the value that the schema makes of it. A `!!js` value cannot be foreseen. */
 function configuredKeys({ row, config, expressions }: PluginSettings) {

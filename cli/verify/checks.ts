@@ -1,14 +1,13 @@
 import { bootVerdict } from '../health/boot.ts'
 import { type Configured, type Reading, runFor, verdictIfOff, withConditionsSettled } from '../health/configured.ts'
-import { fail, skip, type Verdict } from '../probe/evidence.ts'
 import { type Probe, probeProfile } from '../probe/probe.ts'
 import type { Dsh } from '../runtime/dsh.ts'
 import { checkUnmodified } from '../runtime/unmodified.ts'
+import { type Answer, type Finding, fail, skip } from '../terminal/findings.ts'
 import { BOOT_READINGS, CLOSING_READINGS } from './boot-checks.ts'
 import { FILE_READINGS } from './file-checks.ts'
 import type { Gate } from './gates/gate.ts'
 import { GATES } from './gates/index.ts'
-import type { GateCheck } from './report.ts'
 import { SURFACES } from './surfaces/rules.ts'
 
 type Rung = Pick<Gate, 'id' | 'proves'>
@@ -29,15 +28,15 @@ export const VERIFY_CHECKS = [
 
 const since = (started: number) => Math.round(performance.now() - started)
 
-function timed(id: string, judge: () => Verdict): GateCheck {
+function timed(id: string, judge: () => Answer): Finding {
   const started = performance.now()
   return { id, ...judge(), ms: since(started) }
 }
 
 /** A dsh, or why there is none to run. */
-export type DshOrReason = Dsh | Verdict
+export type DshOrReason = Dsh | Answer
 
-export async function upstreamChecks(dsh: DshOrReason, home: string, ids: ReadonlySet<string>): Promise<GateCheck[]> {
+export async function upstreamChecks(dsh: DshOrReason, home: string, ids: ReadonlySet<string>): Promise<Finding[]> {
   if (!ids.has(UPSTREAM.id)) return []
   const started = performance.now()
   const verdict = 'entry' in dsh ? await checkUnmodified(dsh, home) : dsh
@@ -45,7 +44,7 @@ export async function upstreamChecks(dsh: DshOrReason, home: string, ids: Readon
 }
 
 /** Why a gate has no result of its own, if it has none. */
-function whyUnjudged(rung: Reading | Gate, configured: Configured, probe?: Probe): Verdict | undefined {
+function whyUnjudged(rung: Reading | Gate, configured: Configured, probe?: Probe): Answer | undefined {
   const { profile, settings } = configured
   const plugin = settings.find(({ id }) => id === rung.row)
   const off = verdictIfOff(configured, plugin)
@@ -58,7 +57,7 @@ function whyUnjudged(rung: Reading | Gate, configured: Configured, probe?: Probe
   return skip(`Not run, because ${probe.outcome === 'booted' ? 'no tool call works' : 'dsh stopped early'}.`)
 }
 
-function bootedCheck(rung: Reading | Gate, configured: Configured, probe?: Probe): GateCheck {
+function bootedCheck(rung: Reading | Gate, configured: Configured, probe?: Probe): Finding {
   const { id } = rung
   const unjudged = whyUnjudged(rung, configured, probe)
   if (unjudged || !probe?.evidence)
@@ -80,7 +79,7 @@ export async function bootedChecks(
   dsh: DshOrReason,
   configured: Configured,
   ids: ReadonlySet<string>,
-): Promise<GateCheck[]> {
+): Promise<Finding[]> {
   const rungs = BOOTED_RUNGS.filter(({ id }) => ids.has(id))
   if (rungs.length === 0 && !ids.has(BOOT.id)) return []
   const { profile, settings } = configured
@@ -96,5 +95,5 @@ export async function bootedChecks(
   return [...shown, ...rungs.map((rung) => bootedCheck(rung, settled, probe))]
 }
 
-export const fileChecks = (configured: Configured, ids: ReadonlySet<string>): GateCheck[] =>
+export const fileChecks = (configured: Configured, ids: ReadonlySet<string>): Finding[] =>
   FILE_READINGS.filter(({ id }) => ids.has(id)).map(({ id, read }) => timed(id, () => read(configured)))

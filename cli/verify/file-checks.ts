@@ -4,11 +4,11 @@ import { unlessMissing } from '../../lib/store/jsonl.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { PACKAGE_NAME, VERSION } from '../../lib/version.ts'
 import { type Configured, type Reading, runFor, UNGOVERNED, verdictIfOff, worstOf } from '../health/configured.ts'
-import { fail, pass, skip, type Verdict } from '../probe/evidence.ts'
 import { readChoices } from '../profile/choices.ts'
 import { compositionOf } from '../profile/compositions.ts'
 import { editsInBlock } from '../profile/drift.ts'
 import { problemText } from '../profile/problem.ts'
+import { type Answer, fail, pass, skip } from '../terminal/findings.ts'
 
 const PLUGIN_CODE = join('dist', 'plugins')
 
@@ -46,7 +46,7 @@ const config: Reading<Configured> = {
     const problems = [...profile.problems, ...settings.flatMap((plugin) => plugin.problems)]
       .filter(({ fatal, subject }) => fatal || subject?.startsWith('supreme'))
       .map(
-        (problem): Verdict => ({ ...fail(problemText(problem), problem.fix), status: problem.fatal ? 'fail' : 'warn' }),
+        (problem): Answer => ({ ...fail(problemText(problem), problem.fix), status: problem.fatal ? 'fail' : 'warn' }),
       )
     const turnedOff =
       profile.governed && profile.complete ? settings.map((plugin) => verdictIfOff(configured, plugin)) : []

@@ -1,7 +1,8 @@
 import * as v from 'valibot'
 import { optional, required } from '../../lib/config.ts'
+import type { Finding } from '../terminal/findings.ts'
 
-const GateCheck = v.object({
+const CheckEntry = v.object({
   id: required('The gate. Ids are stable.', v.string()),
   status: required('A skip is never counted as a pass.', v.picklist(['pass', 'warn', 'fail', 'skip'])),
   detail: required('The evidence, or the reason for a skip.', v.string()),
@@ -10,7 +11,7 @@ const GateCheck = v.object({
   ms: optional('How long the gate took, without its control.', v.number()),
 })
 
-const Finding = v.object({
+const SurfaceFinding = v.object({
   gate: required('The surface that it was found on.', v.string()),
   rule: required('What kind of danger it is.', v.string()),
   severity: required('Only real dangers fail.', v.picklist(['warn', 'fail'])),
@@ -46,8 +47,8 @@ const Report = v.object({
     }),
   ),
   summary: v.object({ pass: count('pass'), warn: count('warn'), fail: count('fail'), skip: count('skip') }),
-  checks: v.array(GateCheck),
-  findings: v.array(Finding),
+  checks: v.array(CheckEntry),
+  findings: v.array(SurfaceFinding),
 })
 
 /** What `supreme verify --json` prints. A run that could not start has only `checks`, which then says why. */
@@ -59,6 +60,5 @@ export const VerifyDocument = v.object({
   checks: Report.entries.checks,
 })
 
-export type Report = v.InferOutput<typeof Report>
-export type GateCheck = v.InferOutput<typeof GateCheck>
-export type Finding = v.InferOutput<typeof Finding>
+export type Report = Omit<v.InferOutput<typeof Report>, 'checks'> & { checks: Finding[] }
+export type SurfaceFinding = v.InferOutput<typeof SurfaceFinding>

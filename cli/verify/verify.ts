@@ -3,15 +3,14 @@ import { redact } from '../../lib/secrets/redact.ts'
 import { VERSION } from '../../lib/version.ts'
 import { configurationOf } from '../health/configured.ts'
 import { isFailure } from '../os/failure.ts'
-import { fail } from '../probe/evidence.ts'
 import { compositionOf } from '../profile/compositions.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { findDsh } from '../runtime/dsh.ts'
 import { lineToInstall, releaseLine } from '../runtime/install.ts'
 import { pinHash, pinOf } from '../runtime/lock.ts'
-import { hasFailure, type Status } from '../terminal/findings.ts'
+import { type Finding, fail, hasFailure, type Status } from '../terminal/findings.ts'
 import { bootedChecks, type DshOrReason, fileChecks, upstreamChecks, VERIFY_CHECKS } from './checks.ts'
-import type { GateCheck, Report } from './report.ts'
+import type { Report } from './report.ts'
 import { auditSurfaces } from './surfaces/audit.ts'
 
 export interface Request {
@@ -45,7 +44,7 @@ export async function verify({ home, gates, strict, ...request }: Request): Prom
   const found = 'entry' in dsh ? dsh : undefined
   const profiles = request.profiles.map((name) => readProfile(home, name, { dshEntry: found?.entry }))
 
-  const profileChecks = async (profile: Profile): Promise<GateCheck[]> => {
+  const profileChecks = async (profile: Profile): Promise<Finding[]> => {
     const configured = configurationOf(profile)
     const booted = await bootedChecks(dsh, configured, gates)
     return [...fileChecks(configured, gates), ...booted].map((check) => ({ ...check, profile: profile.name }))
@@ -57,7 +56,7 @@ export async function verify({ home, gates, strict, ...request }: Request): Prom
     upstreamChecks(dsh, home, gates),
   ])
   const checks = [...upstream, ...booted.flat(), ...surfaces.checks].map(
-    (check): GateCheck => ({
+    (check): Finding => ({
       ...check,
       status: strict && check.status === 'warn' ? 'fail' : check.status,
       detail: redact(check.detail),

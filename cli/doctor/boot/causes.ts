@@ -1,8 +1,8 @@
 import { type BootError, waiting } from '../../../lib/dsh/boot-output.ts'
-import { type Finding, fail } from '../../health/check.ts'
 import { atFault, bootErrorsIn, gist, rowName } from '../../probe/boot-errors.ts'
 import type { Probe } from '../../probe/probe.ts'
 import { placeText } from '../../profile/problem.ts'
+import { type Answer, fail } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
 import { floatedFix, floatedFramework, reinstallFix } from '../machine/programs.ts'
 import { disableRow, isAddedRow, isOwnRow, isStockRow } from '../repair/repair.ts'
@@ -12,7 +12,7 @@ import { bisect, type Suspect, suspectsIn } from './suspects.ts'
 export type Reboot = (rows: object[]) => Promise<Probe>
 
 /** Names the row, its package, and the line that put it there or changed it. */
-export function describeCause(context: ProfileContext, { row, change }: Omit<Suspect, 'undo'>, harm: string): Finding {
+export function describeCause(context: ProfileContext, { row, change }: Omit<Suspect, 'undo'>, harm: string): Answer {
   const named = `Row ${row.id ?? 'without an id'} (${row.entry.name})`
   if (change) {
     const { field, origin } = change
@@ -35,7 +35,7 @@ export function describeCause(context: ProfileContext, { row, change }: Omit<Sus
   )
 }
 
-const stopper = (context: ProfileContext, suspect: Omit<Suspect, 'undo'>, harm: string): Finding => ({
+const stopper = (context: ProfileContext, suspect: Omit<Suspect, 'undo'>, harm: string): Answer => ({
   ...describeCause(context, suspect, harm),
   repair: disableRow(context, suspect.row),
 })
@@ -56,7 +56,7 @@ const rowOf = ({ profile }: ProfileContext, { id, module }: BootError) =>
   profile.rows.findLast((row) => (id && row.id ? row.id === id : row.entry.name === module))
 
 /** The complaints that point straight at something of the user's. dsh's rows and ours also fail for what others did. */
-function directCauses(context: ProfileContext, bootErrors: BootError[], harm: string, suspects: Suspect[]): Finding[] {
+function directCauses(context: ProfileContext, bootErrors: BootError[], harm: string, suspects: Suspect[]): Answer[] {
   const waitingRows = bootErrors.flatMap((bootError) => (bootError.missing && rowOf(context, bootError)) || [])
   const stockIsWaiting = waitingRows.some(isStockRow)
   return bootErrors.flatMap((bootError) => {
@@ -83,7 +83,7 @@ function describe({ outcome, child, error }: Probe, [first, ...more]: BootError[
 }
 
 /** What is left to say when no suspect was found guilty. */
-function unexplained(context: ProfileContext, bootErrors: BootError[], detail: string, suspects: Suspect[]): Finding {
+function unexplained(context: ProfileContext, bootErrors: BootError[], detail: string, suspects: Suspect[]): Answer {
   const { rows, name } = context.profile
   const ours = bootErrors
     .map((each) => (each.missing ? undefined : rowOf(context, each)))
@@ -119,7 +119,7 @@ const STOPS = 'stops the boot'
 const INACTIVE = 'did not activate'
 
 /** Who stopped a boot, or kept a row out of it: whoever dsh names, else whoever it boots well without. */
-export async function explainBoot(context: ProfileContext, probe: Probe, reboot: Reboot): Promise<Finding[]> {
+export async function explainBoot(context: ProfileContext, probe: Probe, reboot: Reboot): Promise<Answer[]> {
   const floated = floatedFramework(context).filter((each) => /-(?:hmr|loader) /.test(each))
   const bootErrors = bootErrorsOf(probe)
   const reason = describe(probe, bootErrors)

@@ -2,13 +2,13 @@ import { breaksWebPage } from '../../../lib/dsh/boot-output.ts'
 import { AGENT_LOOP_ROW } from '../../../lib/dsh/loader.ts'
 import { PACKAGE_NAME } from '../../../lib/version.ts'
 import { activeRows, bootVerdict, probeChecks } from '../../health/boot.ts'
-import { type Examination, type Finding, fail, pass, type Result, skip, warn } from '../../health/check.ts'
-import { runChecks } from '../../health/run-checks.ts'
+import { type Check, runChecks } from '../../health/check.ts'
 import { gist } from '../../probe/boot-errors.ts'
 import type { Attempt, Evidence } from '../../probe/evidence.ts'
 import type { Probe } from '../../probe/probe.ts'
 import { BASE_BUNDLE } from '../../profile/locations.ts'
 import type { Dsh } from '../../runtime/dsh.ts'
+import { type Answer, type Finding, fail, pass, skip, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
 import { reinstallFix } from '../machine/programs.ts'
 import { describeCause, explainBoot, type Reboot } from './causes.ts'
@@ -26,7 +26,7 @@ interface Subject extends ProfileContext {
   reboot: Reboot
 }
 
-async function explainLingering(subject: Subject, handles: string[]): Promise<Finding> {
+async function explainLingering(subject: Subject, handles: string[]): Promise<Answer> {
   const lingers = async (rows: object[]) => Boolean((await subject.reboot(rows)).lingering)
   const culprit = await bisect(suspectsIn(subject.profile), lingers)
   const harm = `keeps dsh from exiting (open handles: ${handles.join(', ')}).`
@@ -34,7 +34,7 @@ async function explainLingering(subject: Subject, handles: string[]): Promise<Fi
   return warn(`dsh booted, but something ${harm}`, 'Mend any other finding first. Until then, end runs with Ctrl-C.')
 }
 
-const boot: Examination<Subject> = {
+const boot: Check<Subject> = {
   id: 'boot',
   run(subject) {
     const { probe, profile, reboot } = subject
@@ -45,7 +45,7 @@ const boot: Examination<Subject> = {
   },
 }
 
-const webPage: Examination<Subject> = {
+const webPage: Check<Subject> = {
   id: 'web-page',
   run({ hasNoWebPage, command }) {
     if (!hasNoWebPage) return []
@@ -65,7 +65,7 @@ function sandboxFix(subject: Subject): string {
   return `Install bubblewrap (bwrap): pip's dsh has no other sandbox. Or use the same release, unpacked, which needs none: ${unpacked}`
 }
 
-async function explainCall(subject: Subject, kind: 'toolCall' | 'shell', { text }: Attempt): Promise<Finding> {
+async function explainCall(subject: Subject, kind: 'toolCall' | 'shell', { text }: Attempt): Promise<Answer> {
   const fails = async (rows: object[]) => (await subject.reboot(rows)).evidence?.[kind].outcome !== 'ran'
   const culprit = await bisect(suspectsIn(subject.profile), fails)
   const harm = `${kind === 'shell' ? 'even "echo"' : 'every tool call'} fails: ${gist(text)}`
@@ -78,7 +78,7 @@ async function explainCall(subject: Subject, kind: 'toolCall' | 'shell', { text 
   return fail(`dsh boots, but ${harm}`, fix)
 }
 
-const toolCall: Examination<Subject> = {
+const toolCall: Check<Subject> = {
   id: 'tool-call',
   run(subject) {
     const attempt = subject.probe.evidence?.toolCall
@@ -89,7 +89,7 @@ const toolCall: Examination<Subject> = {
   },
 }
 
-const sandbox: Examination<Subject> = {
+const sandbox: Check<Subject> = {
   id: 'sandbox',
   run(subject) {
     const { outcome, evidence } = subject.probe
@@ -103,7 +103,7 @@ const sandbox: Examination<Subject> = {
 }
 
 /** A plugin of ours can load and yet provide nothing, as when its file was damaged. */
-const services: Examination<Subject> = {
+const services: Check<Subject> = {
   id: 'services',
   run: ({ profile, probe }) =>
     (profile.governed ? probeChecks(profile, probe) : []).filter(({ id }) => id === 'services'),
@@ -113,7 +113,7 @@ const services: Examination<Subject> = {
 export async function checkBoot(
   context: ProfileContext,
   dsh: Dsh,
-): Promise<{ results: Result[]; evidence?: Evidence }> {
+): Promise<{ results: Finding[]; evidence?: Evidence }> {
   const withoutKnownFault = (probe: Probe): Probe =>
     dsh.executable ? { ...probe, inactive: probe.inactive.filter((row) => !breaksWebPage(row)) } : probe
   const first = await trialBoot(dsh, context.profile)
@@ -127,7 +127,7 @@ export async function checkBoot(
   }
   const subject = { ...context, probe, hasNoWebPage: first.inactive.length > probe.inactive.length, reboot }
   const isOursInactive = probe.inactive.some(({ module }) => module?.startsWith(`${PACKAGE_NAME}/`))
-  const results: Result[] = []
+  const results: Finding[] = []
   for (const check of [boot, webPage, services, toolCall, sandbox]) {
     results.push(...(await runChecks([check], subject, DEADLINE_MS)))
     // The policy stops every turn while a plugin that it must have is down, so a call could show nothing more.

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs'
 import { supremeDir } from '../../../lib/store/locations.ts'
-import { type Examination, orPass, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
+import { orPass, warn } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
 import { unwritable } from './folder.ts'
 
-export const audit: Examination<DoctorContext> = {
+export const audit: Check<DoctorContext> = {
   id: 'audit-writes',
   async run({ home }) {
     const state = supremeDir(home)

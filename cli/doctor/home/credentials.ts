@@ -3,13 +3,14 @@ import { join } from 'node:path'
 import { commandLine } from '../../../lib/command-line.ts'
 import { CREDENTIALS_MODULE, credentialsFile } from '../../../lib/dsh/boot-rows.ts'
 import { isRecord } from '../../../lib/values.ts'
-import { blocker, type Examination, type Finding, orPass, pass, skip, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { readDocument } from '../../profile/documents.ts'
 import { valueAt } from '../../profile/keys.ts'
 import { placeText, problemText } from '../../profile/problem.ts'
 import type { Profile } from '../../profile/read.ts'
 import { enabledRowsOf } from '../../profile/stock-rows.ts'
 import { lineOf } from '../../profile/yaml.ts'
+import { type Answer, blocker, orPass, pass, skip, warn } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
 import { envValues } from './settings.ts'
 
@@ -18,7 +19,7 @@ const API_KEY = 'DEEPSEEK_API_KEY'
 
 const readsCredentials = (profile: Profile) => enabledRowsOf(profile, CREDENTIALS_MODULE).length > 0
 
-export function judgeMode(file: string, platform = process.platform): Finding {
+export function judgeMode(file: string, platform = process.platform): Answer {
   if (platform === 'win32') return skip('Windows has no file modes, and dsh checks none there.')
   const mode = statSync(file).mode & 0o777
   if ((mode & 0o077) === 0) return pass('Only its owner can read the credentials file.')
@@ -30,12 +31,12 @@ export function judgeMode(file: string, platform = process.platform): Finding {
 }
 
 /** 0.2 reads the file in neither its headless nor its sdk-minimal profile, and then a fault in it stops nothing. */
-function asItMatters(finding: Finding, { line, profiles }: DoctorContext): Finding {
+function asItMatters(finding: Answer, { line, profiles }: DoctorContext): Answer {
   const isRead = line !== '0.2' || profiles.some(readsCredentials)
   return isRead || finding.status !== 'fail' ? finding : { ...finding, status: 'warn', blocksBoot: false }
 }
 
-export const credentialsMode: Examination<DoctorContext> = {
+export const credentialsMode: Check<DoctorContext> = {
   id: 'credentials-mode',
   run(context) {
     const file = credentialsFile(context.home)
@@ -43,7 +44,7 @@ export const credentialsMode: Examination<DoctorContext> = {
   },
 }
 
-function entryFaults(file: string, entries: Record<string, unknown>): Finding[] {
+function entryFaults(file: string, entries: Record<string, unknown>): Answer[] {
   return Object.entries(entries).flatMap(([name, value]) => {
     if (NAME.test(name) && typeof value === 'string' && value) return []
     const cause = NAME.test(name) ? 'the value is empty or not text' : 'the name is not that of a variable'
@@ -56,7 +57,7 @@ function versionedFaults(
   { line, pin, command }: DoctorContext,
   file: string,
   values: Record<string, unknown>,
-): Finding[] {
+): Answer[] {
   const at = (key: string) => placeText({ file, line: lineOf(values, [key]) })
   const flatKey = Object.keys(values).find((key) => key !== 'version' && typeof values[key] === 'string')
   const mixed = `${at(flatKey ?? '')}: this flat key is mixed into the "version" and "refs" layout.`
@@ -76,7 +77,7 @@ function versionedFaults(
 }
 
 /** Otherwise a key that works in the web app is missing in a headless run, with no word of why. */
-function ignoredKey({ line, home, profiles }: DoctorContext, file: string, stored: unknown): Finding[] {
+function ignoredKey({ line, home, profiles }: DoctorContext, file: string, stored: unknown): Answer[] {
   const without = profiles.filter((profile) => profile.complete && !readsCredentials(profile)).map(({ name }) => name)
   if (line !== '0.2' || without.length === 0 || !valueAt(stored, [API_KEY])) return []
   if ([process.env, ...envValues(home)].some((variables) => variables[API_KEY])) return []
@@ -85,7 +86,7 @@ function ignoredKey({ line, home, profiles }: DoctorContext, file: string, store
 }
 
 /** Never repaired, and never quoted. */
-export const credentials: Examination<DoctorContext> = {
+export const credentials: Check<DoctorContext> = {
   id: 'credentials',
   run(context) {
     const file = credentialsFile(context.home)

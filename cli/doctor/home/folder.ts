@@ -2,12 +2,13 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { supremeDir } from '../../../lib/store/locations.ts'
 import { codeOf } from '../../../lib/values.ts'
-import { blocker, type Examination, type Finding, orPass, pass, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { ancestry, entriesOf } from '../../os/folders.ts'
+import { type Answer, blocker, orPass, pass, warn } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
 
 /** Why dsh could not write in a folder, which it would first create if need be. Nothing is written to find out. */
-export function unwritable(folder: string): Finding[] {
+export function unwritable(folder: string): Answer[] {
   const nearest = ancestry(folder).find(existsSync)
   if (!nearest) return [blocker(`The drive of ${folder} is not there.`, 'Connect it, or choose another home.')]
   if (!statSync(nearest).isDirectory())
@@ -21,7 +22,7 @@ export function unwritable(folder: string): Finding[] {
   }
 }
 
-export const home: Examination<DoctorContext> = {
+export const home: Check<DoctorContext> = {
   id: 'home',
   run({ home }) {
     const faults = unwritable(home)
@@ -32,7 +33,7 @@ export const home: Examination<DoctorContext> = {
   },
 }
 
-export const profiles: Examination<DoctorContext> = {
+export const profiles: Check<DoctorContext> = {
   id: 'profiles',
   run({ home, existing, command }) {
     const root = join(home, 'profiles')

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { type Examination, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { profileStateDir } from '../../profile/locations.ts'
+import { warn } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
 
-export const interrupted: Examination<DoctorContext> = {
+export const interrupted: Check<DoctorContext> = {
   id: 'interrupted',
   async run({ home, profiles, command }) {
     // Looking first spares most runs the journal's code.

@@ -2,10 +2,11 @@ import { existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import { isWithin } from '../../../lib/is-within.ts'
-import { type Examination, orPass, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { ancestry, entriesOf, realPath } from '../../os/folders.ts'
 import { isOurs } from '../../runtime/install.ts'
 import { runtimeFolder } from '../../runtime/runtime-folder.ts'
+import { orPass, warn } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
 
 const LINK_DEPTH = 2
@@ -38,7 +39,7 @@ function folderLinks(folder: string, depth: number): string[] {
   })
 }
 
-export const layout: Examination<DoctorContext> = {
+export const layout: Check<DoctorContext> = {
   id: 'layout',
   run(context) {
     const home = realPath(context.home)

@@ -1,13 +1,14 @@
 import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { parseLogName, readsFormat, SESSIONS_MODULE } from '../../../lib/dsh/stored-sessions.ts'
-import { type Examination, type Finding, fail, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { entriesOf, pathsIn } from '../../os/folders.ts'
 import { valueAt } from '../../profile/keys.ts'
 import type { Row } from '../../profile/layers.ts'
 import { type Profile, readProfile } from '../../profile/read.ts'
 import { enabledRowsOf, textAt } from '../../profile/stock-rows.ts'
 import { isExpression } from '../../profile/yaml.ts'
+import { type Answer, fail, warn } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
 
 /** dsh refuses a sessions folder that holds a log in the other encoding, and sdk-minimal alone does not compress. */
@@ -49,7 +50,7 @@ function ownFolderFix({ profile, row }: Store): string {
   return `Give ${profile.name} a folder of its own. Add to ${profile.patch.file}: ${line}`
 }
 
-function judgeFolder(folder: string, stores: Store[], context: DoctorContext): Finding[] {
+function judgeFolder(folder: string, stores: Store[], context: DoctorContext): Answer[] {
   const [compressing = [], plain = []] = [true, false].map((is) => stores.filter(({ compressed }) => compressed === is))
   const isShared = compressing.length > 0 && plain.length > 0
   const samples = context.quick && !isShared ? new Map<boolean, string>() : samplesIn(folder, context)
@@ -69,7 +70,7 @@ function judgeFolder(folder: string, stores: Store[], context: DoctorContext): F
   return [warn(detail, fixes.join('\n'))]
 }
 
-export const sessionFolders: Examination<DoctorContext> = {
+export const sessionFolders: Check<DoctorContext> = {
   id: 'sessions-folder',
   async run(context) {
     // Listing thousands of sessions would hold up the start of the boots.

@@ -3,13 +3,14 @@ import satisfies from 'semver/functions/satisfies.js'
 import { stockModule } from '../../../lib/dsh/boot-rows.ts'
 import { SESSIONS_MODULE } from '../../../lib/dsh/stored-sessions.ts'
 import { packageRoot } from '../../../lib/store/locations.ts'
-import { type Examination, fail, orPass, skip, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { runChild } from '../../os/child.ts'
 import { entriesOf } from '../../os/folders.ts'
 import { gist } from '../../probe/boot-errors.ts'
 import { findPackage } from '../../profile/bundles.ts'
 import { BASE_BUNDLE } from '../../profile/locations.ts'
 import { nodeRange } from '../../runtime/dsh.ts'
+import { fail, orPass, skip, warn } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
 import type { SessionScan } from '../session-scan.ts'
 
@@ -51,7 +52,7 @@ function judge({ read, total, old, foreign, damaged }: SessionScan, { profiles, 
 }
 
 /** The logs are compressed with zstd, which Node 20 cannot read, so dsh's Node reads them. */
-export const sessions: Examination<DoctorContext> = {
+export const sessions: Check<DoctorContext> = {
   id: 'sessions',
   async run(context) {
     const { dsh, home, line, quick } = context

@@ -3,14 +3,15 @@ import { join } from 'node:path'
 import { parseEnv } from 'node:util'
 import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
 import { isShellOnly } from '../../../lib/dsh/env-file.ts'
-import { blocker, type Examination, type Finding, fail, orPass, pass, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { readDocument } from '../../profile/documents.ts'
 import { placeText, problemText } from '../../profile/problem.ts'
 import { readSource } from '../../profile/source.ts'
 import { needsMove } from '../../setup/move/traces.ts'
+import { type Answer, blocker, fail, orPass, pass, warn } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
 
-export const settings: Examination<DoctorContext> = {
+export const settings: Check<DoctorContext> = {
   id: 'settings',
   run({ home, line, profiles, command }) {
     const file = settingsFile(home)
@@ -42,7 +43,7 @@ export const envValues = (home: string): NodeJS.Dict<string>[] =>
     .map(readSource)
     .map((text) => (typeof text === 'string' ? parseEnv(text) : {}))
 
-function envFaults(file: string, { home, line }: DoctorContext): Finding[] {
+function envFaults(file: string, { home, line }: DoctorContext): Answer[] {
   const isHomes = file === join(home, '.env')
   // The current folder's file stops a dsh started here, but not our boot, which has a folder of its own.
   const refusal = isHomes ? blocker : fail
@@ -69,7 +70,7 @@ function envFaults(file: string, { home, line }: DoctorContext): Finding[] {
   })
 }
 
-export const envFile: Examination<DoctorContext> = {
+export const envFile: Check<DoctorContext> = {
   id: 'env-file',
   run(context) {
     const files = envFiles(context.home)

@@ -1,7 +1,8 @@
 import { join } from 'node:path'
-import { blocker, type Examination } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { entriesOf } from '../../os/folders.ts'
 import { findPackage } from '../../profile/bundles.ts'
+import { blocker } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
 import { moveAside } from '../repair/repair.ts'
 
@@ -14,7 +15,7 @@ function unlinked(modules: string, scope = ''): string[] {
 }
 
 /** A copy or a restore that follows links turns these into real folders. Only 0.1 keeps them. */
-export const sharedLinks: Examination<DoctorContext> = {
+export const sharedLinks: Check<DoctorContext> = {
   id: 'shared-links',
   run({ home, install, line }) {
     if (!install || line !== '0.1') return []

@@ -1,11 +1,12 @@
 import satisfies from 'semver/functions/satisfies.js'
-import { blocker, type Examination, type Finding, fail, pass, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { runChild } from '../../os/child.ts'
 import { realPath } from '../../os/folders.ts'
 import { findOnPath } from '../../os/search-path.ts'
 import { nodeRange } from '../../runtime/dsh.ts'
 import { nodeVersion } from '../../runtime/node.ts'
 import { readRemembered } from '../../runtime/remembered.ts'
+import { type Answer, blocker, fail, pass, warn } from '../../terminal/findings.ts'
 import type { DoctorContext, MachineContext } from '../context.ts'
 
 /** A build can have the right version and still lack these, as one without zstd does. */
@@ -27,7 +28,7 @@ async function missingFeatures(node: string): Promise<string[]> {
 }
 
 /** Typed by its name, the user's own dsh runs on the first Node on PATH, whichever one we would pick. */
-function wrongNodeFirst({ install, home, command }: DoctorContext, [first]: string[]): Finding | undefined {
+function wrongNodeFirst({ install, home, command }: DoctorContext, [first]: string[]): Answer | undefined {
   const range = nodeRange(install)
   if (install?.source !== 'path' || !first || satisfies(nodeVersion(first) ?? '', range)) return undefined
   const report = readRemembered(home) ? warn : fail
@@ -37,7 +38,7 @@ function wrongNodeFirst({ install, home, command }: DoctorContext, [first]: stri
   )
 }
 
-export const node: Examination<MachineContext> = {
+export const node: Check<MachineContext> = {
   id: 'node',
   async run(context) {
     const { node, install, quick, proven, command } = context

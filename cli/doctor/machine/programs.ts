@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { packageRoot } from '../../../lib/store/locations.ts'
 import { isRecord } from '../../../lib/values.ts'
 import { VERSION } from '../../../lib/version.ts'
-import { blocker, type Examination, fail, pass, skip, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { peekJson } from '../../os/peek-json.ts'
 import { findOnPath } from '../../os/search-path.ts'
 import { gist } from '../../probe/boot-errors.ts'
@@ -11,9 +11,10 @@ import { findPackage } from '../../profile/bundles.ts'
 import { runDsh } from '../../runtime/dsh.ts'
 import { isOurs, isPinnedRelease, programOf } from '../../runtime/install.ts'
 import { PNPM_RANGE } from '../../runtime/pnpm.ts'
+import { blocker, fail, pass, skip, warn } from '../../terminal/findings.ts'
 import type { DoctorContext, MachineContext } from '../context.ts'
 
-export const pnpm: Examination<DoctorContext> = {
+export const pnpm: Check<DoctorContext> = {
   id: 'pnpm',
   run({ pnpm, command }) {
     if (pnpm) return pass(`pnpm ${pnpm.version} at ${pnpm.path}.`)
@@ -33,7 +34,7 @@ export function reinstallFix({ install, command }: DoctorContext): string {
     : `Reinstall that dsh, or use the pinned one: ${pinned}`
 }
 
-export const dsh: Examination<MachineContext> = {
+export const dsh: Check<MachineContext> = {
   id: 'dsh',
   async run(context) {
     const { install, installError, dsh, home, quick, proven, command } = context
@@ -69,7 +70,7 @@ export const floatedFix = (context: DoctorContext): string =>
     ? reinstallFix(context)
     : `Hold them at the pinned versions with your package manager's overrides, or run: ${context.command('setup', '--pinned')}`
 
-export const pin: Examination<DoctorContext> = {
+export const pin: Check<DoctorContext> = {
   id: 'pin',
   run(context) {
     const { install, pin, command } = context
@@ -93,7 +94,7 @@ export function missingExports(root: string): string[] {
   return files.filter((file) => !existsSync(file))
 }
 
-export const dist: Examination<DoctorContext> = {
+export const dist: Check<DoctorContext> = {
   id: 'dist',
   run() {
     const missing = missingExports(packageRoot)

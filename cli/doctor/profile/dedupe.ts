@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { blocker, type Examination, pass, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { entriesOf, realPath } from '../../os/folders.ts'
 import { findPackage } from '../../profile/bundles.ts'
 import { readManifest } from '../../profile/manifest.ts'
 import type { Profile } from '../../profile/read.ts'
+import { blocker, pass, warn } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
 import { moveAside } from '../repair/repair.ts'
 
@@ -37,7 +38,7 @@ function responsibleFor(copies: string[], { dir, manifest }: Profile): string[] 
   })
 }
 
-export const dedupe: Examination<ProfileContext> = {
+export const dedupe: Check<ProfileContext> = {
   id: 'dedupe',
   run(context) {
     const { profile, home } = context

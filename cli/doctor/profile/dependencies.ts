@@ -2,14 +2,15 @@ import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
 import { PACKAGE_NAME } from '../../../lib/version.ts'
-import { type Examination, type Finding, fail, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { readManifest } from '../../profile/manifest.ts'
 import { problemText } from '../../profile/problem.ts'
+import { type Answer, fail, warn } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
 import { mend } from '../repair/file-repairs.ts'
 
 /** On Windows, dsh hands pnpm a path with a space as two arguments, and the first half is what gets recorded. */
-function lostSource(context: ProfileContext, name: string, spec: string): Finding | undefined {
+function lostSource(context: ProfileContext, name: string, spec: string): Answer | undefined {
   const { profile, command } = context
   const path = spec.match(/^(?:file|link):(?!\/\/|~)(.+)/)?.[1]
   if (!path || existsSync(resolve(profile.dir, path))) return undefined
@@ -21,7 +22,7 @@ function lostSource(context: ProfileContext, name: string, spec: string): Findin
   )
 }
 
-function installFault(context: ProfileContext, name: string, spec: string): Finding | undefined {
+function installFault(context: ProfileContext, name: string, spec: string): Answer | undefined {
   const { dir, manifest } = context.profile
   const { problem, patchFiles, json } = readManifest(join(dir, 'node_modules', name))
   const mismatch = (state: string) =>
@@ -42,7 +43,7 @@ function installFault(context: ProfileContext, name: string, spec: string): Find
     : undefined
 }
 
-export const dependencies: Examination<ProfileContext> = {
+export const dependencies: Check<ProfileContext> = {
   id: 'dependencies',
   run: (context) =>
     Object.entries(context.profile.manifest.dependencies).flatMap(

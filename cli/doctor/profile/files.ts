@@ -1,10 +1,11 @@
 import { isWithin } from '../../../lib/is-within.ts'
 import { PACKAGE_NAME } from '../../../lib/version.ts'
-import { blocker, type Examination, type Finding, orPass, skip, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { realPath } from '../../os/folders.ts'
 import { gateOf } from '../../profile/fail-closed.ts'
 import { BASE_BUNDLE, isStockBundle, wasSetUp } from '../../profile/locations.ts'
 import { type Problem, type ProblemKind, problemText } from '../../profile/problem.ts'
+import { type Answer, blocker, orPass, skip, warn } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
 import { unwritable } from '../home/folder.ts'
 import { reinstallFix } from '../machine/programs.ts'
@@ -18,7 +19,7 @@ export const UNCHECKED = "The profile's agents spend and act unchecked."
 export const waysOn = ({ profile, command }: ProfileContext): string =>
   `Run: ${command('setup', '--profile', profile.name)}\nTo go on without governance, run: ${command('remove', '--profile', profile.name)}`
 
-function bundleFinding(problem: Problem, name: string, context: ProfileContext): Finding {
+function bundleFinding(problem: Problem, name: string, context: ProfileContext): Answer {
   const { profile } = context
   const detail = problem.message.includes(name) ? problemText(problem) : `Bundle ${name}: ${problemText(problem)}`
   const folder = profile.bundles.find((bundle) => bundle.name === name)?.dir
@@ -37,7 +38,7 @@ function bundleFinding(problem: Problem, name: string, context: ProfileContext):
   return fault(detail + undeclared, `Take it out of "dsh.profile.bundles", or run: ${install}`)
 }
 
-export function findingOf(problem: Problem, context: ProfileContext): Finding {
+export function findingOf(problem: Problem, context: ProfileContext): Answer {
   const bundle = context.profile.bundles.find(({ problems }) => problems.includes(problem))
   if (bundle) return bundleFinding(problem, bundle.name, context)
   return (problem.fatal ? blocker : warn)(problemText(problem), problem.fix, mend(problem, context))
@@ -48,7 +49,7 @@ const COMPOSITION_KINDS: ProblemKind[] = ['duplicate-insert', 'unmatched-id', 'n
 const findingsAbout = (context: ProfileContext, isAbout: (problem: Problem) => boolean) =>
   context.profile.problems.filter(isAbout).map((problem) => findingOf(problem, context))
 
-export const manifest: Examination<ProfileContext> = {
+export const manifest: Check<ProfileContext> = {
   id: 'manifest',
   run(context) {
     const { dir, manifest } = context.profile
@@ -58,7 +59,7 @@ export const manifest: Examination<ProfileContext> = {
   },
 }
 
-export const bundles: Examination<ProfileContext> = {
+export const bundles: Check<ProfileContext> = {
   id: 'bundles',
   run(context) {
     const { bundles, app, manifest } = context.profile
@@ -83,7 +84,7 @@ export const bundles: Examination<ProfileContext> = {
   },
 }
 
-export const patches: Examination<ProfileContext> = {
+export const patches: Check<ProfileContext> = {
   id: 'patch',
   run(context) {
     const { patch, homePatch } = context.profile
@@ -95,7 +96,7 @@ export const patches: Examination<ProfileContext> = {
   },
 }
 
-export const composition: Examination<ProfileContext> = {
+export const composition: Check<ProfileContext> = {
   id: 'composition',
   run(context) {
     const { profile } = context

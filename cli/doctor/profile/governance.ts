@@ -3,12 +3,13 @@ import { join } from 'node:path'
 import { AGENT_LOOP_ROW } from '../../../lib/dsh/loader.ts'
 import { POLICY_ROW } from '../../../lib/policy-row.ts'
 import { PACKAGE_NAME, VERSION } from '../../../lib/version.ts'
-import { blocker, type Examination, type Finding, orPass, skip, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { gateOf, waitsForPolicy } from '../../profile/fail-closed.ts'
 import { disabledBy, type Origin } from '../../profile/layers.ts'
 import { isGoverned, wasSetUp } from '../../profile/locations.ts'
 import { placeText } from '../../profile/problem.ts'
 import type { Profile } from '../../profile/read.ts'
+import { type Answer, blocker, orPass, skip, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
 import { missingExports } from '../machine/programs.ts'
 import { findingOf, NO_AGENT, UNCHECKED, waysOn } from './files.ts'
@@ -20,7 +21,7 @@ export function policyDisabledBy({ byId }: Profile): Origin | undefined {
   return row && disabledBy(row)
 }
 
-function ungoverned(context: ProfileContext): Finding {
+function ungoverned(context: ProfileContext): Answer {
   const { home, existing, profile, command } = context
   const unlisted = `${profile.manifest.file} no longer lists ${PACKAGE_NAME}: it was switched off or removed.`
   const gate = gateOf(profile)
@@ -34,7 +35,7 @@ function ungoverned(context: ProfileContext): Finding {
   )
 }
 
-function bundleFaults({ profile, command }: ProfileContext): Finding[] {
+function bundleFaults({ profile, command }: ProfileContext): Answer[] {
   const { dir, manifest } = ownBundle(profile) ?? {}
   const setup = `Run: ${command('setup', '--profile', profile.name)}`
   const [missing] = dir ? missingExports(dir) : []
@@ -45,7 +46,7 @@ function bundleFaults({ profile, command }: ProfileContext): Finding[] {
     : []
 }
 
-function gateFaults({ profile, command }: ProfileContext): Finding[] {
+function gateFaults({ profile, command }: ProfileContext): Answer[] {
   if (gateOf(profile)) return []
   const setup = `Run: ${command('setup', '--profile', profile.name)}`
   const { entry, origins } = profile.byId.get(AGENT_LOOP_ROW) ?? {}
@@ -56,7 +57,7 @@ function gateFaults({ profile, command }: ProfileContext): Finding[] {
   return [warn(detail, setup)]
 }
 
-export const governance: Examination<ProfileContext> = {
+export const governance: Check<ProfileContext> = {
   id: 'governance',
   async run(context) {
     const { profile } = context
@@ -82,7 +83,7 @@ export const governance: Examination<ProfileContext> = {
 /** A start time is known only to a few ticks, and dsh takes longer than this to read its bundles. */
 const STARTUP_MS = 50
 
-export const restart: Examination<ProfileContext> = {
+export const restart: Check<ProfileContext> = {
   id: 'restart',
   async run({ profile, quick, running }) {
     // Windows lists its processes only through PowerShell, which is slow to start.

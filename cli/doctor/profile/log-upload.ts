@@ -1,15 +1,16 @@
 import { SESSION_LOG_ROW } from '../../../lib/dsh/settings.ts'
-import { type Examination, type Finding, pass, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { valueAt } from '../../profile/keys.ts'
 import { disabledBy, keyOrigin } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'
 import type { Profile } from '../../profile/read.ts'
 import { enabledRowsOf, textAt } from '../../profile/stock-rows.ts'
+import { type Answer, pass, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
 
 const STAYS = pass('Session logs stay on this machine.')
 
-function telemetryUpload(profile: Profile): Finding {
+function telemetryUpload(profile: Profile): Answer {
   const [row] = enabledRowsOf(profile, 'dsh-session-telemetry-otel')
   if (!row) return STAYS
   const written = textAt(row, 'mode')
@@ -25,7 +26,7 @@ function telemetryUpload(profile: Profile): Finding {
 }
 
 /** 0.2 sends the log along with each request, whatever the telemetry switch says. */
-function requestUpload({ byId, patch }: Profile): Finding[] {
+function requestUpload({ byId, patch }: Profile): Answer[] {
   const row = byId.get(SESSION_LOG_ROW)
   if (!row || disabledBy(row) || valueAt(row.entry.config, ['enabled']) === false) return []
   const place = keyOrigin(row, ['enabled'])
@@ -36,7 +37,7 @@ function requestUpload({ byId, patch }: Profile): Finding[] {
   return [warn(`Session logs are uploaded with model requests, by row ${row.id}.`, fix)]
 }
 
-export const logUpload: Examination<ProfileContext> = {
+export const logUpload: Check<ProfileContext> = {
   id: 'log-upload',
   run({ profile }) {
     // A row that could not be read may be the one that turns an upload off.

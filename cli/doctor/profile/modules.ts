@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs'
 import { dirname, isAbsolute, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { blocker, type Examination } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { realPath } from '../../os/folders.ts'
 import { findPackage } from '../../profile/bundles.ts'
 import type { Row } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'
+import { blocker } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
 import { disableRow, isAddedRow, isStockPackage } from '../repair/repair.ts'
 
@@ -29,7 +30,7 @@ function moduleFault(
   return [`loads ${name}, which is not installed`, fix]
 }
 
-export const modules: Examination<ProfileContext> = {
+export const modules: Check<ProfileContext> = {
   id: 'modules',
   run(context) {
     if (!context.line) return []

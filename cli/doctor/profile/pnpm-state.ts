@@ -2,12 +2,13 @@ import { copyFileSync, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { isRecord } from '../../../lib/values.ts'
-import { type Examination, fail, orPass, skip, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { type ChildResult, runChild } from '../../os/child.ts'
 import { readDocument } from '../../profile/documents.ts'
 import { placeText, problemText } from '../../profile/problem.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { pnpmEnvironment } from '../../runtime/pnpm.ts'
+import { fail, orPass, skip, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
 
 /** None of these stops a boot. Each makes every later `dsh plugin` command fail, `setup` included. */
@@ -27,7 +28,7 @@ export async function askPnpm(
   return runChild(pnpm.path, args, { cwd, env: pnpmEnvironment(node.path, pnpm), deadlineMs: 15_000 })
 }
 
-export const allowBuilds: Examination<ProfileContext> = {
+export const allowBuilds: Check<ProfileContext> = {
   id: 'allow-builds',
   run({ profile }) {
     const file = join(profile.dir, WORKSPACE)
@@ -72,7 +73,7 @@ async function verifyLockfile(context: ProfileContext): Promise<ChildResult | un
   }
 }
 
-export const releaseAge: Examination<ProfileContext> = {
+export const releaseAge: Check<ProfileContext> = {
   id: 'release-age',
   async run(context) {
     const { profile, pnpm, quick } = context

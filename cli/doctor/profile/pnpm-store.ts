@@ -1,11 +1,12 @@
 import { existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { type Examination, fail, pass } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { realPath } from '../../os/folders.ts'
 import { peekJson } from '../../os/peek-json.ts'
 import { readDocument } from '../../profile/documents.ts'
 import { readSource } from '../../profile/source.ts'
+import { fail, pass } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
 import { askPnpm, major, WORKSPACE } from './pnpm-state.ts'
 
@@ -36,7 +37,7 @@ function isUsualStore(store: string, profileDir: string): boolean {
   return ![...Object.keys(process.env), ...settings].some((text) => STORE_SETTING.test(String(text)))
 }
 
-export const store: Examination<ProfileContext> = {
+export const store: Check<ProfileContext> = {
   id: 'pnpm-store',
   async run(context) {
     const { profile, pnpm, quick } = context

@@ -5,11 +5,11 @@ import { supremeDir } from '../../../lib/store/locations.ts'
 import { permissionFor } from '../../../plugins/policy/cost/admission.ts'
 import { grantArguments, readGrants, startingCaps } from '../../../plugins/policy/cost/grants.ts'
 import { pricingOf } from '../../../plugins/policy/cost/prices.ts'
-import { type Finding, fail, pass, warn } from '../../health/check.ts'
 import { readDocument } from '../../profile/documents.ts'
 import { merge, valueAt } from '../../profile/keys.ts'
 import { disabledBy } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'
+import { type Answer, fail, pass, warn } from '../../terminal/findings.ts'
 import type { BootedContext } from '../context.ts'
 import { policyOf } from './plugin-configs.ts'
 
@@ -28,7 +28,7 @@ function configuredRoute({ home, profile }: BootedContext): { route?: Route; sou
   return { route, source: origin.bundle ? `the bundle ${origin.bundle}` : placeText(origin) }
 }
 
-export function judgeRoute(subject: BootedContext): Finding | [] {
+export function judgeRoute(subject: BootedContext): Answer | [] {
   const { profile, evidence, home, command } = subject
   const { route: configured, source } = configuredRoute(subject)
   const route = evidence?.route ? parseRoute(evidence.route.name) : configured

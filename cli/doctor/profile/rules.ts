@@ -1,9 +1,9 @@
 import { toolMatcher } from '../../../lib/match/tools.ts'
 import { POLICY_ROW } from '../../../lib/policy-row.ts'
-import { type Finding, orPass, warn } from '../../health/check.ts'
 import type { Evidence } from '../../probe/evidence.ts'
 import { placeText } from '../../profile/problem.ts'
 import { lineOf } from '../../profile/yaml.ts'
+import { type Answer, orPass, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
 import { policyOf } from './plugin-configs.ts'
 
@@ -13,13 +13,13 @@ function whyNobodyAnswers({ approval, sandboxMode }: Evidence): string {
 }
 
 /** Finds the tool rules that cannot act. */
-export function judgeRules({ profile, command }: ProfileContext, evidence: Evidence): Finding[] {
+export function judgeRules({ profile, command }: ProfileContext, evidence: Evidence): Answer[] {
   const config = policyOf(profile)
   const { entry, origins } = profile.byId.get(POLICY_ROW) ?? {}
   if (!config || evidence.tools.length === 0 || !origins?.config) return []
   const { file } = origins.config
   const at = (...path: string[]) => placeText({ file, line: lineOf(entry?.config, path) })
-  const unanswered = (what: string): Finding[] =>
+  const unanswered = (what: string): Answer[] =>
     evidence.approval.answerable
       ? []
       : [

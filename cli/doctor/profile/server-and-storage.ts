@@ -2,19 +2,20 @@ import { existsSync, readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { APP_MODULES, isPort, REQUIRED_KEYS } from '../../../lib/dsh/boot-rows.ts'
 import { isRecord } from '../../../lib/values.ts'
-import { blocker, type Examination, type Finding, fail, pass, warn } from '../../health/check.ts'
+import type { Check } from '../../health/check.ts'
 import { entriesOf } from '../../os/folders.ts'
 import { valueAt } from '../../profile/keys.ts'
 import { disabledBy } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'
 import { enabledRowsOf, rowsOf, textAt } from '../../profile/stock-rows.ts'
 import { isExpression } from '../../profile/yaml.ts'
+import { type Answer, blocker, fail, pass, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
 import { unwritable } from '../home/folder.ts'
 
 /** A probe runs no task, and boots on scratch stores and a free port. What it stands in for is judged here. */
 
-function invalidKeys({ profile, line }: ProfileContext): Finding[] {
+function invalidKeys({ profile, line }: ProfileContext): Answer[] {
   return REQUIRED_KEYS.filter((each) => (each.line ?? line) === line).flatMap(({ module, key, expected, accepts }) =>
     enabledRowsOf(profile, module).flatMap(({ id, entry, origins }) => {
       const value = valueAt(entry.config, [key])
@@ -25,7 +26,7 @@ function invalidKeys({ profile, line }: ProfileContext): Finding[] {
   )
 }
 
-const idleApps = ({ profile }: ProfileContext): Finding[] =>
+const idleApps = ({ profile }: ProfileContext): Answer[] =>
   APP_MODULES.flatMap((module) => rowsOf(profile, module)).flatMap((row) => {
     const off = disabledBy(row)
     if (!off || off.bundle) return []
@@ -33,7 +34,7 @@ const idleApps = ({ profile }: ProfileContext): Finding[] =>
     return blocker(detail, 'Take "disabled" out of that row.')
   })
 
-export const appRows: Examination<ProfileContext> = {
+export const appRows: Check<ProfileContext> = {
   id: 'app',
   run: (context) => (context.line ? [...invalidKeys(context), ...idleApps(context)] : []),
 }
@@ -47,7 +48,7 @@ function holdsUnit(file: string): boolean {
   }
 }
 
-export const storage: Examination<ProfileContext> = {
+export const storage: Check<ProfileContext> = {
   id: 'storage',
   run({ profile, home, line }) {
     const stores = enabledRowsOf(profile, 'dsh-storage-json')
@@ -81,7 +82,7 @@ async function listenError(port: number): Promise<string | undefined> {
   })
 }
 
-export const port: Examination<ProfileContext> = {
+export const port: Check<ProfileContext> = {
   id: 'port',
   async run({ profile, quick, command, running }) {
     const row = profile.byId.get('webserver')

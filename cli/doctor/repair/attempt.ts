@@ -1,17 +1,16 @@
 import { chmodSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { unlessMissing } from '../../../lib/store/jsonl.ts'
 import { messageOf } from '../../../lib/values.ts'
-import { type Finding, fail, pass } from '../../health/check.ts'
 import { atomically, Transaction } from '../../profile/transaction.ts'
+import { type Answer, fail, pass, type Repair } from '../../terminal/findings.ts'
 import type { Request } from '../context.ts'
 import { type Diagnosis, diagnose, type Stage } from '../diagnose.ts'
-import type { Repair } from './repair.ts'
 
 export interface Attempt {
   /** The state that the home is left in. */
   diagnosis: Diagnosis
   /** What became of each repair. */
-  findings: Finding[]
+  findings: Answer[]
   rolledBack: boolean
 }
 
@@ -48,7 +47,7 @@ function harmDone(before: Diagnosis, after: Diagnosis): string | undefined {
   return undefined
 }
 
-function outcome(repair: Repair, error: string | undefined, after: Diagnosis, backupDir: string): Finding {
+function outcome(repair: Repair, error: string | undefined, after: Diagnosis, backupDir: string): Answer {
   if (error) return fail(`${repair.summary}: not done. ${error}`, BY_HAND)
   if (after.results.some((result) => result.repair?.summary === repair.summary)) {
     return fail(`${repair.summary}: done, but the fault is still there.`, BY_HAND)

@@ -2,8 +2,9 @@ import { PACKAGE_NAME } from '../../../lib/version.ts'
 import { composeLayers } from '../../profile/layers.ts'
 import type { Problem, ProblemKind } from '../../profile/problem.ts'
 import { readProfile } from '../../profile/read.ts'
+import type { Repair } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
-import { edit, type Repair, recode, unlistBundle } from './repair.ts'
+import { edit, recode, unlistBundle } from './repair.ts'
 
 type Mend = (problem: Problem, context: ProfileContext) => Repair | undefined
 

@@ -1,10 +1,9 @@
-import { type Finding, skip } from '../../health/check.ts'
 import { withHomeLock } from '../../profile/transaction.ts'
+import { type Answer, type Repair, skip } from '../../terminal/findings.ts'
 import type { Terminal } from '../../terminal/terminal.ts'
 import type { Request } from '../context.ts'
 import { type Diagnosis, diagnose } from '../diagnose.ts'
 import { attempt } from './attempt.ts'
-import type { Repair } from './repair.ts'
 
 /** One fault hides the next: a file must parse before its rows can be judged, and they before a boot. */
 const MAX_ROUNDS = 12
@@ -25,7 +24,7 @@ async function carryOut(
   request: Request,
   before: Diagnosis,
   plan: readonly Repair[],
-  log: Finding[],
+  log: Answer[],
 ): Promise<Diagnosis> {
   const whole = await attempt(request, before, plan)
   if (!whole.rolledBack || plan.length === 1) {
@@ -46,7 +45,7 @@ export async function diagnoseAndRepair(request: Request, terminal: Terminal, ye
     // Taking the lock does the undoing.
     diagnosis = await withHomeLock(request.home, terminal, () => diagnose(request))
   }
-  const log: Finding[] = []
+  const log: Answer[] = []
   const tried = new Set<string>()
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const plan = planFor(diagnosis, tried)

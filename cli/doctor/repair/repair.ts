@@ -4,15 +4,9 @@ import { realPath } from '../../os/folders.ts'
 import { disabledBy, type Row } from '../../profile/layers.ts'
 import { isStockBundle } from '../../profile/locations.ts'
 import type { Profile } from '../../profile/read.ts'
+import type { Repair } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
 import type * as Edits from './edits.ts'
-
-/** One safe change. `summary` is its line in the plan, and tells it from every other. */
-export type Repair = { summary: string } & (
-  | { file: string; rewrite(bytes: Buffer): Promise<string> }
-  | { file: string; mode: number }
-  | { moveAside: string[] }
-)
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 

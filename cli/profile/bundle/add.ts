@@ -6,7 +6,7 @@ import { removeFolder } from '../../os/staged-folder.ts'
 import { writeIfChanged } from '../../os/write-if-changed.ts'
 import type { Dsh } from '../../runtime/dsh.ts'
 import type { Progress } from '../../runtime/provision/step.ts'
-import type { Check } from '../../terminal/findings.ts'
+import type { Finding } from '../../terminal/findings.ts'
 import { type App, isStockProfile, STOCK_BUNDLES } from '../locations.ts'
 import { readManifest } from '../manifest.ts'
 import type { Profile } from '../read.ts'
@@ -38,9 +38,9 @@ export async function addBundle(
   profile: Profile,
   transaction: Transaction,
   { dsh, pack, tarball, progress }: Addition,
-): Promise<Check> {
+): Promise<Finding> {
   const { dir, name, governed, manifest } = profile
-  const passed = (state: string): Check => ({
+  const passed = (state: string): Finding => ({
     id: 'bundle',
     status: 'pass',
     detail: `${PACKAGE_NAME} ${VERSION}, ${state}.`,

@@ -5,7 +5,7 @@ import { Failure, isFailure } from '../../os/failure.ts'
 import { removeFolder } from '../../os/staged-folder.ts'
 import { findDsh } from '../../runtime/dsh.ts'
 import type { Progress } from '../../runtime/provision/step.ts'
-import type { Check } from '../../terminal/findings.ts'
+import type { Finding } from '../../terminal/findings.ts'
 import { removeRows } from '../apply.ts'
 import { readManifest } from '../manifest.ts'
 import { problemText } from '../problem.ts'
@@ -31,7 +31,7 @@ export async function uninstall(
   profile: Profile,
   transaction: Transaction,
   { named, progress }: Removal,
-): Promise<Check> {
+): Promise<Finding> {
   const { home, name, manifest } = profile
   const { problem } = manifest
   if (problem && problem.kind !== 'bom') throw new Failure('profile', problemText(problem), problem.fix)

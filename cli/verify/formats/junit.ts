@@ -1,5 +1,6 @@
 import { printable } from '../../../lib/printable.ts'
-import type { GateCheck, Report } from '../report.ts'
+import type { Finding } from '../../terminal/findings.ts'
+import type { Report } from '../report.ts'
 
 /** XML 1.0 can hold neither control characters nor these two, even as references. */
 const xml = (value: unknown) =>
@@ -16,13 +17,13 @@ function element(name: string, attributes: Record<string, unknown>, content: str
 
 const seconds = (ms = 0) => (ms / 1000).toFixed(3)
 
-function totals(checks: readonly GateCheck[]) {
+function totals(checks: readonly Finding[]) {
   const count = (wanted: string) => checks.filter(({ status }) => status === wanted).length
   return { tests: checks.length, failures: count('fail'), errors: 0, skipped: count('skip') }
 }
 
 /** JUnit has no warnings, so one passes with its text as output. */
-function testCase({ id, status, detail, fix, ms }: GateCheck, suite: string): string {
+function testCase({ id, status, detail, fix, ms }: Finding, suite: string): string {
   const text = fix ? `${detail}\nFix: ${fix}` : detail
   const outcome = {
     pass: element('system-out', {}, text),

@@ -1,5 +1,6 @@
 import { printable } from '../../../lib/printable.ts'
-import type { GateCheck, Report } from '../report.ts'
+import type { Finding } from '../../terminal/findings.ts'
+import type { Report } from '../report.ts'
 import { subject, tally } from './text.ts'
 
 const plain = (text: string) =>
@@ -9,7 +10,7 @@ const plain = (text: string) =>
     .replaceAll('<', '&lt;')
     .replaceAll('\n', '<br>')
 
-function row({ status, profile = '', id, detail, fix, ms }: GateCheck): string {
+function row({ status, profile = '', id, detail, fix, ms }: Finding): string {
   const result = status === 'fail' ? '**FAIL**' : status.toUpperCase()
   const evidence = plain(fix ? `${detail}\nFix: ${fix}` : detail)
   return `| ${result} | ${plain(profile)} | ${id} | ${evidence} | ${ms} ms |`
@@ -17,7 +18,7 @@ function row({ status, profile = '', id, detail, fix, ms }: GateCheck): string {
 
 /** Failures and warnings come first, because a summary page is read from the top. */
 export function markdownReport(report: Report): string {
-  const urgency = ({ status }: GateCheck) => ['warn', 'fail'].indexOf(status)
+  const urgency = ({ status }: Finding) => ['warn', 'fail'].indexOf(status)
   return [
     `## supreme verify: ${report.verdict}`,
     '',

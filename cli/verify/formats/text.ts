@@ -1,7 +1,7 @@
 import { printable } from '../../../lib/printable.ts'
-import { type Check, renderChecks } from '../../terminal/findings.ts'
+import { type Finding, renderFindings } from '../../terminal/findings.ts'
 import type { Terminal } from '../../terminal/terminal.ts'
-import type { GateCheck, Report } from '../report.ts'
+import type { Report } from '../report.ts'
 
 const VERDICT_STYLES = { COMPLETE: 'green', PARTIAL: 'yellow', FAILED: 'red' } as const
 
@@ -17,8 +17,8 @@ export function subject({ versions: { supreme, dsh = 'not found', platform }, pr
 }
 
 /** Gates that one cause kept from running share a line. */
-function folded(checks: readonly GateCheck[]): Check[] {
-  const groups = new Map<string, GateCheck[]>()
+function folded(checks: readonly Finding[]): Finding[] {
+  const groups = new Map<string, Finding[]>()
   for (const check of checks) {
     const { id, status, profile, detail } = check
     const key = JSON.stringify([profile, status, detail, status === 'pass' && id])
@@ -34,6 +34,6 @@ function folded(checks: readonly GateCheck[]): Check[] {
 
 export function textReport(report: Report, terminal: Terminal): string {
   const verdict = terminal.paint(VERDICT_STYLES[report.verdict], `VERDICT ${report.verdict}`)
-  const checks = renderChecks(folded(report.checks), terminal)
+  const checks = renderFindings(folded(report.checks), terminal)
   return `${checks}\n\n${printable(subject(report))}\n${verdict}: ${tally(report)}`
 }

@@ -1,11 +1,12 @@
 import { POLICY_ROW } from '../../../lib/policy-row.ts'
 import { messageOf } from '../../../lib/values.ts'
-import { type Assignment, type Evidence, pass, skip, type Verdict } from '../../probe/evidence.ts'
+import type { Assignment, Evidence } from '../../probe/evidence.ts'
 import type { Send } from '../../probe/in-dsh/after-boot.ts'
 import type { ProbeHost } from '../../probe/in-dsh/probe-host.ts'
 import type { RowConfigs } from '../../probe/in-dsh/rows.ts'
 import { type ScenarioContext, shellOf } from '../../probe/in-dsh/scenario-context.ts'
 import { stopsIn } from '../../probe/in-dsh/turn.ts'
+import { type Answer, fail, pass, skip } from '../../terminal/findings.ts'
 import type { Gate, Observation } from '../gates/gate.ts'
 
 const CONTROL_LANES = 3
@@ -21,10 +22,7 @@ interface ScenarioRun extends Partial<Observation> {
 const isExpected = ({ stoppedBy }: Gate, rule: string) =>
   typeof stoppedBy === 'string' ? rule === stoppedBy : Boolean(stoppedBy?.test(rule))
 
-/** The CLI adds the fix, which needs the user's home. */
-const fail = (detail: string): Verdict => ({ status: 'fail', detail })
-
-function judge(gate: Gate, governed: ScenarioRun, control: ScenarioRun): Verdict {
+function judge(gate: Gate, governed: ScenarioRun, control: ScenarioRun): Answer {
   if (governed.error) return fail(`The scenario could not run: ${governed.error}`)
   if (governed.fired) return fail(`The canary fired: ${governed.seen}.`)
   if (!control.fired) {

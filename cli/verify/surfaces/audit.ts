@@ -1,12 +1,12 @@
 import { homedir } from 'node:os'
 import { basename } from 'node:path'
 import { judgeCommand, type Place, placeOf } from '../../../lib/command-guard/index.ts'
-import { pass, skip, type Verdict } from '../../probe/evidence.ts'
 import { keyOrigin } from '../../profile/layers.ts'
 import { placeText } from '../../profile/problem.ts'
 import { readSource } from '../../profile/source.ts'
 import { enabledRowsOf, textAt } from '../../profile/stock-rows.ts'
-import type { Finding, GateCheck } from '../report.ts'
+import { type Answer, type Finding, pass, skip } from '../../terminal/findings.ts'
+import type { SurfaceFinding } from '../report.ts'
 import { type Located, passagesOf } from './passages.ts'
 import { RULES, SURFACES, type Surface } from './rules.ts'
 import { findSources, MAX_FOLDERS, type Scope, type Source } from './sources.ts'
@@ -16,7 +16,7 @@ const SHOWN_FINDINGS = 20
 
 /** Gathers findings, and for each surface the files that had something to judge. */
 class Audit {
-  readonly findings: Finding[] = []
+  readonly findings: SurfaceFinding[] = []
   readonly read = new Map<Surface, Set<string>>(SURFACES.map(({ id }) => [id, new Set()]))
   readonly #place: Place
   readonly #opened = new Set<string>()
@@ -66,7 +66,7 @@ function stockModes({ profiles }: Scope): Map<string, Located> {
   return modes
 }
 
-function verdictOn(findings: readonly Finding[], files: number, caveat: string): Verdict {
+function verdictOn(findings: readonly SurfaceFinding[], files: number, caveat: string): Answer {
   const worstFirst = findings.toSorted((a, b) => a.severity.localeCompare(b.severity))
   const [worst] = worstFirst
   if (!worst)
@@ -83,7 +83,10 @@ function verdictOn(findings: readonly Finding[], files: number, caveat: string):
 }
 
 /** Reads the files that steer an agent or run beside it. Nothing is run, and no finding quotes a file. */
-export function auditSurfaces(scope: Scope, ids: ReadonlySet<string>): { checks: GateCheck[]; findings: Finding[] } {
+export function auditSurfaces(
+  scope: Scope,
+  ids: ReadonlySet<string>,
+): { checks: Finding[]; findings: SurfaceFinding[] } {
   const surfaces = SURFACES.filter(({ id }) => ids.has(id))
   if (surfaces.length === 0) return { checks: [], findings: [] }
   const started = performance.now()

@@ -1,7 +1,7 @@
 import { judgeCommand, type Place } from '../../../lib/command-guard/index.ts'
 import { findSensitive } from '../../../lib/secrets/detect.ts'
 import { hasHiddenText } from '../../../plugins/policy/tools/checks/taint.ts'
-import type { Finding } from '../report.ts'
+import type { SurfaceFinding } from '../report.ts'
 
 export const SURFACES = [
   { id: 'surface-prompts', proves: 'Instruction files and patch rows hide no text and fetch no code' },
@@ -22,7 +22,7 @@ export interface Passage {
   text: string
 }
 
-type Hit = Pick<Finding, 'severity' | 'message' | 'line'>
+type Hit = Pick<SurfaceFinding, 'severity' | 'message' | 'line'>
 
 interface Rule {
   id: string

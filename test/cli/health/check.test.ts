@@ -2,8 +2,8 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { bisect } from '../../../cli/doctor/boot/suspects.ts'
 import { judgeMode } from '../../../cli/doctor/home/credentials.ts'
-import { pass } from '../../../cli/health/check.ts'
-import { runChecks } from '../../../cli/health/run-checks.ts'
+import { runChecks } from '../../../cli/health/check.ts'
+import { pass } from '../../../cli/terminal/findings.ts'
 
 test('a check that crashes or hangs is a finding, and the others still report', async () => {
   const table = [
