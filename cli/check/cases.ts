@@ -1,11 +1,14 @@
 import * as v from 'valibot'
-import { oneOf } from '../../lib/config.ts'
 import { SEARCH_TOOL, type Shell, shellCall } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
+import { suggest } from '../../lib/suggest.ts'
 import { DECISIONS } from '../../lib/vocabulary.ts'
 import { Failure } from '../os/failure.ts'
 import { readText } from '../os/read-text.ts'
 import type { Result } from './results.ts'
+
+const oneOf = <const Options extends readonly string[]>(options: Options) =>
+  v.picklist(options, ({ input, received }) => `${received} is not allowed. ${suggest(String(input), options)}`)
 
 const expectation = oneOf([...DECISIONS, 'stop'])
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { amount, fraction } from '../../lib/config.ts'
+import { amount, fraction } from '../../lib/fields.ts'
 import { Failure } from '../os/failure.ts'
 import { divide, type Score, scoreOf } from './score.ts'
 

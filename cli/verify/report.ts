@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { optional, required } from '../../lib/config.ts'
+import { optional, required } from '../../lib/fields.ts'
 import type { Finding } from '../terminal/findings.ts'
 
 const CheckEntry = v.object({

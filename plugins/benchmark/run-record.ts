@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import * as v from 'valibot'
-import { amount, fraction, optional, required, wholeNumber } from '../../lib/config.ts'
 import { FAILURE_CLASSES } from '../../lib/dsh/model-failure.ts'
+import { amount, fraction, optional, required, wholeNumber } from '../../lib/fields.ts'
 import { readRecords } from '../../lib/store/jsonl.ts'
 import { VERIFICATION_STATUSES } from '../../lib/vocabulary.ts'
 

@@ -13,9 +13,9 @@ import {
 } from '../../lib/config.ts'
 import { credentialsIn } from '../shared/refuse-credentials.ts'
 
-export const priority = setting('Higher goes first.', wholeNumber(0, 100), 50)
+const priority = setting('Higher goes first.', wholeNumber(0, 100), 50)
 
-export const tags = setting(
+const tags = setting(
   'Further words that a task may match.',
   v.pipe(v.array(v.pipe(text(), v.maxLength(64))), v.maxLength(16)),
   [],

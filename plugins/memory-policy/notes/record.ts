@@ -1,6 +1,7 @@
 import * as v from 'valibot'
-import { fraction, optional, required, setting } from '../../../lib/config.ts'
-import { priority, tags } from '../config.ts'
+import { fraction, optional, required, setting, wholeNumber } from '../../../lib/fields.ts'
+
+const tag = v.pipe(v.string(), v.nonEmpty(), v.maxLength(64))
 
 /** What the model gives for a note. */
 export const NoteInput = v.object({
@@ -9,8 +10,8 @@ export const NoteInput = v.object({
     v.pipe(v.string(), v.trim(), v.nonEmpty(), v.maxLength(2000)),
   ),
   confidence: setting('How sure you are, from 0 to 1.', fraction(), 0.8),
-  priority,
-  tags,
+  priority: setting('Higher goes first.', wholeNumber(0, 100), 50),
+  tags: setting('Further words that a task may match.', v.pipe(v.array(tag), v.maxLength(16)), []),
 })
 
 export const NoteRecord = v.object({

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import * as v from 'valibot'
-import { amount, optional, required, wholeNumber } from '../../../lib/config.ts'
 import { RouteMap } from '../../../lib/dsh/routes.ts'
+import { amount, optional, required, wholeNumber } from '../../../lib/fields.ts'
 import { formatCount, formatUsd } from '../../../lib/figures.ts'
 import { appendRecord, readRecords } from '../../../lib/store/jsonl.ts'
 import type { Pricing } from './prices.ts'

@@ -1,7 +1,7 @@
 import { rmSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import * as v from 'valibot'
-import { required } from '../../../lib/config.ts'
+import { required } from '../../../lib/fields.ts'
 import { appendRecord, readRecords, recordFiles } from '../../../lib/store/jsonl.ts'
 import { DAY_MS } from '../../../lib/time.ts'
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { optional, required } from '../../../lib/config.ts'
+import { optional, required } from '../../../lib/fields.ts'
 import { VERIFICATION_STATUSES } from '../../../lib/vocabulary.ts'
 import { POINTER_TYPES } from '../config.ts'
 
