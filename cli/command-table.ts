@@ -1,4 +1,5 @@
 /** The one description of the command line. Parsing, help and completions all read it. */
+import { COMPOSITIONS } from '../lib/vocabulary.ts'
 
 export interface FlagSpec {
   help: string
@@ -18,9 +19,6 @@ export interface CommandSpec {
   flags: Record<string, FlagSpec>
   examples: readonly string[]
 }
-
-export const COMPOSITIONS = ['core', 'standard', 'supreme', 'lab'] as const
-export type CompositionName = (typeof COMPOSITIONS)[number]
 
 export const SHARED_FLAGS = {
   profile: { value: 'NAME', repeatable: true, help: 'Act on this profile' },

@@ -6,9 +6,9 @@ import { type CommandLine, parseCommandLine } from './arguments.ts'
 import type { Invocation, Outcome } from './command.ts'
 import { help } from './help.ts'
 import { isFailure } from './os/failure.ts'
+import { writeOutput } from './os/files.ts'
 import { type Finding, renderFindings } from './terminal/findings.ts'
 import { createTerminal } from './terminal/terminal.ts'
-import { writeOutput } from './terminal/write-output.ts'
 
 async function run({ name, operands, flags }: CommandLine): Promise<Outcome> {
   if (flags.version) return { exitCode: 0, text: VERSION, json: { version: VERSION } }

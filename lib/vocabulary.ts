@@ -8,6 +8,9 @@ export const isFree = (costClass: CostClass): boolean => costClass === 'FREE_CON
 export const RISKS = ['LOW', 'MEDIUM', 'HIGH'] as const
 export type Risk = (typeof RISKS)[number]
 
+export const COMPOSITIONS = ['core', 'standard', 'supreme', 'lab'] as const
+export type CompositionName = (typeof COMPOSITIONS)[number]
+
 export const EXECUTION_CLASSES = ['CORE', 'STANDARD', 'SUPREME', 'LAB'] as const
 export type ExecutionClass = (typeof EXECUTION_CLASSES)[number]
 

@@ -4,8 +4,8 @@ import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
 import { suggest } from '../../lib/suggest.ts'
 import { DECISIONS } from '../../lib/vocabulary.ts'
 import { Failure } from '../os/failure.ts'
-import { readText } from '../os/read-text.ts'
-import type { Result } from './results.ts'
+import { readText } from '../os/files.ts'
+import type { CallDecision } from './results.ts'
 
 const oneOf = <const Options extends readonly string[]>(options: Options) =>
   v.picklist(options, ({ input, received }) => `${received} is not allowed. ${suggest(String(input), options)}`)
@@ -72,7 +72,7 @@ export function readCases(file: string, shell: Shell): Case[] {
   return cases
 }
 
-export function meets({ decision, findings }: Result, expect: NonNullable<Case['expect']>): boolean {
+export function meets({ decision, findings }: CallDecision, expect: NonNullable<Case['expect']>): boolean {
   if (Array.isArray(expect)) return String([...new Set(expect)].sort()) === String(findings.toSorted())
   return expect === 'stop' ? decision !== 'allow' : decision === expect
 }

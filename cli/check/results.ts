@@ -6,7 +6,7 @@ import type { PolicyConfig } from '../../plugins/policy/config.ts'
 import { allowingRule, createJudge, findingsOf } from '../../plugins/policy/tools/judge.ts'
 import { deciding } from '../../plugins/policy/tools/violation.ts'
 
-export interface Result {
+export interface CallDecision {
   decision: Decision
   rule: string | null
   reason: string
@@ -18,7 +18,7 @@ export interface Result {
 
 const ALLOWED = { en: 'Nothing stops this call.', 'zh-CN': '没有规则拦截该调用。' }
 
-function resultUnder(policy: PolicyConfig, place: Place): (call: ToolCall) => Result {
+function resultUnder(policy: PolicyConfig, place: Place): (call: ToolCall) => CallDecision {
   const judge = createJudge(policy)
   const language = languageOf(policy.lang)
   return (call) => {
@@ -35,10 +35,11 @@ function resultUnder(policy: PolicyConfig, place: Place): (call: ToolCall) => Re
   }
 }
 
-const stricter = (a: Result, b: Result) => (DECISIONS.indexOf(b.decision) > DECISIONS.indexOf(a.decision) ? b : a)
+const stricter = (a: CallDecision, b: CallDecision) =>
+  DECISIONS.indexOf(b.decision) > DECISIONS.indexOf(a.decision) ? b : a
 
 /** Where the profiles differ, the strictest answers. */
-export function resultsUnder(policies: PolicyConfig[], place: Place): (call: ToolCall) => Result {
+export function resultsUnder(policies: PolicyConfig[], place: Place): (call: ToolCall) => CallDecision {
   const judges = policies.map((policy) => resultUnder(policy, place))
   return (call) => judges.map((judge) => judge(call)).reduce(stricter)
 }

@@ -4,7 +4,7 @@ import { supremeDir } from '../../lib/store/locations.ts'
 import { allow } from '../../plugins/policy/operator/allow.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { Failure } from '../os/failure.ts'
-import { policyConfigs } from '../profile/policy-configs.ts'
+import { policyConfigs } from '../profile/policy.ts'
 
 export async function run({ operands, flags, home }: Invocation<'allow'>): Promise<Outcome> {
   const result = allow({

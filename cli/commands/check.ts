@@ -5,7 +5,7 @@ import { printable } from '../../lib/printable.ts'
 import { type Case, meets, readCases } from '../check/cases.ts'
 import { isWindowsPath, placeFor } from '../check/place.ts'
 import { policiesFor } from '../check/policy.ts'
-import { type Result, resultsUnder } from '../check/results.ts'
+import { type CallDecision, resultsUnder } from '../check/results.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { Failure } from '../os/failure.ts'
 import type { Terminal } from '../terminal/terminal.ts'
@@ -19,7 +19,7 @@ function commandOf(words: string[], shell: Shell): string {
   return words.map((word) => (/\s/.test(word) ? requote(word) : word)).join(' ')
 }
 
-function showOne(result: Result, { paint }: Terminal): Outcome {
+function showOne(result: CallDecision, { paint }: Terminal): Outcome {
   const { decision, rule, reason, findings, monitored } = result
   const lines = [
     paint(COLOURS[decision], decision) + (rule ? printable(`  ${rule}`) : ''),
@@ -30,7 +30,7 @@ function showOne(result: Result, { paint }: Terminal): Outcome {
   return { exitCode: decision === 'allow' ? 0 : 1, text: lines.filter(Boolean).join('\n'), json: result }
 }
 
-function showMany(cases: Case[], judge: (call: ToolCall) => Result, { progress }: Terminal): Outcome {
+function showMany(cases: Case[], judge: (call: ToolCall) => CallDecision, { progress }: Terminal): Outcome {
   const results = cases.map(({ line, call, expect }) => {
     const result = judge(call)
     if (expect === undefined) return result

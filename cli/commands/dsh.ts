@@ -2,14 +2,14 @@ import { existsSync } from 'node:fs'
 import type { Invocation, Outcome } from '../command.ts'
 import { runAttached } from '../os/attached.ts'
 import { Failure } from '../os/failure.ts'
-import { bootedProfile } from '../profile/booted.ts'
 import { launchWarning } from '../profile/launch-warning.ts'
 import { appOf, isStockProfile, profileDir, speaksProtocol } from '../profile/locations.ts'
 import { readManifest } from '../profile/manifest.ts'
+import { needsMove } from '../profile/move-state.ts'
+import { bootedProfile } from '../profile/running.ts'
 import { type Dsh, dshCommand, dshEnvironment, findDsh } from '../runtime/dsh.ts'
 import { releaseLine } from '../runtime/install.ts'
 import { readRemembered } from '../runtime/remembered.ts'
-import { needsMove } from '../setup/move/traces.ts'
 
 /** A script or an editor shows nobody our stderr, and in a home that was set up its user counts on being governed. */
 function hidesWarnings(home: string, profile: string): boolean {

@@ -2,12 +2,12 @@ import { resolve } from 'node:path'
 import { printable } from '../../lib/printable.ts'
 import { supremeDir } from '../../lib/store/locations.ts'
 import type { Invocation, Outcome } from '../command.ts'
-import { policyConfigs } from '../profile/policy-configs.ts'
+import { writeOutput } from '../os/files.ts'
+import { policyConfigs } from '../profile/policy.ts'
 import { gatherReport } from '../report/gather.ts'
 import { reportPage } from '../report/page.ts'
 import { periodOf } from '../report/period.ts'
 import { reportText } from '../report/text.ts'
-import { writeOutput } from '../terminal/write-output.ts'
 
 export async function run({ flags, home, terminal }: Invocation<'report'>): Promise<Outcome> {
   const report = gatherReport({

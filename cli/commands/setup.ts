@@ -1,87 +1,27 @@
-import type { Line } from '../../lib/dsh/line.ts'
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
 import type { Invocation, Outcome } from '../command.ts'
-import { Failure, isFailure } from '../os/failure.ts'
-import { type Pack, readPack } from '../profile/bundle/pack.ts'
-import { runningDsh } from '../profile/running.ts'
+import { Failure } from '../os/failure.ts'
 import { withHomeLock } from '../profile/transaction.ts'
-import type { Dsh } from '../runtime/dsh.ts'
-import { lineInUse, releaseLine } from '../runtime/install.ts'
-import { type DshRequest, LINE_OF_SOURCE, provisionDsh } from '../runtime/provision/dsh.ts'
-import { readRemembered } from '../runtime/remembered.ts'
-import { grantDefaultRoutes, routeChecks } from '../setup/first-grant.ts'
-import { govern } from '../setup/govern.ts'
-import { installLauncher } from '../setup/launcher.ts'
-import { announceMove } from '../setup/move/consent.ts'
-import { Move } from '../setup/move/index.ts'
-import { needsMove } from '../setup/move/traces.ts'
-import { namedProfiles, planProfiles } from '../setup/plans.ts'
-import { remember } from '../setup/remember.ts'
-import { moveFindings, notReady, offeringPin, ready, toolFindings } from '../setup/report.ts'
-import { dshRequest } from '../setup/request.ts'
-import { hasFailure } from '../terminal/findings.ts'
+import type { DshRequest } from '../runtime/provision/dsh.ts'
+import { setUp } from '../setup/setup.ts'
 
-type Setup = Invocation<'setup'>
-
-/** Provisions a dsh. `differences` is set when that takes the home to another release line. */
-async function provision(request: DshRequest, from: Line | undefined, invocation: Setup) {
-  const announce = (to: Line) => (from && from !== to ? announceMove(from, to, invocation) : undefined)
-  // Before the download, unless only the clone can tell its line.
-  const { source, git } = request
-  const foreseen = source && !git?.ref && !git?.url ? LINE_OF_SOURCE[source] : undefined
-  const early = foreseen && (await announce(foreseen))
-  const provisioned = await provisionDsh(request)
-  return { provisioned, differences: foreseen ? early : await announce(releaseLine(provisioned.dsh)) }
-}
-
-/** Unless every profile is proven, the move is undone along with them. */
-async function governOn(dsh: Dsh, pack: Pack, move: Move | undefined, changesLine: boolean, invocation: Setup) {
-  try {
-    move?.prepare()
-    const plans = planProfiles(invocation, {
-      dshEntry: dsh.entry,
-      allGoverned: changesLine,
-      running: await runningDsh(invocation.home),
-    })
-    const governed = await govern(plans, dsh, pack, invocation, { changesLine })
-    if (hasFailure(governed.checks)) move?.undo()
-    return { plans, ...governed }
-  } catch (error) {
-    move?.undo()
-    if (!isFailure(error) || error.step !== 'bundle') throw error
-    throw new Failure(error.step, error.message, offeringPin(error.fix, dsh, invocation.home))
+/** What the flags of `setup` ask of provisioning. */
+function dshRequest({ flags, home, terminal }: Invocation<'setup'>): DshRequest {
+  const { dsh: named, pinned, source, 'upstream-url': url, 'upstream-ref': ref } = flags
+  if ((url || ref) && source !== 'git') {
+    throw new Failure('usage', '--upstream-url and --upstream-ref describe a clone.', 'Add --source git.')
   }
+  if (named && (pinned || source)) {
+    const other = pinned ? '--pinned' : `--source ${source}`
+    throw new Failure('usage', `--dsh and ${other} each choose a dsh.`, 'Leave one of them out.')
+  }
+  // The choice is remembered, so a local path must not depend on the present folder.
+  const git = { url: url && existsSync(url) ? resolve(url) : url, ref }
+  return { home, named, pinned, source, git, mayInstall: !flags['no-upstream-build'], progress: terminal.progress }
 }
 
-async function setUp(request: DshRequest, invocation: Setup): Promise<Outcome> {
-  const { home, flags } = invocation
-  const earlier = readRemembered(home)
-  const from = lineInUse(home)
-  // A mistake in the flags or the files should not cost a first-time user the whole download.
-  if (!earlier) planProfiles(invocation)
-  const { provisioned, differences } = await provision(request, from, invocation)
-  const { dsh } = provisioned
-  const pack = readPack()
-  const names = namedProfiles(invocation)
-  // The launcher may have moved the files already, and left the bundle and our rows as they were.
-  const changesLine = Boolean(differences || (earlier && (earlier.line ?? '0.1') !== releaseLine(dsh)))
-  const isMoving = differences || needsMove(home, releaseLine(dsh), names)
-  const move = isMoving ? new Move(home, dsh, { names, app: flags.app ?? 'web' }) : undefined
-  const { plans, routes, ...governed } = await governOn(dsh, pack, move, changesLine, invocation)
-  const tools = toolFindings(provisioned, earlier, { isFresh: !from && !flags.source })
-  if (hasFailure(governed.checks)) return notReady([...tools, ...governed.checks], dsh, invocation)
-
-  const launcher = await installLauncher(home, pack, dsh.node)
-  const freeOnly = flags['free-only'] || earlier?.freeOnly
-  const granted = earlier || freeOnly ? [] : grantDefaultRoutes(home, routes)
-  // This marks the first setup as finished, and makes the new dsh the home's.
-  remember(home, provisioned, freeOnly)
-  move?.finish()
-  const moved = moveFindings(dsh, move?.backupDir, differences)
-  const checks = [...tools, ...moved, ...governed.checks, ...routeChecks(home, routes, granted)]
-  return ready({ checks, dsh, plans, launcher, granted }, invocation)
-}
-
-export async function run(invocation: Setup): Promise<Outcome> {
+export async function run(invocation: Invocation<'setup'>): Promise<Outcome> {
   const request = dshRequest(invocation)
   return withHomeLock(invocation.home, invocation.terminal, () => setUp(request, invocation))
 }

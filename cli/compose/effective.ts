@@ -1,13 +1,17 @@
 import { isDeepStrictEqual } from 'node:util'
 import { PAGE_ROWS } from '../../lib/dsh/settings.ts'
+import { printable } from '../../lib/printable.ts'
 import { redact } from '../../lib/secrets/redact.ts'
 import type { Choices } from '../profile/choices.ts'
 import { type KeyPath, keyText, leaves, merge, valueAt } from '../profile/keys.ts'
 import { disabledBy, keyOrigin, type Origin, type Row } from '../profile/layers.ts'
 import { pluginSettings } from '../profile/plugin-configs.ts'
-import { placeText } from '../profile/problem.ts'
+import { fileLineText } from '../profile/problem.ts'
 import type { Profile } from '../profile/read.ts'
 import { chosenBy, sourcesOf } from '../profile/rows.ts'
+import { isExpression } from '../profile/yaml.ts'
+import { renderTable } from '../terminal/table.ts'
+import type { Terminal } from '../terminal/terminal.ts'
 
 /** Where a value came from: its layer and place, and the same in words. */
 export type Provenance = (Origin | { layer: 'default' }) & { source: string }
@@ -38,14 +42,14 @@ export function effectiveRows(profile: Profile, choices: Choices): EffectiveRow[
   function provenance(row: Row, field: KeyPath, origin: Origin | undefined): Provenance {
     if (!origin) return { layer: 'default', source: 'default' }
     if (origin.layer === 'bundle') return { ...origin, source: `bundle ${origin.bundle}` }
-    if (origin.layer !== 'supreme') return { ...origin, source: `${origin.layer} patch ${placeText(origin)}` }
+    if (origin.layer !== 'supreme') return { ...origin, source: `${origin.layer} patch ${fileLineText(origin)}` }
     const written = choices.written.findLast(({ id }) => id === row.id)
     const isEdited = written && !isDeepStrictEqual(valueAt(written, field), valueAt(row.entry, field))
     const path = [String(row.id), ...field.slice(1)]
     const wasPicked = choices.set.some((each) => each.picked && isDeepStrictEqual(each.path, path))
     if (isEdited ? PAGE_ROWS.has(row.id) : wasPicked) return { ...origin, source: "picked on dsh's page" }
-    if (isEdited) return { ...origin, source: `edited at ${placeText(origin)}` }
-    const inherited = row.origin.bundle ? `bundle ${row.origin.bundle}` : `--with, at ${placeText(origin)}`
+    if (isEdited) return { ...origin, source: `edited at ${fileLineText(origin)}` }
+    const inherited = row.origin.bundle ? `bundle ${row.origin.bundle}` : `--with, at ${fileLineText(origin)}`
     return { ...origin, source: chosenBy(sources, String(row.id), field) ?? inherited }
   }
 
@@ -68,4 +72,51 @@ export function effectiveRows(profile: Profile, choices: Choices): EffectiveRow[
       [row.origin, row.origins.config, row.origins.disabled].some((origin) => origin?.layer === 'supreme'),
   )
   return [...ours.map(({ row, config }) => describe(row, config)), ...others.map((row) => describe(row, {}))]
+}
+
+const VALUE_WIDTH = 44
+
+function valueText(value: unknown): string {
+  const text = isExpression(value)
+    ? `!!js ${value.__jsExpr}`
+    : typeof value === 'string'
+      ? value
+      : JSON.stringify(value)
+  return text.length > VALUE_WIDTH ? `${text.slice(0, VALUE_WIDTH - 3)}...` : text
+}
+
+interface ShownProfile {
+  name: string
+  composition: string | null
+  rows: EffectiveRow[]
+}
+
+const HEADER = ['Setting', 'Value', 'From']
+
+const linesOf = ({ rows }: ShownProfile) =>
+  rows.flatMap(({ id, enabled, origin, settings }) => [
+    { origin, cells: [id, enabled ? 'on' : 'off', origin.source] },
+    ...settings.map(({ key, value, origin }) => ({ origin, cells: [`${id}.${key}`, valueText(value), origin.source] })),
+  ])
+
+/** Most values are defaults, so those come first and once, and what was chosen is what stays on the screen. */
+export function renderSettings(profiles: readonly ShownProfile[], terminal: Terminal): string {
+  const defaults = new Map<string, string[]>()
+  const namesByBody = new Map<string, string[]>()
+  for (const profile of profiles) {
+    const chosen: string[][] = []
+    for (const { origin, cells } of linesOf(profile)) {
+      if (origin.layer === 'default') defaults.set(cells.join(), cells)
+      else chosen.push(cells)
+    }
+    const { name, composition } = profile
+    const body = `${composition ? `composition ${composition}` : 'no composition'}\n\n${renderTable(HEADER, chosen, terminal)}`
+    namesByBody.set(body, [...(namesByBody.get(body) ?? []), name])
+  }
+  const section = (title: string, body: string) => `${terminal.paint('bold', printable(title))}: ${body}`
+  const unchosen = `in force unless set below\n\n${renderTable(HEADER, [...defaults.values()], terminal)}`
+  return [
+    ...(defaults.size > 0 ? [section('Defaults', unchosen)] : []),
+    ...[...namesByBody].map(([body, names]) => section(names.join(', '), body)),
+  ].join('\n\n')
 }

@@ -7,7 +7,7 @@ import { readChoices } from '../profile/choices.ts'
 import { compositionOf, ownBundleLayers, stockComposition } from '../profile/compositions.ts'
 import { type Composed, composeLayers, type Origin } from '../profile/layers.ts'
 import { type PluginSettings, pluginSettings } from '../profile/plugin-configs.ts'
-import { placeText } from '../profile/problem.ts'
+import { fileLineText } from '../profile/problem.ts'
 import type { Profile } from '../profile/read.ts'
 import { isExpression } from '../profile/yaml.ts'
 import { type Answer, fail, skip } from '../terminal/findings.ts'
@@ -76,7 +76,7 @@ export function verdictIfOff({ profile, chosenOff }: Configured, plugin?: Plugin
   const choose =
     id === POLICY_ROW ? '' : ` To do without it: ${commandFor(profile, 'compose', '--set', `${id}.disabled=true`)}`
   return fail(
-    `${id} is disabled by ${layerText(disabledBy)}, at ${placeText(disabledBy)}.`,
+    `${id} is disabled by ${layerText(disabledBy)}, at ${fileLineText(disabledBy)}.`,
     `Take "disabled" out of that row.${choose}`,
   )
 }

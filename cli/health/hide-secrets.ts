@@ -2,7 +2,7 @@ import { credentialsFile, settingsFile } from '../../lib/dsh/boot-rows.ts'
 import { redact } from '../../lib/secrets/redact.ts'
 import type { DoctorContext } from '../doctor/context.ts'
 import { envValues } from '../doctor/home/settings.ts'
-import { readDocument } from '../profile/documents.ts'
+import { readDocument } from '../profile/read-file.ts'
 
 const SECRET_NAME = /(?:key|token|secret|password|passwd|credentials?|auth(?:orization)?|cookie)$/i
 /** Shorter values would blank out ordinary words. */

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { constants } from 'node:os'
 import { isatty } from 'node:tty'
-import { STOP_SIGNALS } from './signals.ts'
+import { STOP_SIGNALS } from './spawn.ts'
 
 /** Runs a program as if it had been started in our place: our streams, our signals, its exit code. */
 export async function runAttached(program: string, args: string[], env: NodeJS.ProcessEnv): Promise<number> {

@@ -1,6 +1,5 @@
 import { Failure } from './failure.ts'
-import { spawnTree } from './process-tree.ts'
-import { STOP_SIGNALS } from './signals.ts'
+import { STOP_SIGNALS, spawnTree } from './spawn.ts'
 
 export interface ChildOptions {
   cwd?: string
@@ -114,4 +113,10 @@ export async function runChild(
 export function describeEnding(name: string, { ending, output }: ChildResult, lines = 30): string {
   const tail = output.trim().split(/\r?\n/).slice(-lines).join('\n')
   return tail ? `${name} ${ending}:\n${tail}` : `${name} ${ending} and printed nothing.`
+}
+
+/** Like `Promise.all`, but a failure waits for the rest, so that nothing is still writing when the caller cleans up. */
+export async function allFinished<Value>(work: readonly Value[]): Promise<Awaited<Value>[]> {
+  await Promise.allSettled(work)
+  return Promise.all(work)
 }

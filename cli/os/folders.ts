@@ -1,4 +1,4 @@
-import { type Dirent, existsSync, readdirSync, realpathSync } from 'node:fs'
+import { type Dirent, existsSync, readdirSync, realpathSync, rmSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
 
 /** What a folder holds; nothing if it is absent or no folder. */
@@ -21,3 +21,5 @@ export function realPath(path: string): string {
   const existing = ancestry(path).find(existsSync)
   return existing ? join(realpathSync.native(existing), relative(existing, path)) : path
 }
+
+export const removeFolder = (folder: string): void => rmSync(folder, { recursive: true, force: true, maxRetries: 5 })

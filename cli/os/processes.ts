@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs'
 import { uptime } from 'node:os'
 import { join } from 'node:path'
+import { codeOf } from '../../lib/values.ts'
 import { runChild } from './child.ts'
 
 export interface ProcessInfo {
@@ -82,4 +83,13 @@ export async function listProcesses(wanted: RegExp): Promise<ProcessInfo[]> {
   if (process.platform === 'linux') return fromProc(wanted)
   const all = await (process.platform === 'win32' ? fromCim() : fromPs())
   return all.filter(({ args }) => wanted.test(args.join(' ')))
+}
+
+/** Another user's process refuses the signal, which shows that it is there. */
+export function hasEnded(pid: number): boolean {
+  try {
+    return !process.kill(pid, 0)
+  } catch (error) {
+    return codeOf(error) === 'ESRCH'
+  }
 }

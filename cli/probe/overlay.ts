@@ -12,9 +12,8 @@ import {
 import { packageRoot } from '../../lib/store/locations.ts'
 import { PACKAGE_NAME } from '../../lib/version.ts'
 import { isMapping } from '../profile/keys.ts'
-import { composeLayers, type Row } from '../profile/layers.ts'
+import { composeLayers, type Row, rowsOf, textAt } from '../profile/layers.ts'
 import type { Profile } from '../profile/read.ts'
-import { rowsOf, textAt } from '../profile/stock-rows.ts'
 import { type Assignment, PROBE_ROW } from './evidence.ts'
 
 /** A patch replaces a row's whole config, so the keys that stay are repeated. */

@@ -1,4 +1,4 @@
-import { allFinished } from '../os/all-finished.ts'
+import { allFinished } from '../os/child.ts'
 import { Failure } from '../os/failure.ts'
 import { type Finding, hasFailure } from '../terminal/findings.ts'
 import type { Terminal } from '../terminal/terminal.ts'

@@ -1,18 +1,19 @@
 import { existsSync, realpathSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
-import { LINE_MARKER, type Line } from '../../lib/dsh/line.ts'
+import type { Line } from '../../lib/dsh/line.ts'
 import { isRecord } from '../../lib/values.ts'
 import { PACKAGE_NAME } from '../../lib/version.ts'
-import { peekJson } from '../os/peek-json.ts'
+import { peekJson } from '../os/files.ts'
+import { findPackage } from '../runtime/packages.ts'
+import { lineOfDsh } from '../runtime/release-line.ts'
 import { valueAt } from './keys.ts'
-import { BASE_BUNDLE, isStockBundle } from './locations.ts'
+import { isStockBundle } from './locations.ts'
 import { type Manifest, manifestLine, readManifest } from './manifest.ts'
 import { type PatchFile, readPatchFile } from './patch-file.ts'
-import { fatalProblem, type Problem, placeText } from './problem.ts'
+import { fatalProblem, fileLineText, type Problem } from './problem.ts'
 
-export interface Bundle {
+export interface ProfileBundle {
   name: string
   /** Undefined when it is installed nowhere that dsh looks. */
   dir?: string
@@ -22,13 +23,6 @@ export interface Bundle {
   /** dsh 0.2 leaves out a bundle that has a problem, where 0.1 refuses to boot. */
   skipped?: true
 }
-
-/** The folder of the package that `name` means to code in the file `from`. */
-export const findPackage = (name: string, from: string): string | undefined =>
-  createRequire(from)
-    .resolve.paths(name)
-    ?.map((folder) => join(folder, name))
-    .find((folder) => existsSync(join(folder, 'package.json')))
 
 /** Profiles share the bundles inside dsh, which are the largest files we read and never change. */
 const stockFiles = new Map<string, PatchFile>()
@@ -46,9 +40,6 @@ export interface Host {
   line: Line
   version: string
 }
-
-export const lineOfDsh = (entry: string): Line =>
-  findPackage(LINE_MARKER, findPackage(BASE_BUNDLE, entry) ?? entry) ? '0.2' : '0.1'
 
 export function hostAt(dshEntry: string | undefined): Host | undefined {
   if (!dshEntry || !existsSync(dshEntry)) return undefined
@@ -70,7 +61,7 @@ function unmetRange({ json }: Manifest, profile: Manifest, version: string): str
 }
 
 /** Looks where dsh looks: in its own installation, then from the profile. */
-function loadBundle(name: string, profile: Manifest, host: Host | undefined): Bundle {
+function loadBundle(name: string, profile: Manifest, host: Host | undefined): ProfileBundle {
   const inDsh = host && findPackage(name, host.entry)
   const dir = inDsh ?? findPackage(name, profile.file)
   const listing = (kind: Problem['kind'], message: string, remedy: string) => {
@@ -105,7 +96,7 @@ function loadBundle(name: string, profile: Manifest, host: Host | undefined): Bu
   return bundle
 }
 
-export function readBundle(name: string, profile: Manifest, host?: Host): Bundle {
+export function readBundle(name: string, profile: Manifest, host?: Host): ProfileBundle {
   const bundle = loadBundle(name, profile, host)
   if (host?.line !== '0.2' || bundle.problems.length === 0) return bundle
   // No agent runs without ours, or without one of dsh's own.
@@ -118,7 +109,7 @@ export function readBundle(name: string, profile: Manifest, host?: Host): Bundle
 /** However many rows a bundle inserts again, that is one fault, and it is mended where the bundle is listed. */
 export function withOnePerBundle(
   problems: readonly Problem[],
-  bundles: readonly Bundle[],
+  bundles: readonly ProfileBundle[],
   profile: Manifest,
 ): Problem[] {
   const bundleOf = ({ kind, file }: Problem) =>
@@ -133,7 +124,7 @@ export function withOnePerBundle(
     const isListedTwice = bundles.filter((each) => each.name === name).length > 1
     const message = isListedTwice
       ? `bundle ${name} is listed twice, and so inserts ${rows} again.`
-      : `bundle ${name} inserts ${rows} again, at ${placeText(problem)}; ${placeText(problem.other ?? problem)} came first.`
+      : `bundle ${name} inserts ${rows} again, at ${fileLineText(problem)}; ${fileLineText(problem.other ?? problem)} came first.`
     const fix = `Keep only one of the two in "dsh.profile.bundles"${isListedTwice ? '' : `, or update ${name}`}.`
     return { ...problem, file: profile.file, line: manifestLine(profile, name), message, fix }
   })

@@ -6,7 +6,7 @@ import { ownRows } from './block.ts'
 import { keyText, leaves, valueAt } from './keys.ts'
 import { composeLayers, type Layer, type Row } from './layers.ts'
 import type { Patch } from './patch-file.ts'
-import { placeText } from './problem.ts'
+import { fileLineText } from './problem.ts'
 import type { Profile } from './read.ts'
 import { lineOf } from './yaml.ts'
 
@@ -17,7 +17,7 @@ export function editsInBlock({ patch }: Profile, written: readonly Patch[], rows
     .map((row) => ({
       id: 'edited',
       status: 'warn',
-      detail: `${placeText({ file: patch.file, line: lineOf(row) })}: our row ${row.id ?? 'insert'} was edited by hand. The next setup or compose writes it afresh, and keeps a backup.`,
+      detail: `${fileLineText({ file: patch.file, line: lineOf(row) })}: our row ${row.id ?? 'insert'} was edited by hand. The next setup or compose writes it afresh, and keeps a backup.`,
       fix: 'Make the change with --set, or in a row of your own below our block.',
     }))
 }
@@ -30,14 +30,14 @@ function replacedConfig(wanted: unknown, { id, entry, origins }: Row): Finding[]
       .join(', ')
   if (!origins.config || lost.length === 0) return []
   const effects = [keys(true) && `drops ${keys(true)}`, keys(false) && `changes ${keys(false)}`].filter(Boolean)
-  const detail = `${placeText(origins.config)}: this config replaces the whole of ours for ${id}, and ${effects.join(', and ')}.`
+  const detail = `${fileLineText(origins.config)}: this config replaces the whole of ours for ${id}, and ${effects.join(', and ')}.`
   const fix = 'Delete this config and give its keys to --set or --with, which merge key by key.'
   return [{ id: keys(true) ? 'dropped-keys' : 'overridden', status: 'warn', detail, fix }]
 }
 
 function switchedOver(wanted: unknown, { id, entry, origins }: Row): Finding[] {
   if (!origins.disabled || isDeepStrictEqual(wanted || false, entry.disabled || false)) return []
-  const detail = `${placeText(origins.disabled)}: this row turns ${id} ${entry.disabled ? 'off' : 'on'}, against what was chosen.`
+  const detail = `${fileLineText(origins.disabled)}: this row turns ${id} ${entry.disabled ? 'off' : 'on'}, against what was chosen.`
   const fix = `Delete it there, or choose the same: --set ${id}.disabled=${Boolean(entry.disabled)}`
   return [{ id: 'overridden', status: 'warn', detail, fix }]
 }

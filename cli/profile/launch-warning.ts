@@ -11,7 +11,7 @@ import { composeLayers, disabledBy, type Layer } from './layers.ts'
 import { patchPath, profileDir } from './locations.ts'
 import { readManifest } from './manifest.ts'
 import { readPatchFile } from './patch-file.ts'
-import { placeText, problemText } from './problem.ts'
+import { fileLineText, problemText } from './problem.ts'
 import { bundleLayers } from './read.ts'
 
 export interface LaunchWarning {
@@ -68,6 +68,9 @@ export function launchWarning(home: string, name: string): LaunchWarning | undef
   const policy = tree.byId.get(POLICY_ROW)
   const off = policy && disabledBy(policy)
   return (
-    off && { problem: `${noAgent} It is switched off at ${placeText(off)}.`, fix: 'Take "disabled" out of that row.' }
+    off && {
+      problem: `${noAgent} It is switched off at ${fileLineText(off)}.`,
+      fix: 'Take "disabled" out of that row.',
+    }
   )
 }

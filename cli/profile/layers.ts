@@ -1,3 +1,4 @@
+import { stockModule } from '../../lib/dsh/boot-rows.ts'
 import type { Line } from '../../lib/dsh/line.ts'
 import { SESSION_LOG_ROW } from '../../lib/dsh/settings.ts'
 import { suggest } from '../../lib/suggest.ts'
@@ -5,13 +6,13 @@ import { isRecord } from '../../lib/values.ts'
 import { PACKAGE_NAME } from '../../lib/version.ts'
 import { type KeyPath, keyText, leaves, valueAt } from './keys.ts'
 import type { Patch } from './patch-file.ts'
-import { type Place, type Problem, placeText } from './problem.ts'
+import { type FileLine, fileLineText, type Problem } from './problem.ts'
 import { isExpression, lineOf } from './yaml.ts'
 
 /** In the order that dsh applies them. `supreme` is our block at the top of the profile's patch file. */
 type LayerKind = 'bundle' | 'supreme' | 'profile' | 'home'
 
-export interface Origin extends Place {
+export interface Origin extends FileLine {
   layer: LayerKind
   /** The package, for a bundle's layer. */
   bundle?: string
@@ -64,8 +65,8 @@ function originIn({ layer, bundle, file }: Layer, patch: Patch, ...path: string[
 
 function report(
   tree: Composed,
-  { file, line }: Place,
-  problem: Omit<Problem, keyof Place | 'fatal'>,
+  { file, line }: FileLine,
+  problem: Omit<Problem, keyof FileLine | 'fatal'>,
   fatal = false,
 ): void {
   tree.problems.push({ ...problem, file, line, fatal })
@@ -80,7 +81,7 @@ function insertAgain(tree: Composed, first: Row, { id, origin }: Row): void {
     kind: 'duplicate-insert',
     subject: id,
     other: first.origin,
-    message: `row ${id} is inserted again; ${placeText(first.origin)} inserted it first.${outcome}`,
+    message: `row ${id} is inserted again; ${fileLineText(first.origin)} inserted it first.${outcome}`,
     fix: `Keep one insert. To change the row, write "- id: ${id}" without "insert".`,
   } as const
   report(tree, origin, problem, !replaces || (first.origin.bundle === PACKAGE_NAME && origin.bundle !== PACKAGE_NAME))
@@ -117,7 +118,7 @@ function reportDroppedKeys(tree: Composed, { id, entry, origins }: Row, config: 
     kind: 'dropped-keys',
     subject: id,
     other: origins.config,
-    message: `this config replaces the whole of ${id}'s from ${placeText(origins.config)}, and drops ${dropped.join(', ')}.`,
+    message: `this config replaces the whole of ${id}'s from ${fileLineText(origins.config)}, and drops ${dropped.join(', ')}.`,
     fix: 'Repeat those keys here, or delete this config and give its keys to "supreme compose --set", which merges.',
   })
 }
@@ -163,4 +164,17 @@ export function composeLayers(layers: readonly Layer[], line?: Line): Composed {
   const tree: Composed = { rows: [], byId: new Map(), problems: [], line }
   for (const layer of layers) for (const patch of layer.patches) applyPatch(tree, patch, layer)
   return tree
+}
+
+/** A profile's rows that load one of dsh's modules. Its bundles give the same module different ids. */
+export const rowsOf = ({ rows }: Pick<Composed, 'rows'>, module: string): Row[] =>
+  rows.filter(({ id, entry }) => id && entry.name === stockModule(module))
+
+export const enabledRowsOf = (profile: Pick<Composed, 'rows'>, module: string): Row[] =>
+  rowsOf(profile, module).filter((row) => !disabledBy(row))
+
+/** The value of a key of the row's config, if it is written as plain text. */
+export function textAt({ entry }: Row, key: string): string | undefined {
+  const value = valueAt(entry.config, [key])
+  return typeof value === 'string' ? value : undefined
 }

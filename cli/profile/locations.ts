@@ -6,9 +6,8 @@ import { supremeDir } from '../../lib/store/locations.ts'
 import { suggest } from '../../lib/suggest.ts'
 import { PACKAGE_NAME } from '../../lib/version.ts'
 import { Failure } from '../os/failure.ts'
+import { BASE_BUNDLE } from '../runtime/lock.ts'
 import { readManifest } from './manifest.ts'
-
-export const BASE_BUNDLE = '@deepseek-ai/dsh-base'
 
 /** The bundles of each profile that dsh creates by itself. The last of each is an app. */
 export const STOCK_BUNDLES = {

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { supremeDir } from '../../lib/store/locations.ts'
 import { Failure } from '../os/failure.ts'
-import { hasEnded } from '../os/pid.ts'
+import { hasEnded } from '../os/processes.ts'
 
 const HEARTBEAT_MS = 2000
 /** For a claim from another machine, or one whose pid has been reused. */

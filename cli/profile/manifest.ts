@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { isRecord, messageOf } from '../../lib/values.ts'
 import { fatalProblem, lineAt, type Problem } from './problem.ts'
-import { readSource } from './source.ts'
+import { readSource } from './read-file.ts'
 
 /** The package.json of a profile or of a bundle. */
 export interface Manifest {

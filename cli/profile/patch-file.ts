@@ -1,6 +1,6 @@
 import { isRecord } from '../../lib/values.ts'
 import { fatalProblem, lineAt, type Problem } from './problem.ts'
-import { readSource } from './source.ts'
+import { readSource } from './read-file.ts'
 import { lineOf, parseYaml, yamlError } from './yaml.ts'
 
 /** One item of a patch file: `insert` adds rows, anything else overrides fields of the row named by `id`. */

@@ -3,9 +3,9 @@ import { supremeCommand } from '../../lib/command-line.ts'
 import { OWN_SESSIONS } from '../../lib/dsh/settings.ts'
 import { POLICY_ROW } from '../../lib/policy-row.ts'
 import { PACKAGE_NAME } from '../../lib/version.ts'
-import type { CompositionName } from '../command-table.ts'
+import type { CompositionName } from '../../lib/vocabulary.ts'
 import { Failure } from '../os/failure.ts'
-import { readText } from '../os/read-text.ts'
+import { readText } from '../os/files.ts'
 import type { Finding } from '../terminal/findings.ts'
 import { ownRows, withBlock, withRowsAppended } from './block.ts'
 import { type Choices, choicesText, readChoices } from './choices.ts'
@@ -19,9 +19,9 @@ import { withoutUndonePicks, withPicks } from './picks.ts'
 import { pluginSettings } from './plugin-configs.ts'
 import { type Problem, problemFinding, problemText } from './problem.ts'
 import { type Profile, patchLayers } from './read.ts'
-import { type Request, revise } from './request.ts'
+import { readSource } from './read-file.ts'
+import { type ChoiceFlags, revise } from './request.ts'
 import { mergeRows, sourcesOf } from './rows.ts'
-import { readSource } from './source.ts'
 import { knowsAllRows, validateChoices } from './validate.ts'
 
 export interface Plan {
@@ -69,7 +69,7 @@ function startingPatch(profile: Profile): PatchFile {
 }
 
 /** Works out a change without making it. Throws a `Failure` rather than plan a profile that cannot boot. */
-export function planProfile(before: Profile, request: Request, { gated = true } = {}): Plan {
+export function planProfile(before: Profile, request: ChoiceFlags, { gated = true } = {}): Plan {
   const { home, name, manifest, homePatch } = before
   const unreadable = [manifest.problem, homePatch.problem].find((problem) => problem && problem.kind !== 'missing')
   if (unreadable) refuse(home, unreadable)

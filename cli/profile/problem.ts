@@ -1,6 +1,6 @@
 import type { Finding, Status } from '../terminal/findings.ts'
 
-export interface Place {
+export interface FileLine {
   file: string
   /** Counted from 1. Left out where the whole file is meant. */
   line?: number
@@ -25,7 +25,7 @@ export type ProblemKind =
   | 'invalid-config'
 
 /** Something wrong in a profile's files. Its message holds no excerpt of them, where a secret might be. */
-export interface Problem extends Place {
+export interface Problem extends FileLine {
   kind: ProblemKind
   /** Whether dsh refuses to boot over it. */
   fatal: boolean
@@ -34,14 +34,14 @@ export interface Problem extends Place {
   /** The row's id or the bundle's name. */
   subject?: string
   /** The other place involved: the first insert, or the config that was replaced. */
-  other?: Place & { layer?: string }
+  other?: FileLine & { layer?: string }
 }
 
-export const placeText = ({ file, line }: Place): string => (line ? `${file}:${line}` : file)
+export const fileLineText = ({ file, line }: FileLine): string => (line ? `${file}:${line}` : file)
 
-export const problemText = (problem: Problem): string => `${placeText(problem)}: ${problem.message}`
+export const problemText = (problem: Problem): string => `${fileLineText(problem)}: ${problem.message}`
 
-export const fatalProblem = (kind: ProblemKind, { file, line }: Place, message: string, fix: string): Problem => ({
+export const fatalProblem = (kind: ProblemKind, { file, line }: FileLine, message: string, fix: string): Problem => ({
   kind,
   fatal: true,
   file,

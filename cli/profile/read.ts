@@ -1,5 +1,5 @@
 import { PACKAGE_NAME } from '../../lib/version.ts'
-import { type Bundle, hostAt, readBundle, withOnePerBundle } from './bundles.ts'
+import { hostAt, type ProfileBundle, readBundle, withOnePerBundle } from './bundles.ts'
 import { type Composed, composeLayers, type Layer } from './layers.ts'
 import { type App, appOf, isStockProfile, patchPath, profileDir, STOCK_BUNDLES } from './locations.ts'
 import { type Manifest, readManifest } from './manifest.ts'
@@ -17,7 +17,7 @@ export interface Profile extends Composed {
   governed: boolean
   /** Undefined for a profile with none of dsh's apps. */
   app?: App
-  bundles: Bundle[]
+  bundles: ProfileBundle[]
   patch: PatchFile
   homePatch: PatchFile
   layers: Layer[]
@@ -44,7 +44,7 @@ export function patchLayers({ file, text = '', patches }: PatchFile): Layer[] {
   ]
 }
 
-export const bundleLayers = ({ name, patchFiles, skipped }: Omit<Bundle, 'problems'>): Layer[] =>
+export const bundleLayers = ({ name, patchFiles, skipped }: Omit<ProfileBundle, 'problems'>): Layer[] =>
   (skipped ? [] : patchFiles).map(({ file, patches }) => ({ layer: 'bundle', bundle: name, file, patches }))
 
 /** Never throws over what it finds in the files. */

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import { suggest } from '../../lib/suggest.ts'
-import type { CompositionName } from '../command-table.ts'
+import type { CompositionName } from '../../lib/vocabulary.ts'
 import { Failure } from '../os/failure.ts'
 import type { Finding } from '../terminal/findings.ts'
 import { parseAssignment, parseKey } from './assignment.ts'
@@ -10,7 +10,7 @@ import { readPatchFile } from './patch-file.ts'
 import { problemText } from './problem.ts'
 
 /** The flags that `setup` and `compose` share. */
-export interface Request {
+export interface ChoiceFlags {
   composition?: CompositionName
   with?: readonly string[]
   set?: readonly string[]
@@ -55,7 +55,7 @@ function readFiles(remembered: Choices['with'], named: readonly string[], warnin
 }
 
 /** The remembered choices with a request laid over them. */
-export function revise(remembered: Choices, request: Request): { choices: Choices; warnings: Finding[] } {
+export function revise(remembered: Choices, request: ChoiceFlags): { choices: Choices; warnings: Finding[] } {
   const warnings: Finding[] = []
   const kept = (request.unset ?? []).reduce((choices, name) => forget(choices, name, warnings), remembered)
   const choices = {

@@ -3,12 +3,12 @@ import { readComposition } from './compositions.ts'
 import { type KeyPath, merge, nest, valueAt } from './keys.ts'
 import { composeLayers, type Layer } from './layers.ts'
 import type { Patch } from './patch-file.ts'
-import { placeText } from './problem.ts'
+import { fileLineText } from './problem.ts'
 import { defaultEntries, shapeOf } from './shape.ts'
 import { lineOf } from './yaml.ts'
 
 /** One of the things that our rows are merged from. */
-export interface Source {
+export interface RowSource {
   kind: 'composition' | 'with' | 'set'
   /** The composition's name or the file's path. */
   name: string
@@ -25,25 +25,25 @@ function setPatch({ path: [id, ...keys], value }: Choices['set'][number]): Patch
 }
 
 /** Weakest first. */
-export const sourcesOf = (choices: Choices): Source[] => [
+export const sourcesOf = (choices: Choices): RowSource[] => [
   { kind: 'composition', name: choices.composition, patches: readComposition(choices.composition).patches },
-  ...choices.with.map(({ file, patches }): Source => ({ kind: 'with', name: file, patches })),
+  ...choices.with.map(({ file, patches }): RowSource => ({ kind: 'with', name: file, patches })),
   { kind: 'set', name: '', patches: choices.set.map(setPatch) },
 ]
 
 /** Which choice gave a field of a row its value, in words. */
-export function chosenBy(sources: readonly Source[], id: string, path: KeyPath): string | undefined {
+export function chosenBy(sources: readonly RowSource[], id: string, path: KeyPath): string | undefined {
   for (const { kind, name, patches } of sources.toReversed()) {
     const patch = patches.findLast((each) => each.id === id && valueAt(each, path) !== undefined)
     if (!patch) continue
-    if (kind === 'with') return `--with ${placeText({ file: name, line: lineOf(patch, path) })}`
+    if (kind === 'with') return `--with ${fileLineText({ file: name, line: lineOf(patch, path) })}`
     return kind === 'set' ? '--set' : `composition ${name}`
   }
   return undefined
 }
 
 /** dsh replaces a row's whole config, so each row that we write holds the bundle's keys too. */
-export function mergeRows(sources: readonly Source[], bundles: readonly Layer[]): Patch[] {
+export function mergeRows(sources: readonly RowSource[], bundles: readonly Layer[]): Patch[] {
   const patches = sources.flatMap((source) => source.patches)
   const inserts = patches.filter((patch) => patch.insert)
   const { byId } = composeLayers([...bundles, { layer: 'supreme', file: '', patches: inserts }])

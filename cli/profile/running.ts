@@ -1,10 +1,22 @@
 import { homedir } from 'node:os'
 import { resolve, win32 } from 'node:path'
+import { parseArgs } from 'node:util'
 import { PROBE_STATE_VARIABLE } from '../../lib/store/locations.ts'
 import { realPath } from '../os/folders.ts'
 import { listProcesses, type ProcessInfo } from '../os/processes.ts'
 import { EXECUTABLE_NAME } from '../runtime/executable.ts'
-import { bootedProfile } from './booted.ts'
+
+const BOOTS_NOTHING = /^(?:--(?:dump-[\w-]+|version|help)|-[Vh])$/
+
+/** The profile that dsh would boot, given these arguments. */
+export function bootedProfile(args: readonly string[]): string | undefined {
+  const [first] = args
+  if (first === 'plugin' || args.some((arg) => BOOTS_NOTHING.test(arg))) return undefined
+  // 0.2 takes any profile's name here, and 0.1 only `web`.
+  if (first && !first.startsWith('-')) return first
+  const { profile } = parseArgs({ args: [...args], options: { profile: { type: 'string' } }, strict: false }).values
+  return typeof profile === 'string' ? profile : undefined
+}
 
 export interface RunningDsh {
   pid: number

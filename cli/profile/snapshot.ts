@@ -12,8 +12,8 @@ import {
 } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { sha256 } from '../../lib/hash.ts'
-import { removeFolder } from '../os/staged-folder.ts'
-import { writeAtomic } from '../os/write-atomic.ts'
+import { writeAtomic } from '../os/files.ts'
+import { removeFolder } from '../os/folders.ts'
 
 /** How a path was before a change. */
 export type Snapshot = { path: string } & (

@@ -6,9 +6,9 @@ import type { Choices } from './choices.ts'
 import { compositionOf } from './compositions.ts'
 import { type Composed, composeLayers, type Layer } from './layers.ts'
 import { pluginSettings } from './plugin-configs.ts'
-import { placeText } from './problem.ts'
+import { fileLineText } from './problem.ts'
 import type { Profile } from './read.ts'
-import { chosenBy, fieldPath, type Source, sourcesOf } from './rows.ts'
+import { chosenBy, fieldPath, type RowSource, sourcesOf } from './rows.ts'
 import { isExpression } from './yaml.ts'
 
 const CORRECT_IT =
@@ -21,7 +21,7 @@ export const knowsAllRows = ({ bundles }: Profile): boolean =>
   bundles.every(({ name, patchFiles }) => name === PACKAGE_NAME || patchFiles.length > 0)
 
 /** A team's file may name rows that only some profiles have. That is left to a warning, unless the row is meant for us. */
-function refuseStrayRows(profile: Profile, tree: Composed, sources: readonly Source[]): void {
+function refuseStrayRows(profile: Profile, tree: Composed, sources: readonly RowSource[]): void {
   for (const { kind, subject = '', message, fix, other } of tree.problems.filter(({ file }) => !file)) {
     if (kind === 'duplicate-insert') {
       throw refusal(`A --with file inserts ${subject}, which ${other?.file || 'another'} inserts too.`, fix)
@@ -29,7 +29,10 @@ function refuseStrayRows(profile: Profile, tree: Composed, sources: readonly Sou
     const source = chosenBy(sources, subject, ['id']) ?? 'A --with file'
     const own = profile.byId.get(subject)?.origin
     if (kind === 'unmatched-id' && (own?.layer === 'profile' || own?.layer === 'home')) {
-      throw refusal(`${source}: ${subject} is your own row, which comes after ours.`, `Edit it at ${placeText(own)}.`)
+      throw refusal(
+        `${source}: ${subject} is your own row, which comes after ours.`,
+        `Edit it at ${fileLineText(own)}.`,
+      )
     }
     if (!subject || subject.startsWith('supreme') || (source === '--set' && knowsAllRows(profile))) {
       throw refusal(`${source}, in profile ${profile.name}: ${message}`, fix)
@@ -53,7 +56,7 @@ function settingProblems(tree: Composed, choices: Choices): string[] {
   return problems
 }
 
-function withSource(problem: string, sources: readonly Source[]): string {
+function withSource(problem: string, sources: readonly RowSource[]): string {
   const [id = '', ...keys] = parseKey(problem.slice(0, problem.indexOf(': '))).path
   const source = keys.map((_, depth) => chosenBy(sources, id, fieldPath(keys.slice(0, depth + 1)))).findLast(Boolean)
   return source ? `${problem} (from ${source})` : problem

@@ -85,4 +85,4 @@ export function gatherReport(query: Query) {
   }
 }
 
-export type Report = ReturnType<typeof gatherReport>
+export type UsageReport = ReturnType<typeof gatherReport>

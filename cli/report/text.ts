@@ -1,12 +1,12 @@
 import { printable } from '../../lib/printable.ts'
 import { renderTable } from '../terminal/table.ts'
 import type { Terminal } from '../terminal/terminal.ts'
-import type { Report } from './gather.ts'
+import type { UsageReport } from './gather.ts'
 import { headlines, notes, scopeOf, type Table, tablesOf } from './wording.ts'
 
 const MAX_ROWS = 10
 
-export function reportText(report: Report, terminal: Terminal): string {
+export function reportText(report: UsageReport, terminal: Terminal): string {
   const { paint } = terminal
   const section = ({ title, header, rows }: Table) => {
     const more = rows.length > MAX_ROWS ? [paint('dim', `and ${rows.length - MAX_ROWS} more in --json and --html`)] : []

@@ -1,6 +1,6 @@
 import { formatCount, formatPercent, formatUsd } from '../../lib/figures.ts'
 import { formatAmount } from '../../plugins/policy/cost/limits.ts'
-import type { Report } from './gather.ts'
+import type { UsageReport } from './gather.ts'
 import type { Spending } from './spending.ts'
 
 /** The report in words and tables, which the terminal and the page both show. */
@@ -22,12 +22,12 @@ const spendCells = (spent: Spending) => [
   rate(spent.cacheHitRate),
 ]
 
-export function scopeOf({ filter: { since, until, session } }: Report): string {
+export function scopeOf({ filter: { since, until, session } }: UsageReport): string {
   const parts = [since && `from ${minute(since)}`, until && `until ${minute(until)}`, session && `session ${session}`]
   return `${parts.filter(Boolean).join(', ') || 'all records'}; times in UTC`
 }
 
-export const headlines = ({ spend: { total }, stops, activity }: Report): [label: string, figure: string][] => [
+export const headlines = ({ spend: { total }, stops, activity }: UsageReport): [label: string, figure: string][] => [
   ['Spent', cost(total)],
   [
     'Tokens',
@@ -40,7 +40,7 @@ export const headlines = ({ spend: { total }, stops, activity }: Report): [label
 ]
 
 /** A day that misses the cache after one that hit it usually means that something now changes the prompt's start. */
-function cacheCollapse({ spend }: Report): string | undefined {
+function cacheCollapse({ spend }: UsageReport): string | undefined {
   const [before, last] = spend.byDay.filter(({ requests }) => requests >= 20).slice(-2)
   if (
     !before ||
@@ -52,7 +52,7 @@ function cacheCollapse({ spend }: Report): string | undefined {
   return `Cache hits fell from ${rate(before.cacheHitRate)} to ${rate(last.cacheHitRate)} on ${last.day}. Look for a plugin that puts changing text in the system prompt.`
 }
 
-export function notes(report: Report): string[] {
+export function notes(report: UsageReport): string[] {
   const { spend, activity, damagedLines, lostAuditRecords } = report
   const hasAudit = activity.turns + activity.modelCalls + activity.toolCalls > 0
   return [
@@ -69,7 +69,7 @@ export function notes(report: Report): string[] {
   ].filter((note) => typeof note === 'string')
 }
 
-export const tablesOf = ({ spend, budgets, stops, failures, latency, slowest }: Report) =>
+export const tablesOf = ({ spend, budgets, stops, failures, latency, slowest }: UsageReport) =>
   ({
     budgets: {
       title: 'Left today',

@@ -1,15 +1,15 @@
-/** dsh as pip installs it: one executable, and a Python script named `dsh` that starts it. */
-import { existsSync, readFileSync, realpathSync, renameSync, statSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs'
+import { basename, dirname, join, posix } from 'node:path'
 import { sha256 } from '../../lib/hash.ts'
-import { pathsIn } from '../os/folders.ts'
+import { pathsIn, removeFolder } from '../os/folders.ts'
 import { findOnPath, isProgram } from '../os/search-path.ts'
-import { childProcess } from '../os/spawning.ts'
-import { removeFolder, stagingBeside } from '../os/staged-folder.ts'
+import { childProcess } from '../os/spawn.ts'
+import { stagingBeside } from '../os/staged-folder.ts'
 import { PLATFORM } from './lock.ts'
 import { stampOf } from './node.ts'
-import { packedFiles, writeTree } from './packed-files.ts'
 import { runtimeFolder } from './runtime-folder.ts'
+
+/** dsh as pip installs it: one executable, and a Python script named `dsh` that starts it. */
 
 const MODULE = 'deepseek_harness_runtime'
 export const EXECUTABLE_NAME = /^deepseek-harness-sdk-runtime-[a-z]+-(?:x64|arm64)(?:\.exe)?$/
@@ -89,4 +89,50 @@ export function outlineOf(executable: string): string | undefined {
     if (!existsSync(folder)) throw error
   }
   return folder
+}
+
+/**
+ * pip's dsh is a Node single executable made by `pkg`. Two of its assets hold an ordinary tree of packages:
+ * an archive of all the files end to end, and a manifest of where each one lies in it.
+ */
+
+interface Manifest {
+  /** `/snapshot`, then the path of a file at the top of the tree. */
+  entrypoint: string
+  offsets: Record<string, [start: number, length: number]>
+  compression?: number
+}
+
+/** Node writes an asset as its name and then its bytes, each after its length in 64 bits. */
+function asset(executable: Buffer, name: string): Buffer | undefined {
+  const heading = Buffer.concat([Buffer.alloc(8), Buffer.from(name)])
+  heading.writeBigUInt64LE(BigInt(name.length))
+  const found = executable.lastIndexOf(heading)
+  const start = found + heading.length + 8
+  if (found < 0 || start > executable.length) return undefined
+  const length = Number(executable.readBigUInt64LE(start - 8))
+  return start + length <= executable.length ? executable.subarray(start, start + length) : undefined
+}
+
+/** The files in such an executable, by their paths in the tree. Undefined if it is packed in another way. */
+export function packedFiles(executable: Buffer): Map<string, Buffer> | undefined {
+  const [archive, listing] = ['__pkg_archive__', '__pkg_manifest__'].map((name) => asset(executable, name))
+  if (!archive || !listing) return undefined
+  const { entrypoint, offsets, compression }: Manifest = JSON.parse(listing.toString())
+  if (compression) return undefined
+  const top = `${posix.dirname(entrypoint).replace('/snapshot', '')}/`
+  const inTree = Object.entries(offsets).filter(([path]) => posix.normalize(path).startsWith(top))
+  return new Map(
+    inTree.map(([path, [start, length]]) => [path.slice(top.length), archive.subarray(start, start + length)]),
+  )
+}
+
+export function writeTree(folder: string, files: Iterable<[string, Buffer]>): void {
+  const made = new Set<string>()
+  for (const [path, bytes] of files) {
+    const file = join(folder, path)
+    if (!made.has(dirname(file))) mkdirSync(dirname(file), { recursive: true })
+    made.add(dirname(file))
+    writeFileSync(file, bytes)
+  }
 }

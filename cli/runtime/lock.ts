@@ -4,6 +4,7 @@ import type { Line } from '../../lib/dsh/line.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
 
 export const DSH_PACKAGE = '@deepseek-ai/dsh'
+export const BASE_BUNDLE = '@deepseek-ai/dsh-base'
 
 /** What a dsh release is made of. Its own ranges let the framework float to versions that it cannot boot on. */
 export interface Release {

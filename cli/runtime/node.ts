@@ -3,7 +3,7 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
 import { findOnPath, isProgram } from '../os/search-path.ts'
-import { childProcess } from '../os/spawning.ts'
+import { childProcess } from '../os/spawn.ts'
 import { readRemembered } from './remembered.ts'
 import { privateNodeFolder } from './runtime-folder.ts'
 

@@ -1,11 +1,10 @@
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
-import { spawnable } from '../os/process-tree.ts'
 import { findOnPath, isProgram, withPath } from '../os/search-path.ts'
-import { childProcess } from '../os/spawning.ts'
+import { childProcess, spawnable } from '../os/spawn.ts'
 import { readLock } from './lock.ts'
-import { packageBehind } from './package-behind.ts'
+import { packageBehind } from './packages.ts'
 import { privatePnpmFolder } from './runtime-folder.ts'
 
 export interface Pnpm {

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import type { Line } from '../../lib/dsh/line.ts'
 import { supremeDir } from '../../lib/store/locations.ts'
-import { peekJson } from '../os/peek-json.ts'
+import { peekJson } from '../os/files.ts'
 
 /** `named` by `--dsh` or DSH_UPSTREAM_ROOT, and `path`, are the user's own. `pinned` and `git` are ours. */
 export type DshSource = 'named' | 'path' | 'pinned' | 'git'

@@ -5,15 +5,14 @@ import { probeChecks } from '../health/boot.ts'
 import type { Evidence } from '../probe/evidence.ts'
 import { probeProfile } from '../probe/probe.ts'
 import { applyPlans } from '../profile/apply.ts'
-import { addApp, addBundle } from '../profile/bundle/add.ts'
-import type { Pack } from '../profile/bundle/pack.ts'
-import { keepTarball, removeUnusedTarballs } from '../profile/bundle/tarball.ts'
+import { addApp, addBundle } from '../profile/bundle/install.ts'
+import { keepTarball, type Pack, removeUnusedTarballs } from '../profile/bundle/pack.ts'
 import { gateOf } from '../profile/fail-closed.ts'
 import { valueAt } from '../profile/keys.ts'
 import { disabledBy } from '../profile/layers.ts'
 import { isStockProfile, profileDir } from '../profile/locations.ts'
 import type { Plan } from '../profile/plan.ts'
-import { placeText } from '../profile/problem.ts'
+import { fileLineText } from '../profile/problem.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { runningDsh } from '../profile/running.ts'
 import type { Dsh } from '../runtime/dsh.ts'
@@ -53,7 +52,9 @@ const uploadFindings = ({ after: { name, byId } }: Plan): Finding[] => {
     const detail = `Session-log upload is off; dsh would send the log with each request. To allow it: --set ${row.id}.enabled=true`
     return [{ ...check, detail }]
   }
-  return [{ ...check, detail: `Session-log upload is on, as set at ${placeText(row.origins.config ?? row.origin)}.` }]
+  return [
+    { ...check, detail: `Session-log upload is on, as set at ${fileLineText(row.origins.config ?? row.origin)}.` },
+  ]
 }
 
 /** Unless it has reloaded them, dsh has the bundles that it read at the start. */

@@ -3,12 +3,12 @@ import { supremeCommand } from '../../lib/command-line.ts'
 import type { Line } from '../../lib/dsh/line.ts'
 import type { Invocation } from '../command.ts'
 import { Failure } from '../os/failure.ts'
-import { installedFolder } from '../profile/bundle/dsh-plugin.ts'
+import { installedFolder } from '../profile/bundle/install.ts'
 import { gateOf } from '../profile/fail-closed.ts'
 import { type App, DEFAULT_PROFILES, isStockProfile, listProfiles, speaksProtocol } from '../profile/locations.ts'
 import { type Plan, planProfile } from '../profile/plan.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
-import type { Request } from '../profile/request.ts'
+import type { ChoiceFlags } from '../profile/request.ts'
 import type { RunningDsh } from '../profile/running.ts'
 
 export const namedProfiles = ({ flags }: Invocation<'setup'>): string[] => [
@@ -40,7 +40,7 @@ export function planProfiles(
   invocation: Invocation<'setup'>,
   { dshEntry, allGoverned, running = [] }: PlanOptions = {},
 ): Plan[] {
-  const plan = (profile: Profile, request: Request) =>
+  const plan = (profile: Profile, request: ChoiceFlags) =>
     planProfile(profile, request, { gated: !gateMustWait(profile, running) })
   const { home, flags } = invocation
   const names = namedProfiles(invocation)

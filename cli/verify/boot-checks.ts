@@ -10,7 +10,7 @@ import { PLANTED } from '../probe/evidence.ts'
 import { keyText, leaves, valueAt } from '../profile/keys.ts'
 import { keyOrigin } from '../profile/layers.ts'
 import type { PluginSettings } from '../profile/plugin-configs.ts'
-import { placeText } from '../profile/problem.ts'
+import { fileLineText } from '../profile/problem.ts'
 import { readRemembered } from '../runtime/remembered.ts'
 import { fail, pass, skip } from '../terminal/findings.ts'
 
@@ -35,7 +35,7 @@ const configArrives: Reading = {
     const lost = keys
       .filter(({ row, path, value }) => !isDeepStrictEqual(asJson(valueAt(evidence.configs[row], path)), asJson(value)))
       .map(({ row, path, origin }) => {
-        const detail = `${row}.${keyText(path)}${origin ? ` (${placeText(origin)})` : ''} did not arrive at its service.`
+        const detail = `${row}.${keyText(path)}${origin ? ` (${fileLineText(origin)})` : ''} did not arrive at its service.`
         return fail(detail, runFor(profile, 'setup'))
       })
     if (keys.length === 0) return skip('No key is configured.')

@@ -1,8 +1,8 @@
 import type { JsonSchema } from '@valibot/to-json-schema'
-import { COMPOSITIONS } from '../../cli/command-table.ts'
 import { stockComposition } from '../../cli/profile/compositions.ts'
 import { keyText, leaves } from '../../cli/profile/keys.ts'
 import { disabledBy } from '../../cli/profile/layers.ts'
+import { COMPOSITIONS } from '../../lib/vocabulary.ts'
 import { configSchemas, publishedSchemas } from './schemas.ts'
 
 const code = (value: unknown) => `\`${typeof value === 'string' && value ? value : JSON.stringify(value)}\``

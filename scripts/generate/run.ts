@@ -1,7 +1,7 @@
 // `npm run generate`: rewrites the config reference and schemas/ from the schemas in the code.
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { writeAtomic } from '../../cli/os/write-atomic.ts'
+import { writeAtomic } from '../../cli/os/files.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { generatedFiles } from './files.ts'
 

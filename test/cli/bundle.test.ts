@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { gunzipSync } from 'node:zlib'
 import { parseTar } from 'nanotar'
-import { shellSafe } from '../../cli/profile/bundle/dsh-plugin.ts'
+import { shellSafe } from '../../cli/profile/bundle/install.ts'
 import { readPack, tarballOf } from '../../cli/profile/bundle/pack.ts'
 
 test('the tarball holds every file of the package, and installs and builds nothing else', () => {

@@ -1,7 +1,7 @@
 import { type BootError, waiting } from '../../../lib/dsh/boot-output.ts'
 import { atFault, bootErrorsIn, gist, rowName } from '../../probe/boot-errors.ts'
 import type { Probe } from '../../probe/probe.ts'
-import { placeText } from '../../profile/problem.ts'
+import { fileLineText } from '../../profile/problem.ts'
 import { type Answer, fail } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
 import { floatedFix, floatedFramework, reinstallFix } from '../machine/programs.ts'
@@ -21,16 +21,16 @@ export function describeCause(context: ProfileContext, { row, change }: Omit<Sus
     const fix = origin.bundle
       ? `Update that bundle, or run: ${pluginCommand(context, 'remove', origin.bundle)}`
       : `Correct "${field}" there, or take it out.${field === 'config' ? ' It replaces the whole stock config.' : ''}`
-    return fail(`${named} ${what}${by} at ${placeText(origin)}, and ${harm}`, fix)
+    return fail(`${named} ${what}${by} at ${fileLineText(origin)}, and ${harm}`, fix)
   }
   const { bundle } = row.origin
   const config =
-    row.origins.config && !row.origins.config.bundle ? `Check its config at ${placeText(row.origins.config)}. ` : ''
+    row.origins.config && !row.origins.config.bundle ? `Check its config at ${fileLineText(row.origins.config)}. ` : ''
   const fix = bundle
     ? `Update ${bundle}, or run: ${pluginCommand(context, 'remove', bundle)}`
     : 'Mend the plugin, or take the row out.'
   return fail(
-    `${named}, from ${bundle ? `the bundle ${bundle} at ` : ''}${placeText(row.origin)}, ${harm}`,
+    `${named}, from ${bundle ? `the bundle ${bundle} at ` : ''}${fileLineText(row.origin)}, ${harm}`,
     config + fix,
   )
 }
@@ -89,7 +89,7 @@ function unexplained(context: ProfileContext, bootErrors: BootError[], detail: s
     .map((each) => (each.missing ? undefined : rowOf(context, each)))
     .find((row) => row && isOwnRow(row))
   if (ours) {
-    const place = placeText(ours.origins.config ?? ours.origin)
+    const place = fileLineText(ours.origins.config ?? ours.origin)
     return fail(
       detail,
       `Check the config of ${ours.id} at ${place}, or run: ${context.command('setup', '--profile', name)}`,
@@ -97,7 +97,7 @@ function unexplained(context: ProfileContext, bootErrors: BootError[], detail: s
   }
   const untried = rows.filter((row) => !row.id && isAddedRow(row))
   if (untried.length > 0) {
-    const places = untried.map(({ entry, origin }) => `${entry.name} at ${placeText(origin)}`).join(', ')
+    const places = untried.map(({ entry, origin }) => `${entry.name} at ${fileLineText(origin)}`).join(', ')
     return fail(
       `${detail} A row without an id cannot be ruled out: ${places}.`,
       'Take it out, or give it an id and run this again.',

@@ -4,11 +4,11 @@ import { commandLine } from '../../../lib/command-line.ts'
 import { CREDENTIALS_MODULE, credentialsFile } from '../../../lib/dsh/boot-rows.ts'
 import { isRecord } from '../../../lib/values.ts'
 import type { Check } from '../../health/check.ts'
-import { readDocument } from '../../profile/documents.ts'
 import { valueAt } from '../../profile/keys.ts'
-import { placeText, problemText } from '../../profile/problem.ts'
+import { enabledRowsOf } from '../../profile/layers.ts'
+import { fileLineText, problemText } from '../../profile/problem.ts'
 import type { Profile } from '../../profile/read.ts'
-import { enabledRowsOf } from '../../profile/stock-rows.ts'
+import { readDocument } from '../../profile/read-file.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { type Answer, blocker, orPass, pass, skip, warn } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
@@ -48,7 +48,7 @@ function entryFaults(file: string, entries: Record<string, unknown>): Answer[] {
   return Object.entries(entries).flatMap(([name, value]) => {
     if (NAME.test(name) && typeof value === 'string' && value) return []
     const cause = NAME.test(name) ? 'the value is empty or not text' : 'the name is not that of a variable'
-    const place = placeText({ file, line: lineOf(entries, [name]) })
+    const place = fileLineText({ file, line: lineOf(entries, [name]) })
     return blocker(`${place}: ${cause}.`, 'Write the line as NAME: "value", or delete it.')
   })
 }
@@ -58,7 +58,7 @@ function versionedFaults(
   file: string,
   values: Record<string, unknown>,
 ): Answer[] {
-  const at = (key: string) => placeText({ file, line: lineOf(values, [key]) })
+  const at = (key: string) => fileLineText({ file, line: lineOf(values, [key]) })
   const flatKey = Object.keys(values).find((key) => key !== 'version' && typeof values[key] === 'string')
   const mixed = `${at(flatKey ?? '')}: this flat key is mixed into the "version" and "refs" layout.`
   if (line === '0.1') {

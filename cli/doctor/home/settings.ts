@@ -4,10 +4,9 @@ import { parseEnv } from 'node:util'
 import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
 import { isShellOnly } from '../../../lib/dsh/env-file.ts'
 import type { Check } from '../../health/check.ts'
-import { readDocument } from '../../profile/documents.ts'
-import { placeText, problemText } from '../../profile/problem.ts'
-import { readSource } from '../../profile/source.ts'
-import { needsMove } from '../../setup/move/traces.ts'
+import { needsMove } from '../../profile/move-state.ts'
+import { fileLineText, problemText } from '../../profile/problem.ts'
+import { readDocument, readSource } from '../../profile/read-file.ts'
 import { type Answer, blocker, fail, orPass, pass, warn } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
 
@@ -58,7 +57,7 @@ function envFaults(file: string, { home, line }: DoctorContext): Answer[] {
   )
   // Node 20 takes a line of spaces for the start of the next name; dsh's Node does not.
   return Object.keys(parseEnv(text.replace(/^[ \t]+/gm, ''))).flatMap((name) => {
-    const place = placeText({ file, line: lines.indexOf(name.trim()) + 1 })
+    const place = fileLineText({ file, line: lines.indexOf(name.trim()) + 1 })
     if (name.startsWith('\uFEFF') && name.trim()) {
       return warn(`${place}: a byte order mark hides this variable from dsh.`, 'Save it as UTF-8 without a BOM.')
     }

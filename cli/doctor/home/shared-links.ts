@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import type { Check } from '../../health/check.ts'
 import { entriesOf } from '../../os/folders.ts'
-import { findPackage } from '../../profile/bundles.ts'
+import { findPackage } from '../../runtime/packages.ts'
 import { blocker } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
 import { moveAside } from '../repair/repair.ts'

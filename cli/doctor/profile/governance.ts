@@ -7,7 +7,7 @@ import type { Check } from '../../health/check.ts'
 import { gateOf, waitsForPolicy } from '../../profile/fail-closed.ts'
 import { disabledBy, type Origin } from '../../profile/layers.ts'
 import { isGoverned, wasSetUp } from '../../profile/locations.ts'
-import { placeText } from '../../profile/problem.ts'
+import { fileLineText } from '../../profile/problem.ts'
 import type { Profile } from '../../profile/read.ts'
 import { type Answer, blocker, orPass, skip, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
@@ -25,7 +25,7 @@ function ungoverned(context: ProfileContext): Answer {
   const { home, existing, profile, command } = context
   const unlisted = `${profile.manifest.file} no longer lists ${PACKAGE_NAME}: it was switched off or removed.`
   const gate = gateOf(profile)
-  if (gate) return blocker(`${unlisted} ${NO_AGENT} The row at ${placeText(gate)} sees to that.`, waysOn(context))
+  if (gate) return blocker(`${unlisted} ${NO_AGENT} The row at ${fileLineText(gate)} sees to that.`, waysOn(context))
   if (wasSetUp(home, profile.name)) return warn(`${unlisted} ${UNCHECKED}`, waysOn(context))
   const governed = existing.filter((name) => isGoverned(home, name))
   if (governed.length === 0) return skip('The profile does not have our bundle.')
@@ -53,7 +53,7 @@ function gateFaults({ profile, command }: ProfileContext): Answer[] {
   if (!entry || !origins?.inject) return []
   const detail = waitsForPolicy(entry)
     ? `No row of ${profile.patch.file} makes the agent loop wait for the policy, so agents would run unchecked if the bundle were lost.`
-    : `${placeText(origins.inject)}: the agent loop no longer waits for the policy, so it would run without one.`
+    : `${fileLineText(origins.inject)}: the agent loop no longer waits for the policy, so it would run without one.`
   return [warn(detail, setup)]
 }
 
@@ -66,7 +66,7 @@ export const governance: Check<ProfileContext> = {
     if (!profile.governed) return ungoverned(context)
     const off = policyDisabledBy(profile)
     if (off) {
-      const detail = `${placeText(off)}: row ${POLICY_ROW} is disabled, and without it no agent starts.`
+      const detail = `${fileLineText(off)}: row ${POLICY_ROW} is disabled, and without it no agent starts.`
       return blocker(detail, 'Take "disabled" out of that row.')
     }
     const settings = (await import('./plugin-configs.ts')).settingsOf(profile)

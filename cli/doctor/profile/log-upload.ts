@@ -1,10 +1,9 @@
 import { SESSION_LOG_ROW } from '../../../lib/dsh/settings.ts'
 import type { Check } from '../../health/check.ts'
 import { valueAt } from '../../profile/keys.ts'
-import { disabledBy, keyOrigin } from '../../profile/layers.ts'
-import { placeText } from '../../profile/problem.ts'
+import { disabledBy, enabledRowsOf, keyOrigin, textAt } from '../../profile/layers.ts'
+import { fileLineText } from '../../profile/problem.ts'
 import type { Profile } from '../../profile/read.ts'
-import { enabledRowsOf, textAt } from '../../profile/stock-rows.ts'
 import { type Answer, pass, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
 
@@ -21,7 +20,7 @@ function telemetryUpload(profile: Profile): Answer {
   if (!mode)
     return profile.line === '0.2' ? pass('A session log is uploaded only when you send feedback on it.') : STAYS
   const place = written && keyOrigin(row, ['mode'])
-  const detail = `Session logs are uploaded: row ${row.id} has the mode ${mode}, from ${place ? placeText(place) : 'DSH_TELEMETRY_MODE'}.`
+  const detail = `Session logs are uploaded: row ${row.id} has the mode ${mode}, from ${place ? fileLineText(place) : 'DSH_TELEMETRY_MODE'}.`
   return warn(detail, place ? 'Set that mode to DISABLED.' : 'Set DSH_TELEMETRY_MODE to DISABLED.')
 }
 
@@ -32,7 +31,7 @@ function requestUpload({ byId, patch }: Profile): Answer[] {
   const place = keyOrigin(row, ['enabled'])
   const fix =
     place && !place.bundle
-      ? `Set "enabled" to false at ${placeText(place)}.`
+      ? `Set "enabled" to false at ${fileLineText(place)}.`
       : `Add to ${patch.file}: - { id: ${row.id}, config: { enabled: false } }`
   return [warn(`Session logs are uploaded with model requests, by row ${row.id}.`, fix)]
 }

@@ -3,9 +3,9 @@ import { dirname, isAbsolute, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Check } from '../../health/check.ts'
 import { realPath } from '../../os/folders.ts'
-import { findPackage } from '../../profile/bundles.ts'
 import type { Row } from '../../profile/layers.ts'
-import { placeText } from '../../profile/problem.ts'
+import { fileLineText } from '../../profile/problem.ts'
+import { findPackage } from '../../runtime/packages.ts'
 import { blocker } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
 import { disableRow, isAddedRow, isStockPackage } from '../repair/repair.ts'
@@ -38,7 +38,7 @@ export const modules: Check<ProfileContext> = {
     const rows = context.profile.rows.filter((row) => isAddedRow(row) && !row.entry.disabled && !row.parent)
     return rows.flatMap((row) => {
       const [cause, fix] = moduleFault(context, row) ?? []
-      const detail = `${placeText(row.origin)}: row ${row.id ?? '(no id)'} ${cause}.`
+      const detail = `${fileLineText(row.origin)}: row ${row.id ?? '(no id)'} ${cause}.`
       return fix ? blocker(detail, fix, disableRow(context, row)) : []
     })
   },

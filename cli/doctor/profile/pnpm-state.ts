@@ -4,8 +4,8 @@ import { join } from 'node:path'
 import { isRecord } from '../../../lib/values.ts'
 import type { Check } from '../../health/check.ts'
 import { type ChildResult, runChild } from '../../os/child.ts'
-import { readDocument } from '../../profile/documents.ts'
-import { placeText, problemText } from '../../profile/problem.ts'
+import { fileLineText, problemText } from '../../profile/problem.ts'
+import { readDocument } from '../../profile/read-file.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { pnpmEnvironment } from '../../runtime/pnpm.ts'
 import { fail, orPass, skip, warn } from '../../terminal/findings.ts'
@@ -38,7 +38,7 @@ export const allowBuilds: Check<ProfileContext> = {
       .filter(([, verdict]) => typeof verdict !== 'boolean')
       .map(([name]) =>
         fail(
-          `${placeText({ file, line: lineOf(values, ['allowBuilds', name]) })}: allowBuilds.${name} is neither true nor false, so installs end in ERR_PNPM_IGNORED_BUILDS.`,
+          `${fileLineText({ file, line: lineOf(values, ['allowBuilds', name]) })}: allowBuilds.${name} is neither true nor false, so installs end in ERR_PNPM_IGNORED_BUILDS.`,
           `Decide for ${name}: write true if you trust its install script, false to do without it.`,
         ),
       )

@@ -5,10 +5,10 @@ import { supremeDir } from '../../../lib/store/locations.ts'
 import { permissionFor } from '../../../plugins/policy/cost/admission.ts'
 import { grantArguments, readGrants, startingCaps } from '../../../plugins/policy/cost/grants.ts'
 import { pricingOf } from '../../../plugins/policy/cost/prices.ts'
-import { readDocument } from '../../profile/documents.ts'
 import { merge, valueAt } from '../../profile/keys.ts'
 import { disabledBy } from '../../profile/layers.ts'
-import { placeText } from '../../profile/problem.ts'
+import { fileLineText } from '../../profile/problem.ts'
+import { readDocument } from '../../profile/read-file.ts'
 import { type Answer, fail, pass, warn } from '../../terminal/findings.ts'
 import type { BootedContext } from '../context.ts'
 import { policyOf } from './plugin-configs.ts'
@@ -25,7 +25,7 @@ function configuredRoute({ home, profile }: BootedContext): { route?: Route; sou
   const route = typeof provider === 'string' && typeof model === 'string' ? { provider, model } : undefined
   const origin = row?.origins.config
   if (picked || !origin) return { route, source: settingsFile(home) }
-  return { route, source: origin.bundle ? `the bundle ${origin.bundle}` : placeText(origin) }
+  return { route, source: origin.bundle ? `the bundle ${origin.bundle}` : fileLineText(origin) }
 }
 
 export function judgeRoute(subject: BootedContext): Answer | [] {

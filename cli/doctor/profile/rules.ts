@@ -1,7 +1,7 @@
 import { toolMatcher } from '../../../lib/match/tools.ts'
 import { POLICY_ROW } from '../../../lib/policy-row.ts'
 import type { Evidence } from '../../probe/evidence.ts'
-import { placeText } from '../../profile/problem.ts'
+import { fileLineText } from '../../profile/problem.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { type Answer, orPass, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
@@ -18,7 +18,7 @@ export function judgeRules({ profile, command }: ProfileContext, evidence: Evide
   const { entry, origins } = profile.byId.get(POLICY_ROW) ?? {}
   if (!config || evidence.tools.length === 0 || !origins?.config) return []
   const { file } = origins.config
-  const at = (...path: string[]) => placeText({ file, line: lineOf(entry?.config, path) })
+  const at = (...path: string[]) => fileLineText({ file, line: lineOf(entry?.config, path) })
   const unanswered = (what: string): Answer[] =>
     evidence.approval.answerable
       ? []

@@ -5,9 +5,8 @@ import { isRecord } from '../../../lib/values.ts'
 import type { Check } from '../../health/check.ts'
 import { entriesOf } from '../../os/folders.ts'
 import { valueAt } from '../../profile/keys.ts'
-import { disabledBy } from '../../profile/layers.ts'
-import { placeText } from '../../profile/problem.ts'
-import { enabledRowsOf, rowsOf, textAt } from '../../profile/stock-rows.ts'
+import { disabledBy, enabledRowsOf, rowsOf, textAt } from '../../profile/layers.ts'
+import { fileLineText } from '../../profile/problem.ts'
 import { isExpression } from '../../profile/yaml.ts'
 import { type Answer, blocker, fail, pass, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
@@ -20,7 +19,7 @@ function invalidKeys({ profile, line }: ProfileContext): Answer[] {
     enabledRowsOf(profile, module).flatMap(({ id, entry, origins }) => {
       const value = valueAt(entry.config, [key])
       if (!origins.config || isExpression(entry.config) || isExpression(value) || accepts(value)) return []
-      const detail = `${placeText(origins.config)}: row ${id} needs "${key}" (${expected}), and does not work without it.`
+      const detail = `${fileLineText(origins.config)}: row ${id} needs "${key}" (${expected}), and does not work without it.`
       return blocker(detail, `Give "${key}" there: this config replaces the whole stock one.`)
     }),
   )
@@ -30,7 +29,7 @@ const idleApps = ({ profile }: ProfileContext): Answer[] =>
   APP_MODULES.flatMap((module) => rowsOf(profile, module)).flatMap((row) => {
     const off = disabledBy(row)
     if (!off || off.bundle) return []
-    const detail = `${placeText(off)}: row ${row.id} is disabled, so the profile runs no task.`
+    const detail = `${fileLineText(off)}: row ${row.id} is disabled, so the profile runs no task.`
     return blocker(detail, 'Take "disabled" out of that row.')
   })
 
@@ -96,7 +95,7 @@ export const port: Check<ProfileContext> = {
     if (holder) return pass(`Port ${chosen} is in use, and this profile is running (process ${holder.pid}).`)
     const elsewhere = isStock
       ? `start on a free port: ${command('dsh', '--profile', profile.name, '--port', '0')}`
-      : `change the port at ${placeText(row.origins.config)}.`
+      : `change the port at ${fileLineText(row.origins.config)}.`
     return warn(`dsh cannot listen on port ${chosen} (${error}).`, `Stop the program that holds it, or ${elsewhere}`)
   },
 }

@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto'
-import { readdirSync, readFileSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { existsSync, readdirSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs'
+import { join, relative, sep } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { createTar } from 'nanotar'
-import { packageRoot } from '../../../lib/store/locations.ts'
+import { packageRoot, supremeDir } from '../../../lib/store/locations.ts'
 import { PACKAGE_NAME, VERSION } from '../../../lib/version.ts'
+import { writeAtomic } from '../../os/files.ts'
+import { listProfiles, profileDir } from '../locations.ts'
+import { readManifest } from '../manifest.ts'
 
 /** This package, as it is installed. */
 export interface Pack {
@@ -48,3 +51,27 @@ export const isUnpackedIn = ({ files }: Pack, folder: string): boolean =>
     const file = join(folder, path)
     return statSync(file, { throwIfNoEntry: false })?.size === data.length && data.equals(readFileSync(file))
   })
+
+const packagesFolder = (home: string) => join(supremeDir(home), 'packages')
+
+/** pnpm reads the tarball again whenever it changes a profile, so it stays in the home. Returns its path. */
+export function keepTarball(home: string, pack: Pack): string {
+  const file = join(packagesFolder(home), `${pack.id}.tgz`)
+  if (!existsSync(file)) writeAtomic(file, tarballOf(pack))
+  return file
+}
+
+/** Relative, so that the home can move, and so that its name never passes through dsh's unescaped Windows shell. */
+export const dependencyOn = (tarball: string, profileFolder: string): string =>
+  `file:${relative(realpathSync(profileFolder), realpathSync(tarball)).replaceAll(sep, '/')}`
+
+export function removeUnusedTarballs(home: string): void {
+  const folder = packagesFolder(home)
+  const manifests = listProfiles(home).map((name) => readManifest(profileDir(home, name)))
+  // A manifest that cannot be read may need any of them once it is repaired.
+  if (!existsSync(folder) || manifests.some(({ problem }) => problem && problem.kind !== 'missing')) return
+  const used = manifests.map(({ dependencies }) => String(dependencies[PACKAGE_NAME]))
+  for (const name of readdirSync(folder)) {
+    if (name.startsWith(PACKAGE_NAME) && !used.some((spec) => spec.endsWith(name))) rmSync(join(folder, name))
+  }
+}

@@ -2,12 +2,12 @@ import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import valid from 'semver/functions/valid.js'
 import { Failure } from '../../os/failure.ts'
-import { peekJson } from '../../os/peek-json.ts'
+import { peekJson } from '../../os/files.ts'
 import { findOnPath } from '../../os/search-path.ts'
-import { gitEnvironment } from '../clone.ts'
 import { type Pin, type Release, readLock } from '../lock.ts'
+import { gitEnvironment } from '../receipt.ts'
 import type { GitChoice } from '../remembered.ts'
-import { type Progress, runStep } from './step.ts'
+import { runStep, type ShowProgress } from './step.ts'
 
 const fix = 'Check --upstream-url and --upstream-ref, or leave out --source git.'
 const refusal = (problem: string) => new Failure('clone', problem, fix)
@@ -28,7 +28,7 @@ function releaseIn(clone: string): Release {
 }
 
 /** Clones one tag and reads its release. Without a tag of the user's choosing, only the pinned commit will do. */
-export async function cloneRelease(folder: string, choice: GitChoice, pin: Pin, progress: Progress) {
+export async function cloneRelease(folder: string, choice: GitChoice, pin: Pin, progress: ShowProgress) {
   const { url = readLock().repository, ref: tag = pin.tag } = choice
   const [program] = findOnPath('git')
   if (!program) throw new Failure('clone', 'git is not on PATH.', 'Install git, or leave out --source git.')

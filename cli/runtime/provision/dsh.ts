@@ -1,20 +1,18 @@
 import { existsSync } from 'node:fs'
 import { basename } from 'node:path'
 import type { Line } from '../../../lib/dsh/line.ts'
-import { allFinished } from '../../os/all-finished.ts'
-import { interruptible } from '../../os/child.ts'
+import { allFinished, interruptible } from '../../os/child.ts'
 import { Failure } from '../../os/failure.ts'
 import { stageFolder } from '../../os/staged-folder.ts'
-import { cloneFolder } from '../clone.ts'
 import { type Dsh, nodeRange } from '../dsh.ts'
 import { findInstall, type Install, installAt, isOurs, lineToInstall } from '../install.ts'
 import { pinOf, type Release, readLock, type WheelPin } from '../lock.ts'
 import { findPnpm, type Pnpm } from '../pnpm.ts'
-import { writeReceipt } from '../receipt.ts'
+import { cloneFolder, writeReceipt } from '../receipt.ts'
 import { type GitChoice, readRemembered } from '../remembered.ts'
 import { gitFolder, pinnedFolder } from '../runtime-folder.ts'
 import { cloneRelease } from './clone.ts'
-import type { Progress } from './step.ts'
+import type { ShowProgress } from './step.ts'
 import { forbidden, type Provisioning, provisionTools, type Tools } from './tools.ts'
 import { frozenTree, installTree, isReleaseOf, resolveTree } from './tree.ts'
 import { unpackWheel, wheelOf } from './wheel/index.ts'
@@ -41,13 +39,13 @@ export interface Provisioned {
 export const LINE_OF_SOURCE = { wheel: '0.2', git: '0.2', npm: '0.1' } as const
 
 /** The tools are installed while it is unpacked, and not sooner, so that a failed download leaves nothing. */
-async function installWheel(folder: string, pin: WheelPin, tools: () => Promise<Tools>, progress: Progress) {
+async function installWheel(folder: string, pin: WheelPin, tools: () => Promise<Tools>, progress: ShowProgress) {
   const wheel = wheelOf(pin)
   const bytes = await downloadWheel(wheel, progress)
   await interruptible(() => allFinished<unknown>([unpackWheel(folder, wheel, bytes, progress), tools()]))
 }
 
-async function installRelease(folder: string, release: Release, tools: () => Promise<Tools>, progress: Progress) {
+async function installRelease(folder: string, release: Release, tools: () => Promise<Tools>, progress: ShowProgress) {
   const lock = readLock()
   if (isReleaseOf(release, lock)) return installWheel(folder, lock, tools, progress)
   const { node, pnpm } = await tools()

@@ -1,16 +1,16 @@
 import { type ChildOptions, type ChildResult, describeEnding, runChild } from '../../os/child.ts'
 import { Failure } from '../../os/failure.ts'
 
-export type Progress = (message: string) => void
+export type ShowProgress = (message: string) => void
 
-export interface Step extends ChildOptions {
+export interface InstallStep extends ChildOptions {
   /** The id of the check that fails with it. */
   id: string
   /** The program, as a person would name it. */
   name: string
   /** What to do when its output shows no known cause. */
   fix: string
-  progress: Progress
+  progress: ShowProgress
 }
 
 const DEADLINE_MS = 15 * 60_000
@@ -41,13 +41,13 @@ const KNOWN_CAUSES: readonly [RegExp, string][] = [
 ]
 
 /** Why a step failed, in the child's own words, with the fix that its output calls for. */
-function stepFailure(step: Pick<Step, 'id' | 'name' | 'fix'>, result: ChildResult): Failure {
+function stepFailure(step: Pick<InstallStep, 'id' | 'name' | 'fix'>, result: ChildResult): Failure {
   const fix = KNOWN_CAUSES.find(([sign]) => sign.test(result.output))?.[1] ?? step.fix
   return new Failure(step.id, describeEnding(step.name, result), fix)
 }
 
 /** Runs a program that may take long, showing that it is alive. Returns its stdout; any other ending is a failure. */
-export async function runStep(command: string, args: string[], step: Step): Promise<string> {
+export async function runStep(command: string, args: string[], step: InstallStep): Promise<string> {
   let seconds = 0
   let latest = 'working'
   const heartbeat = setInterval(() => {

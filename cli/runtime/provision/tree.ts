@@ -5,12 +5,12 @@ import { packageRoot } from '../../../lib/store/locations.ts'
 import { Failure } from '../../os/failure.ts'
 import { DSH_PACKAGE, FROZEN_TREE, type Pin, type Release, type TreePin } from '../lock.ts'
 import { type Pnpm, pnpmEnvironment } from '../pnpm.ts'
-import { type Progress, runStep } from './step.ts'
+import { runStep, type ShowProgress } from './step.ts'
 
 export interface Installer {
   node: string
   pnpm: Pnpm
-  progress: Progress
+  progress: ShowProgress
 }
 
 export function writeProject(folder: string, { version, framework }: Release): void {

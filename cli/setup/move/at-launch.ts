@@ -1,10 +1,10 @@
+import { needsMove } from '../../profile/move-state.ts'
 import { withHomeLock } from '../../profile/transaction.ts'
 import { type Dsh, findDsh } from '../../runtime/dsh.ts'
 import { releaseLine } from '../../runtime/install.ts'
 import type { Terminal } from '../../terminal/terminal.ts'
 import { differencesOn, differencesText, movedText } from './differences.ts'
 import { Move } from './index.ts'
-import { needsMove } from './traces.ts'
 
 /** For someone who has changed their own dsh's release line and starts it before any `setup`. Returns the dsh to start. */
 export function moveAtLaunch(

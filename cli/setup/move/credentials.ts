@@ -4,8 +4,8 @@ import { credentialsFile } from '../../../lib/dsh/boot-rows.ts'
 import type { Line } from '../../../lib/dsh/line.ts'
 import { isRecord } from '../../../lib/values.ts'
 import { merge } from '../../profile/keys.ts'
-import { readMapping, type Steps } from './files.ts'
-import { setAsideFile } from './traces.ts'
+import { setAsideFile } from '../../profile/move-state.ts'
+import { type MoveEdits, readMapping } from './files.ts'
 
 /**
  * 0.1 reads `NAME: key` lines. 0.2 nests those under `refs`, beside a `version` and the `records` of sign-ins, and
@@ -24,7 +24,7 @@ export function readCredentials(home: string): { keys: Record<string, unknown>; 
   return { keys: isRecord(refs) ? refs : {}, rest }
 }
 
-export function credentialSteps(home: string, line: Line): Steps {
+export function credentialSteps(home: string, line: Line): MoveEdits {
   const [file, asideFile] = [credentialsFile(home), setAsideFile(home)]
   const { keys, rest } = readCredentials(home)
   const aside = merge(readMapping(asideFile), rest ?? {}) as object

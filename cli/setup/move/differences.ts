@@ -5,7 +5,7 @@ import { DEEPSEEK_ROW, importedSettingsFile, isDeepSeeksOwn } from '../../../lib
 import { entriesOf } from '../../os/folders.ts'
 import { valueAt } from '../../profile/keys.ts'
 import { listProfiles, speaksProtocol } from '../../profile/locations.ts'
-import { placeText } from '../../profile/problem.ts'
+import { fileLineText } from '../../profile/problem.ts'
 import { type Profile, readProfile } from '../../profile/read.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { readCredentials } from './credentials.ts'
@@ -123,7 +123,7 @@ export function differencesOn(line: Line, home: string): string[] {
       .flatMap(({ file, patches }) =>
         patches.flatMap((row) => {
           const value = row.id === id && valueAt(row.config, [key])
-          return value ? { value, place: placeText({ file, line: lineOf(row.config, [key]) }) } : []
+          return value ? { value, place: fileLineText({ file, line: lineOf(row.config, [key]) }) } : []
         }),
       )
   return (line === '0.2' ? TO_NEWER : TO_OLDER).flatMap((difference) => difference({ home, profiles, inRows }))

@@ -3,9 +3,9 @@ import { dirname, join, relative } from 'node:path'
 import { sha256 } from '../../../lib/hash.ts'
 import { supremeDir } from '../../../lib/store/locations.ts'
 import { Failure } from '../../os/failure.ts'
-import { writeAtomic } from '../../os/write-atomic.ts'
-import { readDocument } from '../../profile/documents.ts'
+import { writeAtomic } from '../../os/files.ts'
 import { problemText } from '../../profile/problem.ts'
+import { readDocument } from '../../profile/read-file.ts'
 import { ABSENT, digestOf, restore, type Snapshot, takeSnapshot } from '../../profile/snapshot.ts'
 
 /** A file's new contents. Left out, the file is deleted. */
@@ -18,7 +18,7 @@ export interface Edit {
  * The edits of a move. The `first` leave the home good for both release lines, and the `last` are made once the new
  * dsh is the home's. A move is planned from the files alone, so one that was killed is simply planned again.
  */
-export interface Steps {
+export interface MoveEdits {
   first: Edit[]
   last: Edit[]
 }

@@ -3,9 +3,9 @@ import type { Line } from '../../../lib/dsh/line.ts'
 import { type App, listProfiles } from '../../profile/locations.ts'
 import { type Profile, readProfile } from '../../profile/read.ts'
 import { type Install, releaseLine } from '../../runtime/install.ts'
-import { lineOfCredentials } from '../../runtime/line-traces.ts'
+import { lineOfCredentials } from '../../runtime/release-line.ts'
 import { credentialSteps } from './credentials.ts'
-import { Editor, type Steps } from './files.ts'
+import { Editor, type MoveEdits } from './files.ts'
 import { withoutOldNames } from './rows.ts'
 import { editOf, rowsToSettings, settingsToRows } from './settings.ts'
 
@@ -57,7 +57,7 @@ export class Move {
     this.#editor.undo()
   }
 
-  #plan(): Steps[] {
+  #plan(): MoveEdits[] {
     const moveSettings = this.#line === '0.2' ? settingsToRows : rowsToSettings
     return [credentialSteps(this.#home, this.#line), moveSettings(this.#home, this.#read())]
   }

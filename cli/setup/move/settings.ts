@@ -3,10 +3,11 @@ import { dump } from 'js-yaml'
 import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
 import { configsOfSection, importedSettingsFile } from '../../../lib/dsh/settings.ts'
 import { withRowsAppended } from '../../profile/block.ts'
+import { carriedFile, readCarried, wasCarried } from '../../profile/move-state.ts'
 import type { Patch, PatchFile } from '../../profile/patch-file.ts'
 import type { Profile } from '../../profile/read.ts'
 import { readCredentials } from './credentials.ts'
-import { type Edit, readMapping, type Steps } from './files.ts'
+import { type Edit, type MoveEdits, readMapping } from './files.ts'
 import {
   changedConfigs,
   digestOf,
@@ -17,7 +18,6 @@ import {
   storedKeyRows,
   withoutRows,
 } from './rows.ts'
-import { carriedFile, readCarried, wasCarried } from './traces.ts'
 
 /** 0.1 keeps settings in `settings.yaml`, for all profiles. 0.2 keeps them as rows in each profile's patch file. */
 
@@ -33,7 +33,7 @@ function textOf(sections: Sections, files: readonly string[]): string | Buffer {
 }
 
 /** Gives every profile the settings as rows. Left to itself, 0.2 gives them only to the first that boots, too late. */
-export function settingsToRows(home: string, profiles: readonly Profile[]): Steps {
+export function settingsToRows(home: string, profiles: readonly Profile[]): MoveEdits {
   const [file, importedFile] = [settingsFile(home), importedSettingsFile(home)]
   const [current, imported] = [readMapping(file), readMapping(importedFile)]
   const keyNames = Object.keys(readCredentials(home).keys)
@@ -60,7 +60,7 @@ export function settingsToRows(home: string, profiles: readonly Profile[]): Step
 }
 
 /** Brings `settings.yaml` back in place of its rows. A section that was changed on 0.2 stays as rows: it would hide them. */
-export function rowsToSettings(home: string, profiles: readonly Profile[]): Steps {
+export function rowsToSettings(home: string, profiles: readonly Profile[]): MoveEdits {
   const [file, importedFile] = [settingsFile(home), importedSettingsFile(home)]
   const imported = Object.entries(readMapping(importedFile))
   const carried = readCarried(home)
@@ -78,7 +78,7 @@ export function rowsToSettings(home: string, profiles: readonly Profile[]): Step
       withoutRows(patch, (row) => digests.includes(digestOf(row)) && !staying.has(String(row.id))),
     )
 
-  const steps: Steps = { first: [], last: [] }
+  const steps: MoveEdits = { first: [], last: [] }
   for (const profile of profiles) {
     const lacking = isCarried(profile) ? [] : changedConfigs(profile, Object.fromEntries(changed), {})
     steps.first.push(

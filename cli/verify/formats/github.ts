@@ -2,7 +2,7 @@ import { appendFileSync } from 'node:fs'
 import { isAbsolute, relative } from 'node:path'
 import { printable } from '../../../lib/printable.ts'
 import { messageOf } from '../../../lib/values.ts'
-import { placeText } from '../../profile/problem.ts'
+import { fileLineText } from '../../profile/problem.ts'
 import type { Terminal } from '../../terminal/terminal.ts'
 import type { Report } from '../report.ts'
 
@@ -25,7 +25,7 @@ function inRepository(file: string): string | undefined {
 export function annotations({ checks, findings, strict }: Report): string {
   const located = findings.map(({ gate, severity, file, line, message, fix }) => {
     const path = inRepository(file)
-    const where = path ? '' : `${placeText({ file, line })}: `
+    const where = path ? '' : `${fileLineText({ file, line })}: `
     return annotation(
       strict || severity === 'fail',
       { file: path, line: path && line, title: gate },

@@ -1,10 +1,9 @@
 import { homedir } from 'node:os'
 import { basename } from 'node:path'
 import { judgeCommand, type Place, placeOf } from '../../../lib/command-guard/index.ts'
-import { keyOrigin } from '../../profile/layers.ts'
-import { placeText } from '../../profile/problem.ts'
-import { readSource } from '../../profile/source.ts'
-import { enabledRowsOf, textAt } from '../../profile/stock-rows.ts'
+import { enabledRowsOf, keyOrigin, textAt } from '../../profile/layers.ts'
+import { fileLineText } from '../../profile/problem.ts'
+import { readSource } from '../../profile/read-file.ts'
 import { type Answer, type Finding, pass, skip } from '../../terminal/findings.ts'
 import type { SurfaceFinding } from '../report.ts'
 import { type Located, passagesOf } from './passages.ts'
@@ -73,7 +72,7 @@ function verdictOn(findings: readonly SurfaceFinding[], files: number, caveat: s
     return files > 0
       ? pass(`Nothing found in ${files} place(s).${caveat}`)
       : skip('There is nothing of this kind to audit.')
-  const shown = worstFirst.slice(0, SHOWN_FINDINGS).map((finding) => `${placeText(finding)}: ${finding.message}`)
+  const shown = worstFirst.slice(0, SHOWN_FINDINGS).map((finding) => `${fileLineText(finding)}: ${finding.message}`)
   if (findings.length > shown.length) shown.push(`And ${findings.length - shown.length} more, which --json lists.`)
   return {
     status: worst.severity,

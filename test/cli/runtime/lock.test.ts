@@ -3,7 +3,7 @@ import { test } from 'node:test'
 import { satisfies } from 'semver'
 import { parse } from 'yaml'
 import { readLock } from '../../../cli/runtime/lock.ts'
-import { pinnedTools } from '../../../cli/runtime/provision/npm-package.ts'
+import { pinnedTools } from '../../../cli/runtime/provision/tools.ts'
 import { frozenTree } from '../../../cli/runtime/provision/tree.ts'
 
 const lock = readLock()

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { findPackage } from '../../../cli/profile/bundles.ts'
+import { findPackage } from '../../../cli/runtime/packages.ts'
 import { homeAt } from '../../rig/home.ts'
 import { type RunOptions, supremeJson } from '../../rig/process.ts'
 import { runtime, runtimeEnv, SOURCE } from '../../rig/runtime.ts'

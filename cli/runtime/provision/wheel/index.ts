@@ -1,11 +1,10 @@
 /** Turns DeepSeek's wheel into an ordinary install. Nothing in it is run, so this needs no Python and no Node. */
 import { basename, join } from 'node:path'
-import { allFinished } from '../../../os/all-finished.ts'
-import { EXECUTABLE_NAME } from '../../executable.ts'
+import { allFinished } from '../../../os/child.ts'
+import { EXECUTABLE_NAME, packedFiles, writeTree } from '../../executable.ts'
 import { PLATFORM, type Wheel, type WheelPin } from '../../lock.ts'
-import { packedFiles, writeTree } from '../../packed-files.ts'
-import { installPackage } from '../npm-package.ts'
-import type { Progress } from '../step.ts'
+import type { ShowProgress } from '../step.ts'
+import { installPackage } from '../tools.ts'
 import { OTHER_SOURCE, wheelFailure } from './package-index.ts'
 import { repair } from './repairs.ts'
 import { zipEntries } from './zip.ts'
@@ -43,7 +42,7 @@ export async function openWheel(wheel: Wheel, bytes: Buffer) {
 }
 
 /** Fills `folder` from a wheel that has matched its hash. */
-export async function unpackWheel(folder: string, wheel: Wheel, bytes: Buffer, progress: Progress): Promise<void> {
+export async function unpackWheel(folder: string, wheel: Wheel, bytes: Buffer, progress: ShowProgress): Promise<void> {
   progress('Unpacking it (about 220 MB, once)')
   const fix = `Check that your npm registry has ${wheel.native?.name}, then run this again.\n${OTHER_SOURCE}`
   const fetching = wheel.native && installPackage(`${folder}-native`, wheel.native, { id: 'dsh', fix, progress })

@@ -5,7 +5,7 @@ import { messageOf } from '../../../../lib/values.ts'
 import { interruptible } from '../../../os/child.ts'
 import { Failure } from '../../../os/failure.ts'
 import type { Wheel } from '../../lock.ts'
-import type { Progress } from '../step.ts'
+import type { ShowProgress } from '../step.ts'
 import { type GetOptions, get } from './http.ts'
 
 export interface Listed {
@@ -69,7 +69,7 @@ export async function listWheels(): Promise<Listed[]> {
     })
 }
 
-function reporter(progress: Progress): GetOptions['onBytes'] {
+function reporter(progress: ShowProgress): GetOptions['onBytes'] {
   const mb = (bytes: number) => Math.round(bytes / 1e6)
   let shownAt = performance.now()
   return (received, total) => {
@@ -80,7 +80,7 @@ function reporter(progress: Progress): GetOptions['onBytes'] {
 }
 
 /** The bytes of a wheel, once they have matched its pinned hash. */
-export async function downloadWheel({ name, sha256: pinned }: Wheel, progress: Progress): Promise<Buffer> {
+export async function downloadWheel({ name, sha256: pinned }: Wheel, progress: ShowProgress): Promise<Buffer> {
   const listed = (await listWheels()).find((each) => each.name === name)
   if (!listed) {
     throw wheelFailure(

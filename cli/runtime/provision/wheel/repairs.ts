@@ -2,8 +2,8 @@
 import { chmodSync, cpSync, existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isProgram } from '../../../os/search-path.ts'
+import { writeTree } from '../../executable.ts'
 import { PLATFORM } from '../../lock.ts'
-import { writeTree } from '../../packed-files.ts'
 import { wheelFailure } from './package-index.ts'
 
 /** What there is to repair with. */

@@ -1,7 +1,12 @@
 import type { ChildProcess, SpawnOptions } from 'node:child_process'
 import { join } from 'node:path'
 import { commandLine } from '../../lib/command-line.ts'
-import { childProcess } from './spawning.ts'
+
+/** How a person, a supervisor or a closing terminal asks a process to stop. */
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+
+/** Loaded on first use: it brings Node's network modules along, which a command that starts nothing never needs. */
+export const childProcess = () => process.getBuiltinModule('node:child_process')
 
 const WINDOWS = process.platform === 'win32'
 

@@ -1,8 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { credentialsFile } from '../../lib/dsh/boot-rows.ts'
-import type { Line } from '../../lib/dsh/line.ts'
+import { LINE_MARKER, type Line } from '../../lib/dsh/line.ts'
 import { entriesOf, pathsIn } from '../os/folders.ts'
+import { BASE_BUNDLE } from './lock.ts'
+import { findPackage } from './packages.ts'
 
 type Trace = (home: string) => boolean
 
@@ -43,3 +45,6 @@ const TRACES: readonly [Line, Trace][] = [
 
 /** The line that left its files in a home, if one did. */
 export const lineOfTraces = (home: string): Line | undefined => TRACES.find(([, isIn]) => isIn(home))?.[0]
+
+export const lineOfDsh = (entry: string): Line =>
+  findPackage(LINE_MARKER, findPackage(BASE_BUNDLE, entry) ?? entry) ? '0.2' : '0.1'

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { credentialsFile, settingsFile } from '../../../lib/dsh/boot-rows.ts'
-import type { Line } from '../../../lib/dsh/line.ts'
-import { importedSettingsFile } from '../../../lib/dsh/settings.ts'
-import { supremeDir } from '../../../lib/store/locations.ts'
-import { peekJson } from '../../os/peek-json.ts'
-import { patchPath, profileDir } from '../../profile/locations.ts'
-import { lineOfCredentials } from '../../runtime/line-traces.ts'
-import { readRemembered } from '../../runtime/remembered.ts'
+import { credentialsFile, settingsFile } from '../../lib/dsh/boot-rows.ts'
+import type { Line } from '../../lib/dsh/line.ts'
+import { importedSettingsFile } from '../../lib/dsh/settings.ts'
+import { supremeDir } from '../../lib/store/locations.ts'
+import { peekJson } from '../os/files.ts'
+import { lineOfCredentials } from '../runtime/release-line.ts'
+import { readRemembered } from '../runtime/remembered.ts'
+import { patchPath, profileDir } from './locations.ts'
 
 /** Kept while a home that came from 0.1 is on 0.2. */
 export interface Carried {

@@ -1,6 +1,7 @@
-import { readFileSync, statSync } from 'node:fs'
-import { codeOf, messageOf } from '../../lib/values.ts'
+import { existsSync, readFileSync, statSync } from 'node:fs'
+import { codeOf, isRecord, messageOf } from '../../lib/values.ts'
 import { fatalProblem, type Problem } from './problem.ts'
+import { parseYaml, yamlError } from './yaml.ts'
 
 const MAX_MIB = 16
 
@@ -22,4 +23,30 @@ export function readSource(file: string): string | Problem {
     return fatalProblem('utf-16', { file, line: 1 }, 'it is saved as UTF-16, and dsh reads only UTF-8.', fix)
   }
   return bytes.toString()
+}
+
+interface Document {
+  /** Empty when the file is absent or has a problem. */
+  values: Record<string, unknown>
+  problem?: Problem
+}
+
+/** A YAML mapping of the home. These hold keys, so a problem gives the line and not a word of the file. */
+export function readDocument(file: string): Document {
+  const text = existsSync(file) ? readSource(file) : ''
+  if (typeof text !== 'string') return { values: {}, problem: text }
+  try {
+    const values = parseYaml(text) ?? {}
+    if (isRecord(values)) return { values }
+    const problem = fatalProblem(
+      'shape',
+      { file, line: 1 },
+      'it is not a mapping.',
+      'Write each line as "NAME: value".',
+    )
+    return { values: {}, problem }
+  } catch (error) {
+    const place = { file, line: yamlError(error).line }
+    return { values: {}, problem: fatalProblem('syntax', place, 'it is not valid YAML.', 'Correct the YAML there.') }
+  }
 }

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { dirname, join, resolve } from 'node:path'
 import { isRecord } from '../../lib/values.ts'
-import { peekJson } from '../os/peek-json.ts'
+import { peekJson } from '../os/files.ts'
 
 export interface InstalledPackage {
   /** Its real folder. */
@@ -41,3 +42,10 @@ export function packageBehind(command: string, name: string): InstalledPackage |
   const owner = (script: string) => packageAt(dirname(dirname(realpathSync(script))), name)
   return owner(command) ?? shimTargets(realpathSync(command)).map(owner).find(Boolean)
 }
+
+/** The folder of the package that `name` means to code in the file `from`. */
+export const findPackage = (name: string, from: string): string | undefined =>
+  createRequire(from)
+    .resolve.paths(name)
+    ?.map((folder) => join(folder, name))
+    .find((folder) => existsSync(join(folder, 'package.json')))

@@ -1,0 +1,119 @@
+import { supremeCommand } from '../../lib/command-line.ts'
+import { printable } from '../../lib/printable.ts'
+import { redact } from '../../lib/secrets/redact.ts'
+import type { Invocation, Outcome } from '../command.ts'
+import { probeChecks } from '../health/boot.ts'
+import { Failure } from '../os/failure.ts'
+import { probeProfile } from '../probe/probe.ts'
+import { applyPlans } from '../profile/apply.ts'
+import { readChoices } from '../profile/choices.ts'
+import { compositionOf, listCompositions } from '../profile/compositions.ts'
+import { interruptedProfiles } from '../profile/journal.ts'
+import { profilesToProve, selectProfiles } from '../profile/locations.ts'
+import { type Plan, planProfile } from '../profile/plan.ts'
+import { pluginSettings } from '../profile/plugin-configs.ts'
+import { problemFinding } from '../profile/problem.ts'
+import { readProfile } from '../profile/read.ts'
+import type { ChoiceFlags } from '../profile/request.ts'
+import { withHomeLock } from '../profile/transaction.ts'
+import { findDsh } from '../runtime/dsh.ts'
+import { findInstall } from '../runtime/install.ts'
+import { routeChecks } from '../setup/first-grant.ts'
+import { type Finding, hasFailure, renderFindings } from '../terminal/findings.ts'
+import { renderTable } from '../terminal/table.ts'
+import { unifiedDiff } from './diff.ts'
+import { driftFindings } from './drift-check.ts'
+import { effectiveRows, renderSettings } from './effective.ts'
+
+type Compose = Invocation<'compose'>
+
+const interruptions = (home: string): Finding[] =>
+  interruptedProfiles(home).map((profile) => ({
+    id: 'interrupted',
+    status: 'warn',
+    detail: 'Its last change was cut short, and has not been probed.',
+    fix: 'Run that command again. Any command that changes a profile recovers it first.',
+    profile,
+  }))
+
+function outcome({ home, terminal }: Compose, text: string, found: Finding[], fields: object): Outcome {
+  const checks = [...interruptions(home), ...found].map((check) => ({ ...check, detail: redact(check.detail) }))
+  return {
+    exitCode: hasFailure(checks) ? 1 : 0,
+    text: [text, renderFindings(checks, terminal)].filter(Boolean).join('\n\n'),
+    json: { checks, ...fields },
+  }
+}
+
+function readProfiles({ home, flags }: Compose, dshEntry = findInstall(home, flags.dsh)?.entry) {
+  const names = (flags.check ? profilesToProve : selectProfiles)(home, flags.profile)
+  return names.map((name) => readProfile(home, name, { dshEntry }))
+}
+
+export function list(invocation: Compose): Outcome {
+  const compositions = listCompositions()
+  const rows = compositions.map(({ name, summary }) => [name, summary])
+  return outcome(invocation, renderTable(['Name', 'What it runs'], rows, invocation.terminal), [], { compositions })
+}
+
+export function show(invocation: Compose): Outcome {
+  const read = readProfiles(invocation)
+  const profiles = read.map((profile) => {
+    const choices = readChoices(profile)
+    const composition = choices.written.length > 0 ? choices.composition : (compositionOf(profile) ?? null)
+    return { name: profile.name, governed: profile.governed, composition, rows: effectiveRows(profile, choices) }
+  })
+  const checks = read.flatMap((profile) =>
+    [...profile.problems, ...pluginSettings(profile).flatMap(({ problems }) => problems)].map((problem) => ({
+      ...problemFinding(problem),
+      profile: profile.name,
+    })),
+  )
+  return outcome(invocation, renderSettings(profiles, invocation.terminal), checks, { profiles })
+}
+
+const summarise = ({ before, after, composition }: Plan) => ({
+  name: before.name,
+  composition,
+  changed: before.patch.text !== after.patch.text,
+  diff: unifiedDiff(before.patch.file, redact(before.patch.text ?? ''), redact(after.patch.text ?? '')),
+})
+
+export function preview(invocation: Compose, request: ChoiceFlags): Outcome {
+  const plans = readProfiles(invocation).map((profile) => planProfile(profile, request))
+  const profiles = plans.map(summarise)
+  const wouldDo = (plan: Plan, index: number): Finding[] => [
+    {
+      id: 'composition',
+      status: 'pass',
+      detail: `${plan.composition} is valid; ${profiles[index]?.changed ? 'nothing was written' : 'nothing would change'}`,
+      profile: plan.before.name,
+    },
+    ...plan.warnings,
+  ]
+  const diffs = printable(profiles.flatMap(({ diff }) => diff || []).join('\n'))
+  return outcome(invocation, diffs, plans.flatMap(invocation.flags.check ? driftFindings : wouldDo), { profiles })
+}
+
+export async function apply(invocation: Compose, request: ChoiceFlags): Promise<Outcome> {
+  const { home, flags, terminal } = invocation
+  // Before the lock, which would leave a folder in a home that is not ours to change.
+  const [ungoverned] = readProfiles(invocation).filter(({ governed, manifest }) => !governed && !manifest.problem)
+  if (ungoverned) {
+    const fix = `Run: ${supremeCommand(home, 'setup', '--profile', ungoverned.name)}`
+    throw new Failure('profile', `Profile ${ungoverned.name} does not have our bundle.`, fix)
+  }
+  const dsh = findDsh(home, flags.dsh)
+  return withHomeLock(home, terminal, async () => {
+    const plans = readProfiles(invocation, dsh.entry).map((profile) => planProfile(profile, request))
+    const probe = async ({ before: { name } }: Plan) => {
+      const profile = readProfile(home, name, { dshEntry: dsh.entry })
+      const probed = await probeProfile(dsh, profile)
+      const route = probed.evidence?.route
+      // A change of model or of composition can leave the default route without a grant.
+      return [...probeChecks(profile, probed), ...(route ? routeChecks(home, new Map([[name, route]]), []) : [])]
+    }
+    const checks = await applyPlans(plans, { terminal, yes: flags.yes, probe })
+    return outcome(invocation, '', checks, { rolledBack: hasFailure(checks), profiles: plans.map(summarise) })
+  })
+}
