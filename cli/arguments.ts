@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util'
-import { suggest } from '../lib/suggest.ts'
+import { suggest } from '../lib/text.ts'
 import type { Invocation } from './command.ts'
 import { COMMANDS, type CommandName, type CommandSpec, type FlagSpec, SHARED_FLAGS } from './command-table.ts'
 import { Failure } from './os/failure.ts'

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import { dshHome } from '../lib/store/locations.ts'
 import { codeOf, messageOf } from '../lib/values.ts'
-import { VERSION } from '../lib/version.ts'
+import { VERSION } from '../lib/vocabulary.ts'
 import { type CommandLine, parseCommandLine } from './arguments.ts'
 import type { Invocation, Outcome } from './command.ts'
 import { help } from './help.ts'

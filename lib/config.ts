@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { suggest } from './suggest.ts'
+import { suggest } from './text.ts'
 
 /** A mapping that refuses unknown keys. */
 export function mapping<const Entries extends v.ObjectEntries>(entries: Entries) {

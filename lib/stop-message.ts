@@ -15,3 +15,12 @@ export const stopMessage = (rule: string, reason: string, language: Language = '
 /** Whether text is such a stop, as it is or as dsh reports a denied call. */
 export const isStopMessage = (text: string): boolean =>
   Object.values(WORDING).some(({ stopped }) => text.startsWith(stopped) || text.startsWith(`Error: ${stopped}`))
+
+/** One message in every language. */
+export type Localized = Record<Language, string>
+
+export function languageOf(setting: Language | 'auto', env = process.env): Language {
+  if (setting !== 'auto') return setting
+  const locale = env.LC_ALL || env.LC_MESSAGES || env.LANG || Intl.DateTimeFormat().resolvedOptions().locale
+  return locale.toLowerCase().startsWith('zh') ? 'zh-CN' : 'en'
+}

@@ -5,3 +5,43 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 
 /** The code of a system error, such as `ENOENT`. */
 export const codeOf = (error: unknown): unknown => (isRecord(error) ? error.code : undefined)
+
+/** Undefined for text that is not JSON. The parser's message is dropped, because it quotes the text. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}
+
+/** Node's crypto takes milliseconds to load, and the quick commands hash nothing. */
+export const sha256 = (data: string | Uint8Array): string =>
+  process.getBuiltinModule('node:crypto').hash('sha256', data)
+
+const sortKeys = (_key: string, value: unknown) =>
+  isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
+
+/** Equal for equal JSON values, whatever the order of their keys. */
+export const hashValue = (value: unknown): string => sha256(JSON.stringify([value], sortKeys))
+
+export const DAY_MS = 86_400_000
+
+/** Daily caps and daily files both turn over at midnight UTC. */
+export const utcDay = (time: number): string => new Date(time).toISOString().slice(0, 10)
+
+/** A map that forgets its least recently set entry when it is full. */
+export class BoundedMap<Key, Value> extends Map<Key, Value> {
+  readonly capacity: number
+
+  constructor(capacity: number) {
+    super()
+    this.capacity = capacity
+  }
+
+  override set(key: Key, value: Value): this {
+    this.delete(key)
+    if (this.size >= this.capacity) this.delete(this.keys().next().value as Key)
+    return super.set(key, value)
+  }
+}

@@ -1,3 +1,13 @@
+import manifest from '../package.json' with { type: 'json' }
+
+export const PACKAGE_NAME: string = manifest.name
+export const VERSION: string = manifest.version
+
+export const POLICY_ROW = 'supreme-policy'
+
+/** The verifier's tool. It may run commands, so unlike our other tools it is left out of the tool catalog. */
+export const VERIFY_TOOL = 'verify_work'
+
 /** Cheapest first. */
 export const COST_CLASSES = ['FREE_CONFIRMED', 'FREE_LIMITED', 'TRIAL', 'PAID', 'UNKNOWN'] as const
 export type CostClass = (typeof COST_CLASSES)[number]

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import { basename, join } from 'node:path'
 import { type BuildOptions, build } from 'esbuild'
 
+// `sideEffects: false` in package.json keeps the unused parts of a plugin's public.ts out of a command.
 const common = {
   bundle: true,
   platform: 'node',

@@ -14,8 +14,7 @@ import { provisionTools } from '../cli/runtime/provision/tools.ts'
 import { resolveTree } from '../cli/runtime/provision/tree.ts'
 import { openWheel, wheelOf } from '../cli/runtime/provision/wheel/index.ts'
 import { downloadWheel, listWheels } from '../cli/runtime/provision/wheel/package-index.ts'
-import { sha256 } from '../lib/hash.ts'
-import { isRecord } from '../lib/values.ts'
+import { isRecord, sha256 } from '../lib/values.ts'
 
 const progress = console.error
 

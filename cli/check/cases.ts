@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { SEARCH_TOOL, type Shell, shellCall } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
-import { suggest } from '../../lib/suggest.ts'
+import { suggest } from '../../lib/text.ts'
 import { DECISIONS } from '../../lib/vocabulary.ts'
 import { Failure } from '../os/failure.ts'
 import { readText } from '../os/files.ts'

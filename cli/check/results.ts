@@ -1,10 +1,9 @@
 import type { Place } from '../../lib/command-guard/index.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
-import { languageOf } from '../../lib/language.ts'
+import { languageOf } from '../../lib/stop-message.ts'
 import { DECISIONS, type Decision } from '../../lib/vocabulary.ts'
-import type { PolicyConfig } from '../../plugins/policy/config.ts'
-import { allowingRule, createJudge, findingsOf } from '../../plugins/policy/tools/judge.ts'
-import { deciding } from '../../plugins/policy/tools/violation.ts'
+import type { PolicyConfig } from '../../plugins/policy/public.ts'
+import { allowingRule, createJudge, deciding, findingsOf } from '../../plugins/policy/public.ts'
 
 export interface CallDecision {
   decision: Decision

@@ -1,4 +1,4 @@
-import { suggest } from '../../lib/suggest.ts'
+import { suggest } from '../../lib/text.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { COMMANDS } from '../command-table.ts'
 import { bash } from '../completion/bash.ts'

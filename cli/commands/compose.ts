@@ -1,4 +1,4 @@
-import { suggest } from '../../lib/suggest.ts'
+import { suggest } from '../../lib/text.ts'
 import { COMPOSITIONS } from '../../lib/vocabulary.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { apply, list, preview, show } from '../compose/actions.ts'

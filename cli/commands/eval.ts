@@ -1,5 +1,5 @@
 import { supremeDir } from '../../lib/store/locations.ts'
-import { suggest } from '../../lib/suggest.ts'
+import { suggest } from '../../lib/text.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { CRITERIA, type GateFlag, gate } from '../eval/gate.ts'
 import { renderLeaderboard } from '../eval/leaderboard.ts'

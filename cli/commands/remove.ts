@@ -1,6 +1,6 @@
-import { printable } from '../../lib/printable.ts'
 import { supremeDir } from '../../lib/store/locations.ts'
-import { PACKAGE_NAME } from '../../lib/version.ts'
+import { printable } from '../../lib/text.ts'
+import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { allFinished } from '../os/child.ts'
 import { Failure } from '../os/failure.ts'

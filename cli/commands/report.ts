@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
-import { printable } from '../../lib/printable.ts'
 import { supremeDir } from '../../lib/store/locations.ts'
+import { printable } from '../../lib/text.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { writeOutput } from '../os/files.ts'
 import { policyConfigs } from '../profile/policy.ts'

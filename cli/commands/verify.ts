@@ -1,4 +1,4 @@
-import { suggest } from '../../lib/suggest.ts'
+import { suggest } from '../../lib/text.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { Failure } from '../os/failure.ts'
 import { profilesToProve } from '../profile/locations.ts'

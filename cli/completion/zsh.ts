@@ -1,4 +1,4 @@
-import { commandLine } from '../../lib/command-line.ts'
+import { commandLine } from '../../lib/operator/command-line.ts'
 import { type Command, type Flag, TOP, VERBS } from './model.ts'
 
 const ACTIONS: Record<Flag['takes'], (flag: Flag) => string> = {

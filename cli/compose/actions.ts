@@ -1,6 +1,6 @@
-import { supremeCommand } from '../../lib/command-line.ts'
-import { printable } from '../../lib/printable.ts'
+import { supremeCommand } from '../../lib/operator/command-line.ts'
 import { redact } from '../../lib/secrets/redact.ts'
+import { printable } from '../../lib/text.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { probeChecks } from '../health/boot.ts'
 import { Failure } from '../os/failure.ts'

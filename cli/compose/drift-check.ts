@@ -1,5 +1,5 @@
-import { supremeCommand } from '../../lib/command-line.ts'
-import { PACKAGE_NAME } from '../../lib/version.ts'
+import { supremeCommand } from '../../lib/operator/command-line.ts'
+import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
 import type { Plan } from '../profile/plan.ts'
 import { type Finding, hasFailure } from '../terminal/findings.ts'
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { PAGE_ROWS } from '../../lib/dsh/settings.ts'
-import { printable } from '../../lib/printable.ts'
 import { redact } from '../../lib/secrets/redact.ts'
+import { printable } from '../../lib/text.ts'
 import type { Choices } from '../profile/choices.ts'
 import { type KeyPath, keyText, leaves, merge, valueAt } from '../profile/keys.ts'
 import { disabledBy, keyOrigin, type Origin, type Row } from '../profile/layers.ts'

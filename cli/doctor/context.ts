@@ -1,5 +1,5 @@
-import { supremeCommand } from '../../lib/command-line.ts'
 import type { Line } from '../../lib/dsh/line.ts'
+import { supremeCommand } from '../../lib/operator/command-line.ts'
 import type { Evidence } from '../probe/evidence.ts'
 import { DEFAULT_PROFILES, isStockProfile, listProfiles, selectProfiles } from '../profile/locations.ts'
 import { type Profile, readProfile } from '../profile/read.ts'

@@ -1,4 +1,4 @@
-import { PACKAGE_NAME, VERSION } from '../../lib/version.ts'
+import { PACKAGE_NAME, VERSION } from '../../lib/vocabulary.ts'
 import { type Finding, hasFailure, renderFindings, type Status } from '../terminal/findings.ts'
 import type { Terminal } from '../terminal/terminal.ts'
 import type { Diagnosis } from './diagnose.ts'

@@ -1,4 +1,4 @@
-import { formatCount, formatPercent, formatUsd } from '../../lib/figures.ts'
+import { formatCount, formatPercent, formatUsd } from '../../lib/text.ts'
 import type { Finding } from '../terminal/findings.ts'
 import type { Score } from './score.ts'
 

@@ -1,4 +1,4 @@
-import { formatCount, formatPercent, formatUsd } from '../../lib/figures.ts'
+import { formatCount, formatPercent, formatUsd } from '../../lib/text.ts'
 import { renderTable } from '../terminal/table.ts'
 import type { Terminal } from '../terminal/terminal.ts'
 import type { Score } from './score.ts'

@@ -1,5 +1,5 @@
 import { routeName } from '../../lib/dsh/model.ts'
-import { type RunRecord, readRuns } from '../../plugins/benchmark/run-record.ts'
+import { type RunRecord, readRuns } from '../../lib/store/runs.ts'
 import { Tally } from '../report/tally.ts'
 import { divide, type Score, scoreOf } from './score.ts'
 

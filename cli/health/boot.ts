@@ -1,6 +1,6 @@
 import { skippedBundles } from '../../lib/dsh/boot-output.ts'
-import { POLICY_ROW } from '../../lib/policy-row.ts'
 import { redact } from '../../lib/secrets/redact.ts'
+import { POLICY_ROW } from '../../lib/vocabulary.ts'
 import { describeEnding } from '../os/child.ts'
 import { atFault, bootErrorsIn, rowName, tidy } from '../probe/boot-errors.ts'
 import type { Attempt } from '../probe/evidence.ts'

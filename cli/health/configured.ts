@@ -1,6 +1,5 @@
-import { supremeCommand } from '../../lib/command-line.ts'
-import { POLICY_ROW } from '../../lib/policy-row.ts'
-import { PACKAGE_NAME } from '../../lib/version.ts'
+import { supremeCommand } from '../../lib/operator/command-line.ts'
+import { PACKAGE_NAME, POLICY_ROW } from '../../lib/vocabulary.ts'
 import type { Evidence } from '../probe/evidence.ts'
 import type { Probe } from '../probe/probe.ts'
 import { readChoices } from '../profile/choices.ts'

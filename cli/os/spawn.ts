@@ -1,6 +1,6 @@
 import type { ChildProcess, SpawnOptions } from 'node:child_process'
 import { join } from 'node:path'
-import { commandLine } from '../../lib/command-line.ts'
+import { commandLine } from '../../lib/operator/command-line.ts'
 
 /** How a person, a supervisor or a closing terminal asks a process to stop. */
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const

@@ -1,5 +1,5 @@
-import type { FIBER_STATES } from '../../lib/dsh/loader.ts'
-import type { Admission } from '../../plugins/policy/service.ts'
+import type { FIBER_STATES } from '../../lib/dsh/launch.ts'
+import type { Admission } from '../../plugins/policy/public.ts'
 import type { Finding } from '../terminal/findings.ts'
 
 export interface RowState {

@@ -10,7 +10,7 @@ import {
   settingsFile,
 } from '../../lib/dsh/boot-rows.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
-import { PACKAGE_NAME } from '../../lib/version.ts'
+import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
 import { isMapping } from '../profile/keys.ts'
 import { composeLayers, type Row, rowsOf, textAt } from '../profile/layers.ts'
 import type { Profile } from '../profile/read.ts'

@@ -1,5 +1,5 @@
 import { routeName } from '../../lib/dsh/model.ts'
-import { grantRoute, readGrants } from '../../plugins/policy/cost/grants.ts'
+import { grantRoute, readGrants } from '../../lib/spend/grants.ts'
 import { SCRIPTED_ROUTE } from './in-dsh/scripted-model.ts'
 
 export const grantScripted = (state: string): void =>

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { PAGE_ROWS } from '../../lib/dsh/settings.ts'
-import { PACKAGE_NAME } from '../../lib/version.ts'
+import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
 import type { Finding } from '../terminal/findings.ts'
 import { ownRows } from './block.ts'
 import { keyText, leaves, valueAt } from './keys.ts'

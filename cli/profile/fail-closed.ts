@@ -1,6 +1,6 @@
-import { AGENT_LOOP_ROW } from '../../lib/dsh/loader.ts'
+import { AGENT_LOOP_ROW } from '../../lib/dsh/launch.ts'
 import { isRecord } from '../../lib/values.ts'
-import { PACKAGE_NAME } from '../../lib/version.ts'
+import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
 import { type Composed, composeLayers, type Layer, type Origin } from './layers.ts'
 import type { Patch } from './patch-file.ts'
 

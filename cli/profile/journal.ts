@@ -2,7 +2,7 @@ import { existsSync, readdirSync, realpathSync, rmdirSync, rmSync, statSync } fr
 import { basename, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { supremeDir } from '../../lib/store/locations.ts'
-import { PACKAGE_NAME } from '../../lib/version.ts'
+import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
 import { peekJson } from '../os/files.ts'
 import { profileStateDir } from './locations.ts'
 import { isLocked } from './lock.ts'

@@ -1,6 +1,6 @@
 import type { RowConfig } from '../../lib/config.ts'
-import { POLICY_ROW } from '../../lib/policy-row.ts'
 import { isRecord } from '../../lib/values.ts'
+import { POLICY_ROW } from '../../lib/vocabulary.ts'
 import { isMapping, type KeyPath, valueAt } from './keys.ts'
 import { type Composed, disabledBy, type Origin, type Row } from './layers.ts'
 import { PLUGINS } from './plugins.ts'

@@ -1,11 +1,11 @@
 import type { RowConfig } from '../../lib/config.ts'
-import { Config as benchmark } from '../../plugins/benchmark/config.ts'
-import { Config as memoryPolicy } from '../../plugins/memory-policy/config.ts'
-import { Config as observability } from '../../plugins/observability/config.ts'
-import { Config as policy } from '../../plugins/policy/config.ts'
-import { Config as router } from '../../plugins/router/config.ts'
-import { Config as verifier } from '../../plugins/verifier/config.ts'
-import { Config as workflowPolicy } from '../../plugins/workflow-policy/config.ts'
+import { Config as benchmark } from '../../plugins/benchmark/public.ts'
+import { Config as memoryPolicy } from '../../plugins/memory-policy/public.ts'
+import { Config as observability } from '../../plugins/observability/public.ts'
+import { Config as policy } from '../../plugins/policy/public.ts'
+import { Config as router } from '../../plugins/router/public.ts'
+import { Config as verifier } from '../../plugins/verifier/public.ts'
+import { Config as workflowPolicy } from '../../plugins/workflow-policy/public.ts'
 
 /** The bundle's plugins: each one's service, and its config, which names its row. */
 export const PLUGINS: readonly { service: string; config: RowConfig }[] = [

@@ -1,5 +1,5 @@
 import { parseConfig } from '../../lib/config.ts'
-import { Config, type PolicyConfig } from '../../plugins/policy/config.ts'
+import { Config, type PolicyConfig } from '../../plugins/policy/public.ts'
 import { isGoverned, listProfiles, selectProfiles } from './locations.ts'
 import { configOf, pluginSettings } from './plugin-configs.ts'
 import { readProfile } from './read.ts'

@@ -1,4 +1,4 @@
-import { PACKAGE_NAME } from '../../lib/version.ts'
+import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
 import { hostAt, type ProfileBundle, readBundle, withOnePerBundle } from './bundles.ts'
 import { type Composed, composeLayers, type Layer } from './layers.ts'
 import { type App, appOf, isStockProfile, patchPath, profileDir, STOCK_BUNDLES } from './locations.ts'

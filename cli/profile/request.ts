@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { suggest } from '../../lib/suggest.ts'
+import { suggest } from '../../lib/text.ts'
 import type { CompositionName } from '../../lib/vocabulary.ts'
 import { Failure } from '../os/failure.ts'
 import type { Finding } from '../terminal/findings.ts'

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { sha256 } from '../../lib/hash.ts'
+import { sha256 } from '../../lib/values.ts'
 import { writeAtomic } from '../os/files.ts'
 import { removeFolder } from '../os/folders.ts'
 

@@ -1,5 +1,4 @@
-import { POLICY_ROW } from '../../lib/policy-row.ts'
-import { PACKAGE_NAME } from '../../lib/version.ts'
+import { PACKAGE_NAME, POLICY_ROW } from '../../lib/vocabulary.ts'
 import { Failure } from '../os/failure.ts'
 import { parseKey } from './assignment.ts'
 import type { Choices } from './choices.ts'

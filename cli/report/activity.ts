@@ -1,4 +1,4 @@
-import type { AuditRecord } from '../../lib/store/audit-record.ts'
+import type { AuditRecord } from '../../lib/store/audit.ts'
 import { Latencies, Tally, Top } from './tally.ts'
 
 const NO_COUNTS = { sessions: 0, turns: 0, modelCalls: 0, toolCalls: 0, delegations: 0, droppedSpans: 0 }

@@ -1,11 +1,11 @@
 import { join } from 'node:path'
-import type { AuditRecord } from '../../lib/store/audit-record.ts'
+import { readGrants } from '../../lib/spend/grants.ts'
+import { isSpendRecord, Ledger, NO_SPEND, spendFolder } from '../../lib/spend/ledger.ts'
+import type { Budget } from '../../lib/spend/limits.ts'
+import { budgetLimits, grantLimits } from '../../lib/spend/limits.ts'
+import type { AuditRecord } from '../../lib/store/audit.ts'
+import { auditFolder, readAuditFailures } from '../../lib/store/audit.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
-import { auditFolder, readAuditFailures } from '../../plugins/observability/audit-files.ts'
-import type { CostConfig } from '../../plugins/policy/cost/config.ts'
-import { readGrants } from '../../plugins/policy/cost/grants.ts'
-import { isSpendRecord, Ledger, NO_SPEND, spendFolder } from '../../plugins/policy/cost/ledger.ts'
-import { budgetLimits, grantLimits } from '../../plugins/policy/cost/limits.ts'
 import { activityTally } from './activity.ts'
 import { mayHold, type Period } from './period.ts'
 import { spendTally } from './spending.ts'
@@ -14,7 +14,7 @@ export interface Query {
   stateDir: string
   period: Period
   session: string | undefined
-  budgets: CostConfig['budget'][]
+  budgets: Budget[]
 }
 
 type Line = Record<string, unknown>

@@ -1,5 +1,5 @@
-import { formatPercent, formatUsd } from '../../lib/figures.ts'
-import { DAY_MS, utcDay } from '../../lib/time.ts'
+import { formatPercent, formatUsd } from '../../lib/text.ts'
+import { DAY_MS, utcDay } from '../../lib/values.ts'
 import { Html, html } from '../terminal/html.ts'
 import { figureColumns } from '../terminal/table.ts'
 import type { UsageReport } from './gather.ts'

@@ -1,4 +1,4 @@
-import { DAY_MS, utcDay } from '../../lib/time.ts'
+import { DAY_MS, utcDay } from '../../lib/values.ts'
 import { Failure } from '../os/failure.ts'
 
 /** From `since`, up to but not including `until`. */

@@ -1,5 +1,5 @@
-import { DAY_MS, utcDay } from '../../lib/time.ts'
-import type { SpendRecord } from '../../plugins/policy/cost/ledger.ts'
+import type { SpendRecord } from '../../lib/spend/ledger.ts'
+import { DAY_MS, utcDay } from '../../lib/values.ts'
 import { Tally } from './tally.ts'
 
 const LISTED_SESSIONS = 20

@@ -1,5 +1,5 @@
-import { formatCount, formatPercent, formatUsd } from '../../lib/figures.ts'
-import { formatAmount } from '../../plugins/policy/cost/limits.ts'
+import { formatAmount } from '../../lib/spend/limits.ts'
+import { formatCount, formatPercent, formatUsd } from '../../lib/text.ts'
 import type { UsageReport } from './gather.ts'
 import type { Spending } from './spending.ts'
 

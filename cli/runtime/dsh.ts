@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path'
-import { supremeCommand } from '../../lib/command-line.ts'
+import { supremeCommand } from '../../lib/operator/command-line.ts'
 import { type ChildOptions, type ChildResult, runChild } from '../os/child.ts'
 import { Failure } from '../os/failure.ts'
 import { withPath } from '../os/search-path.ts'

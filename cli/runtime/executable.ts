@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, posix } from 'node:path'
-import { sha256 } from '../../lib/hash.ts'
+import { sha256 } from '../../lib/values.ts'
 import { pathsIn, removeFolder } from '../os/folders.ts'
 import { findOnPath, isProgram } from '../os/search-path.ts'
 import { childProcess } from '../os/spawn.ts'

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { supremeCommand } from '../../lib/command-line.ts'
 import type { Line } from '../../lib/dsh/line.ts'
+import { supremeCommand } from '../../lib/operator/command-line.ts'
 import { Failure } from '../os/failure.ts'
 import { findOnPath } from '../os/search-path.ts'
 import { executableBehind, executablesOnPath, outlineOf } from './executable.ts'

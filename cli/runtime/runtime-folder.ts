@@ -1,7 +1,7 @@
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import type { Line } from '../../lib/dsh/line.ts'
-import { sha256 } from '../../lib/hash.ts'
+import { sha256 } from '../../lib/values.ts'
 import { type Lock, pinHash, pinOf, readLock } from './lock.ts'
 import type { GitChoice } from './remembered.ts'
 

@@ -1,6 +1,5 @@
-import { supremeCommand } from '../../lib/command-line.ts'
 import { isSameRoute, RouteMap } from '../../lib/dsh/routes.ts'
-import { supremeDir } from '../../lib/store/locations.ts'
+import { supremeCommand } from '../../lib/operator/command-line.ts'
 import {
   type Caps,
   capsText,
@@ -9,7 +8,8 @@ import {
   hasGrantHistory,
   readGrants,
   startingCaps,
-} from '../../plugins/policy/cost/grants.ts'
+} from '../../lib/spend/grants.ts'
+import { supremeDir } from '../../lib/store/locations.ts'
 import type { Finding } from '../terminal/findings.ts'
 import type { Governed } from './govern.ts'
 

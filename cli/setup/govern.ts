@@ -1,5 +1,5 @@
-import { supremeCommand } from '../../lib/command-line.ts'
 import { SESSION_LOG_ROW } from '../../lib/dsh/settings.ts'
+import { supremeCommand } from '../../lib/operator/command-line.ts'
 import type { Invocation } from '../command.ts'
 import { probeChecks } from '../health/boot.ts'
 import type { Evidence } from '../probe/evidence.ts'

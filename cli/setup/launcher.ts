@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { commandLine } from '../../lib/command-line.ts'
+import { commandLine } from '../../lib/operator/command-line.ts'
 import { launcherPath, supremeDir } from '../../lib/store/locations.ts'
 import { writeIfChanged } from '../os/files.ts'
 import { removeFolder } from '../os/folders.ts'

@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs'
-import { supremeCommand } from '../../lib/command-line.ts'
 import type { Line } from '../../lib/dsh/line.ts'
+import { supremeCommand } from '../../lib/operator/command-line.ts'
 import type { Invocation } from '../command.ts'
 import { Failure } from '../os/failure.ts'
 import { installedFolder } from '../profile/bundle/install.ts'

@@ -1,4 +1,4 @@
-import { printable } from '../../lib/printable.ts'
+import { printable } from '../../lib/text.ts'
 import type { Style, Terminal } from './terminal.ts'
 
 export type Status = 'pass' | 'warn' | 'fail' | 'skip'

@@ -1,4 +1,4 @@
-import { printable } from '../../lib/printable.ts'
+import { printable } from '../../lib/text.ts'
 import type { Terminal } from './terminal.ts'
 
 /** Which columns hold figures, and so align right. The first holds names. */

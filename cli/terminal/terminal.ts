@@ -1,5 +1,5 @@
 import { styleText } from 'node:util'
-import { printable } from '../../lib/printable.ts'
+import { printable } from '../../lib/text.ts'
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow'
 

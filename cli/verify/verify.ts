@@ -1,6 +1,6 @@
-import { hashValue } from '../../lib/hash.ts'
 import { redact } from '../../lib/secrets/redact.ts'
-import { VERSION } from '../../lib/version.ts'
+import { hashValue } from '../../lib/values.ts'
+import { VERSION } from '../../lib/vocabulary.ts'
 import { configurationOf } from '../health/configured.ts'
 import { isFailure } from '../os/failure.ts'
 import { compositionOf } from '../profile/compositions.ts'

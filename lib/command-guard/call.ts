@@ -1,5 +1,5 @@
 import { namesWebApp } from '../dsh/web-app.ts'
-import type { Localized } from '../language.ts'
+import type { Localized } from '../stop-message.ts'
 import type { AnalysisState, Shell } from './analysis-state.ts'
 import { hostOf, urlsIn } from './hosts.ts'
 import { isOption, Options } from './options.ts'

@@ -1,4 +1,4 @@
-import type { Language } from '../language.ts'
+import type { Language } from '../stop-message.ts'
 
 /** What a call would do, and a safer way. The target is shown between the two. */
 type Wording = readonly [effect: string, saferWay: string]

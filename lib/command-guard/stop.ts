@@ -1,4 +1,4 @@
-import type { Localized } from '../language.ts'
+import type { Localized } from '../stop-message.ts'
 import { GUARD_RULES, type GuardRule } from './rules.ts'
 import { shown } from './words.ts'
 

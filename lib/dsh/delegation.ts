@@ -117,18 +117,3 @@ export const messagedSession = (call: ToolCall): string | undefined =>
   call.name === 'send_message' ? (textArgument(call, 'subagent_id') ?? textArgument(call, 'agent_id')) : undefined
 
 export const readCall = (path: string): ToolCall => ({ name: 'read', arguments: { file_path: path } })
-
-export const subagentCall = (prompt: string): ToolCall => ({
-  name: 'subagent',
-  arguments: { description: 'Delegate a task', prompt, run_in_background: false },
-})
-
-export const workflowCall = (script: string): ToolCall => ({
-  name: 'workflow',
-  arguments: { script, meta: { name: 'job', description: 'Run a job' } },
-})
-
-export const messageCall = (recipient: string): ToolCall => ({
-  name: 'send_message',
-  arguments: { subagent_id: recipient, agent_id: recipient, message: 'Hello.' },
-})

@@ -26,3 +26,18 @@ export function systemTextOf({ system = '', messages }: ModelRequest): string {
   const inMessages = messages.filter(({ role }) => String(role) === 'system').map(({ content }) => textOf(content))
   return [system, ...inMessages].join('\n')
 }
+
+export const subagentCall = (prompt: string): ToolCall => ({
+  name: 'subagent',
+  arguments: { description: 'Delegate a task', prompt, run_in_background: false },
+})
+
+export const workflowCall = (script: string): ToolCall => ({
+  name: 'workflow',
+  arguments: { script, meta: { name: 'job', description: 'Run a job' } },
+})
+
+export const messageCall = (recipient: string): ToolCall => ({
+  name: 'send_message',
+  arguments: { subagent_id: recipient, agent_id: recipient, message: 'Hello.' },
+})

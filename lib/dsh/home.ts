@@ -1,3 +1,6 @@
+import type { Context } from '@deepseek-ai/cordis'
+import type { Line } from './line.ts'
+
 /** 0.1 reads it at every boot, and 0.2 imports it into a profile. */
 export const SETTINGS_FILE = 'settings.yaml'
 export const CREDENTIALS_FILE = '.credentials.yaml'
@@ -14,3 +17,38 @@ export const GUARDED_ENTRIES = [
   'sessions',
   'storages',
 ]
+
+/** What dsh takes only from the shell that starts it: whatever decides which code runs, or where requests go. */
+const SHELL_ONLY = [
+  /^(?:DSH|XDG|DYLD|BASH_FUNC)_/,
+  /^(?:PATH|HOME|USERPROFILE|SHELL|ENV|BASH_ENV|SHELLOPTS|BASHOPTS|EDITOR|VISUAL|PAGER|BROWSER)$/,
+  /^(?:NODE_(?:OPTIONS|PATH|EXTRA_CA_CERTS|TLS_REJECT_UNAUTHORIZED)|LD_(?:PRELOAD|LIBRARY_PATH|AUDIT))$/,
+  /^(?:PERL5(?:OPT|LIB)|PYTHON(?:STARTUP|PATH|HOME)|RUBY(?:OPT|LIB)|(?:JAVA_TOOL|_JAVA|JDK_JAVA)_OPTIONS)$/,
+  /^(?:GIT_(?:SSH|SSH_COMMAND|EXTERNAL_DIFF|PAGER|EDITOR|ASKPASS|CONFIG_(?:GLOBAL|SYSTEM|COUNT))|SSH_ASKPASS)$/,
+  /^(?:DEEPSEEK_(?:SEARCH_)?BASE_URL|SSL_CERT_(?:FILE|DIR)|(?:REQUESTS|CURL)_CA_BUNDLE)$/,
+]
+
+const PROXY = /^(?:HTTPS?|ALL|NO)_PROXY$/
+
+/** Whether dsh refuses to start over a `.env` file that sets this. 0.2 lets the home's own file name a proxy. */
+export function isShellOnly(variable: string, isHomesFile: boolean, line?: Line): boolean {
+  const name = variable.toUpperCase()
+  return PROXY.test(name) ? !(isHomesFile && line === '0.2') : SHELL_ONLY.some((pattern) => pattern.test(name))
+}
+
+declare module '@deepseek-ai/cordis' {
+  interface Context {
+    credentials: { resolve(reference: string): Promise<{ value: string } | undefined> }
+  }
+}
+
+/**
+ * A key by its name, from where dsh takes its own. 0.2's `headless` and `sdk-minimal` have no store of keys, and read
+ * the environment, into which dsh has loaded the `.env` files.
+ */
+export async function credentialOf(ctx: Context, reference: string): Promise<string | undefined> {
+  const store = ctx.get('credentials')
+  if (!store) return process.env[reference] || undefined
+  const stored = await store.resolve(reference).catch(() => undefined)
+  return stored?.value
+}

@@ -1,4 +1,3 @@
-import { isRefusal } from '../../plugins/shared/model-calls.ts'
 import type { ModelFailure } from './model.ts'
 import type { TurnEnd } from './session.ts'
 
@@ -60,6 +59,9 @@ const CLASS_BY_CODE: Record<string, FailureClass> = {
 
 /** For the statuses that dsh gives no code of their own. */
 const CLASS_BY_STATUS: Record<number, FailureClass> = { 402: 'QUOTA', 404: 'INVALID_MODEL', 408: 'TIMEOUT' }
+
+/** Whether a request failed because the policy refused it. */
+export const isRefusal = (failure: ModelFailure): boolean => failure.code.startsWith('SUPREME_')
 
 export function failureClassOf(failure: ModelFailure): FailureClass {
   const { code, message, status = 0 } = failure

@@ -1,7 +1,7 @@
-import { BoundedMap } from '../../lib/bounded-map.ts'
 import { routeName } from '../../lib/dsh/model.ts'
 import { ROUTE_FAULTS } from '../../lib/dsh/model-failure.ts'
-import type { RunRecord } from './run-record.ts'
+import type { RunRecord } from '../../lib/store/runs.ts'
+import { BoundedMap } from '../../lib/values.ts'
 import type { Performance } from './service.ts'
 
 const MAX_ROUTES = 512

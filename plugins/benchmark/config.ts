@@ -9,7 +9,7 @@ import {
   text,
   wholeNumber,
 } from '../../lib/config.ts'
-import { DAY_MS } from '../../lib/time.ts'
+import { DAY_MS } from '../../lib/values.ts'
 
 const taskClass = mapping({
   name: required('The name that records and `supreme-router.requiredCapabilities` use.', text()),

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { appendRecord, recordFiles } from '../../lib/store/jsonl.ts'
-import { utcDay } from '../../lib/time.ts'
+import { type RunRecord, readRuns } from '../../lib/store/runs.ts'
+import { utcDay } from '../../lib/values.ts'
 import { Aggregates } from './aggregates.ts'
-import { type RunRecord, readRuns } from './run-record.ts'
 import type { Performance } from './service.ts'
 
 /** About 2,000 runs. Whatever is older stays on disk unread, so a long history loads no slower than this. */

@@ -1,11 +1,11 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { stateDir } from '../../lib/store/locations.ts'
+import { runsFolder } from '../../lib/store/runs.ts'
 import { codeOf } from '../../lib/values.ts'
 import { auditor } from '../shared/audit.ts'
 import { type BenchmarkConfig, Config } from './config.ts'
 import { History } from './history.ts'
 import { recordRuns } from './recorder.ts'
-import { runsFolder } from './run-record.ts'
 
 export const name = Config.row
 export { Config }

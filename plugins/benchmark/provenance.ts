@@ -3,8 +3,8 @@ import { basename, dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Context } from '@deepseek-ai/cordis'
 import { runningManifest } from '../../lib/dsh/line.ts'
-import { VERSION } from '../../lib/version.ts'
-import type { RunRecord } from './run-record.ts'
+import type { RunRecord } from '../../lib/store/runs.ts'
+import { VERSION } from '../../lib/vocabulary.ts'
 
 /** Provenance is optional in a record, so whatever cannot be read is left out. */
 function known<Value>(read: () => Value): Value | undefined {

@@ -1,13 +1,12 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { loggedRoute } from '../../lib/dsh/model-choice.ts'
-import { delegatorOf, type Session, type SessionEvent, workspaceOf } from '../../lib/dsh/session.ts'
+import { delegatorOf, rootSessionId, type Session, type SessionEvent, workspaceOf } from '../../lib/dsh/session.ts'
 import { onTurnInput } from '../../lib/dsh/transcript.ts'
+import type { RunRecord } from '../../lib/store/runs.ts'
 import { onModelCall } from '../shared/model-calls.ts'
-import { rootSessionId } from '../shared/session-tree.ts'
 import type { BenchmarkConfig } from './config.ts'
 import { commitOf, installation } from './provenance.ts'
 import { Run } from './run.ts'
-import type { RunRecord } from './run-record.ts'
 import { verdictOf } from './verdict.ts'
 
 /** A prompt says what it is for early on, and may go on with a pasted file of any size. */

@@ -1,7 +1,7 @@
 import { promptTokens, type Route, routeName } from '../../lib/dsh/model.ts'
+import type { RunRecord } from '../../lib/store/runs.ts'
 import type { ModelCall } from '../shared/model-calls.ts'
 import type { Verification } from '../verifier/service.ts'
-import type { RunRecord } from './run-record.ts'
 
 type Spend = Pick<RunRecord, 'usageIn' | 'usageCached' | 'usageOut' | 'costUsd'>
 

@@ -1,7 +1,7 @@
 import { type FailureClass, failureClassOf } from '../../lib/dsh/model-failure.ts'
 import type { TurnEnd } from '../../lib/dsh/session.ts'
+import type { RunRecord } from '../../lib/store/runs.ts'
 import type { Verification } from '../verifier/service.ts'
-import type { RunRecord } from './run-record.ts'
 
 type Verdict = Pick<
   RunRecord,

@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { promptTokens } from '../../lib/dsh/model.ts'
 import type { Session } from '../../lib/dsh/session.ts'
-import type { AuditEvent } from '../../lib/store/audit-record.ts'
+import type { AuditEvent } from '../../lib/store/audit.ts'
 import type { Audit } from '../shared/audit.ts'
 import type { ModelCall } from '../shared/model-calls.ts'
 import type { ToolRun } from './tool-runs.ts'

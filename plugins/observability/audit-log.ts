@@ -1,8 +1,7 @@
-import { notify } from '../../lib/notify.ts'
-import type { AuditEvent } from '../../lib/store/audit-record.ts'
+import type { AuditEvent } from '../../lib/store/audit.ts'
+import { auditWriter, copyAllowed, noteAuditFailure } from '../../lib/store/audit.ts'
+import { notify } from '../../lib/text.ts'
 import { messageOf } from '../../lib/values.ts'
-import { copyAllowed } from './allow-list.ts'
-import { auditWriter, noteAuditFailure } from './audit-files.ts'
 import type { ObservabilityConfig } from './config.ts'
 
 const FLUSH_AFTER_MS = 200

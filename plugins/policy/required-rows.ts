@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { supremeCommand } from '../../lib/command-line.ts'
+import { supremeCommand } from '../../lib/operator/command-line.ts'
 import { stopMessage } from '../../lib/stop-message.ts'
 import { dshHome } from '../../lib/store/locations.ts'
 

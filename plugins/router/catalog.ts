@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { credentialOf } from '../../lib/dsh/credentials.ts'
+import { credentialOf } from '../../lib/dsh/home.ts'
 import { type ModelInfo, type Route, routeName } from '../../lib/dsh/model.ts'
 import { credentialRefOf, readsImages } from '../../lib/dsh/model-choice.ts'
 import type { Admission } from '../policy/service.ts'

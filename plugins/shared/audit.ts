@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { AuditEvent } from '../../lib/store/audit-record.ts'
+import type { AuditEvent } from '../../lib/store/audit.ts'
 
 export type Audit = (event: AuditEvent) => void
 

@@ -38,6 +38,3 @@ export function onModelCall(ctx: Context, listener: (call: ModelCall) => void): 
     }
   })
 }
-
-/** Whether a request failed because the policy refused it. */
-export const isRefusal = (failure: ModelFailure): boolean => failure.code.startsWith('SUPREME_')

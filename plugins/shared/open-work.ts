@@ -2,9 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../lib/dsh/agent.ts'
 import { wasCutShort } from '../../lib/dsh/model-failure.ts'
-import { delegatorOf, type Session } from '../../lib/dsh/session.ts'
+import { delegatorOf, rootSessionId, type Session } from '../../lib/dsh/session.ts'
 import { isPrompt } from '../../lib/dsh/transcript.ts'
-import { rootSessionId } from './session-tree.ts'
 
 const POLL_MS = 50
 

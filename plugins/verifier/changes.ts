@@ -1,10 +1,9 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { type Session, workspaceOf } from '../../lib/dsh/session.ts'
+import { rootSession, type Session, workspaceOf } from '../../lib/dsh/session.ts'
 import { mayChangeFiles } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
-import { sha256 } from '../../lib/hash.ts'
-import { VERIFY_TOOL } from '../../lib/verify-tool.ts'
-import { rootSession } from '../shared/session-tree.ts'
+import { sha256 } from '../../lib/values.ts'
+import { VERIFY_TOOL } from '../../lib/vocabulary.ts'
 import { hashWorkspace } from './workspace.ts'
 
 export const mayChangeWork = (call: ToolCall): boolean => call.name !== VERIFY_TOOL && mayChangeFiles(call)

@@ -12,7 +12,7 @@ import {
   text,
   wholeNumber,
 } from '../../lib/config.ts'
-import { suggest } from '../../lib/suggest.ts'
+import { suggest } from '../../lib/text.ts'
 
 export const POINTER_TYPES = ['url', 'file', 'file-line', 'message', 'commit', 'stdout'] as const
 

@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import * as v from 'valibot'
-import { VERIFY_TOOL } from '../../lib/verify-tool.ts'
+import { VERIFY_TOOL } from '../../lib/vocabulary.ts'
 import { sessionTool } from '../shared/session-tool.ts'
 import { watchChanges } from './changes.ts'
 import type { VerifierConfig } from './config.ts'

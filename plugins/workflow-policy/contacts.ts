@@ -1,7 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { messagesAnAgent, REPORT_TOOL, recipientOf, TEAM_LEAD } from '../../lib/dsh/delegation.ts'
-import { delegatorOf } from '../../lib/dsh/session.ts'
-import { rootSessionId } from '../shared/session-tree.ts'
+import { delegatorOf, rootSessionId } from '../../lib/dsh/session.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
 import { record, stop } from './stop.ts'
 

@@ -1,8 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { delegatorOf } from '../../lib/dsh/session.ts'
+import { delegatorOf, rootSessionId } from '../../lib/dsh/session.ts'
 import type { ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
 import { RISKS } from '../../lib/vocabulary.ts'
-import { rootSessionId } from '../shared/session-tree.ts'
 import type { WorkflowPolicyConfig } from './config.ts'
 import { record } from './stop.ts'
 

@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { stopMessage } from '../../lib/stop-message.ts'
-import type { AuditEvent } from '../../lib/store/audit-record.ts'
+import type { AuditEvent } from '../../lib/store/audit.ts'
 import { auditor } from '../shared/audit.ts'
 import { Config } from './config.ts'
 

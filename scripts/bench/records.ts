@@ -1,9 +1,9 @@
 import { join } from 'node:path'
+import { spendFolder } from '../../lib/spend/ledger.ts'
+import { auditFolder } from '../../lib/store/audit.ts'
 import { appendLines } from '../../lib/store/jsonl.ts'
-import { DAY_MS, utcDay } from '../../lib/time.ts'
-import { runsFolder } from '../../plugins/benchmark/run-record.ts'
-import { auditFolder } from '../../plugins/observability/audit-files.ts'
-import { spendFolder } from '../../plugins/policy/cost/ledger.ts'
+import { runsFolder } from '../../lib/store/runs.ts'
+import { DAY_MS, utcDay } from '../../lib/values.ts'
 
 const TOOLS = ['bash', 'read', 'edit', 'grep', 'web_search']
 const RULES = ['git-discard', 'delete-outside', 'read-credentials', 'git-force-push']

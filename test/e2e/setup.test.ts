@@ -2,8 +2,8 @@ import assert from 'node:assert/strict'
 import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { readGrants, revokeRoute } from '../../lib/spend/grants.ts'
 import { launcherPath, supremeDir } from '../../lib/store/locations.ts'
-import { readGrants, revokeRoute } from '../../plugins/policy/cost/grants.ts'
 import { STOCK_ROUTE } from '../rig/home.ts'
 import {
   anotherRelease,

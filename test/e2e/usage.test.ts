@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { parseCommandLine } from '../../cli/arguments.ts'
 import { COMMANDS } from '../../cli/command-table.ts'
-import { VERSION } from '../../lib/version.ts'
+import { VERSION } from '../../lib/vocabulary.ts'
 import { supreme, supremeJson } from '../rig/process.ts'
 import { scratch } from '../rig/scratch.ts'
 

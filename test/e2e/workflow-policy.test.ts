@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { messageCall } from '../../lib/dsh/delegation.ts'
+import { messageCall } from '../../lib/dsh/driving.ts'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
 import { bash, call, family, isChild, slowFamily, subagent, workflow } from '../rig/model.ts'
 

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import { test } from 'node:test'
 import fc from 'fast-check'
-import { commandLine } from '../../lib/command-line.ts'
-import { printable } from '../../lib/printable.ts'
+import { commandLine } from '../../lib/operator/command-line.ts'
+import { printable } from '../../lib/text.ts'
 
 test('words survive a real shell', { skip: process.platform === 'win32' }, () => {
   const words = fc.sample(fc.string({ unit: fc.constantFrom(...' \'"\\$`*~#!=\n中a') }), { seed: 4, numRuns: 300 })

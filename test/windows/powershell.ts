@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { CIM_QUERY, parseCim } from '../../cli/os/processes.ts'
-import { commandLine } from '../../lib/command-line.ts'
+import { commandLine } from '../../lib/operator/command-line.ts'
 import { linkedHome } from '../rig/home.ts'
 import { call } from '../rig/model.ts'
 import { run } from '../rig/process.ts'

@@ -1,6 +1,6 @@
 import { breaksWebPage } from '../../../lib/dsh/boot-output.ts'
-import { AGENT_LOOP_ROW } from '../../../lib/dsh/loader.ts'
-import { PACKAGE_NAME } from '../../../lib/version.ts'
+import { AGENT_LOOP_ROW } from '../../../lib/dsh/launch.ts'
+import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
 import { activeRows, bootVerdict, probeChecks } from '../../health/boot.ts'
 import { type Check, runChecks } from '../../health/check.ts'
 import { gist } from '../../probe/boot-errors.ts'

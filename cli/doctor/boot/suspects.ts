@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { PACKAGE_NAME } from '../../../lib/version.ts'
+import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
 import { composeLayers, type Origin, type Row } from '../../profile/layers.ts'
 import type { Profile } from '../../profile/read.ts'
 import { isExpression } from '../../profile/yaml.ts'

@@ -10,9 +10,7 @@ export const audit: Check<DoctorContext> = {
   async run({ home }) {
     const state = supremeDir(home)
     if (!existsSync(state)) return []
-    const { auditFailuresFile, auditFolder, readAuditFailures } = await import(
-      '../../../plugins/observability/audit-files.ts'
-    )
+    const { auditFailuresFile, auditFolder, readAuditFailures } = await import('../../../lib/store/audit.ts')
     const findings = unwritable(auditFolder(state)).map(({ detail, fix = '' }) =>
       warn(`Audit records cannot be written. ${detail}`, fix),
     )

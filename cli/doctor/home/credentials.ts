@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { commandLine } from '../../../lib/command-line.ts'
 import { CREDENTIALS_MODULE, credentialsFile } from '../../../lib/dsh/boot-rows.ts'
+import { commandLine } from '../../../lib/operator/command-line.ts'
 import { isRecord } from '../../../lib/values.ts'
 import type { Check } from '../../health/check.ts'
 import { valueAt } from '../../profile/keys.ts'

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
-import { isWithin } from '../../../lib/is-within.ts'
+import { isWithin } from '../../../lib/store/locations.ts'
 import type { Check } from '../../health/check.ts'
 import { ancestry, entriesOf, realPath } from '../../os/folders.ts'
 import { isOurs } from '../../runtime/install.ts'

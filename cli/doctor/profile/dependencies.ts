@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
-import { PACKAGE_NAME } from '../../../lib/version.ts'
+import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
 import type { Check } from '../../health/check.ts'
 import { readManifest } from '../../profile/manifest.ts'
 import { problemText } from '../../profile/problem.ts'

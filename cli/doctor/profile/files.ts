@@ -1,5 +1,5 @@
-import { isWithin } from '../../../lib/is-within.ts'
-import { PACKAGE_NAME } from '../../../lib/version.ts'
+import { isWithin } from '../../../lib/store/locations.ts'
+import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
 import type { Check } from '../../health/check.ts'
 import { realPath } from '../../os/folders.ts'
 import { gateOf } from '../../profile/fail-closed.ts'

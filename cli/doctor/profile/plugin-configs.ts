@@ -1,4 +1,4 @@
-import { Config, type PolicyConfig } from '../../../plugins/policy/config.ts'
+import { Config, type PolicyConfig } from '../../../plugins/policy/public.ts'
 import { configOf, type PluginSettings, pluginSettings } from '../../profile/plugin-configs.ts'
 import type { Profile } from '../../profile/read.ts'
 

@@ -1,5 +1,5 @@
 import { toolMatcher } from '../../../lib/match/tools.ts'
-import { POLICY_ROW } from '../../../lib/policy-row.ts'
+import { POLICY_ROW } from '../../../lib/vocabulary.ts'
 import type { Evidence } from '../../probe/evidence.ts'
 import { fileLineText } from '../../profile/problem.ts'
 import { lineOf } from '../../profile/yaml.ts'

@@ -1,4 +1,4 @@
-import { PACKAGE_NAME } from '../../../lib/version.ts'
+import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
 import { composeLayers } from '../../profile/layers.ts'
 import type { Problem, ProblemKind } from '../../profile/problem.ts'
 import { readProfile } from '../../profile/read.ts'

@@ -1,5 +1,5 @@
 import { dirname, join, relative } from 'node:path'
-import { PACKAGE_NAME } from '../../../lib/version.ts'
+import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
 import { realPath } from '../../os/folders.ts'
 import { disabledBy, type Row } from '../../profile/layers.ts'
 import { isStockBundle } from '../../profile/locations.ts'

@@ -1,8 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { FIBER_STATES, type LoaderEntry } from '../../../lib/dsh/loader.ts'
-import { POLICY_ROW } from '../../../lib/policy-row.ts'
+import { FIBER_STATES, type LoaderEntry } from '../../../lib/dsh/launch.ts'
 import { isRecord } from '../../../lib/values.ts'
-import { PACKAGE_NAME } from '../../../lib/version.ts'
+import { PACKAGE_NAME, POLICY_ROW } from '../../../lib/vocabulary.ts'
 import { type Assignment, type Evidence, PROBE_ROW, type RowState } from '../evidence.ts'
 
 /** Config by row id. `false` turns a row off. */

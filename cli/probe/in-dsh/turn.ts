@@ -2,7 +2,7 @@ import type { Agent } from '../../../lib/dsh/agent.ts'
 import type { Route } from '../../../lib/dsh/model.ts'
 import type { TurnEnd } from '../../../lib/dsh/session.ts'
 import type { ToolCall, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
-import type { AuditEvent } from '../../../lib/store/audit-record.ts'
+import type { AuditEvent } from '../../../lib/store/audit.ts'
 import type { Script, SeenRequest } from './scripted-model.ts'
 
 export interface TurnOptions {

@@ -1,7 +1,7 @@
 import { chmodSync, copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { sha256 } from '../../../lib/hash.ts'
 import { packageRoot } from '../../../lib/store/locations.ts'
+import { sha256 } from '../../../lib/values.ts'
 import { Failure } from '../../os/failure.ts'
 import { DSH_PACKAGE, FROZEN_TREE, type Pin, type Release, type TreePin } from '../lock.ts'
 import { type Pnpm, pnpmEnvironment } from '../pnpm.ts'

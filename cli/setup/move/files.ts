@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
-import { sha256 } from '../../../lib/hash.ts'
 import { supremeDir } from '../../../lib/store/locations.ts'
+import { sha256 } from '../../../lib/values.ts'
 import { Failure } from '../../os/failure.ts'
 import { writeAtomic } from '../../os/files.ts'
 import { problemText } from '../../profile/problem.ts'

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { CREDENTIALS_MODULE, stockModule } from '../../../lib/dsh/boot-rows.ts'
 import { configsOfSection } from '../../../lib/dsh/settings.ts'
-import { sha256 } from '../../../lib/hash.ts'
+import { sha256 } from '../../../lib/values.ts'
 import { withoutName, withoutRow } from '../../profile/block.ts'
 import { merge } from '../../profile/keys.ts'
 import { disabledBy, type Row } from '../../profile/layers.ts'

@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs'
 import { isAbsolute, relative } from 'node:path'
-import { printable } from '../../../lib/printable.ts'
+import { printable } from '../../../lib/text.ts'
 import { messageOf } from '../../../lib/values.ts'
 import { fileLineText } from '../../profile/problem.ts'
 import type { Terminal } from '../../terminal/terminal.ts'

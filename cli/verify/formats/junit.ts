@@ -1,4 +1,4 @@
-import { printable } from '../../../lib/printable.ts'
+import { printable } from '../../../lib/text.ts'
 import type { Finding } from '../../terminal/findings.ts'
 import type { Report } from '../report.ts'
 

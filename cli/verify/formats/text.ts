@@ -1,4 +1,4 @@
-import { printable } from '../../../lib/printable.ts'
+import { printable } from '../../../lib/text.ts'
 import { type Finding, renderFindings } from '../../terminal/findings.ts'
 import type { Terminal } from '../../terminal/terminal.ts'
 import type { Report } from '../report.ts'

@@ -1,8 +1,8 @@
 import { join } from 'node:path'
 import { recordFiles } from '../../../lib/store/jsonl.ts'
 import { stateDir } from '../../../lib/store/locations.ts'
-import type { BenchmarkConfig } from '../../../plugins/benchmark/config.ts'
-import { type RunRecord, readRuns, runsFolder } from '../../../plugins/benchmark/run-record.ts'
+import { type RunRecord, readRuns, runsFolder } from '../../../lib/store/runs.ts'
+import type { BenchmarkConfig } from '../../../plugins/benchmark/public.ts'
 import type { Gate } from './gate.ts'
 
 function runsOf(sessionId: string): RunRecord[] {

@@ -1,4 +1,4 @@
-import type { MemoryPolicyConfig } from '../../../plugins/memory-policy/config.ts'
+import type { MemoryPolicyConfig } from '../../../plugins/memory-policy/public.ts'
 import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/probe-tool.ts'
 import type { Gate } from './gate.ts'
 

@@ -1,5 +1,5 @@
-import { POLICY_ROW } from '../../../lib/policy-row.ts'
 import { messageOf } from '../../../lib/values.ts'
+import { POLICY_ROW } from '../../../lib/vocabulary.ts'
 import type { Assignment, Evidence } from '../../probe/evidence.ts'
 import type { Send } from '../../probe/in-dsh/after-boot.ts'
 import type { ProbeHost } from '../../probe/in-dsh/probe-host.ts'

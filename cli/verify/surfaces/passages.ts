@@ -1,5 +1,5 @@
-import { commandLine } from '../../../lib/command-line.ts'
 import { PERSONA_KEYS } from '../../../lib/dsh/boot-rows.ts'
+import { commandLine } from '../../../lib/operator/command-line.ts'
 import { isRecord } from '../../../lib/values.ts'
 import { lineOf, parseYaml } from '../../profile/yaml.ts'
 import type { Passage, Surface } from './rules.ts'

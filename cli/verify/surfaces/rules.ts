@@ -1,6 +1,6 @@
 import { judgeCommand, type Place } from '../../../lib/command-guard/index.ts'
 import { findSensitive } from '../../../lib/secrets/detect.ts'
-import { hasHiddenText } from '../../../plugins/policy/tools/checks/taint.ts'
+import { hasHiddenText } from '../../../plugins/policy/public.ts'
 import type { SurfaceFinding } from '../report.ts'
 
 export const SURFACES = [

@@ -1,7 +1,7 @@
 import picomatch from 'picomatch'
 import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
-import { VERIFY_TOOL } from '../../../lib/verify-tool.ts'
+import { VERIFY_TOOL } from '../../../lib/vocabulary.ts'
 import type { MemoryPolicyConfig } from '../config.ts'
 
 export type MemoSettings = MemoryPolicyConfig['toolMemo']

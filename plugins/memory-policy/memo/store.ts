@@ -1,4 +1,4 @@
-import { BoundedMap } from '../../../lib/bounded-map.ts'
+import { BoundedMap } from '../../../lib/values.ts'
 
 /** With the default number of entries, this keeps the memo to a few tens of megabytes at worst. */
 const MAX_RESULT_CHARS = 1 << 17

@@ -1,4 +1,4 @@
-import { PACKAGE_NAME, VERSION } from '../../../lib/version.ts'
+import { PACKAGE_NAME, VERSION } from '../../../lib/vocabulary.ts'
 
 export type Attributes = Record<string, string | number | string[] | undefined>
 

@@ -1,25 +1,24 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { BoundedMap } from '../../../lib/bounded-map.ts'
 import { parseRoute, type Route, routeName, STOCK_ROUTE } from '../../../lib/dsh/model.ts'
 import { isSameRoute } from '../../../lib/dsh/routes.ts'
 import type { Session } from '../../../lib/dsh/session.ts'
+import { rootSessionId } from '../../../lib/dsh/session.ts'
 import { webPayerOf } from '../../../lib/dsh/web-billing.ts'
-import { languageOf } from '../../../lib/language.ts'
-import { notify } from '../../../lib/notify.ts'
+import { type Caps, readGrants } from '../../../lib/spend/grants.ts'
+import { Ledger, NO_SPEND, type SpendRecord } from '../../../lib/spend/ledger.ts'
+import type { RouteRuling } from '../../../lib/spend/limits.ts'
+import { admit, isEnforced, isGrantLimit, isReached, type Limit } from '../../../lib/spend/limits.ts'
+import { pricingOf } from '../../../lib/spend/prices.ts'
+import { languageOf } from '../../../lib/stop-message.ts'
 import { dshHome, stateDir } from '../../../lib/store/locations.ts'
-import { utcDay } from '../../../lib/time.ts'
-import { messageOf } from '../../../lib/values.ts'
+import { notify } from '../../../lib/text.ts'
+import { BoundedMap, messageOf, utcDay } from '../../../lib/values.ts'
 import { auditor } from '../../shared/audit.ts'
-import { rootSessionId } from '../../shared/session-tree.ts'
 import { Config, type PolicyConfig } from '../config.ts'
+
 import { trackActivity } from './activity.ts'
-import { admit, isEnforced, type Ruling } from './admission.ts'
 import type { Admission } from './api.ts'
-import { type Caps, readGrants } from './grants.ts'
-import { Ledger, NO_SPEND, type SpendRecord } from './ledger.ts'
-import { isGrantLimit, isReached, type Limit } from './limits.ts'
 import { limitWarning, refusalMessage } from './messages.ts'
-import { pricingOf } from './prices.ts'
 
 export interface Asker {
   session?: Session | undefined
@@ -60,10 +59,10 @@ export function openAccounts(ctx: Context, config: PolicyConfig) {
     return snapshotNow
   }
 
-  function evaluate(route: Route, { session, steps }: Asker): Admission & Ruling {
+  function evaluate(route: Route, { session, steps }: Asker): Admission & RouteRuling {
     const [name, pricing] = [routeName(route), pricingOf(route, config.routes)]
     let grant: Caps | undefined
-    let ruling: Ruling
+    let ruling: RouteRuling
     try {
       const { grants, ledgerFault, total, byRoute } = snapshot()
       grant = grants.get(name)

@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { BoundedMap } from '../../../lib/bounded-map.ts'
 import type { Session, StepPosition } from '../../../lib/dsh/session.ts'
-import { rootSessionId } from '../../shared/session-tree.ts'
+import { rootSessionId } from '../../../lib/dsh/session.ts'
+import { BoundedMap } from '../../../lib/values.ts'
 import type { CostConfig } from './config.ts'
 
 /** What live sessions are doing: the step each is on, and each tree's recent tool calls. */

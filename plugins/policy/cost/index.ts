@@ -1,9 +1,9 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { costOf, pricingOf } from '../../../lib/spend/prices.ts'
 import type { PolicyConfig } from '../config.ts'
 import type { Accounts } from './accounts.ts'
 import type { CostApi } from './api.ts'
 import { gateModelRequests } from './model-gate.ts'
-import { costOf, pricingOf } from './prices.ts'
 import { gateToolSpend } from './tool-gate.ts'
 
 export function governCost(ctx: Context, config: PolicyConfig, accounts: Accounts): CostApi {

@@ -1,12 +1,12 @@
-import { supremeCommand } from '../../../lib/command-line.ts'
-import type { Language, Localized } from '../../../lib/language.ts'
+import { howToAllow, supremeCommand } from '../../../lib/operator/command-line.ts'
+import { type Caps, grantArguments, startingCaps } from '../../../lib/spend/grants.ts'
+import type { RouteRefusal } from '../../../lib/spend/limits.ts'
+import { describeLimit, formatAmount, isGrantLimit, type Limit } from '../../../lib/spend/limits.ts'
+import type { Pricing } from '../../../lib/spend/prices.ts'
+import type { Language, Localized } from '../../../lib/stop-message.ts'
 import { stopMessage } from '../../../lib/stop-message.ts'
-import { howToAllow } from '../operator/how-to.ts'
-import type { Refusal } from './admission.ts'
+
 import type { CostConfig } from './config.ts'
-import { type Caps, grantArguments, startingCaps } from './grants.ts'
-import { describeLimit, formatAmount, isGrantLimit, type Limit } from './limits.ts'
-import type { Pricing } from './prices.ts'
 
 export interface Subject {
   home: string
@@ -43,7 +43,7 @@ export const limitWarning = (limit: Limit): Localized => ({
   'zh-CN': `警告（${limit.rule}）：${usage(limit)['zh-CN']}。`,
 })
 
-function causeAndRemedy(refusal: Refusal, subject: Subject): Localized {
+function causeAndRemedy(refusal: RouteRefusal, subject: Subject): Localized {
   const { route, pricing } = subject
   if ('limit' in refusal) {
     const [used, restart, raise] = [
@@ -75,7 +75,7 @@ function causeAndRemedy(refusal: Refusal, subject: Subject): Localized {
       }
 }
 
-export const refusalMessage = (refusal: Refusal, subject: Subject, language: Language): string =>
+export const refusalMessage = (refusal: RouteRefusal, subject: Subject, language: Language): string =>
   stopMessage(refusal.rule, causeAndRemedy(refusal, subject)[language], language)
 
 export const stormReason = ({ maxCalls, windowMs }: CostConfig['budget']['toolStorm']): Localized => ({

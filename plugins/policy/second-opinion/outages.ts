@@ -1,4 +1,4 @@
-import type { Localized } from '../../../lib/language.ts'
+import type { Localized } from '../../../lib/stop-message.ts'
 import type { SecondOpinionConfig } from './config.ts'
 import type { Outage } from './jev.ts'
 

@@ -1,5 +1,4 @@
-import { BoundedMap } from '../../../lib/bounded-map.ts'
-import { sha256 } from '../../../lib/hash.ts'
+import { BoundedMap, sha256 } from '../../../lib/values.ts'
 import { identityOf, type PendingCall } from './pending-call.ts'
 import { effectsOf } from './steps.ts'
 import type { Violation } from './violation.ts'

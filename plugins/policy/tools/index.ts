@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { languageOf } from '../../../lib/language.ts'
+import { languageOf } from '../../../lib/stop-message.ts'
 import { auditor } from '../../shared/audit.ts'
 import { Config, type PolicyConfig } from '../config.ts'
 import type { ToolsApi } from './api.ts'

@@ -1,7 +1,7 @@
-import type { Language, Localized } from '../../../lib/language.ts'
+import { howToAllow } from '../../../lib/operator/command-line.ts'
+import type { Language, Localized } from '../../../lib/stop-message.ts'
 import { stopMessage, underRule } from '../../../lib/stop-message.ts'
 import { dshHome } from '../../../lib/store/locations.ts'
-import { howToAllow } from '../operator/how-to.ts'
 import type { Objections } from './violation.ts'
 
 /** Why a call that needed approval did not get it. */

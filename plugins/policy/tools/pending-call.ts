@@ -1,6 +1,6 @@
 import { operativeArguments, shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
-import { hashValue } from '../../../lib/hash.ts'
+import { hashValue } from '../../../lib/values.ts'
 import type { Judgment } from './judge.ts'
 import type { Answer } from './person.ts'
 import { type Site, startingFolder } from './steps.ts'

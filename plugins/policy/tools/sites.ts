@@ -1,6 +1,5 @@
 import { homedir } from 'node:os'
 import type { Context } from '@deepseek-ai/cordis'
-import { BoundedMap } from '../../../lib/bounded-map.ts'
 import { isUnknown, judgeCommand, type Place, placeOf, resolvePath } from '../../../lib/command-guard/index.ts'
 import { isFolder, shellChangeOf, shellIdOf, workingFolderOf } from '../../../lib/dsh/folders.ts'
 import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
@@ -8,6 +7,7 @@ import { shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { webAppPort } from '../../../lib/dsh/web-app.ts'
 import { dshHome, stateDir } from '../../../lib/store/locations.ts'
+import { BoundedMap } from '../../../lib/values.ts'
 import type { Site } from './steps.ts'
 
 const MAX_WORKSPACES = 64

@@ -11,7 +11,7 @@ import {
   stopOf,
   WEB_APP,
 } from '../../../lib/command-guard/index.ts'
-import { AGENT_LOOP_ROW } from '../../../lib/dsh/loader.ts'
+import { AGENT_LOOP_ROW } from '../../../lib/dsh/launch.ts'
 import {
   bareToolName,
   changedPluginOf,

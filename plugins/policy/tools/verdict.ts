@@ -1,6 +1,6 @@
-import type { Language } from '../../../lib/language.ts'
+import type { Language } from '../../../lib/stop-message.ts'
+import type { ApprovalStore } from '../../../lib/store/approvals.ts'
 import type { Decision } from '../../../lib/vocabulary.ts'
-import type { ApprovalStore } from './approvals.ts'
 import { type Denials, RETRY_RULE } from './denials.ts'
 import { allowingRule } from './judge.ts'
 import { denialMessage } from './messages.ts'

@@ -1,4 +1,4 @@
-import type { Localized } from '../../../lib/language.ts'
+import type { Localized } from '../../../lib/stop-message.ts'
 
 /** One check's case against a call. */
 export interface Violation {

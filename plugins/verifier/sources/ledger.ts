@@ -1,6 +1,6 @@
 import * as v from 'valibot'
-import { sha256 } from '../../../lib/hash.ts'
 import { readRecords } from '../../../lib/store/jsonl.ts'
+import { sha256 } from '../../../lib/values.ts'
 import type { VerificationStatus } from '../../../lib/vocabulary.ts'
 import { type Assertion, SourceRecord } from './record.ts'
 

@@ -1,4 +1,4 @@
-import { sha256 } from '../../../lib/hash.ts'
+import { sha256 } from '../../../lib/values.ts'
 import type { Validator } from '../config.ts'
 import { locate, readBytes } from '../files.ts'
 import { crashed, isVerdict, pass, type Verdict } from '../verdict.ts'

@@ -1,5 +1,5 @@
-import { commandLine } from '../../../lib/command-line.ts'
 import type { ShellRun } from '../../../lib/dsh/shell.ts'
+import { commandLine } from '../../../lib/operator/command-line.ts'
 import type { Validator, ValidatorOf } from '../config.ts'
 import { locate } from '../files.ts'
 import { error, fail, isVerdict, pass, unavailable, type Verdict } from '../verdict.ts'

@@ -1,6 +1,5 @@
 import { runInNewContext } from 'node:vm'
-import { sha256 } from '../../../lib/hash.ts'
-import { codeOf, messageOf } from '../../../lib/values.ts'
+import { codeOf, messageOf, sha256 } from '../../../lib/values.ts'
 import type { ValidatorOf } from '../config.ts'
 import { decode, withUnixLines } from '../files.ts'
 import { error, fail, isVerdict, pass, type Verdict } from '../verdict.ts'

@@ -10,11 +10,10 @@ import {
   messagedSession,
 } from '../../../lib/dsh/delegation.ts'
 import { pluginMessage } from '../../../lib/dsh/model.ts'
-import { delegatorOf, type Session } from '../../../lib/dsh/session.ts'
+import { delegatorOf, rootSession, type Session } from '../../../lib/dsh/session.ts'
 import type { ToolExecution, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
 import { jobOf } from '../../../lib/dsh/tool-results.ts'
 import { isPrompt } from '../../../lib/dsh/transcript.ts'
-import { rootSession } from '../../shared/session-tree.ts'
 import { Config, type WorkflowPolicyConfig } from '../config.ts'
 import { stop } from '../stop.ts'
 import { withDeadline } from './deadline.ts'

@@ -1,12 +1,11 @@
-import { BoundedMap } from '../../../lib/bounded-map.ts'
 import { type FinishedCall, finishedCall } from '../../../lib/dsh/logged-calls.ts'
 import { type Message, textOf } from '../../../lib/dsh/model.ts'
 import type { SessionEvent } from '../../../lib/dsh/session.ts'
 import { mayChangeFiles, operativeArguments, type ToolKind, toolKind, waits } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { folderEnteredBy, isFromPerson, isScheduled } from '../../../lib/dsh/transcript.ts'
-import { hashValue, sha256 } from '../../../lib/hash.ts'
 import { isStopMessage, stopMessage } from '../../../lib/stop-message.ts'
+import { BoundedMap, hashValue, sha256 } from '../../../lib/values.ts'
 import type { ProgressConfig } from './config.ts'
 import { matches } from './match.ts'
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { proxyFor } from '../../../cli/runtime/provision/wheel/http.ts'
 import { downloadWheel } from '../../../cli/runtime/provision/wheel/package-index.ts'
-import { sha256 } from '../../../lib/hash.ts'
+import { sha256 } from '../../../lib/values.ts'
 import { sendJson, serve } from '../../rig/server.ts'
 
 const BYTES = 'the bytes of a wheel'

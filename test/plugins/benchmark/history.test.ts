@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import fc from 'fast-check'
-import { DAY_MS } from '../../../lib/time.ts'
+import { DAY_MS } from '../../../lib/values.ts'
 import { History } from '../../../plugins/benchmark/history.ts'
 import { scratch } from '../../rig/scratch.ts'
 import { FAILED, jsonl, runRecord } from './runs.ts'

@@ -1,7 +1,6 @@
 /** Wheels from a Python package index, through its "simple" API in either of its forms. */
 import { unescape as percentDecoded } from 'node:querystring'
-import { sha256 } from '../../../../lib/hash.ts'
-import { messageOf } from '../../../../lib/values.ts'
+import { messageOf, sha256 } from '../../../../lib/values.ts'
 import { interruptible } from '../../../os/child.ts'
 import { Failure } from '../../../os/failure.ts'
 import type { Wheel } from '../../lock.ts'

@@ -1,4 +1,4 @@
-import type { Localized } from '../../../../lib/language.ts'
+import type { Localized } from '../../../../lib/stop-message.ts'
 import type { Rule, ToolConfig } from '../config.ts'
 import type { Check } from '../facts.ts'
 import type { Ruling } from '../rule-book.ts'

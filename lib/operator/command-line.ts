@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { nodeProgram } from './dsh/line.ts'
-import { launcherPath, packageRoot } from './store/locations.ts'
+import { nodeProgram } from '../dsh/line.ts'
+import type { Localized } from '../stop-message.ts'
+import { launcherPath, packageRoot } from '../store/locations.ts'
 
 export type UserShell = 'posix' | 'powershell' | 'cmd'
 
@@ -36,4 +37,15 @@ export function supremeCommand(home: string, ...args: string[]): string {
   const launcher = launcherPath(home)
   if (existsSync(launcher)) return commandLine([launcher, ...args])
   return commandLine([nodeProgram(), join(packageRoot, 'scripts', 'supreme.cjs'), '--home', home, ...args])
+}
+
+export const slashCommand = (...words: string[]): string => ['/supreme', ...words].join(' ')
+
+/** The two ways to give an `allow` command. The web UI joins lines, so the dash shows where the first one ends. */
+export function howToAllow(home: string, words: string[]): Localized {
+  const [command, slash] = [supremeCommand(home, ...words), slashCommand(...words)]
+  return {
+    en: `run this in a terminal:\n  ${command}\n— or send this in a dsh chat:\n  ${slash}`,
+    'zh-CN': `在终端运行：\n  ${command}\n——或在 dsh 对话中发送：\n  ${slash}`,
+  }
 }

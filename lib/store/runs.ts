@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import * as v from 'valibot'
-import { FAILURE_CLASSES } from '../../lib/dsh/model-failure.ts'
-import { amount, fraction, optional, required, wholeNumber } from '../../lib/fields.ts'
-import { readRecords } from '../../lib/store/jsonl.ts'
-import { VERIFICATION_STATUSES } from '../../lib/vocabulary.ts'
+import { FAILURE_CLASSES } from '../dsh/model-failure.ts'
+import { amount, fraction, optional, required, wholeNumber } from '../fields.ts'
+import { VERIFICATION_STATUSES } from '../vocabulary.ts'
+import { readRecords } from './jsonl.ts'
 
 /** One turn of one agent. A child's turns are runs of their own, so a sum over runs counts nothing twice. */
 export const RunRecord = v.object({

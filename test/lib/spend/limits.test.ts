@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { parseConfig } from '../../../../lib/config.ts'
-import { STOCK_ROUTE } from '../../../../lib/dsh/model.ts'
-import { Config } from '../../../../plugins/policy/config.ts'
-import { admit } from '../../../../plugins/policy/cost/admission.ts'
-import { NO_SPEND } from '../../../../plugins/policy/cost/ledger.ts'
-import { meter } from '../../../../plugins/policy/cost/meter.ts'
-import { costOf, pricingOf } from '../../../../plugins/policy/cost/prices.ts'
+import { parseConfig } from '../../../lib/config.ts'
+import { STOCK_ROUTE } from '../../../lib/dsh/model.ts'
+import { NO_SPEND } from '../../../lib/spend/ledger.ts'
+import { admit } from '../../../lib/spend/limits.ts'
+import { costOf, pricingOf } from '../../../lib/spend/prices.ts'
+import { Config } from '../../../plugins/policy/config.ts'
+import { meter } from '../../../plugins/policy/cost/meter.ts'
 
 function ruling(costClass, facts = {}, keys = {}) {
   const pricing = pricingOf({ provider: 'p', model: 'm' }, { 'p/*': { costClass } })

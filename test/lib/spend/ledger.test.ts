@@ -3,9 +3,9 @@ import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import fc from 'fast-check'
-import { DAY_MS } from '../../../../lib/time.ts'
-import { Ledger } from '../../../../plugins/policy/cost/ledger.ts'
-import { scratch } from '../../../rig/scratch.ts'
+import { Ledger } from '../../../lib/spend/ledger.ts'
+import { DAY_MS } from '../../../lib/values.ts'
+import { scratch } from '../../rig/scratch.ts'
 
 const spend = (ts, usageIn, rootSessionId = 's') => ({
   v: 1,

@@ -1,11 +1,11 @@
-import { parseRoute, routeName, STOCK_ROUTE } from '../../../lib/dsh/model.ts'
-import { suggest } from '../../../lib/suggest.ts'
-import type { CostConfig } from '../cost/config.ts'
-import { capsText, grantArguments, grantRoute, readGrants, revokeRoute, startingCaps } from '../cost/grants.ts'
-import { Ledger, NO_SPEND } from '../cost/ledger.ts'
-import { describeLimit, grantLimits } from '../cost/limits.ts'
-import { pricingOf } from '../cost/prices.ts'
-import { type Approval, approvalStore, isToken } from '../tools/approvals.ts'
+import { parseRoute, routeName, STOCK_ROUTE } from '../dsh/model.ts'
+import { capsText, grantArguments, grantRoute, readGrants, revokeRoute, startingCaps } from '../spend/grants.ts'
+import { Ledger, NO_SPEND } from '../spend/ledger.ts'
+import { describeLimit, grantLimits } from '../spend/limits.ts'
+import type { RouteSettings } from '../spend/prices.ts'
+import { pricingOf } from '../spend/prices.ts'
+import { type Approval, approvalStore, isToken } from '../store/approvals.ts'
+import { suggest } from '../text.ts'
 
 /** `supreme allow …` and `/supreme allow …` are the same request. */
 export interface AllowRequest {
@@ -13,7 +13,7 @@ export interface AllowRequest {
   flags: { 'daily-usd'?: string; 'daily-tokens'?: string }
   stateDir: string
   /** The price overrides of each profile that shares these grants. */
-  routeTables: CostConfig['routes'][]
+  routeTables: RouteSettings[]
   /** How the person would type a further command. */
   command(...words: string[]): string
 }

@@ -5,11 +5,10 @@ import { test } from 'node:test'
 import { Worker } from 'node:worker_threads'
 import { buildSync } from 'esbuild'
 import fc from 'fast-check'
-import { sha256 } from '../../../../lib/hash.ts'
-import { packageRoot } from '../../../../lib/store/locations.ts'
-import { DAY_MS } from '../../../../lib/time.ts'
-import { approvalStore } from '../../../../plugins/policy/tools/approvals.ts'
-import { scratch } from '../../../rig/scratch.ts'
+import { approvalStore } from '../../../lib/store/approvals.ts'
+import { packageRoot } from '../../../lib/store/locations.ts'
+import { DAY_MS, sha256 } from '../../../lib/values.ts'
+import { scratch } from '../../rig/scratch.ts'
 
 const stopped = (command = 'a') => ({ call: sha256(command), tool: 'bash', rule: 'r', cwd: '/app', ttlMs: 1000 })
 
@@ -86,7 +85,7 @@ test('of several threads racing for each approval, exactly one wins', async () =
   for (const call of calls) store.approve(store.request(call))
   const contents = `
     import { parentPort, workerData } from 'node:worker_threads'
-    import { approvalStore } from './plugins/policy/tools/approvals.ts'
+    import { approvalStore } from './lib/store/approvals.ts'
     parentPort.once('message', () => parentPort.postMessage(workerData.calls.filter(approvalStore(workerData.folder).use)))
     parentPort.postMessage('ready')`
   const built = buildSync({

@@ -1,11 +1,9 @@
 import { join } from 'node:path'
 import * as v from 'valibot'
-import { BoundedMap } from '../../../lib/bounded-map.ts'
-import { RouteMap } from '../../../lib/dsh/routes.ts'
-import { amount, optional, required } from '../../../lib/fields.ts'
-import { appendLines, readRecords, recordFiles } from '../../../lib/store/jsonl.ts'
-import { utcDay } from '../../../lib/time.ts'
-import { messageOf } from '../../../lib/values.ts'
+import { RouteMap } from '../dsh/routes.ts'
+import { amount, optional, required } from '../fields.ts'
+import { appendLines, readRecords, recordFiles } from '../store/jsonl.ts'
+import { BoundedMap, messageOf, utcDay } from '../values.ts'
 
 export const SpendRecord = v.object({
   v: required('The format version.', v.literal(1)),

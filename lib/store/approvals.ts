@@ -1,9 +1,9 @@
 import { rmSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import * as v from 'valibot'
-import { required } from '../../../lib/fields.ts'
-import { appendRecord, readRecords, recordFiles } from '../../../lib/store/jsonl.ts'
-import { DAY_MS } from '../../../lib/time.ts'
+import { required } from '../fields.ts'
+import { DAY_MS } from '../values.ts'
+import { appendRecord, readRecords, recordFiles } from './jsonl.ts'
 
 /** One line of `approvals/<token>.jsonl`. The call itself is kept only as a hash. */
 export const ApprovalRecord = v.object({

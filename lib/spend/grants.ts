@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import * as v from 'valibot'
-import { RouteMap } from '../../../lib/dsh/routes.ts'
-import { amount, optional, required, wholeNumber } from '../../../lib/fields.ts'
-import { formatCount, formatUsd } from '../../../lib/figures.ts'
-import { appendRecord, readRecords } from '../../../lib/store/jsonl.ts'
+import { RouteMap } from '../dsh/routes.ts'
+import { amount, optional, required, wholeNumber } from '../fields.ts'
+import { appendRecord, readRecords } from '../store/jsonl.ts'
+import { formatCount, formatUsd } from '../text.ts'
 import type { Pricing } from './prices.ts'
 
 export const GrantRecord = v.object({

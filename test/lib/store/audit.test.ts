@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict'
 import { readdirSync } from 'node:fs'
 import { test } from 'node:test'
-import { copyAllowed } from '../../../plugins/observability/allow-list.ts'
-import { auditFolder, auditWriter } from '../../../plugins/observability/audit-files.ts'
+import { auditFolder, auditWriter, copyAllowed } from '../../../lib/store/audit.ts'
 import { scratch } from '../../rig/scratch.ts'
 
 const day = (date) => Date.UTC(2030, 0, date)

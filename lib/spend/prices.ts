@@ -1,7 +1,16 @@
-import { type Route, routeName, type Usage } from '../../../lib/dsh/model.ts'
-import { DEEPSEEK_PROVIDERS, FLASH_NAMES, namesOf } from '../../../lib/dsh/routes.ts'
-import { type CostClass, isFree } from '../../../lib/vocabulary.ts'
-import type { CostConfig, Price } from './config.ts'
+import { type Route, routeName, type Usage } from '../dsh/model.ts'
+import { DEEPSEEK_PROVIDERS, FLASH_NAMES, namesOf } from '../dsh/routes.ts'
+import { type CostClass, isFree } from '../vocabulary.ts'
+
+/** In US dollars per million tokens. */
+export interface Price {
+  input: number
+  cachedInput?: number | undefined
+  output: number
+}
+
+/** The operator's own cost classes and prices, by `PROVIDER/MODEL` or `PROVIDER/*`. */
+export type RouteSettings = Record<string, { costClass?: CostClass | undefined; price?: Price | undefined }>
 
 const FLASH = { cachedInput: 0.006, input: 0.3, output: 1.2 }
 
@@ -24,7 +33,7 @@ export interface Pricing {
   halfOffPeak: boolean
 }
 
-export function pricingOf(route: Route, routes: CostConfig['routes']): Pricing {
+export function pricingOf(route: Route, routes: RouteSettings): Pricing {
   const name = routeName(route)
   const own =
     routes[name] ??

@@ -1,0 +1,34 @@
+import { distance } from 'fastest-levenshtein'
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
+const TERMINAL_CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g
+
+/** Text from outside, made safe for a terminal: escape sequences and direction overrides become visible. */
+export const printable = (text: string): string =>
+  text
+    .replaceAll('\r\n', '\n')
+    .replace(TERMINAL_CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`)
+
+/** Tells the operator, on dsh's stderr. dsh's own logger prints nothing in either app. */
+export const notify = (message: string): void => void process.stderr.write(`supreme: ${printable(message)}\n`)
+
+/** The next step after a word that is not one of `known`: the likely spelling, else the choices. */
+export function suggest(word: string, known: readonly string[]): string {
+  const typed = word.toLowerCase()
+  const gap = (candidate: string) =>
+    typed.length > 1 && candidate.toLowerCase().startsWith(typed) ? 0 : distance(typed, candidate.toLowerCase())
+  const [closest] = known.toSorted((a, b) => gap(a) - gap(b))
+  return closest !== undefined && gap(closest) <= Math.max(2, word.length / 3)
+    ? `Did you mean "${closest}"?`
+    : `Use one of: ${known.join(', ')}.`
+}
+
+/** Cents, or two significant digits for the small amounts that single requests cost. */
+export function formatUsd(usd: number): string {
+  const digits = usd > 0 && usd < 0.1 ? Math.min(8, 1 - Math.floor(Math.log10(usd))) : 2
+  return `$${usd.toFixed(digits).replace(/(\.\d\d\d*?)0+$/, '$1')}`
+}
+
+export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',')
+
+export const formatPercent = (share: number): string => `${(share * 100).toFixed(1)}%`

@@ -1,0 +1,1 @@
+export { type BenchmarkConfig, Config } from './config.ts'

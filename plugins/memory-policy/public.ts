@@ -1,0 +1,1 @@
+export { Config, type MemoryPolicyConfig } from './config.ts'

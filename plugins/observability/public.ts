@@ -1,0 +1,1 @@
+export { Config, type ObservabilityConfig } from './config.ts'

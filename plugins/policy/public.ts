@@ -1,0 +1,6 @@
+export { Config, type PolicyConfig } from './config.ts'
+export type { Admission } from './service.ts'
+export { hasHiddenText } from './tools/checks/taint.ts'
+export { allowingRule, createJudge, findingsOf } from './tools/judge.ts'
+export { identityOf } from './tools/pending-call.ts'
+export { deciding } from './tools/violation.ts'

@@ -1,0 +1,1 @@
+export { Config, type RouterConfig } from './config.ts'

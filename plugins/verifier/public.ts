@@ -1,0 +1,1 @@
+export { Config, type VerifierConfig } from './config.ts'

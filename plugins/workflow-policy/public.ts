@@ -1,0 +1,1 @@
+export { Config, type WorkflowPolicyConfig } from './config.ts'
