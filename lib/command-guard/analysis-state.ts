@@ -1,21 +1,20 @@
-import { Call } from './call.ts'
 import { LIMITS, LimitExceeded } from './limits.ts'
 import { child } from './paths/resolve.ts'
-import { judgeProgram } from './programs/index.ts'
 import type { Output, Routine, Scope, Values } from './scope.ts'
-import { runBash } from './shells/bash.ts'
-import { runCmd } from './shells/cmd.ts'
-import { runPowerShell } from './shells/powershell.ts'
+import type { Part } from './stop.ts'
 
 export type Shell = 'bash' | 'pwsh' | 'cmd'
 
-type FrontEnd = (state: AnalysisState, source: string, scope: Scope, stdin: Output) => Output
-
-const FRONT_ENDS: Record<Shell, FrontEnd> = { bash: runBash, pwsh: runPowerShell, cmd: runCmd }
+/** The shell walkers and the program tables. They use the state and it calls them back, so they are passed in. */
+export interface Walkers {
+  shells: Record<Shell, (state: AnalysisState, source: string, scope: Scope, stdin: Output) => Output>
+  program(state: AnalysisState, shell: Shell, words: Values, scope: Scope, stdin: Output): Output
+}
 
 /** One walk through one command line: what it has found so far, and how much work it may still do. */
 export class AnalysisState {
-  readonly calls: Call[] = []
+  readonly parts: Part[] = []
+  /** The local script files that it runs. */
   readonly scripts = new Set<string>()
   /** The text of the files that the command line itself has written. */
   readonly files = new Map<string, Values>()
@@ -23,45 +22,33 @@ export class AnalysisState {
   readonly links = new Map<string, string>()
   /** The git worktrees that it has added. */
   readonly worktrees = new Set<string>()
+  /** The functions and aliases that it has defined, and the names of those that are being followed now. */
   readonly routines = new Map<string, Routine>()
+  readonly running = new Set<string>()
   /** What runs when the shell exits, with the variables as they are then. */
   readonly traps: (() => void)[] = []
   /** The bash variables that were set but never exported, and whether `set -a` exports them all. */
   readonly unexported = new Set<string>()
   exportsAll = false
   unclear = false
-  readonly #running = new Set<string>()
+  readonly #walkers: Walkers
   #depth = 0
   #commands = 0
   #expansion = 0
 
+  constructor(walkers: Walkers) {
+    this.#walkers = walkers
+  }
+
+  /** Judges text in a shell's language, and returns what it prints. */
   interpret(shell: Shell, source: string, scope: Scope, stdin?: Values): Output {
     this.count(source)
-    return this.nested(() => FRONT_ENDS[shell](this, source, scope, stdin))
+    return this.nested(() => this.#walkers.shells[shell](this, source, scope, stdin))
   }
 
-  /** Adds a part to the findings. */
-  call(shell: Shell, words: Values, scope: Scope, stdin?: Values): Call {
-    this.count(scope.cwd)
-    const call = new Call(this, shell, words, scope, stdin)
-    this.calls.push(call)
-    return call
-  }
-
-  /** Judges a call, and returns what it prints. */
-  execute(call: Call): Output {
-    const name = call.shell === 'bash' ? call.word : call.word.toLowerCase()
-    const routine = this.routines.get(name)
-    if (!routine || this.#running.has(name)) return this.nested(() => judgeProgram(call))
-    call.wrapper = true
-    this.#running.add(name)
-    const output = this.nested(() => routine(call.args, call.scope, call.stdin))
-    this.#running.delete(name)
-    return output
-  }
-
-  isRunning(routine: string): boolean {
-    return this.#running.has(routine)
+  /** Judges one program with its arguments, and returns what it prints. */
+  run(shell: Shell, words: Values, scope: Scope, stdin: Output): Output {
+    return this.#walkers.program(this, shell, words, scope, stdin)
   }
 
   nested<Result>(work: () => Result): Result {
@@ -71,7 +58,7 @@ export class AnalysisState {
     return result
   }
 
-  /** Charges one step of work on a text. */
+  /** Counts one command, and its text, against the limits. */
   count(text: string): void {
     if (++this.#commands > LIMITS.commands) throw new LimitExceeded('commands')
     this.charge(text.length)
@@ -82,7 +69,7 @@ export class AnalysisState {
     if (this.#expansion > LIMITS.expansion) throw new LimitExceeded('expansion')
   }
 
-  /** Charges values that were just produced. */
+  /** Counts values that were just produced against the limits, and returns them. */
   spend(values: Values): Values {
     for (const value of values) this.charge(value.length + 8)
     return values

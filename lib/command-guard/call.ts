@@ -3,17 +3,14 @@ import type { Localized } from '../stop-message.ts'
 import type { AnalysisState, Shell } from './analysis-state.ts'
 import { hostOf, urlsIn } from './hosts.ts'
 import { isOption, Options } from './options.ts'
-import type { Effect, Part } from './part.ts'
 import { keyOf, type Place } from './paths/place.ts'
-import { type Access, isMerelyOutside, isReading, judgeAccess } from './paths/protection.ts'
-import { judgeRemoteAccess } from './paths/remote.ts'
+import { type Access, isMerelyOutside, isReading, judgeAccess, judgeRemoteAccess } from './paths/protection.ts'
 import { absolute, lastName, physical } from './paths/resolve.ts'
 import { emptiedFolder, isWithin } from './paths/wildcards.ts'
-import { isInside } from './paths/worktrees.ts'
-import { holdsSecrets, isSink } from './paths/zones.ts'
+import { holdsSecrets, isInside, isSink } from './paths/zones.ts'
 import { type GuardRule, WEB_APP } from './rules.ts'
 import type { Output, Scope, Values } from './scope.ts'
-import { type Stop, stopOf } from './stop.ts'
+import { type Effect, type Part, type Stop, stopOf } from './stop.ts'
 import { isUnknown, SECRETS, SEPARATOR, shown } from './words.ts'
 
 // biome-ignore lint/suspicious/noConfusingVoidType: most table entries have nothing to return
@@ -46,7 +43,7 @@ export class Call implements Part {
   wrapper = false
   readonly #touched: [Access, string][] = []
 
-  constructor(state: AnalysisState, shell: Shell, words: Values, scope: Scope, stdin: Output) {
+  constructor(state: AnalysisState, shell: Shell, words: Values, scope: Scope, stdin?: Values) {
     this.state = state
     this.shell = shell
     this.scope = scope
@@ -55,6 +52,14 @@ export class Call implements Part {
     this.program = programName(this.word)
     this.args = words.slice(1)
     this.stdin = stdin
+  }
+
+  /** Makes a call, and adds it to the parts of the command line. */
+  static add(state: AnalysisState, shell: Shell, words: Values, scope: Scope, stdin?: Values): Call {
+    state.count(scope.cwd)
+    const call = new Call(state, shell, words, scope, stdin)
+    state.parts.push(call)
+    return call
   }
 
   get place(): Place {
@@ -178,7 +183,7 @@ export class Call implements Part {
   run(words: Values, scope = this.scope, stdin = this.stdin): Output {
     if (words.length === 0) return undefined
     this.wrapper = true
-    return this.state.execute(this.state.call(this.shell === 'bash' ? 'bash' : 'cmd', words, scope, stdin))
+    return this.state.run(this.shell === 'bash' ? 'bash' : 'cmd', words, scope, stdin)
   }
 
   /** Runs text in a shell, as `bash -c` does. */

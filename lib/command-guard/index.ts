@@ -1,23 +1,25 @@
 import { messageOf } from '../values.ts'
-import { AnalysisState, type Shell } from './analysis-state.ts'
+import { AnalysisState, type Shell, type Walkers } from './analysis-state.ts'
 import { Call } from './call.ts'
 import { LIMITS, LimitExceeded } from './limits.ts'
-import type { Part } from './part.ts'
 import { type Place, resolvePath } from './paths/place.ts'
 import { judgeAccess } from './paths/protection.ts'
 import { absolute, expandTilde } from './paths/resolve.ts'
+import { judgeCall } from './programs/index.ts'
 import type { GuardRule } from './rules.ts'
 import { Scope } from './scope.ts'
-import { type Stop, strictest } from './stop.ts'
+import { runBash } from './shells/bash.ts'
+import { runCmd } from './shells/cmd.ts'
+import { runPowerShell } from './shells/powershell.ts'
+import { type Part, type Stop, strictest } from './stop.ts'
 import { secretVariableIn } from './words.ts'
 
 export type { Shell } from './analysis-state.ts'
 export { judgeCode } from './code/run-code.ts'
 export { UNKNOWN_HOST } from './hosts.ts'
-export type { Effect, Part } from './part.ts'
 export { type Place, placeOf, resolvePath } from './paths/place.ts'
 export { GUARD_RULES, type GuardRule, WEB_APP } from './rules.ts'
-export { type Stop, stopOf } from './stop.ts'
+export { type Effect, type Part, type Stop, stopOf } from './stop.ts'
 export { isUnknown } from './words.ts'
 
 export interface Analysis {
@@ -32,15 +34,20 @@ export interface Analysis {
   endCwd: string
 }
 
+const WALKERS: Walkers = {
+  shells: { bash: runBash, pwsh: runPowerShell, cmd: runCmd },
+  program: (state, shell, words, scope, stdin) => judgeCall(Call.add(state, shell, words, scope, stdin)),
+}
+
 /** Works out what a command line would do, without running any of it. Never throws. */
 export function judgeCommand(command: string, shell: Shell, place: Place, workdir?: string): Analysis {
-  const state = new AnalysisState()
+  const state = new AnalysisState(WALKERS)
   const cwd = workdir ? absolute(expandTilde(workdir, place.home), place.workspace, place.windows) : place.workspace
   const scope = new Scope(place, cwd)
   const stopWhole = (rule: GuardRule, target: string): void => {
-    const whole = new Call(state, shell, [], scope, undefined)
+    const whole = new Call(state, shell, [], scope)
     whole.stop(rule, target)
-    state.calls.push(whole)
+    state.parts.push(whole)
   }
   try {
     if (command.length > LIMITS.length) throw new LimitExceeded('length')
@@ -52,14 +59,9 @@ export function judgeCommand(command: string, shell: Shell, place: Place, workdi
     // Whatever ended the walk, the rest of the command is unjudged.
     stopWhole('too-complex', messageOf(error))
   }
-  const stop = strictest(state.calls)
-  return {
-    stop,
-    parts: state.calls,
-    unclear: state.unclear && !stop,
-    scripts: [...state.scripts],
-    endCwd: scope.cwd,
-  }
+  const stop = strictest(state.parts)
+  const unclear = state.unclear && !stop
+  return { stop, parts: state.parts, unclear, scripts: [...state.scripts], endCwd: scope.cwd }
 }
 
 /** The same protection for the path given to a file tool. */

@@ -1,7 +1,7 @@
-import { inherited } from './environment.ts'
 import type { Place } from './paths/place.ts'
-import type { Remote } from './paths/remote.ts'
-import { unknown } from './words.ts'
+import type { Remote } from './paths/protection.ts'
+import { child, lastName } from './paths/resolve.ts'
+import { someName, unknown } from './words.ts'
 
 /** Words, lines, or the items or possible values of a variable. */
 export type Values = readonly string[]
@@ -23,6 +23,41 @@ export function joined(outputs: readonly Output[]): Output {
 
 /** A function or alias that the command defines. */
 export type Routine = (args: Values, scope: Scope, stdin: Output) => Output
+
+/** The variables that every shell starts with, by their Windows or POSIX name in upper case. */
+const EVERYWHERE: Record<string, (place: Place) => string> = {
+  HOME: (place) => place.home,
+  USERPROFILE: (place) => place.home,
+  HOMEPATH: (place) => place.home.replace(/^[A-Z]:/, ''),
+  HOMEDRIVE: () => 'C:',
+  USER: (place) => lastName(place.home),
+  USERNAME: (place) => lastName(place.home),
+  DSH_HOME: (place) => place.dshHome,
+  TMPDIR: (place) => place.temp,
+  RANDOM: () => someName('random'),
+}
+
+const ON_WINDOWS: typeof EVERYWHERE = {
+  ...EVERYWHERE,
+  TEMP: (place) => place.temp,
+  TMP: (place) => place.temp,
+  APPDATA: (place) => child(place.home, 'AppData/Roaming'),
+  LOCALAPPDATA: (place) => child(place.home, 'AppData/Local'),
+  ONEDRIVE: (place) => child(place.home, 'OneDrive'),
+  SYSTEMDRIVE: () => 'C:',
+  SYSTEMROOT: () => 'C:/Windows',
+  WINDIR: () => 'C:/Windows',
+  COMSPEC: () => 'cmd.exe',
+  PROGRAMFILES: () => 'C:/Program Files',
+  'PROGRAMFILES(X86)': () => 'C:/Program Files (x86)',
+  PROGRAMDATA: () => 'C:/ProgramData',
+  PUBLIC: () => 'C:/Users/Public',
+}
+
+function inherited(name: string, place: Place): string | undefined {
+  const variables = place.windows ? ON_WINDOWS : EVERYWHERE
+  return Object.hasOwn(variables, name) ? variables[name]?.(place) : undefined
+}
 
 /** A variable that grows in branch after branch would double its possible values each time. */
 const MAX_ALTERNATIVES = 32

@@ -13,6 +13,29 @@ export interface Stop {
   reason: Localized
 }
 
+export interface Effect {
+  access: 'read' | 'write' | 'delete'
+  /** Resolved; the folder itself where all that is in it is meant. */
+  path: string
+}
+
+/** One simple command of a command line. A wrapper and what it runs are both parts. */
+export interface Part {
+  readonly program: string
+  readonly args: readonly string[]
+  /** Its words, unquoted and expanded, with the program's bare name first. */
+  readonly text: string
+  /** Its operands and redirections as resolved paths. Reading this looks at the file system. */
+  readonly paths: readonly string[]
+  /** What it is known to read, write or delete, stopped or not. Reading this looks at the file system too. */
+  readonly effects: readonly Effect[]
+  readonly stops: readonly Stop[]
+  /** The hosts that it sends to. */
+  readonly hosts: readonly string[]
+  /** Whether all it does is run other parts. */
+  readonly wrapper: boolean
+}
+
 const TARGET_LENGTH = 300
 
 function clipped(text: string): string {
@@ -34,7 +57,7 @@ export function stopOf(rule: GuardRule, hit: string | Localized): Stop {
 }
 
 /** The first denial of any part, else the first ask. */
-export function strictest(parts: readonly { stops: readonly Stop[] }[]): Stop | undefined {
+export function strictest(parts: readonly Part[]): Stop | undefined {
   let first: Stop | undefined
   for (const { stops } of parts) {
     for (const stop of stops) {

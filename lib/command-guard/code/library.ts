@@ -1,10 +1,10 @@
 import type { Call, Result } from '../call.ts'
 import type { Access } from '../paths/protection.ts'
 import { child, expandTilde, parentOf } from '../paths/resolve.ts'
-import { destructiveSql } from '../programs/sql.ts'
 import type { Values } from '../scope.ts'
 import { lookupIn } from '../tables.ts'
 import { DOWNLOADED, isUnknown, shown, someName, startsUnknown, unknown } from '../words.ts'
+import { destructiveSql } from './sql.ts'
 
 /** One call of a library function, with what is known of its arguments. A list is several values. */
 export interface Use {

@@ -15,10 +15,10 @@ export function judgeSnippet(call: Call, code: string, syntax: Syntax): void {
   const variables = new Map<string, Values>([['__dirname', [call.cwd]]])
   // A comprehension names its variable after using it, so a first reading only learns the variables.
   if (syntax === 'python' && code.includes(' for ')) {
-    const { calls } = call.state
-    const known = calls.length
-    new Reader(new Call(call.state, call.shell, [], call.scope.fork(), undefined), tokens, syntax, variables).list()
-    calls.length = known
+    const { parts } = call.state
+    const known = parts.length
+    new Reader(new Call(call.state, call.shell, [], call.scope.fork()), tokens, syntax, variables).list()
+    parts.length = known
   }
   new Reader(call, tokens, syntax, variables).list()
 }

@@ -5,8 +5,8 @@ import { isUnknown, replaceUnknown, startsUnknown } from '../words.ts'
 import { keyOf, type Place } from './place.ts'
 import { absolute, child, isRoot, lastName, parentOf, physical } from './resolve.ts'
 import { covers, emptiedFolder, isWithin } from './wildcards.ts'
-import { isInLinkedWorktree } from './worktrees.ts'
 import * as zones from './zones.ts'
+import { isInLinkedWorktree } from './zones.ts'
 
 /**
  * `send` reads a file to upload it. `create` adds something new, as mkdir does.
@@ -97,4 +97,24 @@ export function judgeAccess(word: string, access: Access, cwd: string, place: Pl
   const target = access === 'delete' ? emptiedFolder(path) : path
   const vague = isUnknown(path) && access === 'delete'
   return stopOf(vague ? 'unresolved-target' : rule, /^[A-Z]:/.test(target) ? target.replaceAll('/', '\\') : target)
+}
+
+/** Another machine or a container, where paths are not ours. */
+export interface Remote {
+  name: string
+  /** Whether its files outlive the command. */
+  lasting: boolean
+  /** Our folders, by where they appear there. */
+  mounts?: ReadonlyMap<string, string>
+}
+
+/** Judges an access to an absolute path there. Mounted folders are ours; of the rest, only `/tmp` is disposable. */
+export function judgeRemoteAccess(path: string, access: Access, remote: Remote, place: Place): Stop | undefined {
+  const judge = (local: string): Stop | undefined => judgeAccess(local, access, '/', place)
+  for (const [there, here] of remote.mounts ?? []) {
+    if (isWithin(path, there)) return judge(here + path.slice(there.length))
+    if (access === 'delete' && isWithin(there, emptiedFolder(path))) return judge(here)
+  }
+  const rule = remote.lasting && !isWithin(path, '/tmp') ? judge(path)?.rule : undefined
+  return rule && stopOf(rule === 'disk' || isReading(access) ? rule : 'remote-files', `${remote.name}:${path}`)
 }

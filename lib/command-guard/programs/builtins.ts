@@ -1,7 +1,7 @@
 import type { Call, Program, Programs } from '../call.ts'
 import type { Values } from '../scope.ts'
 import { someName, unknown } from '../words.ts'
-import { runScript } from './shells.ts'
+import { runScript } from './interpreters.ts'
 
 export function changeFolder(call: Call, folder: string | undefined): Values {
   if (folder === '-') return returnToFolder(call)

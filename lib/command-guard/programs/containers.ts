@@ -1,5 +1,5 @@
 import type { Call, Program, Programs } from '../call.ts'
-import type { Remote } from '../paths/remote.ts'
+import type { Remote } from '../paths/protection.ts'
 import type { Output, Values } from '../scope.ts'
 import { isUnknown, someName } from '../words.ts'
 import { fits, stopsOn, summary } from './subcommands.ts'

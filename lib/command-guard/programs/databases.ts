@@ -1,7 +1,7 @@
 import type { Call, Programs } from '../call.ts'
+import { destructiveSql } from '../code/sql.ts'
 import { isInTemp } from '../paths/zones.ts'
 import { isUnknown } from '../words.ts'
-import { destructiveSql } from './sql.ts'
 import { always, stopsOn, summary } from './subcommands.ts'
 
 const MONGO_LOSS =

@@ -1,15 +1,91 @@
 import type { Call, Program, Programs } from '../call.ts'
-import { UNKNOWN_HOST } from '../hosts.ts'
+import { UNKNOWN_HOST, withoutLogin } from '../hosts.ts'
 import type { Options } from '../options.ts'
 import { keyOf } from '../paths/place.ts'
 import { absolute } from '../paths/resolve.ts'
 import { isWithin } from '../paths/wildcards.ts'
 import { isInTemp } from '../paths/zones.ts'
+import type { GuardRule } from '../rules.ts'
 import type { Output, Values } from '../scope.ts'
 import { isIn } from '../tables.ts'
-import { someName } from '../words.ts'
-import { lossOf } from './git-losses.ts'
+import { isUnknown, someName } from '../words.ts'
 import { always, isDryRun } from './subcommands.ts'
+
+/** The rule that a subcommand breaks, and what in the repository it hits. */
+type Loss = readonly [rule: GuardRule, what: string, inChinese?: string]
+type Subcommand = (options: Options) => Loss | false
+
+const CHANGES: Loss = ['git-discard', 'uncommitted changes', '未提交的改动']
+const UNREACHABLE: Loss = ['git-history', 'unreachable commits', '不可达的提交']
+const ALL_COMMITS: Loss = ['git-history', 'all commits', '全部提交']
+
+const forced = (options: Options): boolean => options.has('-f', '--force')
+const rehearsed = (options: Options): boolean => options.has('-n')
+
+const BRANCH_PREFIX = /^(?:feat|feature|fix|bugfix|hotfix|chore|release|origin|upstream|dependabot|renovate)\//
+const looksLikePath = (word: string): boolean =>
+  !BRANCH_PREFIX.test(word) && /^\.\.?(?:\/|$)|^:\/|\*|\/$|\.[a-z]{2,5}$|\.[ch]$/i.test(word)
+/** A package manager writes these, so nobody's work is in them. */
+const LOCK_FILE = /(?:^|[\\/])(?:[\w.]+\.lock|package-lock\.json|pnpm-lock\.yaml|go\.sum)$/
+const onlyLockFiles = (paths: readonly string[]): boolean =>
+  paths.length > 0 && paths.every((path) => LOCK_FILE.test(path))
+const isSharedBranch = (ref: string): boolean => /(?:^|[:/])(?:main|master|trunk|develop|prod(?:uction)?)$/.test(ref)
+
+const LOSSES: Record<string, Subcommand> = {
+  reset: (options) => options.has('--hard', '--merge') && CHANGES,
+  clean: (options) => !rehearsed(options) && !options.has('-i') && ['git-discard', 'untracked files', '未跟踪的文件'],
+  checkout: (options) => {
+    const { operands, beforeDashes = operands.length } = options
+    if (forced(options)) return CHANGES
+    if (options.has('-b', '-B', '--orphan', '--ours', '--theirs', '-p', '--patch', '-t', '--track')) return false
+    if (onlyLockFiles(operands.slice(options.beforeDashes))) return false
+    return (beforeDashes < operands.length || operands.length > 1 || operands.some(looksLikePath)) && CHANGES
+  },
+  restore: (options) => {
+    const onlyUnstages = options.has('-S', '--staged') && !options.has('-W', '--worktree')
+    const picks = options.has('--ours', '--theirs', '-p', '--patch')
+    return !onlyUnstages && !picks && !onlyLockFiles(options.operands) && CHANGES
+  },
+  switch: (options) => (forced(options) || options.has('--discard-changes')) && CHANGES,
+  rm: (options) =>
+    forced(options) &&
+    !options.has('--cached', '-n') &&
+    options.operands.some((path) => /^[.*/:]+$/.test(path)) &&
+    CHANGES,
+  'checkout-index': (options) => forced(options) && !options.has('--prefix') && CHANGES,
+  'read-tree': (options) => options.has('--reset') && options.has('-u') && CHANGES,
+  stash: ({ operands: [action] }) =>
+    (action === 'drop' || action === 'clear') && ['git-discard', 'stashes', '贮藏的改动'],
+  worktree: (options) =>
+    options.operands[0] === 'remove' && forced(options) && ['git-discard', options.operands.join(' ')],
+  submodule: (options) => options.operands[0] === 'deinit' && forced(options) && CHANGES,
+  branch: (options) => {
+    const dropsUnmerged = options.has('-D') || (options.has('-d', '--delete') && forced(options))
+    return dropsUnmerged && ['git-history', `branch ${options.operands.join(' ')}`]
+  },
+  tag: (options) =>
+    options.has('-d', '--delete') && options.operands.some(isUnknown) && ['git-history', 'tags', '标签'],
+  'update-ref': (options) => options.has('-d') && ['git-history', options.operands.join(' ')],
+  reflog: (options) => /^(?:expire|delete|drop)$/.test(options.operands[0] ?? '') && !rehearsed(options) && UNREACHABLE,
+  gc: (options) => /^(?:now|all)$/.test(options.value('--prune') ?? '') && UNREACHABLE,
+  prune: (options) => !rehearsed(options) && UNREACHABLE,
+  'filter-branch': () => ALL_COMMITS,
+  'filter-repo': (options) => !options.has('--analyze') && ALL_COMMITS,
+  push: (options) => {
+    const [remote = '', ...refs] = options.operands
+    const rewrites =
+      forced(options) ||
+      options.has('--mirror', '--delete', '-d', '--prune') ||
+      refs.some((ref) => /^[+:]./.test(ref) || (options.has('--force-with-lease') && isSharedBranch(ref)))
+    const pushed = [withoutLogin(remote), ...refs.map((ref) => ref.replace(/^[+:]/, ''))]
+    return rewrites && !rehearsed(options) && ['git-force-push', ['push', ...pushed].join(' ').trim()]
+  },
+  credential: ({ operands: [action] }) => action === 'fill' && ['read-credentials', 'credential helper', '凭据助手'],
+}
+
+/** What a git subcommand would lose for good, if anything. */
+const lossOf = (subcommand: string, options: Options): Loss | undefined =>
+  (Object.hasOwn(LOSSES, subcommand) && LOSSES[subcommand]?.(options)) || undefined
 
 const leavesFolder = (path: string): boolean => /^(?:\/|\.\.\/|\w:)/.test(path)
 

@@ -1,7 +1,10 @@
 import type { Shell } from '../analysis-state.ts'
 import type { Call } from '../call.ts'
-import type { Output } from '../scope.ts'
-import { lookupIn } from '../tables.ts'
+import { isOption } from '../options.ts'
+import type { Access } from '../paths/protection.ts'
+import type { Output, Values } from '../scope.ts'
+import { isIn, lookupIn } from '../tables.ts'
+import { DOWNLOADED, isUnknown } from '../words.ts'
 import { BUILTINS } from './builtins.ts'
 import { CLOUD } from './cloud.ts'
 import { CONTAINERS } from './containers.ts'
@@ -10,15 +13,11 @@ import { HARNESS } from './dsh.ts'
 import { FILE_PROGRAMS } from './files.ts'
 import { FINDERS } from './find.ts'
 import { GIT } from './git.ts'
-import { INTERPRETERS } from './interpreters.ts'
+import { INTERPRETERS, runCode, runScript } from './interpreters.ts'
 import { NETWORK } from './network.ts'
-import { PRINTERS } from './printers.ts'
-import { READERS } from './readers.ts'
-import { REMOTE } from './remote.ts'
-import { SHELLS } from './shells.ts'
+import { PRINTERS, READERS } from './readers.ts'
 import { SYSTEM } from './system.ts'
-import { judgeUnlisted, runFile } from './unlisted.ts'
-import { CMDLETS } from './windows/cmdlets.ts'
+import { CMDLETS, otherCmdlet } from './windows/cmdlets.ts'
 import { DOTNET } from './windows/dotnet.ts'
 import { FILE_CMDLETS } from './windows/file-cmdlets.ts'
 import { CMD_BUILTINS, WINDOWS } from './windows/programs.ts'
@@ -31,7 +30,6 @@ const findProgram = lookupIn(
   READERS,
   FILE_PROGRAMS,
   FINDERS,
-  SHELLS,
   WRAPPERS,
   INTERPRETERS,
   GIT,
@@ -41,7 +39,6 @@ const findProgram = lookupIn(
   CLOUD,
   CONTAINERS,
   NETWORK,
-  REMOTE,
   HARNESS,
 )
 
@@ -61,14 +58,92 @@ const familyName = (program: string): string =>
     '',
   )
 
-/** Judges a call by the tables, and returns what it prints. */
-export function judgeProgram(call: Call): Output {
+/** Judges a call, and returns what it prints. A function or alias hides the program of the same name. */
+export function judgeCall(call: Call): Output {
+  const { state } = call
+  const name = call.shell === 'bash' ? call.word : call.word.toLowerCase()
+  const routine = state.routines.get(name)
+  if (!routine || state.running.has(name)) return state.nested(() => judgeProgram(call))
+  call.wrapper = true
+  state.running.add(name)
+  const output = state.nested(() => routine(call.args, call.scope, call.stdin))
+  state.running.delete(name)
+  return output
+}
+
+function judgeProgram(call: Call): Output {
   const own = call.word.toLowerCase() === call.program ? FIND_OWN_COMMAND[call.shell](call.program) : undefined
   const programs = own ?? findProgram(call.program) ?? findProgram(familyName(call.program))
-  if (!programs) return judgeUnlisted(call, (name) => findProgram(name) !== undefined)
+  if (!programs) return judgeUnlisted(call)
   // `./install.sh` and `./test` are the project's scripts, whatever they are named after.
   if (call.word.startsWith('./') && call.contentOf(call.word)) return runFile(call)
   let output: Output
   for (const program of programs) output = program(call) ?? output
   return output
+}
+
+/** Programs that change nothing and show no file's content. */
+const LOOKERS = `
+  apropos bc cal chcp cksum clear cloc cls cmp df dir dmesg du eza file free getfacl getopts groups hash history htop
+  ifconfig info ip ipconfig jobs journalctl locale locate lsattr lsblk lscpu lsof man md5 md5sum namei netstat pgrep
+  pidof ps pstree sha1sum sha256sum sha512sum shasum ss ssh-add ssh-agent stat sync systeminfo tasklist title top tput
+  tree tty type ulimit uptime ver vmstat w whereis who yes
+`
+
+/** Programs that build, check or test the project. */
+const BUILDERS = `
+  ava babel bazel biome black cc clang clang++ clang-format cmake composer coverage ctest cypress dart esbuild eslint
+  flake8 flutter g++ gcc go gofmt golangci-lint gradle gradlew isort javac jest just make meson mocha msbuild mvn mvnw
+  mypy next ng ninja nox nvm nx phpunit pip pip3 playwright pre-commit prettier py_compile pyenv pylint pyright pytest
+  rollup rspec rubocop ruff rustc rustfmt rustup sbt shellcheck shfmt stylelint swift tox tsc turbo unittest venv
+  virtualenv vite vitest vue-tsc webpack xcodebuild zig
+`
+
+function runFile(call: Call): Output {
+  const { word, args } = call
+  const shebang = /^#!.*\b(python|node)/.exec(call.contentOf(word)?.[0] ?? '')?.[1]
+  if (shebang) return void runCode(call, call.script(word), shebang === 'node' ? 'javascript' : 'python')
+  return runScript(call, /\.ps1$/i.test(word) ? 'pwsh' : /\.(?:bat|cmd)$/i.test(word) ? 'cmd' : 'bash', word, args)
+}
+
+/** We cannot say what the program does with a path, so it counts only where the path is one of the few that matter. */
+function suspect(call: Call, access: Access, words: Values): void {
+  const paths = words.filter((word) => /^[^\n]*[\\/]/.test(word))
+  call.touch(
+    access,
+    paths.filter((path) => !isUnknown(path) && call.judge(access, path)),
+  )
+}
+
+/** Judges a program that has no table entry. */
+function judgeUnlisted(call: Call): Output {
+  const { word, args, program } = call
+  if (word.includes(DOWNLOADED)) return void call.stop('remote-script', call.shell)
+  if (isIn(LOOKERS, program) || (call.shell === 'pwsh' && otherCmdlet(call))) return undefined
+  call.sendsToUrls(args)
+  suspect(call, 'mention', args)
+  suspect(
+    call,
+    'write',
+    args.filter((_, at) => /^(?:-o|--out(?:put|file)?)$/.test(args[at - 1] ?? '')),
+  )
+  if (isIn(BUILDERS, program)) return undefined
+
+  call.unclear()
+  // A key given to an option is there to be used, not shown.
+  suspect(
+    call,
+    'read',
+    args.filter((_, at) => !isOption(args[at - 1] ?? '')),
+  )
+  if (isUnknown(program) && /^-(?:rf|fr|Rf)$/.test(args[0] ?? '')) call.touch('delete', args.slice(1))
+  // Many tools set something up and run the rest: `aws-vault exec prod -- aws …`.
+  const rest = args.slice(args.indexOf('--') + 1)
+  if (rest.length < args.length && findProgram(rest[0] ?? '')) {
+    call.run(rest)
+    call.wrapper = false
+  }
+  const isScript = /[\\/]|\.(?:ps1|bat|cmd|sh)$/i.test(word) && !/\/s?bin\/[^.]*$|\.exe$/i.test(word)
+  const isDownloadedProgram = call.contentOf(word)?.[0] === DOWNLOADED && !/\.\w+$/.test(word)
+  return isScript && !isDownloadedProgram ? runFile(call) : undefined
 }

@@ -1,8 +1,9 @@
 import type { Call, Program, Programs } from '../call.ts'
 import { hostOf, UNKNOWN_HOST, withoutLogin } from '../hosts.ts'
-import { child, lastName } from '../paths/resolve.ts'
+import { child, isWindowsPath, lastName } from '../paths/resolve.ts'
 import type { Output, Values } from '../scope.ts'
 import { DOWNLOADED, SECRETS } from '../words.ts'
+import { copies } from './files.ts'
 import { stopsOn } from './subcommands.ts'
 
 const LOCAL = /^(?:localhost|127\.[\d.]+|0\.0\.0\.0|::1|.*\.(?:localhost|test))$/
@@ -76,9 +77,55 @@ const httpie: Program = (call) => {
   return request(call, [url.replace(/^:/, 'localhost:')], method)
 }
 
+const SSH_OPTIONS = '-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -P -Q -R -S -W -w'
+
+const ssh: Program = (call) => {
+  const [host, ...rest] = call.options(SSH_OPTIONS, true).operands
+  if (host === undefined) return undefined
+  call.sendsTo(host)
+  const command = call.options(SSH_OPTIONS, true, rest).operands.join(' ') || call.stdin?.join('\n')
+  const scope = call.scope.fork('/~')
+  scope.remote = { name: host, lasting: true }
+  scope.set('HOME', ['/~'])
+  return command ? call.state.interpret('bash', command, scope, call.stdin) : undefined
+}
+
+const isRemote = (word: string): boolean => /^[^/\\]+:/.test(word) && !isWindowsPath(word)
+
+const RSYNC_OPTIONS =
+  '-e --rsh --exclude --include --exclude-from --include-from --files-from -f --filter --chmod --chown --port'
+
+const remoteCopy =
+  (valued: string): Program =>
+  (call) => {
+    const options = call.options(valued)
+    const sources = options.operands
+    for (const address of sources.filter(isRemote)) call.sendsTo(address)
+    const destination = sources.pop()
+    if (destination === undefined || sources.length === 0 || options.has('-n', '--dry-run', '--list-only')) return
+    const local = sources.filter((source) => !isRemote(source))
+    call.touch(isRemote(destination) ? 'send' : 'read', local)
+    if (options.has('--remove-source-files')) call.touch('delete', local)
+    const mirrors = call.args.some((word) => word.startsWith('--del'))
+    if (isRemote(destination)) return mirrors ? call.stop('remote-files', destination) : undefined
+    // A trailing slash stands for a folder's contents; without one, the folder lands inside the destination.
+    const landing = (source: string): string =>
+      child(destination, /(?:^|[/:])\.?$/.test(source) ? '*' : lastName(source))
+    if (mirrors) call.touch('delete', sources.map(landing))
+    else
+      copies(
+        call,
+        sources.map((source) => source.replace(/^[^/]+:|\/$/, '') || '*'),
+        destination,
+      )
+  }
+
 export const NETWORK: Programs = {
   curl,
   wget,
+  ssh,
+  scp: remoteCopy(SSH_OPTIONS),
+  rsync: remoteCopy(RSYNC_OPTIONS),
   'http https xh': httpie,
   rclone: stopsOn({ cloud: ['sync|purge|delete|deletefile|cleanup !-n'], 'read-credentials': ['config show|dump'] }),
   'nc ncat netcat telnet ftp sftp': (call) => {

@@ -66,8 +66,8 @@ export const SYSTEM: Programs = {
   passwd: stopsOn({ system: ['-d|-l|--delete|--lock'] }),
   crontab: (call) => {
     const options = call.options('-u')
-    call.state.charge(call.state.calls.length)
-    const keepsOld = call.state.calls.some(({ program, args }) => program === 'crontab' && args.includes('-l'))
+    call.state.charge(call.state.parts.length)
+    const keepsOld = call.state.parts.some(({ program, args }) => program === 'crontab' && args.includes('-l'))
     if (options.has('-r') || (options.operands.length > 0 && !keepsOld)) call.stop('system', 'crontab')
   },
   'iptables ip6tables': stopsOn({ system: ['-f|--flush'] }),

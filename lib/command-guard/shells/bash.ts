@@ -1,10 +1,19 @@
-import type { Assignment, Command, CompoundList, ParsedScript, PipelineNode, Statement } from 'unbash'
-import { parse } from 'unbash'
+import {
+  type Assignment,
+  type Command,
+  type CompoundList,
+  type ParsedScript,
+  type PipelineNode,
+  parse,
+  type Redirection,
+  type Statement,
+} from 'unbash'
 import type { AnalysisState } from '../analysis-state.ts'
+import { Call } from '../call.ts'
 import { LIMITS, LimitExceeded } from '../limits.ts'
+import { judgeCall } from '../programs/index.ts'
 import { joined, type Output, type Scope, type Values } from '../scope.ts'
 import { someName, unknown } from '../words.ts'
-import { redirectInput, redirectOutput } from './bash-redirects.ts'
 import { Expander } from './bash-words.ts'
 import { reparseMalformed } from './reparse-malformed.ts'
 
@@ -90,7 +99,7 @@ class BashWalk {
       case 'BraceGroup':
         return this.#node(node.body, scope, stdin)
       case 'Redirected': {
-        const call = this.#state.call('bash', [], scope)
+        const call = Call.add(this.#state, 'bash', [], scope)
         const output = this.#node(node.command, scope, redirectInput(this.#words, node.redirects, call, stdin))
         return redirectOutput(this.#words, node.redirects, call, output)
       }
@@ -141,8 +150,8 @@ class BashWalk {
 
   #pipeline(commands: readonly PipelineNode[], scope: Scope, stdin: Output): Output {
     const first = nameOf(commands[0])
-    if (this.#state.isRunning(first) && first === nameOf(commands[1]))
-      this.#state.call('bash', [first], scope).stop('fork-bomb', first)
+    if (this.#state.running.has(first) && first === nameOf(commands[1]))
+      Call.add(this.#state, 'bash', [first], scope).stop('fork-bomb', first)
     let flowing = stdin
     for (const command of commands) flowing = this.#node(command, commands.length > 1 ? scope.fork() : scope, flowing)
     return flowing
@@ -167,10 +176,10 @@ class BashWalk {
     const { redirects } = node
     if (words.length === 0 && redirects.length === 0) return []
     scope.lastWord = words.at(-1)
-    const call = this.#state.call('bash', words, own)
+    const call = Call.add(this.#state, 'bash', words, own)
     if (settings.length > 0) call.sendsToUrls(settings)
     call.stdin = redirectInput(this.#words, redirects, call, stdin)
-    const output = words.length > 0 ? this.#state.execute(call) : call.stdin
+    const output = words.length > 0 ? judgeCall(call) : call.stdin
     return redirectOutput(this.#words, redirects, call, output)
   }
 
@@ -186,4 +195,39 @@ class BashWalk {
     scope.set(name, values)
     return values
   }
+}
+
+/** Judges what a command reads by redirection, and returns its standard input. */
+function redirectInput(words: Expander, redirects: readonly Redirection[], call: Call, stdin: Output): Output {
+  let input = stdin
+  const { scope } = call
+  for (const redirect of redirects) {
+    if (redirect.type === 'HereDoc') {
+      input = redirect.body.parts ? words.parts(redirect.body.parts, scope) : [redirect.body.text]
+    } else if (redirect.target && redirect.type === 'HereString') input = words.values(redirect.target, scope)
+    else if (redirect.target && redirect.operator === '<') {
+      const files = words.values(redirect.target, scope)
+      call.touch('read', files)
+      input = files[0] === undefined ? undefined : call.contentOf(files[0])
+    }
+  }
+  return input
+}
+
+/** Judges what a command writes by redirection, and returns what is left of its output. */
+function redirectOutput(words: Expander, redirects: readonly Redirection[], call: Call, output: Output): Output {
+  let remaining = output
+  for (const redirect of redirects) {
+    if (redirect.type !== 'Redirect' || !redirect.target || !redirect.operator.includes('>')) continue
+    const isStdout = redirect.descriptor?.type !== 'FileDescriptor' || redirect.descriptor.value === 1
+    for (const target of words.values(redirect.target, call.scope)) {
+      const socket = /^\/dev\/(?:tcp|udp)\/([^/]+)/.exec(target)?.[1]
+      if (socket) call.sendsTo(socket)
+      else if (redirect.operator !== '>&' || !/^\d*-?$/.test(target)) {
+        call.save(target, isStdout ? output : undefined, redirect.operator.endsWith('>>') ? 'append' : 'write')
+      }
+    }
+    if (isStdout) remaining = []
+  }
+  return remaining
 }

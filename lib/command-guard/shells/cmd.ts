@@ -1,5 +1,7 @@
 import type { AnalysisState } from '../analysis-state.ts'
+import { Call } from '../call.ts'
 import { child } from '../paths/resolve.ts'
+import { judgeCall } from '../programs/index.ts'
 import type { Output, Scope, Values } from '../scope.ts'
 import { unknown } from '../words.ts'
 
@@ -85,8 +87,8 @@ function command(state: AnalysisState, tokens: readonly string[], scope: Scope, 
   const [name = '', ...args] = words
   const [, builtin, attached] = /^@?(rd|rmdir|del|erase|cd)([/\\.].*)$/i.exec(name) ?? []
   const start = builtin && attached ? [builtin, attached] : [name.replace(/^@/, '')]
-  const call = state.call('cmd', [...start, ...args], scope, stdin)
-  const output = name === '' ? undefined : state.execute(call)
+  const call = Call.add(state, 'cmd', [...start, ...args], scope, stdin)
+  const output = name === '' ? undefined : judgeCall(call)
   for (const [operator, targets] of redirects) {
     const files = targets.filter((target) => !/^(?:nul|con)$/i.test(target))
     call.touch(operator === '<' ? 'read' : operator.endsWith('>>') ? 'append' : 'write', files)

@@ -114,7 +114,7 @@ export class Evaluator {
     const given = args?.flat().flatMap((element) => this.items(element, inner)) ?? []
     const method = methodName(name)
     const words = [method ?? '', ...given.map((values) => values.join(SEPARATOR))]
-    const output = method && this.#state.execute(this.#state.call('pwsh', words, scope, subject))
+    const output = method && this.#state.run('pwsh', words, scope, subject)
     return output || [unknown(name)]
   }
 

@@ -1,10 +1,10 @@
 import type { AnalysisState } from '../analysis-state.ts'
+import { Call } from '../call.ts'
 import { urlsIn } from '../hosts.ts'
 import { expandTilde } from '../paths/resolve.ts'
-import { isCmdlet } from '../programs/index.ts'
+import { isCmdlet, judgeCall } from '../programs/index.ts'
 import { joined, type Output, type Scope, type Values } from '../scope.ts'
 import { SEPARATOR, unknown } from '../words.ts'
-import { bindArguments, variablesOf } from './powershell-parameters.ts'
 import {
   bareText,
   type Element,
@@ -13,8 +13,9 @@ import {
   type Piece,
   parsePowerShell,
   type Statement,
+  type Word,
 } from './powershell-syntax.ts'
-import { Evaluator } from './powershell-words.ts'
+import { Evaluator, variableKey } from './powershell-words.ts'
 import { reparseMalformed } from './reparse-malformed.ts'
 
 export function runPowerShell(state: AnalysisState, source: string, scope: Scope): Output {
@@ -26,6 +27,27 @@ export function runPowerShell(state: AnalysisState, source: string, scope: Scope
 
 const bodiesOf = (pieces: readonly Piece[], kind: 'group' | 'block'): Statement[][] =>
   pieces.flatMap((piece) => (piece.kind === kind ? [piece.body] : []))
+
+const variablesOf = (words: Element): string[] =>
+  words.flat().flatMap((piece) => (piece.kind === 'variable' ? variableKey(piece.text) : []))
+
+const isSwitch = (word: Word): boolean => word.some((piece) => piece.kind === 'type' && /^switch$/i.test(piece.text))
+
+/** Gives the parameters that a function declares their values from a call: by name, then by position. */
+function bindArguments(declared: Element, args: Values, scope: Scope): void {
+  const switches = new Set(variablesOf(declared.filter(isSwitch)))
+  const free = new Set(variablesOf(declared.filter((word) => !isSwitch(word))))
+  const loose: string[] = []
+  const bind = (name: string, value = ''): void => scope.set(name, value.split(SEPARATOR))
+  for (let at = 0; at < args.length; at++) {
+    const word = args[at] ?? ''
+    const name = word.startsWith('-') ? variableKey(word.slice(1)) : ''
+    if (free.delete(name)) bind(name, args[++at])
+    else if (!switches.has(name)) loose.push(word)
+  }
+  for (const [at, name] of [...free].slice(0, loose.length).entries()) bind(name, loose[at])
+  scope.set('$args', args)
+}
 
 /** Follows PowerShell statements, taking every branch and entering every block, and hands each command on. */
 class PowerShellWalk {
@@ -63,7 +85,7 @@ class PowerShellWalk {
       const earlier = scope.get(name) ?? []
       // A URL in the environment is there for the next program to connect to.
       if (!name.startsWith('$') && urlsIn(given).length > 0)
-        this.#state.call('pwsh', ['set-item', `env:${name}`, ...given], scope).sendsToUrls(given)
+        Call.add(this.#state, 'pwsh', ['set-item', `env:${name}`, ...given], scope).sendsToUrls(given)
       // `+=` lengthens a text but adds to a list, and a list of one looks like a text to us.
       const isList = earlier.length !== 1 || this.#lists.has(name)
       if (operator === '+=')
@@ -134,10 +156,12 @@ class PowerShellWalk {
     const invoked = operatorText(words[0]) === '&' || (first === '.' && words[0]?.length === 1)
     const isCommand = invoked ? words[1]?.[0]?.kind !== 'block' : first !== '' && !/^(?:-|[\d.]+$)/.test(first)
     const operands = words.slice(Number(invoked))
-    const call = isCommand ? this.#state.call('pwsh', this.#arguments(operands, scope, stdin), scope, stdin) : undefined
-    let output = call ? this.#state.execute(call) : this.#values.items(operands, scope).flat()
+    const call = isCommand
+      ? Call.add(this.#state, 'pwsh', this.#arguments(operands, scope, stdin), scope, stdin)
+      : undefined
+    let output = call ? judgeCall(call) : this.#values.items(operands, scope).flat()
     for (const [operator, targets] of redirects) {
-      const writer = call ?? this.#state.call('pwsh', [], scope)
+      const writer = call ?? Call.add(this.#state, 'pwsh', [], scope)
       for (const target of targets) {
         writer.save(expandTilde(target, scope.place.home), output, operator.endsWith('>>') ? 'append' : 'write')
       }

@@ -1,5 +1,7 @@
 import type { AnalysisState, Shell } from '../analysis-state.ts'
+import { Call } from '../call.ts'
 import { expandTilde } from '../paths/resolve.ts'
+import { judgeCall } from '../programs/index.ts'
 import type { Scope } from '../scope.ts'
 import { unknown } from '../words.ts'
 
@@ -20,8 +22,8 @@ export function reparseMalformed(state: AnalysisState, shell: Shell, source: str
     const words = command.split(/\s+/).filter(Boolean).map(expand)
     const start = words.findIndex((word) => !/^(?:if|then|elif|else|while|until|do|!|\w+=.*)$/.test(word))
     if (start < 0 && redirects.length === 0) continue
-    const call = state.call(shell, start < 0 ? [] : words.slice(start), own)
-    state.execute(call)
+    const call = Call.add(state, shell, start < 0 ? [] : words.slice(start), own)
+    judgeCall(call)
     call.touch(
       'write',
       redirects.map((target) => expand(target.trim().split(/\s/, 1)[0] ?? '')),

@@ -64,7 +64,7 @@ export const CMDLETS: Programs = {
     const given = new Parameters(call, 'name', 'value')
     const { state } = call
     state.routines.set(given.one('name')?.toLowerCase() ?? '', (args, scope, stdin) =>
-      state.execute(state.call('pwsh', [given.one('value') ?? '', ...args], scope, stdin)),
+      state.run('pwsh', [given.one('value') ?? '', ...args], scope, stdin),
     )
   },
   'invoke-expression iex': (call) =>

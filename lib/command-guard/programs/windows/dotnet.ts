@@ -6,7 +6,7 @@ import { lookupIn } from '../../tables.ts'
 import { SEPARATOR, someName } from '../../words.ts'
 import { copies, moves } from '../files.ts'
 import { request } from '../network.ts'
-import { decodeBase64 } from '../printers.ts'
+import { decodeBase64 } from '../readers.ts'
 import { replacesPath } from './programs.ts'
 
 // PowerShell's .NET calls. A method's object arrives as standard input, and a type goes by its last name.
