@@ -21,9 +21,9 @@ import { findInstall } from '../runtime/install.ts'
 import { routeChecks } from '../setup/first-grant.ts'
 import { type Finding, hasFailure, renderFindings } from '../terminal/findings.ts'
 import { renderTable } from '../terminal/table.ts'
-import { unifiedDiff } from './diff.ts'
 import { driftFindings } from './drift-check.ts'
 import { effectiveRows, renderSettings } from './effective.ts'
+import { unifiedDiff } from './preview.ts'
 
 type Compose = Invocation<'compose'>
 

@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
 import { PAGE_ROWS } from '../../lib/dsh/settings.ts'
-import { ownRows } from './block.ts'
+import { findBlock, ownRows } from './block.ts'
 import { type Choices, withValue } from './choices.ts'
 import { isMapping, type KeyPath, leaves } from './keys.ts'
 import { composeLayers, type Layer } from './layers.ts'
-import { findBlock } from './markers.ts'
 import type { Patch, PatchFile } from './patch-file.ts'
 
 /**
@@ -28,7 +27,7 @@ function inheritedConfigs(bundles: readonly Layer[]): (id: unknown) => unknown {
 
 /** The remembered choices, with what has been picked since our rows were written. */
 export function withPicks(choices: Choices, patch: PatchFile, bundles: readonly Layer[]): Choices {
-  if (!findBlock(patch.text ?? '')) return choices
+  if (!findBlock(patch)) return choices
   const saved = ownRows(patch, choices.written)
   const inherited = inheritedConfigs(bundles)
   const picks = choices.written

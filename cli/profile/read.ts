@@ -1,11 +1,10 @@
 import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
+import { findBlock } from './block.ts'
 import { hostAt, type ProfileBundle, readBundle, withOnePerBundle } from './bundles.ts'
 import { type Composed, composeLayers, type Layer } from './layers.ts'
 import { type App, appOf, isStockProfile, patchPath, profileDir, STOCK_BUNDLES } from './locations.ts'
 import { type Manifest, readManifest } from './manifest.ts'
-import { findBlock } from './markers.ts'
 import { type PatchFile, readPatchFile } from './patch-file.ts'
-import { lineOf } from './yaml.ts'
 
 /** A profile as dsh would boot it. `problems` holds those of every file and of their composition. */
 export interface Profile extends Composed {
@@ -33,14 +32,13 @@ interface ReadOptions {
 }
 
 /** The layers of a profile's patch file: our block, and the user's rows on either side of it. */
-export function patchLayers({ file, text = '', patches }: PatchFile): Layer[] {
-  const { firstLine = 0, afterOurs = 0 } = findBlock(text) ?? {}
-  const between = (from: number, to: number) =>
-    patches.filter((patch) => from <= (lineOf(patch) ?? 0) && (lineOf(patch) ?? 0) < to)
+export function patchLayers(patchFile: PatchFile): Layer[] {
+  const { file, patches } = patchFile
+  const { start = 0, end = 0 } = findBlock(patchFile) ?? {}
   return [
-    { layer: 'profile', file, patches: between(0, firstLine) },
-    { layer: 'supreme', file, patches: between(firstLine, afterOurs) },
-    { layer: 'profile', file, patches: between(afterOurs, Number.POSITIVE_INFINITY) },
+    { layer: 'profile', file, patches: patches.slice(0, start) },
+    { layer: 'supreme', file, patches: patches.slice(start, end) },
+    { layer: 'profile', file, patches: patches.slice(end) },
   ]
 }
 

@@ -1,11 +1,9 @@
 import { isMap, isSeq, parseDocument } from 'yaml'
 import { isRecord } from '../../../lib/values.ts'
-import { confirmed, withRowsAppended } from '../../profile/block.ts'
+import { confirmed, newlineOf, PatchText, withRowsAppended } from '../../profile/patch-editor.ts'
 import { type Patch, parsePatchFile } from '../../profile/patch-file.ts'
 
 /** Each takes a file's text and gives the repaired text, with its comments, `!!js` values and line ends. */
-
-const newlineOf = (text: string) => (text.includes('\r\n') ? '\r\n' : '\n')
 
 function restyled(text: string, change: (list: unknown) => void): string {
   const mark = text.startsWith('\uFEFF') ? '\uFEFF' : ''
@@ -15,11 +13,10 @@ function restyled(text: string, change: (list: unknown) => void): string {
   return mark + written.replace(/\r?\n/g, newlineOf(text))
 }
 
-export const withEmptyList = (text: string): string =>
-  `${text.replace(/^(?:null|~)\s*$/m, '')}${/(?:^\uFEFF?|\n)$/.test(text) ? '' : newlineOf(text)}[]${newlineOf(text)}`
+export const withEmptyList = (text: string): string => new PatchText(text).withList()
 
 function withoutBrackets(head: string, isEmpty: boolean): string {
-  if (isEmpty) return head.replace(/^(\uFEFF?) *\[\s*\] *(?:\r?\n)?|(?<=^---) +\[\s*\]/m, '$1')
+  if (isEmpty) return new PatchText(head).replaceEmptyList('')
   return restyled(head, (list) => {
     if (isSeq(list)) list.flow = false
   })
@@ -45,9 +42,8 @@ export function withListsJoined(file: string, text: string): string {
 export function withRowDisabled(file: string, text: string, id: string): string {
   const patchFile = parsePatchFile(file, text)
   if (patchFile.problem && patchFile.problem.kind !== 'empty') throw new Error(patchFile.problem.message)
-  const { text: appended = '' } = withRowsAppended(patchFile, [{ id, disabled: true }])
   const note = ' # It stopped the boot. Added by "supreme doctor --fix"; delete this row to undo.'
-  return appended.replace(/(?<=disabled: true)(?=\s*$)/, note)
+  return withRowsAppended(patchFile, [{ id, disabled: true }], note).text ?? ''
 }
 
 /** Turns the last insert of `id` into an override that sets the same fields. */

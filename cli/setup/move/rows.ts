@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util'
 import { CREDENTIALS_MODULE, stockModule } from '../../../lib/dsh/boot-rows.ts'
 import { configsOfSection } from '../../../lib/dsh/settings.ts'
 import { sha256 } from '../../../lib/values.ts'
-import { withoutName, withoutRow } from '../../profile/block.ts'
 import { merge } from '../../profile/keys.ts'
 import { disabledBy, type Row } from '../../profile/layers.ts'
+import { withoutName } from '../../profile/patch-editor.ts'
 import type { Patch, PatchFile } from '../../profile/patch-file.ts'
 import type { Profile } from '../../profile/read.ts'
 
@@ -58,9 +58,4 @@ export function withoutOldNames(patch: PatchFile, profile: Profile): PatchFile {
     return !insert && isStock(name) && isStock(module) && name !== module
   })
   return stale ? withoutOldNames(withoutName(patch, stale), profile) : patch
-}
-
-export function withoutRows(patch: PatchFile, isDue: (row: Patch) => boolean): PatchFile {
-  const row = patch.patches.find(isDue)
-  return row ? withoutRows(withoutRow(patch, row), isDue) : patch
 }

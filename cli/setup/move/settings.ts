@@ -2,29 +2,18 @@ import { existsSync, readFileSync } from 'node:fs'
 import { dump } from 'js-yaml'
 import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
 import { configsOfSection, importedSettingsFile } from '../../../lib/dsh/settings.ts'
-import { withRowsAppended } from '../../profile/block.ts'
 import { carriedFile, readCarried, wasCarried } from '../../profile/move-state.ts'
+import { withoutRows, withRowsAppended } from '../../profile/patch-editor.ts'
 import type { Patch, PatchFile } from '../../profile/patch-file.ts'
 import type { Profile } from '../../profile/read.ts'
 import { readCredentials } from './credentials.ts'
 import { type Edit, type MoveEdits, readMapping } from './files.ts'
-import {
-  changedConfigs,
-  digestOf,
-  holds,
-  isUsers,
-  type Sections,
-  settingsOf,
-  storedKeyRows,
-  withoutRows,
-} from './rows.ts'
+import { changedConfigs, digestOf, holds, isUsers, type Sections, settingsOf, storedKeyRows } from './rows.ts'
 
 /** 0.1 keeps settings in `settings.yaml`, for all profiles. 0.2 keeps them as rows in each profile's patch file. */
 
 export const editOf = (saved: PatchFile, { file, text }: PatchFile): Edit[] =>
   text === saved.text ? [] : [{ file, data: text }]
-
-const appended = (patch: PatchFile, rows: readonly Patch[]) => (rows.length > 0 ? withRowsAppended(patch, rows) : patch)
 
 /** The bytes of the file that already says just this, so that its comments stay. */
 function textOf(sections: Sections, files: readonly string[]): string | Buffer {
@@ -48,11 +37,11 @@ export function settingsToRows(home: string, profiles: readonly Profile[]): Move
       if (origins.config?.layer === 'home') homeRows.set(id, row)
       else rows.push(row)
     }
-    first.push(...editOf(profile.patch, appended(profile.patch, rows)))
+    first.push(...editOf(profile.patch, withRowsAppended(profile.patch, rows)))
     carried.profiles[profile.name] = [...new Set([...(carried.profiles[profile.name] ?? []), ...rows.map(digestOf)])]
   }
   const homePatch = profiles[0]?.homePatch
-  if (homePatch) first.push(...editOf(homePatch, appended(homePatch, [...homeRows.values()])))
+  if (homePatch) first.push(...editOf(homePatch, withRowsAppended(homePatch, [...homeRows.values()])))
   carried.home.push(...[...homeRows.values()].map(digestOf))
   first.push({ file: carriedFile(home), data: `${JSON.stringify(carried, null, 2)}\n` })
   const renaming = [{ file: importedFile, data: textOf({ ...imported, ...current }, [file]) }, { file }]
@@ -84,7 +73,7 @@ export function rowsToSettings(home: string, profiles: readonly Profile[]): Move
     steps.first.push(
       ...editOf(
         profile.patch,
-        appended(
+        withRowsAppended(
           profile.patch,
           lacking.map(([, row]) => row),
         ),

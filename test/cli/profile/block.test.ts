@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import fc from 'fast-check'
-import { withBlock, withRowsAppended } from '../../../cli/profile/block.ts'
-import { BLOCK_END, BLOCK_START } from '../../../cli/profile/markers.ts'
+import { BLOCK_END, BLOCK_START } from '../../../cli/profile/block.ts'
+import { withBlock, withRowsAppended } from '../../../cli/profile/patch-editor.ts'
 import { parsePatchFile } from '../../../cli/profile/patch-file.ts'
 import { patchLayers } from '../../../cli/profile/read.ts'
 
@@ -26,6 +26,7 @@ const SAVED = {
   '!!js and anchors': '- id: a\n  config: &shared\n    root: !!js dshHomePath("x")\n- {id: b, config: *shared}\n',
   'document markers': '%YAML 1.2\n---\n- id: a\n...\n',
   'a marker with a flow list': '--- [{id: a}]\n',
+  'a tagged list': '!!seq\n- id: a\n',
   'an indented list': '    -   id: a\n        config:\n              b: 1\n',
   'a dash on its own line': '-\n  id: a\n',
   'a block scalar': '- id: a\n  config:\n    text: |+\n      # not a comment\n      - id: z\n\n',
@@ -90,7 +91,8 @@ test('a row written above the block ends up after it, and so wins', () => {
 
 test('what cannot be edited for certain is refused', () => {
   assert.throws(() => withBlock(parse(`${BLOCK_START}\n- id: a\n`), OURS, []), /yml:1: our block .* has no end/)
-  assert.throws(() => withBlock(parse('!!seq\n- id: a\n'), OURS, []), /cannot be edited safely/)
+  const anchored = `${BLOCK_START}\n- id: supreme-router\n  disabled: &off true\n${BLOCK_END}\n- {id: a, disabled: *off}\n`
+  assert.throws(() => withBlock(parse(anchored), OURS, OURS), /cannot be edited safely/)
 })
 
 test('any value survives being written, in either style of list', () => {
