@@ -30,6 +30,9 @@ export const SHARED_FLAGS = {
   help: { short: 'h', help: 'Show help' },
 } as const satisfies Record<string, FlagSpec>
 
+/** Before any command is named. */
+export const TOP_FLAGS = { ...SHARED_FLAGS, version: { short: 'V', help: 'Show the version' } }
+
 const yes = { short: 'y', help: 'Go ahead without asking' } as const
 
 const choiceFlags = {

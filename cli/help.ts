@@ -1,4 +1,11 @@
-import { COMMANDS, type CommandName, type CommandSpec, type FlagSpec, SHARED_FLAGS } from './command-table.ts'
+import {
+  COMMANDS,
+  type CommandName,
+  type CommandSpec,
+  type FlagSpec,
+  SHARED_FLAGS,
+  TOP_FLAGS,
+} from './command-table.ts'
 
 function definitions(title: string, rows: [term: string, meaning: string][]): string[] {
   if (rows.length === 0) return []
@@ -24,7 +31,7 @@ export function help(name: CommandName | undefined): string {
         'Commands',
         Object.entries(COMMANDS).map(([command, { summary }]) => [command, summary]),
       ),
-      ...definitions('Shared flags', [...flagRows(SHARED_FLAGS), ['-V, --version', 'Show the version']]),
+      ...definitions('Shared flags', flagRows(TOP_FLAGS)),
       ...examples(['setup', 'dsh web', 'verify', 'help compose']),
       '',
       'Exit codes: 0 fine, 1 a finding, 2 wrong usage or a failure of the tool.',

@@ -1,11 +1,16 @@
+import { homedir } from 'node:os'
+import { resolve } from 'node:path'
 import * as v from 'valibot'
+import { type Place, placeOf } from '../../lib/command-guard/index.ts'
 import { SEARCH_TOOL, type Shell, shellCall } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
+import { commandLine } from '../../lib/operator/command-line.ts'
 import { suggest } from '../../lib/text.ts'
+import { parseJson } from '../../lib/values.ts'
 import { DECISIONS } from '../../lib/vocabulary.ts'
+import type { Invocation } from '../command.ts'
 import { Failure } from '../os/failure.ts'
 import { readText } from '../os/files.ts'
-import type { CallDecision } from './results.ts'
 
 const oneOf = <const Options extends readonly string[]>(options: Options) =>
   v.picklist(options, ({ input, received }) => `${received} is not allowed. ${suggest(String(input), options)}`)
@@ -42,37 +47,50 @@ function callOf(row: Row, shell: Shell): ToolCall | undefined {
   return row.text === undefined ? undefined : { name: SEARCH_TOOL, arguments: { queries: [row.text] } }
 }
 
-/** The parser's own message is left out, because it quotes the line, which may hold a secret. */
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
+function parseCase(text: string, shell: Shell, where: string): Omit<Case, 'line'> {
+  const refuse = (cause: string) => new Failure('input', `${where}: ${cause}`, ROW_SHAPES)
+  const json = parseJson(text.trim())
+  if (json === undefined) throw refuse('this line is not valid JSON.')
+  const { success, output: row, issues } = v.safeParse(Row, json)
+  if (!success) throw refuse(`${v.getDotPath(issues[0]) ?? 'the row'}: ${issues[0].message}`)
+  const hasCommandOrText = (row.command ?? row.text) !== undefined
+  if (row.tool !== undefined && row.arguments === undefined && hasCommandOrText)
+    throw refuse('beside "tool", a command or text belongs inside "arguments".')
+  const call = callOf(row, shell)
+  if (!call) throw refuse('the row has no "command", "tool" or "text".')
+  return { call, expect: row.expect }
 }
 
 export function readCases(file: string, shell: Shell): Case[] {
   const name = file === '-' ? 'standard input' : file
-  const cases = readText(file === '-' ? 0 : file)
-    .split(/\r\n?|\n/)
-    .flatMap((text, index): Case[] => {
-      if (!text.trim()) return []
-      const refuse = (cause: string) => new Failure('input', `${name}:${index + 1}: ${cause}`, ROW_SHAPES)
-      const json = parseJson(text.trim())
-      if (json === undefined) throw refuse('this line is not valid JSON.')
-      const { success, output, issues } = v.safeParse(Row, json)
-      if (!success) throw refuse(`${v.getDotPath(issues[0]) ?? 'the row'}: ${issues[0].message}`)
-      if (output.tool !== undefined && output.arguments === undefined && (output.command ?? output.text) !== undefined)
-        throw refuse('beside "tool", a command or text belongs inside "arguments".')
-      const call = callOf(output, shell)
-      if (!call) throw refuse('the row has no "command", "tool" or "text".')
-      return [{ line: index + 1, call, expect: output.expect }]
-    })
+  const lines = readText(file === '-' ? 0 : file).split(/\r\n?|\n/)
+  const cases = lines.flatMap((text, index) =>
+    text.trim() ? { line: index + 1, ...parseCase(text, shell, `${name}:${index + 1}`) } : [],
+  )
   if (cases.length === 0) throw new Failure('input', `${name} holds no rows, so nothing was judged.`, ROW_SHAPES)
   return cases
 }
 
-export function meets({ decision, findings }: CallDecision, expect: NonNullable<Case['expect']>): boolean {
-  if (Array.isArray(expect)) return String([...new Set(expect)].sort()) === String(findings.toSorted())
-  return expect === 'stop' ? decision !== 'allow' : decision === expect
+/** One word is the command as typed. Several have been through the user's shell, so those with a space are quoted again. */
+export function commandOf(words: string[], shell: Shell): string {
+  if (words.length === 1) return words.join('')
+  const requote = (word: string) => commandLine([word], shell === 'bash' ? 'posix' : 'powershell').replace(/^& /, '')
+  return words.map((word) => (/\s/.test(word) ? requote(word) : word)).join(' ')
+}
+
+export const isWindowsPath = (path: string): boolean => /^(?:[a-z]:[\\/]|\\\\|\/\/)/i.test(path)
+
+/** A path of either system is kept as written, whatever the host. */
+const absolute = (path: string) => (isWindowsPath(path) || path.startsWith('/') ? path : resolve(path))
+
+/** For a workspace on the other system, where this machine's home folder means nothing. */
+const likelyHome = (workspace: string) =>
+  /^(?:[a-z]:[\\/]Users|\/home|\/Users)[\\/][^\\/]+/i.exec(workspace)?.[0] ??
+  (isWindowsPath(workspace) ? 'C:\\Users\\user' : '/home/user')
+
+export function placeFor({ flags, home: dshHome }: Invocation<'check'>): Place {
+  const workspace = absolute(flags.cwd ?? '.')
+  const isOnHost = isWindowsPath(workspace) === (process.platform === 'win32')
+  const home = absolute(flags['user-home'] ?? (isOnHost ? homedir() : likelyHome(workspace)))
+  return placeOf({ workspace, home, dshHome: isOnHost ? dshHome : undefined })
 }

@@ -1,9 +1,12 @@
 import type { Place } from '../../lib/command-guard/index.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
 import { languageOf } from '../../lib/stop-message.ts'
+import { printable } from '../../lib/text.ts'
 import { DECISIONS, type Decision } from '../../lib/vocabulary.ts'
-import type { PolicyConfig } from '../../plugins/policy/public.ts'
-import { allowingRule, createJudge, deciding, findingsOf } from '../../plugins/policy/public.ts'
+import { allowingRule, createJudge, deciding, findingsOf, type PolicyConfig } from '../../plugins/policy/public.ts'
+import type { Outcome } from '../command.ts'
+import type { Terminal } from '../terminal/terminal.ts'
+import type { Case } from './cases.ts'
 
 export interface CallDecision {
   decision: Decision
@@ -41,4 +44,37 @@ const stricter = (a: CallDecision, b: CallDecision) =>
 export function resultsUnder(policies: PolicyConfig[], place: Place): (call: ToolCall) => CallDecision {
   const judges = policies.map((policy) => resultUnder(policy, place))
   return (call) => judges.map((judge) => judge(call)).reduce(stricter)
+}
+
+function meets({ decision, findings }: CallDecision, expect: NonNullable<Case['expect']>): boolean {
+  if (Array.isArray(expect)) return String([...new Set(expect)].sort()) === String(findings.toSorted())
+  return expect === 'stop' ? decision !== 'allow' : decision === expect
+}
+
+const COLOURS = { allow: 'green', ask: 'yellow', deny: 'red' } as const
+
+export function showOne(result: CallDecision, { paint }: Terminal): Outcome {
+  const { decision, rule, reason, findings, monitored } = result
+  const lines = [
+    paint(COLOURS[decision], decision) + (rule ? printable(`  ${rule}`) : ''),
+    printable(reason),
+    findings.length > 0 && `Findings: ${findings.join(', ')}`,
+    monitored && `Recorded, not stopped: ${monitored.join(', ')}`,
+  ]
+  return { exitCode: decision === 'allow' ? 0 : 1, text: lines.filter(Boolean).join('\n'), json: result }
+}
+
+export function showMany(cases: Case[], judge: (call: ToolCall) => CallDecision, { progress }: Terminal): Outcome {
+  const results = cases.map(({ line, call, expect }) => {
+    const result = judge(call)
+    if (expect === undefined) return result
+    const ok = meets(result, expect)
+    const got = Array.isArray(expect) ? result.findings : result.decision
+    if (!ok) progress(`Line ${line}: expected ${JSON.stringify(expect)}, got ${JSON.stringify(got)}. ${result.reason}`)
+    return { ...result, expect, ok }
+  })
+  const tests = results.filter((result) => 'ok' in result)
+  const failed = tests.length > 0 ? tests.some(({ ok }) => !ok) : results.some(({ decision }) => decision !== 'allow')
+  const text = printable(results.map((result) => JSON.stringify(result)).join('\n'))
+  return { exitCode: failed ? 1 : 0, text, json: { results } }
 }

@@ -13,13 +13,8 @@ export async function run({ operands }: Invocation<'completion'>): Promise<Outco
   const { words } = COMMANDS.completion
   const named = operands.join(' ').toLowerCase()
   const shell = words.find((word) => word === (named === 'pwsh' ? 'powershell' : named))
-  if (!shell) {
-    throw new Failure(
-      'usage',
-      named ? `There is no completion for "${named}".` : 'Name a shell.',
-      suggest(named, words),
-    )
-  }
+  if (!named) throw new Failure('usage', 'Name a shell.', suggest(named, words))
+  if (!shell) throw new Failure('usage', `There is no completion for "${named}".`, suggest(named, words))
   const script = SCRIPTS[shell]()
   return { exitCode: 0, text: script, json: { shell, script } }
 }

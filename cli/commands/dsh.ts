@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import type { Invocation, Outcome } from '../command.ts'
 import { runAttached } from '../os/attached.ts'
 import { Failure } from '../os/failure.ts'
@@ -11,7 +12,7 @@ import { type Dsh, dshCommand, dshEnvironment, findDsh } from '../runtime/dsh.ts
 import { releaseLine } from '../runtime/install.ts'
 import { readRemembered } from '../runtime/remembered.ts'
 
-/** A script or an editor shows nobody our stderr, and in a home that was set up its user counts on being governed. */
+/** Under a script or an editor nobody sees our stderr, and whoever ran `setup` expects to be governed. */
 function hidesWarnings(home: string, profile: string): boolean {
   const app = appOf(readManifest(profileDir(home, profile)).bundles) ?? profile
   return speaksProtocol(app) && readRemembered(home) !== undefined
@@ -24,8 +25,9 @@ async function prepare(profile: string, { flags, home, terminal }: Invocation<'d
   // dsh itself says that there is no such profile.
   if (!isStockProfile(profile, line) && !existsSync(profileDir(home, profile))) return dsh
   if (needsMove(home, line, [profile])) {
-    const { moveAtLaunch } = await import('../setup/move/at-launch.ts')
-    dsh = await moveAtLaunch(home, flags.dsh, profile, terminal)
+    // Taken from the bundle of `setup`, so that an ordinary start does not load the editors.
+    const setup: typeof import('./setup.ts') = createRequire(import.meta.url)('./setup.cjs')
+    dsh = await setup.moveAtLaunch(home, flags.dsh, profile, terminal)
   }
   const warning = launchWarning(home, profile)
   if (warning?.ungoverned && hidesWarnings(home, profile)) throw new Failure('profile', warning.problem, warning.fix)

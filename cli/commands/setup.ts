@@ -6,6 +6,8 @@ import { withHomeLock } from '../profile/transaction.ts'
 import type { DshRequest } from '../runtime/provision/dsh.ts'
 import { setUp } from '../setup/setup.ts'
 
+export { moveAtLaunch } from '../setup/move/index.ts'
+
 /** What the flags of `setup` ask of provisioning. */
 function dshRequest({ flags, home, terminal }: Invocation<'setup'>): DshRequest {
   const { dsh: named, pinned, source, 'upstream-url': url, 'upstream-ref': ref } = flags

@@ -15,10 +15,10 @@ const when = (words: string) =>
   `complete -c supreme -n ${quoted(`__supreme_words | string match -q -r "^${words}\\$"`)}`
 
 const flagLines = ({ name, flags }: Command) =>
-  flags.map(
-    (flag) =>
-      `${when(name && `${name}( .*)?`)} -l ${flag.name}${flag.short ? ` -s ${flag.short}` : ''}${VALUES[flag.takes](flag)} -d ${quoted(flag.help)}`,
-  )
+  flags.map((flag) => {
+    const names = flag.short ? `-l ${flag.name} -s ${flag.short}` : `-l ${flag.name}`
+    return `${when(name && `${name}( .*)?`)} ${names}${VALUES[flag.takes](flag)} -d ${quoted(flag.help)}`
+  })
 
 const verbLines = ({ name, summary, words }: Command) => [
   `${when('')} -f -a ${name} -d ${quoted(summary)}`,

@@ -1,7 +1,7 @@
-import { COMMANDS, type CommandSpec, type FlagSpec, SHARED_FLAGS } from '../command-table.ts'
+import { COMMANDS, type CommandSpec, type FlagSpec, SHARED_FLAGS, TOP_FLAGS } from '../command-table.ts'
 
 /** What may follow a flag: nothing, one of some words, a path, a profile's name, or text that we cannot guess. */
-export type Takes = 'nothing' | 'choice' | 'file' | 'folder' | 'profile' | 'text'
+type Takes = 'nothing' | 'choice' | 'file' | 'folder' | 'profile' | 'text'
 
 export interface Flag extends FlagSpec {
   name: string
@@ -22,7 +22,8 @@ function takes(name: string, { value, choices }: FlagSpec): Takes {
   if (!value) return 'nothing'
   if (choices) return 'choice'
   if (name === 'profile') return 'profile'
-  return value === 'DIR' ? 'folder' : /FILE|PATH/.test(value) ? 'file' : 'text'
+  if (value === 'DIR') return 'folder'
+  return /FILE|PATH/.test(value) ? 'file' : 'text'
 }
 
 const flagsOf = (specs: Record<string, FlagSpec>): Flag[] =>
@@ -44,7 +45,7 @@ export const VERBS: Command[] = Object.entries<CommandSpec>(COMMANDS).map(([name
 export const TOP: Command = {
   name: '',
   summary: '',
-  flags: flagsOf({ ...SHARED_FLAGS, version: { help: 'Show the version' } }),
+  flags: flagsOf(TOP_FLAGS),
   words: Object.keys(COMMANDS),
 }
 

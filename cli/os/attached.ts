@@ -11,8 +11,10 @@ export async function runAttached(program: string, args: string[], env: NodeJS.P
   const child = spawn(program, args, { stdio: 'inherit', env })
   // A terminal sends Ctrl-C to the child as well, and a second one would make dsh quit without cleaning up.
   const hasTerminal = [0, 1, 2].some(isatty)
-  for (const signal of STOP_SIGNALS)
-    process.on(signal, () => (signal === 'SIGINT' && hasTerminal) || child.kill(signal))
+  const passOn = (signal: NodeJS.Signals) => {
+    if (signal !== 'SIGINT' || !hasTerminal) child.kill(signal)
+  }
+  for (const signal of STOP_SIGNALS) process.on(signal, passOn)
   const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals]
   return code ?? 128 + constants.signals[signal]
 }

@@ -52,7 +52,7 @@ function killOnSignal(kill: () => void): () => void {
 const interruption = () => new Failure('interrupted', 'Stopped before it finished.', 'Run the same command again.')
 
 /** Work of our own that Ctrl-C stops as it stops a child. */
-export async function interruptible<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+export async function interruptible<Value>(work: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
   if (interrupted) throw interruption()
   const stop = new AbortController()
   const release = killOnSignal(() => stop.abort())

@@ -10,7 +10,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, join } from 'node:path'
 import { codeOf, isRecord, messageOf } from '../../lib/values.ts'
 import { Failure } from './failure.ts'
 
@@ -46,10 +46,10 @@ export function peekJson(file: string): Record<string, unknown> | undefined {
 }
 
 const HELD_OPEN = new Set<unknown>(['EPERM', 'EACCES', 'EBUSY'])
-const RETRIES = 20
+const RETRIES = 30
 
-/** Windows refuses to replace a file while an editor, a watcher or a virus scanner has it open. */
-function renameWhenFree(from: string, to: string): void {
+/** Windows refuses to rename what an editor, a watcher or a virus scanner has open. This waits up to nine seconds. */
+export function renameWhenFree(from: string, to: string): void {
   for (let attempt = 1; ; attempt++) {
     try {
       renameSync(from, to)
@@ -87,5 +87,16 @@ export function writeOutput(flag: string, file: string, text: string): void {
     writeFileSync(file, text)
   } catch (error) {
     throw new Failure('output', `Cannot write ${file}: ${messageOf(error)}`, `Pass another path to ${flag}.`)
+  }
+}
+
+/** Writes files by their paths below `folder`. */
+export function writeTree(folder: string, files: Iterable<[string, Buffer]>): void {
+  const made = new Set<string>()
+  for (const [path, bytes] of files) {
+    const file = join(folder, path)
+    if (!made.has(dirname(file))) mkdirSync(dirname(file), { recursive: true })
+    made.add(dirname(file))
+    writeFileSync(file, bytes)
   }
 }

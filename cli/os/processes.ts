@@ -17,6 +17,7 @@ export interface ProcessInfo {
 const DEADLINE = { deadlineMs: 10_000 }
 /** Linux reports times to programs in hundredths of a second, whatever the kernel's own tick. */
 const MS_PER_TICK = 10
+const START_TIME_FIELD = 19
 
 const environment = (pairs: string[]) => Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2)))
 
@@ -29,7 +30,9 @@ function fromProc(wanted: RegExp): ProcessInfo[] {
       try {
         const command = read('cmdline')
         if (!wanted.test(command)) return []
-        const ticks = Number(read('stat').split(') ').at(-1)?.split(' ')[19])
+        // The program's name comes in parentheses, and may hold spaces.
+        const afterName = read('stat').split(') ').at(-1) ?? ''
+        const ticks = Number(afterName.split(' ')[START_TIME_FIELD])
         return {
           pid: Number(pid),
           startedAt: Math.round(bootedAt + ticks * MS_PER_TICK),
@@ -46,6 +49,7 @@ function fromProc(wanted: RegExp): ProcessInfo[] {
 
 /** Lines of `ps -E -o pid=,etime=,command=`, in which the environment follows the arguments, all unquoted. */
 export function parsePs(output: string, now: number): ProcessInfo[] {
+  // 501 2-03:04:05 node bin.js web HOME=/Users/me
   return [...output.matchAll(/^ *(\d+) +(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+) +(.*)$/gm)].map((match) => {
     const [, pid, days = 0, hours = 0, minutes, seconds, text = ''] = match
     const age = ((Number(days) * 24 + Number(hours)) * 60 + Number(minutes)) * 60 + Number(seconds)

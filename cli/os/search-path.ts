@@ -25,7 +25,7 @@ export function findOnPath(name: string, env = process.env, platform = process.p
 /** This process's environment with more folders on PATH. */
 export function withPath(folders: string[], position: 'first' | 'last'): NodeJS.ProcessEnv {
   const current = process.env.PATH ? [process.env.PATH] : []
-  // Windows spells it `Path`, and a copy of the environment would hold both spellings.
+  // Windows names it `Path`, and a copy of the environment would hold both.
   const others = Object.entries(process.env).filter(([name]) => name.toUpperCase() !== 'PATH')
   const path = position === 'first' ? [...folders, ...current] : [...current, ...folders]
   return { ...Object.fromEntries(others), PATH: path.join(delimiter) }

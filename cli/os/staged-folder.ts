@@ -1,11 +1,10 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { renameWhenFree } from './files.ts'
 import { removeFolder } from './folders.ts'
 import { hasEnded } from './processes.ts'
 
 const STAGING = /^\.staging-(\d+)-/
-const RENAME_ATTEMPTS = 40
 
 function removeAbandoned(parent: string): void {
   for (const name of readdirSync(parent)) {
@@ -22,23 +21,16 @@ export function stagingBeside(folder: string): string {
   return mkdtempSync(join(parent, `.staging-${process.pid}-`))
 }
 
-/** On Windows a virus scanner holds new files open for a moment, and the rename fails until it lets go. */
-async function moveIntoPlace(staged: string, folder: string): Promise<void> {
-  for (let attempt = 1; !existsSync(folder); attempt++) {
-    try {
-      renameSync(staged, folder)
-    } catch (error) {
-      if (existsSync(folder)) return
-      if (process.platform !== 'win32' || attempt === RENAME_ATTEMPTS) throw error
-      await sleep(250)
-    }
+/** Of two runs at once the first to finish wins, and the other uses its result. */
+export function moveIntoPlace(staged: string, folder: string): void {
+  try {
+    if (!existsSync(folder)) renameWhenFree(staged, folder)
+  } catch (error) {
+    if (!existsSync(folder)) throw error
   }
 }
 
-/**
- * Makes `folder` appear whole or not at all, unless it `isWhole` already. `fill` creates it under another name.
- * Of two runs at once the first to finish wins, and the other uses its result.
- */
+/** Makes `folder` appear whole or not at all, unless it `isWhole` already. `fill` creates it under another name. */
 export async function stageFolder(
   folder: string,
   isWhole: () => boolean,
@@ -50,7 +42,7 @@ export async function stageFolder(
   try {
     if (existed) renameSync(folder, join(staging, 'damaged'))
     await fill(join(staging, 'new'))
-    await moveIntoPlace(join(staging, 'new'), folder)
+    moveIntoPlace(join(staging, 'new'), folder)
   } finally {
     removeFolder(staging)
   }

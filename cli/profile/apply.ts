@@ -1,6 +1,6 @@
 import { allFinished } from '../os/child.ts'
 import { Failure } from '../os/failure.ts'
-import { type Finding, hasFailure } from '../terminal/findings.ts'
+import { type Finding, hasFailure, pass, skip, warn } from '../terminal/findings.ts'
 import type { Terminal } from '../terminal/terminal.ts'
 import { readChoices } from './choices.ts'
 import { choicesPath } from './locations.ts'
@@ -48,15 +48,13 @@ function writeRows({ before: { patch }, writes }: Plan, transaction: Transaction
 
 function summary(plan: Plan, { backupDir }: Transaction, undone: boolean): Finding {
   const { before, after, composition, changed, overridden } = plan
-  const check = { id: 'composition', profile: before.name }
-  if (changed && undone) return { ...check, status: 'skip', detail: `${composition} was rolled back: a probe failed.` }
+  const about = { id: 'composition', profile: before.name }
+  if (changed && undone) return { ...about, ...skip(`${composition} was rolled back: a probe failed.`) }
+  const state = changed ? `${composition} applied` : `${composition} unchanged`
   const hasBackup = before.patch.text !== undefined && before.patch.text !== after.patch.text
-  const detail = [
-    `${composition} ${changed ? 'applied' : 'unchanged'}`,
-    overridden.length > 0 ? ', but your own rows override part of it' : '',
-    hasBackup ? `. Backup: ${backupDir}` : '.',
-  ].join('')
-  return { ...check, status: overridden.length > 0 ? 'warn' : 'pass', detail }
+  const backup = hasBackup ? ` Backup: ${backupDir}` : ''
+  if (overridden.length > 0) return { ...about, ...warn(`${state}, but your own rows override part of it.${backup}`) }
+  return { ...about, ...pass(`${state}.${backup}`) }
 }
 
 /** The one way that `setup` and `compose` change profiles: all of them, or none. Plan and call it under one lock. */
@@ -90,8 +88,9 @@ export function removeRows(profile: Profile, transaction: Transaction): void {
   const choices = readChoices(profile)
   const patch = editablePatch(profile)
   const picked = pickedRows(choices, patch)
-  // Once the block holds only what was picked on dsh's pages, its rows are the user's, and stay.
-  const { file, text } = withBlock(withBlock(patch, picked, choices.written), [], [])
+  // Rewrite the block with only what was picked on dsh's pages, then drop its markers: those rows stay as the user's.
+  const onlyPicked = withBlock(patch, picked, choices.written)
+  const { file, text } = withBlock(onlyPicked, [], [])
   if (text !== undefined && text !== profile.patch.text) transaction.write(file, text)
   transaction.delete(choicesPath(profile.home, profile.name))
 }

@@ -34,7 +34,7 @@ function readShared(file: string): PatchFile {
 }
 
 /** The dsh that a profile is read for. */
-export interface Host {
+interface Host {
   /** The real path of its `bin.js`. */
   entry: string
   line: Line
@@ -57,41 +57,43 @@ function unmetRange({ json }: Manifest, profile: Manifest, version: string): str
   const unmet = ranges.find((range) => !satisfies(version, range, { includePrerelease: true }))
   if (unmet === undefined) return undefined
   const waivers = peekJson(join(profile.file, '../compatibility.json'))
-  return [valueAt(waivers, [`${json.name}@${json.version}`])].flat().includes(version) ? undefined : unmet
+  const waivedVersions = [valueAt(waivers, [`${json.name}@${json.version}`])].flat()
+  return waivedVersions.includes(version) ? undefined : unmet
 }
 
 /** Looks where dsh looks: in its own installation, then from the profile. */
 function loadBundle(name: string, profile: Manifest, host: Host | undefined): ProfileBundle {
   const inDsh = host && findPackage(name, host.entry)
   const dir = inDsh ?? findPackage(name, profile.file)
-  const listing = (kind: Problem['kind'], message: string, remedy: string) => {
-    const place = { file: profile.file, line: manifestLine(profile, name) }
-    return [
-      { ...fatalProblem(kind, place, message, `${remedy}, or take it out of "dsh.profile.bundles".`), subject: name },
-    ]
-  }
+  const listedAt = { file: profile.file, line: manifestLine(profile, name) }
+  const listing = (kind: Problem['kind'], message: string, remedy: string): Problem => ({
+    ...fatalProblem(kind, listedAt, message, `${remedy}, or take it out of "dsh.profile.bundles".`),
+    subject: name,
+  })
   if (!dir) {
     // Without a dsh to look in, its own bundles cannot be told from missing ones.
     const mayBeStock = !host && name.startsWith('@deepseek-ai/') && !(name in profile.dependencies)
     const missing = listing('missing-bundle', `bundle ${name} is listed but not installed.`, 'Install it')
-    return { name, patchFiles: [], problems: mayBeStock ? [] : missing }
+    return { name, patchFiles: [], problems: mayBeStock ? [] : [missing] }
   }
   const manifest = readManifest(dir)
-  const patchFiles = manifest.patchFiles.map((path) => (inDsh ? readShared : readPatchFile)(join(dir, path)))
-  const problems = [manifest, ...patchFiles].flatMap(({ problem }) => (problem ? { ...problem, subject: name } : []))
+  const read = inDsh ? readShared : readPatchFile
+  const patchFiles = manifest.patchFiles.map((path) => read(join(dir, path)))
+  const problems = [manifest, ...patchFiles].flatMap(({ problem }): Problem | [] =>
+    problem ? { ...problem, subject: name } : [],
+  )
   const bundle = { name, dir, manifest, patchFiles, problems }
   if (problems.length > 0) return bundle
   const declared = valueAt(manifest.json, ['dsh', 'bundle', 'patch'])
   const unmet = host?.line === '0.2' && !inDsh ? unmetRange(manifest, profile, host.version) : undefined
   if (patchFiles.length === 0 && !Array.isArray(declared)) {
-    problems.push(...listing('not-a-bundle', `${name} is listed as a bundle but declares no patch.`, 'Update it'))
+    problems.push(listing('not-a-bundle', `${name} is listed as a bundle but declares no patch.`, 'Update it'))
   } else if (host?.line === '0.1' && Array.isArray(declared)) {
     const message = `bundle ${name} has a list of patch files, which dsh ${host.version} cannot read.`
-    problems.push(...listing('incompatible', message, 'Install an earlier version of it'))
+    problems.push(listing('incompatible', message, 'Install an earlier version of it'))
   } else if (unmet !== undefined) {
-    problems.push(
-      ...listing('incompatible', `bundle ${name} needs dsh ${unmet}, and this is ${host?.version}.`, 'Update it'),
-    )
+    const message = `bundle ${name} needs dsh ${unmet}, and this is ${host?.version}.`
+    problems.push(listing('incompatible', message, 'Update it'))
   }
   return bundle
 }
@@ -106,7 +108,7 @@ export function readBundle(name: string, profile: Manifest, host?: Host): Profil
   return { ...bundle, problems, skipped: true }
 }
 
-/** However many rows a bundle inserts again, that is one fault, and it is mended where the bundle is listed. */
+/** However many rows a bundle inserts again, that is one fault, and it is fixed where the bundle is listed. */
 export function withOnePerBundle(
   problems: readonly Problem[],
   bundles: readonly ProfileBundle[],
@@ -121,11 +123,12 @@ export function withOnePerBundle(
     const [first, ...more] = problems.filter((each) => bundleOf(each) === bundle)
     if (problem !== first) return []
     const rows = `row ${problem.subject}${more.length > 0 ? ` and ${more.length} more` : ''}`
-    const isListedTwice = bundles.filter((each) => each.name === name).length > 1
-    const message = isListedTwice
-      ? `bundle ${name} is listed twice, and so inserts ${rows} again.`
-      : `bundle ${name} inserts ${rows} again, at ${fileLineText(problem)}; ${fileLineText(problem.other ?? problem)} came first.`
-    const fix = `Keep only one of the two in "dsh.profile.bundles"${isListedTwice ? '' : `, or update ${name}`}.`
-    return { ...problem, file: profile.file, line: manifestLine(profile, name), message, fix }
+    const atListing = { ...problem, file: profile.file, line: manifestLine(profile, name) }
+    if (bundles.filter((each) => each.name === name).length > 1) {
+      const message = `bundle ${name} is listed twice, and so inserts ${rows} again.`
+      return { ...atListing, message, fix: 'Keep only one of the two in "dsh.profile.bundles".' }
+    }
+    const message = `bundle ${name} inserts ${rows} again, at ${fileLineText(problem)}; ${fileLineText(problem.other ?? problem)} came first.`
+    return { ...atListing, message, fix: `Keep only one of the two in "dsh.profile.bundles", or update ${name}.` }
   })
 }

@@ -33,20 +33,21 @@ export type Choices = v.InferOutput<typeof Choices>
 
 export const choicesText = (choices: Choices): string => `${JSON.stringify(choices, null, 2)}\n`
 
-/** In the place of any value that it overlaps, so that giving the same flags again changes nothing. */
+/** Adds a value. It takes the position of any that it overlaps, so that giving the same flags again changes nothing. */
 export function withValue(set: Choices['set'], entry: Choices['set'][number]): Choices['set'] {
   const overlaps = ({ path }: { path: string[] }) => startsWith(path, entry.path) || startsWith(entry.path, path)
   const index = set.findIndex(overlaps)
   return set.filter((other) => !overlaps(other)).toSpliced(index < 0 ? set.length : index, 0, entry)
 }
 
-/** For a profile that came without its choices, as from another machine: whatever our block adds to its composition. */
+/** A profile from another machine has no choices file. Its choices are how our block differs from its composition. */
 function inferChoices(profile: Profile): Choices {
   const block = profile.layers.filter(({ layer }) => layer === 'supreme')
   const ours = composeLayers([...ownBundleLayers(), ...block])
   const composition = compositionOf(ours) ?? compositionOf(profile) ?? 'standard'
   const stock = stockComposition(composition).byId
-  const set = [...(compositionOf(ours) ? stock : [])].flatMap(([id, { entry: usual }]) => {
+  const comparable = compositionOf(ours) ? [...stock] : []
+  const set = comparable.flatMap(([id, { entry: usual }]) => {
     const { config, disabled = false } = ours.byId.get(id)?.entry ?? {}
     const keys = leaves(config).filter(([path, value]) => !isDeepStrictEqual(value, valueAt(usual.config, path)))
     if (disabled !== (usual.disabled ?? false)) keys.push([['disabled'], disabled])

@@ -24,15 +24,17 @@ export function editsInBlock({ patch }: Profile, written: readonly Patch[], rows
 
 function replacedConfig(wanted: unknown, { id, entry, origins }: Row): Finding[] {
   const lost = leaves(wanted).filter(([path, value]) => !isDeepStrictEqual(value, valueAt(entry.config, path)))
-  const keys = (isDropped: boolean) =>
-    lost
-      .flatMap(([path]) => ((valueAt(entry.config, path) === undefined) === isDropped ? keyText(path) : []))
-      .join(', ')
   if (!origins.config || lost.length === 0) return []
-  const effects = [keys(true) && `drops ${keys(true)}`, keys(false) && `changes ${keys(false)}`].filter(Boolean)
+  const paths = lost.map(([path]) => path)
+  const dropped = paths.filter((path) => valueAt(entry.config, path) === undefined)
+  const changed = paths.filter((path) => !dropped.includes(path))
+  const effects = [
+    ...(dropped.length > 0 ? [`drops ${dropped.map(keyText).join(', ')}`] : []),
+    ...(changed.length > 0 ? [`changes ${changed.map(keyText).join(', ')}`] : []),
+  ]
   const detail = `${fileLineText(origins.config)}: this config replaces the whole of ours for ${id}, and ${effects.join(', and ')}.`
   const fix = 'Delete this config and give its keys to --set or --with, which merge key by key.'
-  return [{ id: keys(true) ? 'dropped-keys' : 'overridden', status: 'warn', detail, fix }]
+  return [{ id: dropped.length > 0 ? 'dropped-keys' : 'overridden', status: 'warn', detail, fix }]
 }
 
 function switchedOver(wanted: unknown, { id, entry, origins }: Row): Finding[] {

@@ -9,10 +9,10 @@ import { isLocked } from './lock.ts'
 import { readManifest } from './manifest.ts'
 import { digestOf, restore, type Snapshot, takeSnapshot } from './snapshot.ts'
 
-export type Entry = Snapshot & {
+export type JournalEntry = Snapshot & {
   /** Digests of what we put there. */
   written?: string[]
-  /** Set when something else was to change it, in ways that we cannot foresee. */
+  /** Set when another program changes it, so that we do not know its new digest. */
   tracked?: true
 }
 
@@ -28,7 +28,7 @@ export interface Journal {
   v: 1
   home: string
   backupDir: string
-  entries: Entry[]
+  entries: JournalEntry[]
   /** The profile's folder, if it did not exist. */
   newFolder?: string
   /** As they were before a package manager ran in the profile. */
@@ -43,7 +43,10 @@ export function journalledProfiles(home: string): string[] {
 }
 
 /** The profiles whose last change was cut short, and is not just still under way. */
-export const interruptedProfiles = (home: string): string[] => journalledProfiles(home).filter(() => !isLocked(home))
+export function interruptedProfiles(home: string): string[] {
+  const names = journalledProfiles(home)
+  return names.length > 0 && isLocked(home) ? [] : names
+}
 
 export function packagesOf(dir: string): Packages {
   const { bundles, dependencies } = readManifest(dir)
@@ -53,35 +56,36 @@ export function packagesOf(dir: string): Packages {
   return { dir, hasBundle: bundles.includes(PACKAGE_NAME), others }
 }
 
-const haveMovedOn = ({ dir, others }: Packages) => !isDeepStrictEqual(others, packagesOf(dir).others)
+const othersHaveChanged = ({ dir, others }: Packages) => !isDeepStrictEqual(others, packagesOf(dir).others)
 
 /**
- * Packages come back first and go away last, and the bundle list and our rows go back in the reverse of the order in
- * which they changed. So the profile boots wherever a kill cuts this short.
+ * Deleted packages are restored first, then the bundle list and our rows, and added packages are removed last.
+ * So the profile boots wherever a kill cuts the undoing short.
  */
-function turnOf({ was, path }: Entry): number {
+function undoOrder({ was, path }: JournalEntry): number {
   if (was === 'folder' || was === 'link') return 0
   return ['package.json', 'cordis.patch.yml'].includes(basename(path)) ? 1 : 2
 }
 
 /** Puts back what we changed, but never over something that a person has changed since. */
 export function undo({ entries, packages, newFolder }: Journal): void {
-  const packagesMovedOn = packages && haveMovedOn(packages)
-  for (const entry of entries.toReversed().sort((a, b) => turnOf(a) - turnOf(b))) {
-    if ((entry.tracked && !packagesMovedOn) || entry.written?.includes(digestOf(entry.path))) restore(entry)
+  const othersChanged = packages && othersHaveChanged(packages)
+  for (const entry of entries.toReversed().sort((a, b) => undoOrder(a) - undoOrder(b))) {
+    const isAsWeLeftIt = (entry.tracked && !othersChanged) || entry.written?.includes(digestOf(entry.path))
+    if (isAsWeLeftIt) restore(entry)
   }
   if (newFolder && existsSync(newFolder) && readdirSync(newFolder).length === 0) rmdirSync(newFolder)
 }
 
 function shouldUndo({ home: journalHome, packages }: Journal, home: string): boolean {
-  // A journal that came along with a copied home speaks of the original's files.
+  // A journal that came along with a copied home names the original's files.
   if (!existsSync(journalHome) || realpathSync(journalHome) !== realpathSync(home)) return false
   if (!packages) return true
   const { hasBundle } = packagesOf(packages.dir)
   // dsh lists a bundle last of all, so such an install is complete, and someone may by now rely on it.
   if (!packages.hasBundle) return !hasBundle
   // Our rows must not come back where the bundle cannot.
-  return hasBundle || !haveMovedOn(packages)
+  return hasBundle || !othersHaveChanged(packages)
 }
 
 /** Deals with the journal of a run that was killed, perhaps long ago. Files that it replaces are backed up in turn. */

@@ -13,7 +13,7 @@ import { readPatchFile } from './patch-file.ts'
 import { fileLineText, problemText } from './problem.ts'
 import { bundleLayers } from './read.ts'
 
-export interface LaunchWarning {
+interface LaunchWarning {
   problem: string
   fix: string
   /** Its agents would run unchecked. Otherwise none would run. */
@@ -61,15 +61,11 @@ export function launchWarning(home: string, name: string): LaunchWarning | undef
     }
   }
   if (fault) {
-    const fix = `To mend it, run: ${run('setup')}\nTo go on ungoverned, run: ${run('remove')}`
+    const fix = `To repair it, run: ${run('setup')}\nTo go on ungoverned, run: ${run('remove')}`
     return { problem: `${noAgent} ${fault}`, fix }
   }
   const policy = tree.byId.get(POLICY_ROW)
   const off = policy && disabledBy(policy)
-  return (
-    off && {
-      problem: `${noAgent} It is switched off at ${fileLineText(off)}.`,
-      fix: 'Take "disabled" out of that row.',
-    }
-  )
+  if (!off) return undefined
+  return { problem: `${noAgent} It is switched off at ${fileLineText(off)}.`, fix: 'Take "disabled" out of that row.' }
 }

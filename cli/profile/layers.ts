@@ -44,7 +44,7 @@ export interface Composed {
   line?: Line
 }
 
-/** Each guess at a misspelt id looks at every row. */
+/** Suggesting an id compares it with every row, so only the first few problems get a suggestion. */
 const MAX_GUESSES = 20
 
 /** The origin of what turns a row off for certain; a `!!js` condition does not count. */
@@ -63,13 +63,8 @@ function originIn({ layer, bundle, file }: Layer, patch: Patch, ...path: string[
   return { layer, bundle, file, line: lineOf(patch, path) }
 }
 
-function report(
-  tree: Composed,
-  { file, line }: FileLine,
-  problem: Omit<Problem, keyof FileLine | 'fatal'>,
-  fatal = false,
-): void {
-  tree.problems.push({ ...problem, file, line, fatal })
+function report(tree: Composed, { file, line }: FileLine, problem: Omit<Problem, keyof FileLine>): void {
+  tree.problems.push({ ...problem, file, line })
 }
 
 /** dsh 0.1 refuses to boot over a second insert. 0.2 silently drops the first, which must never be one of ours. */
@@ -77,14 +72,15 @@ function insertAgain(tree: Composed, first: Row, { id, origin }: Row): void {
   const replaces = tree.line === '0.2'
   if (replaces) tree.rows.splice(tree.rows.indexOf(first), 1)
   const outcome = replaces ? ' dsh drops that one and its settings.' : ''
-  const problem = {
+  const dropsOurs = first.origin.bundle === PACKAGE_NAME && origin.bundle !== PACKAGE_NAME
+  report(tree, origin, {
     kind: 'duplicate-insert',
+    fatal: !replaces || dropsOurs,
     subject: id,
     other: first.origin,
     message: `row ${id} is inserted again; ${fileLineText(first.origin)} inserted it first.${outcome}`,
     fix: `Keep one insert. To change the row, write "- id: ${id}" without "insert".`,
-  } as const
-  report(tree, origin, problem, !replaces || (first.origin.bundle === PACKAGE_NAME && origin.bundle !== PACKAGE_NAME))
+  })
 }
 
 function setFields(row: Row, fields: Patch, layer: Layer, patch: Patch): void {
@@ -110,12 +106,13 @@ function insert(tree: Composed, entries: unknown[], layer: Layer, parent?: Row):
 function reportDroppedKeys(tree: Composed, { id, entry, origins }: Row, config: unknown, origin: Origin): void {
   const isUsers = origin.layer === 'profile' || origin.layer === 'home'
   if (!isUsers || !origins.config || isExpression(config)) return
-  const isKept = (path: KeyPath) =>
-    valueAt(config, path) !== undefined || path.some((_, depth) => isExpression(valueAt(config, path.slice(0, depth))))
+  const isInExpression = (path: KeyPath) => path.some((_, depth) => isExpression(valueAt(config, path.slice(0, depth))))
+  const isKept = (path: KeyPath) => valueAt(config, path) !== undefined || isInExpression(path)
   const dropped = leaves(entry.config).flatMap(([path]) => (isKept(path) ? [] : keyText(path)))
   if (dropped.length === 0) return
   report(tree, origin, {
     kind: 'dropped-keys',
+    fatal: false,
     subject: id,
     other: origins.config,
     message: `this config replaces the whole of ${id}'s from ${fileLineText(origins.config)}, and drops ${dropped.join(', ')}.`,
@@ -150,7 +147,7 @@ function applyPatch(tree: Composed, patch: Patch, layer: Layer): void {
   if (skipped && layer.bundle === PACKAGE_NAME && subject === SESSION_LOG_ROW) return
   if (skipped) {
     const { kind, why, fix } = skipped
-    report(tree, originIn(layer, patch), { kind, subject, message: `dsh skips this row: ${why}`, fix })
+    report(tree, originIn(layer, patch), { kind, fatal: false, subject, message: `dsh skips this row: ${why}`, fix })
   } else if (Array.isArray(inserted)) {
     insert(tree, inserted, layer, row)
   } else if (row) {

@@ -84,6 +84,6 @@ export function selectProfiles(home: string, named: readonly string[] = []): str
   return chosen
 }
 
-/** For a command that vouches for a home: a profile that has lost our bundle must fail it, not drop out of it. */
+/** As `selectProfiles`, but a profile that was set up and has lost our bundle is included, so that it fails. */
 export const profilesToProve = (home: string, named?: readonly string[]): string[] =>
   selectProfiles(home, named ?? listProfiles(home).filter((name) => isGoverned(home, name) || wasSetUp(home, name)))

@@ -7,9 +7,9 @@ import { Failure } from '../os/failure.ts'
 import { hasEnded } from '../os/processes.ts'
 
 const HEARTBEAT_MS = 2000
-/** For a claim from another machine, or one whose pid has been reused. */
-const SILENT_MS = 60_000
-const PATIENCE_MS = 15 * 60_000
+/** A claim that is not renewed for this long is dead. Its pid may be another machine's, or have been reused. */
+const STALE_MS = 60_000
+const MAX_WAIT_MS = 15 * 60_000
 
 const lockDir = (home: string) => join(supremeDir(home), 'lock')
 const claimName = (pid: number) => `${pid}@${encodeURIComponent(hostname())}`
@@ -19,8 +19,9 @@ function stateOf(folder: string, claim: string): 'live' | 'dead' | 'gone' {
   const pid = Number.parseInt(claim, 10)
   const stats = statSync(join(folder, claim), { throwIfNoEntry: false })
   if (!stats) return 'gone'
-  const isLive = pid > 0 && Date.now() - stats.mtimeMs < SILENT_MS && !(claim === claimName(pid) && hasEnded(pid))
-  return isLive ? 'live' : 'dead'
+  const isFresh = Date.now() - stats.mtimeMs < STALE_MS
+  const endedOnThisHost = claim === claimName(pid) && hasEnded(pid)
+  return pid > 0 && isFresh && !endedOnThisHost ? 'live' : 'dead'
 }
 
 /** The other processes that are changing this home, as `PID@HOST`. */
@@ -38,14 +39,14 @@ export const holdsLock = (home: string): boolean => held.has(home)
 export const isLocked = (home: string): boolean => holdsLock(home) || otherClaims(home).length > 0
 
 /**
- * Each contender files a claim and then looks for others, so two can never both find themselves alone,
- * and the claim of a killed run is passed over at once instead of being raced for.
+ * Each process writes its own claim file and then looks for others, so two can never both find themselves alone.
+ * The claim of a killed run is simply ignored: there is no single lock file to take over.
  */
 export async function lockHome(home: string, onWait: (holder: string) => void): Promise<() => void> {
   const folder = lockDir(home)
   const own = join(folder, claimName(process.pid))
   const claim = () => writeFileSync(own, 'claimed\n')
-  const giveUpAt = Date.now() + PATIENCE_MS
+  const giveUpAt = Date.now() + MAX_WAIT_MS
   mkdirSync(folder, { recursive: true, mode: 0o700 })
   for (let attempt = 0; ; attempt++) {
     claim()

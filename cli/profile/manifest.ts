@@ -26,7 +26,7 @@ function syntaxProblem(file: string, text: string, error: unknown): Problem {
   const message = messageOf(error)
   const position = message.match(/at position (\d+)/)?.[1]
   const excerpt = message.match(/, \.\.\."(.*)"(?:\.\.\.)? is not valid JSON$/s)?.[1]
-  const offset = position ? Number(position) : excerpt ? text.indexOf(excerpt) + 10 : 0
+  const offset = Number(position ?? (excerpt ? text.indexOf(excerpt) + 10 : 0))
   const reason = message.replace(/(?: in JSON)? at position .*|, (?:\.\.\.)?".*/s, '')
   const place = { file, line: lineAt(text, offset) }
   return fatalProblem('syntax', place, `it is not valid JSON: ${reason}.`, 'Correct the JSON there.')

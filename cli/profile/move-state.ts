@@ -10,7 +10,7 @@ import { readRemembered } from '../runtime/remembered.ts'
 import { patchPath, profileDir } from './locations.ts'
 
 /** Kept while a home that came from 0.1 is on 0.2. */
-export interface Carried {
+interface Carried {
   v: 1
   /** Each profile that has been given the settings of 0.1, with a digest of every row that this added. */
   profiles: Record<string, string[]>
@@ -27,7 +27,7 @@ export const readCarried = (home: string): Carried => ({
   ...(peekJson(carriedFile(home)) as Partial<Carried> | undefined),
 })
 
-/** What 0.1 cannot read of the credentials waits here. Under this name, the guard keeps agents from it. */
+/** Holds the sign-ins that 0.1 cannot read. It has the name of dsh's own file, so the guard keeps agents from it. */
 export const setAsideFile = (home: string): string => credentialsFile(join(supremeDir(home), 'set-aside'))
 
 /** False again for a profile that was deleted and is made anew. */

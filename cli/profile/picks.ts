@@ -43,7 +43,7 @@ export function withPicks(choices: Choices, patch: PatchFile, bundles: readonly 
   return { ...choices, set }
 }
 
-/** When a pick brings a config back to the bundles' own, dsh deletes that config. So do we. */
+/** dsh deletes a config that a pick has made equal to the bundles' own, so we do not write it again. */
 export function withoutUndonePicks(rows: readonly Patch[], choices: Choices, bundles: readonly Layer[]): Patch[] {
   const inherited = inheritedConfigs(bundles)
   return rows.flatMap((row): Patch[] => {

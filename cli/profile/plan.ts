@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { OWN_SESSIONS } from '../../lib/dsh/settings.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
-import type { CompositionName } from '../../lib/vocabulary.ts'
-import { PACKAGE_NAME, POLICY_ROW } from '../../lib/vocabulary.ts'
+import { type CompositionName, PACKAGE_NAME, POLICY_ROW } from '../../lib/vocabulary.ts'
 import { Failure } from '../os/failure.ts'
 import { readText } from '../os/files.ts'
 import type { Finding } from '../terminal/findings.ts'
@@ -48,7 +47,7 @@ function refuse(home: string, problem: Problem): never {
 /** The patch file, once it is certain that editing it loses nothing. An empty one has nothing to lose. */
 export function editablePatch({ home, patch }: Profile): PatchFile {
   if (patch.problem && patch.problem.kind !== 'empty') refuse(home, patch.problem)
-  // Bytes that are not UTF-8 would not survive being written back.
+  // Bytes that are not UTF-8 would not survive being written back, and `readText` throws over them.
   if (patch.text?.includes('\uFFFD')) readText(patch.file)
   return patch
 }
@@ -61,7 +60,7 @@ function bundleLayersOf({ layers }: Profile): Layer[] {
   return others.toSpliced(position < 0 ? others.length : position, 0, ...ownBundleLayers())
 }
 
-/** A new sdk-minimal profile starts with one row of the user's, which outlives our block as its sessions do. */
+/** A new sdk-minimal profile gets a row for its sessions folder. It is outside our block, so `remove` keeps it. */
 function startingPatch(profile: Profile): PatchFile {
   const patch = editablePatch(profile)
   const isNew = profile.manifest.problem?.kind === 'missing' && !patch.patches.some(({ id }) => id === OWN_SESSIONS.id)
@@ -69,13 +68,13 @@ function startingPatch(profile: Profile): PatchFile {
 }
 
 /** Works out a change without making it. Throws a `Failure` rather than plan a profile that cannot boot. */
-export function planProfile(before: Profile, request: ChoiceFlags, { gated = true } = {}): Plan {
+export function planProfile(before: Profile, flags: ChoiceFlags, { gated = true } = {}): Plan {
   const { home, name, manifest, homePatch } = before
   const unreadable = [manifest.problem, homePatch.problem].find((problem) => problem && problem.kind !== 'missing')
   if (unreadable) refuse(home, unreadable)
   const remembered = readChoices(before)
   const bundles = bundleLayersOf(before)
-  const { choices: revised, warnings } = revise(withPicks(remembered, before.patch, bundles), request)
+  const { choices: revised, warnings } = revise(withPicks(remembered, before.patch, bundles), flags)
   const ours = ownRows(before.patch, remembered.written)
   const usersRows = [...before.patch.patches.filter((row) => !ours.includes(row)), ...homePatch.patches]
   const chosenRows = withoutUndonePicks(mergeRows(sourcesOf(revised), bundles), revised, bundles)
@@ -92,6 +91,11 @@ export function planProfile(before: Profile, request: ChoiceFlags, { gated = tru
 
   const inProfile = (check: Finding): Finding => ({ ...check, profile: name })
   const overridden = overrides(after, bundles, rows).map(inProfile)
+  const otherWarnings = [
+    ...warnings,
+    ...editsInBlock(before, remembered.written, rows),
+    ...lesserProblems(after, problems),
+  ]
   const writes = [
     { file: choicesPath(home, name), text: choicesText(choices) },
     { file: patch.file, text: patch.text ?? '' },
@@ -106,12 +110,7 @@ export function planProfile(before: Profile, request: ChoiceFlags, { gated = tru
     changed: writes.length > 0,
     reloadsPolicy: before.governed && !isDeepStrictEqual(policyOf(before), policyOf(after)),
     overridden: overridden.filter(({ id }) => id !== 'picked'),
-    warnings: [
-      ...[...warnings, ...editsInBlock(before, remembered.written, rows), ...lesserProblems(after, problems)].map(
-        inProfile,
-      ),
-      ...overridden,
-    ],
+    warnings: [...otherWarnings.map(inProfile), ...overridden],
   }
 }
 

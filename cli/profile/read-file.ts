@@ -18,6 +18,7 @@ export function readSource(file: string): string | Problem {
     if (codeOf(error) === 'ENOENT') return fatalProblem('missing', { file }, 'it does not exist.', 'Restore the file.')
     return unreadable(messageOf(error), 'Check its owner and permissions.')
   }
+  // A UTF-16 byte order mark, or a zero byte in the first character.
   if (/^(?:fffe|feff|00..|..00)$/.test(bytes.toString('hex', 0, 2))) {
     const fix = 'Save it as UTF-8. Windows PowerShell writes UTF-16 unless told otherwise.'
     return fatalProblem('utf-16', { file, line: 1 }, 'it is saved as UTF-16, and dsh reads only UTF-8.', fix)
@@ -31,7 +32,7 @@ interface Document {
   problem?: Problem
 }
 
-/** A YAML mapping of the home. These hold keys, so a problem gives the line and not a word of the file. */
+/** A YAML mapping of the home. These hold keys, so a problem names the line and quotes nothing. */
 export function readDocument(file: string): Document {
   const text = existsSync(file) ? readSource(file) : ''
   if (typeof text !== 'string') return { values: {}, problem: text }

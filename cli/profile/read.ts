@@ -51,7 +51,8 @@ export function readProfile(home: string, name: string, { dshEntry, app }: ReadO
   const manifest = readManifest(dir)
   const host = hostAt(dshEntry)
   // dsh creates a missing stock profile as it boots.
-  const template = manifest.problem?.kind === 'missing' ? (isStockProfile(name, host?.line) ? name : app) : undefined
+  const appIfNew = isStockProfile(name, host?.line) ? name : app
+  const template = manifest.problem?.kind === 'missing' ? appIfNew : undefined
   const names: readonly string[] = template ? STOCK_BUNDLES[template] : manifest.bundles
   const bundles = names.map((bundle) => readBundle(bundle, manifest, host))
   const patch = readPatchFile(patchPath(dir), { optional: true })

@@ -20,7 +20,8 @@ export interface ChoiceFlags {
 function forget(choices: Choices, name: string, warnings: Finding[]): Choices {
   const { path } = parseKey(name)
   const files = choices.with.filter(({ file }) => file !== resolve(name))
-  const set = choices.set.filter((each) => files.length < choices.with.length || !startsWith(each.path, path))
+  const namesFile = files.length < choices.with.length
+  const set = namesFile ? choices.set : choices.set.filter((each) => !startsWith(each.path, path))
   const known = [...choices.set.map((each) => keyText(each.path)), ...choices.with.map(({ file }) => file)]
   if (files.length + set.length === known.length) {
     const detail = `--unset ${name} matches no earlier --set or --with.`
@@ -38,7 +39,7 @@ function assign(set: Choices['set'], text: string): Choices['set'] {
 function readFiles(remembered: Choices['with'], named: readonly string[], warnings: Finding[]): Choices['with'] {
   const given = [...new Set(named.map((file) => resolve(file)))]
   const earlier = remembered.filter(({ file }) => !given.includes(file))
-  // Files given again swap places only with each other.
+  // Files that are given again fill their earlier positions in the new order, and the rest follow.
   const queue = [...given]
   const order = [...remembered.map(({ file }) => (given.includes(file) ? (queue.shift() as string) : file)), ...queue]
   return order.map((file) => {
@@ -54,15 +55,15 @@ function readFiles(remembered: Choices['with'], named: readonly string[], warnin
   })
 }
 
-/** The remembered choices with a request laid over them. */
-export function revise(remembered: Choices, request: ChoiceFlags): { choices: Choices; warnings: Finding[] } {
+/** The remembered choices changed as the flags ask. */
+export function revise(remembered: Choices, flags: ChoiceFlags): { choices: Choices; warnings: Finding[] } {
   const warnings: Finding[] = []
-  const kept = (request.unset ?? []).reduce((choices, name) => forget(choices, name, warnings), remembered)
+  const kept = (flags.unset ?? []).reduce((choices, name) => forget(choices, name, warnings), remembered)
   const choices = {
     ...kept,
-    composition: request.composition ?? kept.composition,
-    with: readFiles(kept.with, request.with ?? [], warnings),
-    set: (request.set ?? []).reduce(assign, kept.set),
+    composition: flags.composition ?? kept.composition,
+    with: readFiles(kept.with, flags.with ?? [], warnings),
+    set: (flags.set ?? []).reduce(assign, kept.set),
   }
   return { choices, warnings }
 }

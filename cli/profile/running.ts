@@ -1,7 +1,6 @@
-import { homedir } from 'node:os'
 import { resolve, win32 } from 'node:path'
 import { parseArgs } from 'node:util'
-import { PROBE_STATE_VARIABLE } from '../../lib/store/locations.ts'
+import { expandHome, PROBE_STATE_VARIABLE } from '../../lib/store/locations.ts'
 import { realPath } from '../os/folders.ts'
 import { listProcesses, type ProcessInfo } from '../os/processes.ts'
 import { EXECUTABLE_NAME } from '../runtime/executable.ts'
@@ -25,18 +24,21 @@ export interface RunningDsh {
   profile: string
 }
 
-/** The published entry, a checkout's, or the link that a package manager puts on PATH. */
+/** `…/dsh/lib/bin.js` as published, `…/apps/cli/src/bin.ts` in a checkout, or a package manager's `…/.bin/dsh`. */
 const ENTRY = /\/(?:dsh\/lib\/bin\.js|apps\/cli\/(?:lib|src)\/bin\.[jt]s|\.?bin\/dsh)$/
-/** What a process was given as dsh, if it is one. */
+
+/** The arguments that a process gave dsh. Empty if it is not dsh. */
 function dshArguments({ args, cwd }: ProcessInfo): string[] {
-  const isEntry = (arg: string) =>
-    ENTRY.test((cwd && /[\\/.]/.test(arg) ? resolve(cwd, arg) : arg).replaceAll('\\', '/'))
+  function isEntry(arg: string): boolean {
+    const path = cwd && /[\\/.]/.test(arg) ? resolve(cwd, arg) : arg
+    return ENTRY.test(path.replaceAll('\\', '/'))
+  }
   const isExecutable = (arg = '') => EXECUTABLE_NAME.test(win32.basename(arg))
   // Where the system does not quote them, a path with a space arrives as several words.
   const program = args.findIndex((arg) => isEntry(arg) || isExecutable(arg))
   const before = args.slice(0, Math.max(program, 0))
   const byNode = before.some((arg) => /(?:^|[\\/])node[\w.-]*$/i.test(arg))
-  // Our own `--dsh` only names one.
+  // `supreme --dsh PATH` has a dsh among its arguments, but is not one.
   const isRun = isExecutable(args[program]) ? !byNode : byNode && !before.includes('--dsh')
   return isRun ? args.slice(program + 1) : []
 }
@@ -46,8 +48,7 @@ function usesHome({ env, cwd = '' }: ProcessInfo, home: string): boolean {
   if (!env) return true
   if (env[PROBE_STATE_VARIABLE]) return false
   const chosen = env.DSH_HOME?.trim() ? env.DSH_HOME : '~/.dsh'
-  const expanded = chosen.replace(/^~(?=$|\/)/, () => env.HOME ?? homedir())
-  return realPath(resolve(cwd, expanded)) === realPath(home)
+  return realPath(resolve(cwd, expandHome(chosen, env.HOME))) === realPath(home)
 }
 
 export const dshAmong = (processes: readonly ProcessInfo[], home: string): RunningDsh[] =>

@@ -6,7 +6,15 @@ import { Failure } from '../os/failure.ts'
 import { writeAtomic } from '../os/files.ts'
 import { STOP_SIGNALS } from '../os/spawn.ts'
 import type { Terminal } from '../terminal/terminal.ts'
-import { type Entry, type Journal, journalledProfiles, journalPath, packagesOf, recover, undo } from './journal.ts'
+import {
+  type Journal,
+  type JournalEntry,
+  journalledProfiles,
+  journalPath,
+  packagesOf,
+  recover,
+  undo,
+} from './journal.ts'
 import { patchPath, profileDir, profileStateDir } from './locations.ts'
 import { holdsLock, lockHome } from './lock.ts'
 import { ABSENT, takeSnapshot } from './snapshot.ts'
@@ -52,12 +60,12 @@ export class Transaction {
 
   /** Replaces a file atomically, after backing it up. */
   write(file: string, data: string | Uint8Array): void {
-    this.#announce(file, sha256(data))
+    this.#recordWrite(file, sha256(data))
     writeAtomic(file, data)
   }
 
   delete(file: string): void {
-    this.#announce(file, ABSENT)
+    this.#recordWrite(file, ABSENT)
     rmSync(file, { force: true })
   }
 
@@ -92,14 +100,15 @@ export class Transaction {
     }
   }
 
-  #entry(path: string): Entry {
+  #entry(path: string): JournalEntry {
     const { entries } = this.#journal
     const entry = entries.find((known) => known.path === path) ?? takeSnapshot(path, this.backupDir)
     if (!entries.includes(entry)) entries.push(entry)
     return entry
   }
 
-  #announce(file: string, digest: string): void {
+  /** In the journal before it happens, so that it can be undone after a kill. */
+  #recordWrite(file: string, digest: string): void {
     const entry = this.#entry(file)
     entry.written = [...(entry.written ?? []), digest]
     this.#save()
@@ -112,11 +121,11 @@ export class Transaction {
 }
 
 /** Runs `work` as the only supreme that changes this home, after undoing whatever a killed run left half done. */
-export async function withHomeLock<Result>(
+export async function withHomeLock<Value>(
   home: string,
   { progress }: Pick<Terminal, 'progress'>,
-  work: () => Promise<Result>,
-): Promise<Result> {
+  work: () => Promise<Value>,
+): Promise<Value> {
   if (holdsLock(home)) return work()
   const unlock = await lockHome(home, (holder) => progress(`Waiting for another supreme (${holder}) to finish`))
   try {
@@ -130,11 +139,11 @@ export async function withHomeLock<Result>(
   }
 }
 
-/** Keeps the changes of all transactions, or after a throw or Ctrl-C of none. Needs the home's lock. */
-export async function atomically<Result>(
+/** Commits every transaction, or after a throw or Ctrl-C rolls every one back. Needs the home's lock. */
+export async function atomically<Value>(
   transactions: readonly Transaction[],
-  work: () => Promise<Result>,
-): Promise<Result> {
+  work: () => Promise<Value>,
+): Promise<Value> {
   let interrupted = false
   const interrupt = () => {
     interrupted = true

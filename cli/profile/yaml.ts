@@ -15,7 +15,7 @@ export const PATCH_SCHEMA = JSON_SCHEMA.extend(
   }),
 )
 
-/** Aliases can make a short file stand for an endless one. */
+/** Aliases can expand a short file without limit. */
 const MAX_VALUES = 2_000_000
 
 interface Node {
@@ -28,6 +28,7 @@ interface Node {
 
 const nodes = new WeakMap<object, Node>()
 
+/** A listener for js-yaml that notes each node's line and size. */
 function nodeRecorder() {
   const open: Node[] = []
   return (event: 'open' | 'close', { line, result, kind, input, position }: State): void => {
@@ -62,7 +63,7 @@ export function lineOf(value: unknown, path: readonly string[] = []): number | u
   return (rest.length > 0 ? lineOf(child, rest) : undefined) ?? keyLine ?? lineOf(child) ?? node?.line
 }
 
-/** The parser's complaint without its excerpt, which might show a secret. */
+/** The parser's message without its excerpt, which might show a secret. */
 export function yamlError(error: unknown): { reason: string; line?: number } {
   if (!(error instanceof YAMLException)) throw error
   return { reason: error.reason, line: error.mark ? error.mark.line + 1 : undefined }

@@ -16,7 +16,7 @@ const COUNTERS = new Map<string, keyof typeof NO_COUNTS>([
 
 const subjectOf = ({ tool, provider, model }: AuditRecord) => String(tool ?? (model ? `${provider}/${model}` : 'turn'))
 
-const sighting = (record: AuditRecord) => ({
+const whenAndWhat = (record: AuditRecord) => ({
   time: new Date(record.ts).toISOString(),
   subject: subjectOf(record),
   sessionId: record.sessionId ?? null,
@@ -25,16 +25,9 @@ const sighting = (record: AuditRecord) => ({
 /** Adds up the audit log: what was stopped, what failed and what was slow. */
 export function activityTally() {
   const counts = { ...NO_COUNTS }
-  const rules = new Tally<string, { denied: number; asked: number; monitored: number }>(() => ({
-    denied: 0,
-    asked: 0,
-    monitored: 0,
-  }))
-  const calls = new Tally<string, { calls: number; latencies: Latencies }>(() => ({
-    calls: 0,
-    latencies: new Latencies(),
-  }))
-  const failures = new Tally<string, Tally<string, { count: number }>>(() => new Tally(() => ({ count: 0 })))
+  const rules = new Tally(() => ({ denied: 0, asked: 0, monitored: 0 }))
+  const calls = new Tally(() => ({ calls: 0, latencies: new Latencies() }))
+  const failures = new Tally(() => new Tally(() => ({ count: 0 })))
   const stops = new Top<AuditRecord>(LISTED_STOPS, ({ ts }) => ts)
   const slowest = new Top<AuditRecord>(LISTED_SLOW_CALLS, ({ latencyMs = 0 }) => latencyMs)
 
@@ -53,7 +46,8 @@ export function activityTally() {
 
   function addDecision(record: AuditRecord): void {
     if (record.decision !== 'ask' && record.decision !== 'deny') return
-    rules.of(String(record.rule))[record.monitored ? 'monitored' : record.decision === 'ask' ? 'asked' : 'denied']++
+    const outcome = record.decision === 'ask' ? 'asked' : 'denied'
+    rules.of(String(record.rule))[record.monitored ? 'monitored' : outcome]++
     if (!record.monitored) stops.add(record)
   }
 
@@ -74,7 +68,7 @@ export function activityTally() {
           .sort((a, b) => b.denied + b.asked - a.denied - a.asked),
         latest: stops
           .best()
-          .map((record) => ({ ...sighting(record), rule: String(record.rule), decision: String(record.decision) })),
+          .map((record) => ({ ...whenAndWhat(record), rule: String(record.rule), decision: String(record.decision) })),
       },
       failures: [...failures]
         .flatMap(([subject, classes]) =>
@@ -89,7 +83,7 @@ export function activityTally() {
           p95Ms: entry.latencies.percentile(0.95),
         }))
         .sort((a, b) => Number(b.p95Ms) - Number(a.p95Ms)),
-      slowest: slowest.best().map((record) => ({ ...sighting(record), latencyMs: record.latencyMs ?? 0 })),
+      slowest: slowest.best().map((record) => ({ ...whenAndWhat(record), latencyMs: record.latencyMs ?? 0 })),
     }),
   }
 }

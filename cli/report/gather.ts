@@ -1,27 +1,25 @@
 import { join } from 'node:path'
 import { readGrants } from '../../lib/spend/grants.ts'
 import { isSpendRecord, Ledger, NO_SPEND, spendFolder } from '../../lib/spend/ledger.ts'
-import type { Budget } from '../../lib/spend/limits.ts'
-import { budgetLimits, grantLimits } from '../../lib/spend/limits.ts'
-import type { AuditRecord } from '../../lib/store/audit.ts'
-import { auditFolder, readAuditFailures } from '../../lib/store/audit.ts'
+import { type Budget, budgetLimits, grantLimits } from '../../lib/spend/limits.ts'
+import { type AuditRecord, auditFolder, readAuditFailures } from '../../lib/store/audit.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
 import { activityTally } from './activity.ts'
 import { mayHold, type Period } from './period.ts'
 import { spendTally } from './spending.ts'
 
-export interface Query {
+interface Query {
   stateDir: string
   period: Period
   session: string | undefined
   budgets: Budget[]
 }
 
-type Line = Record<string, unknown>
+type StoredRecord = Record<string, unknown>
 
 const LAST_DATE = 8.64e15
 
-const isAuditRecord = (line: Line): line is AuditRecord => typeof line.event === 'string'
+const isAuditRecord = (line: StoredRecord): line is AuditRecord => typeof line.event === 'string'
 
 /** What is left today under each grant and daily budget. */
 function budgetsLeft({ stateDir, budgets }: Query) {
@@ -49,13 +47,14 @@ function budgetsLeft({ stateDir, budgets }: Query) {
 /** One pass over the records. */
 export function gatherReport(query: Query) {
   const { stateDir, period, session } = query
+  // The session and its descendants, as they are found.
   const family = new Set<unknown>([session])
   const inPeriod = (ts: number) => ts >= period.since && ts < period.until
   let damagedLines = 0
 
-  function read<Kind extends Line>(
+  function read<Kind extends StoredRecord>(
     folder: string,
-    isKind: (line: Line) => line is Kind,
+    isKind: (line: StoredRecord) => line is Kind,
     add: (record: Kind) => void,
   ): void {
     for (const file of recordFiles(folder).filter((name) => mayHold(name, period))) {

@@ -3,9 +3,9 @@ import { DAY_MS, utcDay } from '../../lib/values.ts'
 import { Html, html } from '../terminal/html.ts'
 import { figureColumns } from '../terminal/table.ts'
 import type { UsageReport } from './gather.ts'
-import { headlines, notes, scopeOf, type Table, tablesOf } from './wording.ts'
+import { filterText, headlines, notes, type Table, tablesOf } from './text.ts'
 
-export const REPORT_STYLE = `
+const REPORT_STYLE = `
 :root { --page: #f5f6f8; --card: #fff; --ink: #1b2230; --soft: #5b6577; --line: #e1e5ec; --data: #2f62d9; --stop: #c2410c; color-scheme: light dark }
 @media (prefers-color-scheme: dark) {
   :root { --page: #11141a; --card: #1a1f28; --ink: #e7eaf0; --soft: #9aa4b5; --line: #2c3340; --data: #7aa2ff; --stop: #fb923c }
@@ -56,7 +56,8 @@ function dayChart(
   format: (value: number) => string,
   top?: number,
 ) {
-  const [first, last] = [days.at(0), days.at(-1)].map((each) => Date.parse(each?.day ?? '')) as [number, number]
+  const first = Date.parse(days.at(0)?.day ?? '')
+  const last = Date.parse(days.at(-1)?.day ?? '')
   const count = Math.min(CHARTED_DAYS, Math.max(7, (last - first) / DAY_MS + 1))
   const values = new Map(days.map((each) => [each.day, measure(each)]))
   const dates = Array.from({ length: count }, (_, index) => utcDay(last - (count - 1 - index) * DAY_MS))
@@ -89,20 +90,18 @@ const relative = (values: number[]) => values.map((value) => value / (Math.max(.
 export function reportPage(report: UsageReport): string {
   const { byDay, byModel } = report.spend
   const tables = tablesOf(report)
+  const usedShares = report.budgets.map(({ used, cap }) => (cap > 0 ? used / cap : 1))
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>supreme report</title><style>${new Html(REPORT_STYLE)}</style></head><body>
-<header><h1>What agents did and cost</h1><p>${scopeOf(report)}</p></header>
+<header><h1>What agents did and cost</h1><p>${filterText(report)}</p></header>
 <dl>${headlines(report).map(([label, figure]) => html`<div><dt>${label}</dt><dd>${figure}</dd></div>`)}</dl>
 ${notes(report).map((note) => html`<p class="note">${note}</p>`)}
 <main>
 ${byDay.length > 0 && dayChart('Cost a day', byDay, ({ costUsd }) => costUsd, formatUsd)}
 ${byDay.length > 0 && dayChart('Cache hit rate', byDay, ({ cacheHitRate }) => cacheHitRate ?? 0, formatPercent, 1)}
-${tableSection(
-  tables.budgets,
-  report.budgets.map(({ used, cap }) => (cap > 0 ? used / cap : 1)),
-)}
+${tableSection(tables.budgets, usedShares)}
 ${tableSection(tables.rules, relative(report.stops.byRule.map(({ denied, asked }) => denied + asked)), 'stop')}
 ${tableSection(tables.models, relative(byModel.map(({ costUsd }) => costUsd)))}
 ${[tables.stops, tables.sessions, tables.failures, tables.latency, tables.slowest, tables.days].map((table) => tableSection(table))}

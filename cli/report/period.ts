@@ -8,6 +8,7 @@ export interface Period {
 }
 
 const AGE_UNITS: Record<string, number> = { m: 60_000, h: 3_600_000, d: DAY_MS, w: 7 * DAY_MS }
+/** `2027-01-02`, `2027-01-02T09:30` or `2027-01-02 09:30:15.5+01:00`. */
 const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/
 
 function parseTime(flag: 'since' | 'until', text: string, now: number): number {

@@ -23,15 +23,15 @@ const withRate = <Entry extends Sums>(sums: Entry) => ({
 
 export type Spending = ReturnType<typeof withRate<Sums>>
 
-const dearestFirst = <Entry extends Sums>(tally: Map<string, Entry>) =>
+const costliestFirst = <Entry extends Sums>(tally: Map<string, Entry>) =>
   [...tally].sort(([, a], [, b]) => b.costUsd - a.costUsd || b.usageIn - a.usageIn)
 
 /** Adds up the spend ledger, which every composition keeps. */
 export function spendTally() {
   const total = noSpend()
-  const days = new Tally<number, Sums>(noSpend)
-  const routes = new Tally<string, Sums>(noSpend)
-  const sessions = new Tally<string, Sums & { childrenCostUsd: number }>(() => ({ ...noSpend(), childrenCostUsd: 0 }))
+  const days = new Tally<Sums, number>(noSpend)
+  const routes = new Tally(noSpend)
+  const sessions = new Tally(() => ({ ...noSpend(), childrenCostUsd: 0 }))
   return {
     add(record: SpendRecord): void {
       add(total, record)
@@ -47,9 +47,9 @@ export function spendTally() {
       byDay: [...days]
         .sort(([a], [b]) => a - b)
         .map(([day, sums]) => ({ day: utcDay(day * DAY_MS), ...withRate(sums) })),
-      byModel: dearestFirst(routes).map(([route, sums]) => ({ route, ...withRate(sums) })),
+      byModel: costliestFirst(routes).map(([route, sums]) => ({ route, ...withRate(sums) })),
       sessionCount: sessions.size,
-      bySession: dearestFirst(sessions)
+      bySession: costliestFirst(sessions)
         .slice(0, LISTED_SESSIONS)
         .map(([sessionId, sums]) => ({ sessionId, ...withRate(sums) })),
     }),

@@ -1,5 +1,5 @@
 /** A map that makes each entry when it is first asked for. */
-export class Tally<Key, Entry> extends Map<Key, Entry> {
+export class Tally<Entry, Key = string> extends Map<Key, Entry> {
   readonly #create: () => Entry
 
   constructor(create: () => Entry) {

@@ -41,8 +41,8 @@ export function dshEnvironment({ node }: Dsh, home: string, args: readonly strin
 }
 
 /**
- * Spares each start the compiling. It is a flag, since NODE_COMPILE_CACHE would reach the agent's commands.
- * Node's own choice of folder is in the temporary one, which those commands may write to.
+ * Caches compiled code between starts. The agent's commands would inherit NODE_COMPILE_CACHE, and may write to Node's
+ * default cache folder, so this is a flag with a folder of ours.
  */
 function compileCacheFlag(): string {
   const folder = JSON.stringify(join(runtimeFolder(), 'compiled'))

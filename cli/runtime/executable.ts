@@ -1,22 +1,23 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs'
+/** dsh as pip installs it: one executable, and a Python script named `dsh` that starts it. */
+
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, join, posix } from 'node:path'
 import { sha256 } from '../../lib/values.ts'
+import { writeTree } from '../os/files.ts'
 import { pathsIn, removeFolder } from '../os/folders.ts'
 import { findOnPath, isProgram } from '../os/search-path.ts'
 import { childProcess } from '../os/spawn.ts'
-import { stagingBeside } from '../os/staged-folder.ts'
+import { moveIntoPlace, stagingBeside } from '../os/staged-folder.ts'
 import { PLATFORM } from './lock.ts'
 import { stampOf } from './node.ts'
 import { runtimeFolder } from './runtime-folder.ts'
-
-/** dsh as pip installs it: one executable, and a Python script named `dsh` that starts it. */
 
 const MODULE = 'deepseek_harness_runtime'
 export const EXECUTABLE_NAME = /^deepseek-harness-sdk-runtime-[a-z]+-(?:x64|arm64)(?:\.exe)?$/
 /** On Windows, pip wraps the script in a launcher of about 100 kB. */
 const LARGEST_SCRIPT = 1 << 20
 const LARGEST_EXECUTABLE = 1 << 30
-/** In the script's first line, or in its second where the path is long or has a space. */
+/** `#!/opt/venv/bin/python3`, or where the path is long or has a space, `'''exec' "/my venv/bin/python3"`. */
 const INTERPRETER = /^(?:#!|'''exec' )["']?([^"'\n]*python[\w.]*)/m
 
 /** Where Python keeps packages under a prefix: that of a virtual environment, of conda, or of `pip install --user`. */
@@ -34,7 +35,7 @@ function executablesIn(folders: string[]): string[] {
 const executablesUnder = (prefix: string) =>
   executablesIn(sitesUnder(prefix).map((site) => join(site, MODULE, 'runtime')))
 
-/** For when the folders do not tell. The present folder is taken off the path, so a workspace cannot answer. */
+/** For when the folders do not tell. The current folder is taken off Python's path, so a workspace cannot supply one. */
 function askPython(python: string | undefined): string | undefined {
   if (!python || !isProgram(python)) return undefined
   const code = `import sys; del sys.path[0]; import importlib.util as u; print(u.find_spec("${MODULE}").origin)`
@@ -64,8 +65,15 @@ export function executableBehind(location: string): string | undefined {
 export const executablesOnPath = (): string[] =>
   findOnPath(`deepseek-harness-sdk-runtime-${PLATFORM.replace('darwin', 'macos').replace('win32', 'win')}`)
 
-/** What says which packages and rows a dsh has, and the main module of each of DeepSeek's packages. */
-const IN_OUTLINE = /\/package\.json$|\/@deepseek-ai\/[^/]+\/(?:(?!node_modules\/).*\.yml|lib\/(?:index|bin)\.m?js)$/
+/** The files that we read of a dsh. */
+const IN_OUTLINE = [
+  // node_modules/zod/package.json
+  /\/package\.json$/,
+  // node_modules/@deepseek-ai/dsh-base/cordis.patch.yml
+  /\/@deepseek-ai\/[^/]+\/(?!.*node_modules\/).*\.yml$/,
+  // node_modules/@deepseek-ai/dsh/lib/bin.js
+  /\/@deepseek-ai\/[^/]+\/lib\/(?:index|bin)\.m?js$/,
+]
 
 /**
  * A folder with those few of an executable's files that we read, laid out as in any other install.
@@ -76,17 +84,13 @@ export function outlineOf(executable: string): string | undefined {
   if (existsSync(folder)) return folder
   const files = packedFiles(readFileSync(executable))
   if (!files) return undefined
+  const wanted = [...files].filter(([path]) => IN_OUTLINE.some((pattern) => pattern.test(path)))
   const staged = stagingBeside(folder)
   try {
-    writeTree(
-      staged,
-      [...files].filter(([path]) => IN_OUTLINE.test(path)),
-    )
-    renameSync(staged, folder)
-  } catch (error) {
+    writeTree(staged, wanted)
+    moveIntoPlace(staged, folder)
+  } finally {
     removeFolder(staged)
-    // Another command may have made it meanwhile.
-    if (!existsSync(folder)) throw error
   }
   return folder
 }
@@ -96,7 +100,7 @@ export function outlineOf(executable: string): string | undefined {
  * an archive of all the files end to end, and a manifest of where each one lies in it.
  */
 
-interface Manifest {
+interface ArchiveManifest {
   /** `/snapshot`, then the path of a file at the top of the tree. */
   entrypoint: string
   offsets: Record<string, [start: number, length: number]>
@@ -118,21 +122,11 @@ function asset(executable: Buffer, name: string): Buffer | undefined {
 export function packedFiles(executable: Buffer): Map<string, Buffer> | undefined {
   const [archive, listing] = ['__pkg_archive__', '__pkg_manifest__'].map((name) => asset(executable, name))
   if (!archive || !listing) return undefined
-  const { entrypoint, offsets, compression }: Manifest = JSON.parse(listing.toString())
+  const { entrypoint, offsets, compression }: ArchiveManifest = JSON.parse(listing.toString())
   if (compression) return undefined
   const top = `${posix.dirname(entrypoint).replace('/snapshot', '')}/`
   const inTree = Object.entries(offsets).filter(([path]) => posix.normalize(path).startsWith(top))
   return new Map(
     inTree.map(([path, [start, length]]) => [path.slice(top.length), archive.subarray(start, start + length)]),
   )
-}
-
-export function writeTree(folder: string, files: Iterable<[string, Buffer]>): void {
-  const made = new Set<string>()
-  for (const [path, bytes] of files) {
-    const file = join(folder, path)
-    if (!made.has(dirname(file))) mkdirSync(dirname(file), { recursive: true })
-    made.add(dirname(file))
-    writeFileSync(file, bytes)
-  }
 }

@@ -11,8 +11,6 @@ import { lineOfDsh, lineOfTraces } from './release-line.ts'
 import { type DshSource, readRemembered } from './remembered.ts'
 import { pinnedFolder } from './runtime-folder.ts'
 
-export type { DshSource }
-
 /** dsh's files on this machine. */
 export interface Install extends InstalledPackage {
   source: DshSource
@@ -22,7 +20,7 @@ export interface Install extends InstalledPackage {
   executable?: string
 }
 
-/** Where dsh's package sits in: itself, a project, a checkout, a global npm prefix, a `node_modules`. */
+/** Where dsh's package lies if a folder is the package, a project, a checkout, an npm prefix or a `node_modules`. */
 const LAYOUTS = ['.', `node_modules/${DSH_PACKAGE}`, 'apps/cli', `lib/node_modules/${DSH_PACKAGE}`, DSH_PACKAGE]
 
 /** The unpacked wheel has been run on Linux only. */
@@ -59,7 +57,8 @@ export function lineInUse(home: string): Line | undefined {
   const { line = '0.1', location, source } = remembered
   if (isOurs(remembered)) return line
   const own = installAt(location, source)
-  return own && releaseLine(own) === line ? line : (lineOfTraces(home) ?? line)
+  if (own && releaseLine(own) === line) return line
+  return lineOfTraces(home) ?? line
 }
 
 /** The line whose pin a home gets when no `--source` is given. */
@@ -68,13 +67,12 @@ export const lineToInstall = (home: string): Line => lineInUse(home) ?? DEFAULT_
 function usersOwn(location: string, source: DshSource, home: string): Install {
   const install = installAt(location, source)
   if (install && existsSync(install.entry)) return install
-  const pinned = `use the pinned dsh: ${supremeCommand(home, 'setup', '--pinned')}`
-  if (install) throw new Failure('dsh', `${install.entry} is missing.`, `Build or reinstall that dsh, or ${pinned}`)
-  const problem = existsSync(location)
-    ? `does not lead to an install of ${DSH_PACKAGE} that can be read`
-    : 'does not exist'
-  const origin = source === 'path' ? 'the dsh on PATH' : 'named by --dsh or DSH_UPSTREAM_ROOT'
-  throw new Failure('dsh', `${location}, ${origin}, ${problem}.`, `Pass --dsh with the install's folder, or ${pinned}`)
+  const orPinned = `or use the pinned dsh: ${supremeCommand(home, 'setup', '--pinned')}`
+  if (install) throw new Failure('dsh', `${install.entry} is missing.`, `Build or reinstall that dsh, ${orPinned}`)
+  const which = source === 'path' ? `${location}, the dsh on PATH` : `${location}, named by --dsh or DSH_UPSTREAM_ROOT`
+  const fix = `Pass --dsh with the install's folder, ${orPinned}`
+  if (!existsSync(location)) throw new Failure('dsh', `${which}, does not exist.`, fix)
+  throw new Failure('dsh', `${which}, does not lead to an install of ${DSH_PACKAGE} that can be read.`, fix)
 }
 
 /** The dsh for a home: the named one, else the last used, else the one on PATH, else its line's pin if it is installed. */
@@ -83,6 +81,7 @@ export function findInstall(home: string, named = process.env.DSH_UPSTREAM_ROOT)
   const remembered = readRemembered(home)
   const last = remembered && installAt(remembered.location, remembered.source)
   if (last) return last
+  // A home that was set up with one of ours never falls back to the user's own.
   const [onPath] = remembered && isOurs(remembered) ? [] : [...findOnPath('dsh'), ...executablesOnPath()]
   return onPath ? usersOwn(onPath, 'path', home) : installAt(pinnedFolder(lineToInstall(home)), 'pinned')
 }

@@ -1,7 +1,8 @@
-import { readdirSync, realpathSync, statSync } from 'node:fs'
+import { realpathSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
+import { pathsIn } from '../os/folders.ts'
 import { findOnPath, isProgram } from '../os/search-path.ts'
 import { childProcess } from '../os/spawn.ts'
 import { readRemembered } from './remembered.ts'
@@ -33,12 +34,8 @@ function versionManagerFolders(): string[] {
 }
 
 function newestFirst(folder: string): string[] {
-  try {
-    const versions = readdirSync(folder).sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
-    return versions.flatMap((version) => nodesIn(join(folder, version)))
-  } catch {
-    return []
-  }
+  const prefixes = pathsIn(folder).sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+  return prefixes.flatMap(nodesIn)
 }
 
 function* candidates(remembered: string | undefined): Generator<string> {

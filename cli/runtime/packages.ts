@@ -16,7 +16,17 @@ export interface InstalledPackage {
 
 const LARGEST_SHIM = 64 << 10
 /** A script's path in a shim of npm, pnpm or the user's own making, and whether it starts at the shim's folder. */
-const SHIM_TARGET = /"(\$basedir\w*|%~?dp0%?)?([^"\n]+\.[cm]?js)"|\s(\/[^\s"']+\.[cm]?js)\s|'(\/[^'\n]+\.[cm]?js)'/g
+const SHIM_TARGET = new RegExp(
+  [
+    // "$basedir/../dsh/lib/bin.js", "%dp0%\node_modules\dsh\lib\bin.js" or "/opt/dsh/lib/bin.js"
+    String.raw`"(\$basedir\w*|%~?dp0%?)?([^"\n]+\.[cm]?js)"`,
+    // exec node /opt/dsh/lib/bin.js "$@"
+    String.raw`\s(/[^\s"']+\.[cm]?js)\s`,
+    // '/opt/my dsh/lib/bin.js'
+    String.raw`'(/[^'\n]+\.[cm]?js)'`,
+  ].join('|'),
+  'g',
+)
 
 export function packageAt(folder: string, name: string): InstalledPackage | undefined {
   const { name: found, version, bin, engines } = peekJson(join(folder, 'package.json')) ?? {}

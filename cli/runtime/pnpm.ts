@@ -46,7 +46,7 @@ export function findPnpm(node: string): Pnpm | undefined {
   return isProgram(privatePnpm()) ? { path: privatePnpm(), version: readLock().pnpm } : undefined
 }
 
-/** pnpm 11 reads `.npmrc`, but no longer npm's variables. These say how to reach the registry, so they carry over. */
+/** pnpm 11 reads `.npmrc`, but no longer npm's variables. Those that say how to reach the registry are passed on. */
 const NETWORK_SETTING = /^npm_config_(registry|proxy|https_proxy|noproxy|cafile|strict_ssl|fetch_retries|offline)$/i
 
 function networkSettings(): NodeJS.ProcessEnv {
@@ -59,7 +59,8 @@ function networkSettings(): NodeJS.ProcessEnv {
 
 /** For pnpm, and for `dsh plugin`, which runs it by name: this pnpm and this Node come first. */
 export function pnpmEnvironment(node: string, pnpm = findPnpm(node)): NodeJS.ProcessEnv {
-  // Each may sit beside the wrong version of the other, so the one that does not goes first.
-  const programs = isProgram(join(dirname(node), PNPM)) ? [pnpm?.path ?? node, node] : [node, pnpm?.path ?? node]
-  return { ...withPath(programs.map(dirname), 'first'), ...networkSettings(), [NODE_VARIABLE]: node }
+  const folders = [node, pnpm?.path ?? node].map(dirname)
+  // Another pnpm in Node's folder would hide the chosen one.
+  if (isProgram(join(dirname(node), PNPM))) folders.reverse()
+  return { ...withPath(folders, 'first'), ...networkSettings(), [NODE_VARIABLE]: node }
 }

@@ -6,19 +6,10 @@ import { entriesOf, pathsIn } from '../os/folders.ts'
 import { BASE_BUNDLE } from './lock.ts'
 import { findPackage } from './packages.ts'
 
-type Trace = (home: string) => boolean
-
-const file =
-  (path: string): Trace =>
-  (home) =>
-    existsSync(join(home, path))
-
-const sessionLog =
-  (name: RegExp): Trace =>
-  (home) =>
-    pathsIn(join(home, 'sessions'))
-      .flatMap(pathsIn)
-      .some((session) => entriesOf(session).some((log) => name.test(log.name)))
+function hasSessionLog(home: string, name: RegExp): boolean {
+  const sessions = pathsIn(join(home, 'sessions')).flatMap(pathsIn)
+  return sessions.some((session) => entriesOf(session).some((log) => name.test(log.name)))
+}
 
 /** The line whose layout a home's stored keys have, if there are any. */
 export function lineOfCredentials(home: string): Line | undefined {
@@ -27,24 +18,17 @@ export function lineOfCredentials(home: string): Line | undefined {
   return /^\uFEFF?\s*["']?\w+["']?:/m.test(text) ? '0.1' : undefined
 }
 
-const credentials =
-  (line: Line): Trace =>
-  (home) =>
-    lineOfCredentials(home) === line
+/** The line that left its files in a home, if one did. 0.2 renames `settings.yaml`, and leaves the rest of 0.1's. */
+export function lineOfTraces(home: string): Line | undefined {
+  const has = (path: string) => existsSync(join(home, path))
+  if (has('settings.yaml')) return '0.1'
+  if (has('settings.yaml.imported')) return '0.2'
+  const ofCredentials = lineOfCredentials(home)
+  if (ofCredentials === '0.2' || hasSessionLog(home, /^session\.v\d+\./)) return '0.2'
+  if (has('profiles/node_modules') || ofCredentials === '0.1' || hasSessionLog(home, /^session\.jsonl/)) return '0.1'
+  return undefined
+}
 
-/** The first that is found decides. 0.2 renames `settings.yaml` as it boots, and leaves the rest of 0.1's in place. */
-const TRACES: readonly [Line, Trace][] = [
-  ['0.1', file('settings.yaml')],
-  ['0.2', file('settings.yaml.imported')],
-  ['0.2', credentials('0.2')],
-  ['0.2', sessionLog(/^session\.v\d+\./)],
-  ['0.1', file('profiles/node_modules')],
-  ['0.1', credentials('0.1')],
-  ['0.1', sessionLog(/^session\.jsonl/)],
-]
-
-/** The line that left its files in a home, if one did. */
-export const lineOfTraces = (home: string): Line | undefined => TRACES.find(([, isIn]) => isIn(home))?.[0]
-
+/** The line of the dsh whose `bin.js` is `entry`. */
 export const lineOfDsh = (entry: string): Line =>
   findPackage(LINE_MARKER, findPackage(BASE_BUNDLE, entry) ?? entry) ? '0.2' : '0.1'

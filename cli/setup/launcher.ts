@@ -1,8 +1,8 @@
-import { chmodSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { chmodSync, readdirSync } from 'node:fs'
+import { join } from 'node:path'
 import { commandLine } from '../../lib/operator/command-line.ts'
 import { launcherPath, supremeDir } from '../../lib/store/locations.ts'
-import { writeIfChanged } from '../os/files.ts'
+import { writeIfChanged, writeTree } from '../os/files.ts'
 import { removeFolder } from '../os/folders.ts'
 import { isProgram } from '../os/search-path.ts'
 import { stageFolder } from '../os/staged-folder.ts'
@@ -45,33 +45,19 @@ const windowsLauncher = (id: string, verb: string) =>
     '',
   ].join('\r\n')
 
-function unpack({ files }: Pack, folder: string): void {
-  for (const [path, data] of files) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true })
-    writeFileSync(join(folder, path), data)
-  }
-}
-
 /** The launcher runs a copy of this package, so it outlives the checkout or npx cache that `setup` ran from. */
 export async function installLauncher(home: string, pack: Pack, node: string): Promise<string> {
   const copies = join(supremeDir(home), 'cli')
   const copy = join(copies, pack.id)
-  await stageFolder(
-    copy,
-    () => isUnpackedIn(pack, copy),
-    (staged) => unpack(pack, staged),
-  )
-  const launcher = launcherPath(home)
-  for (const [file, verb] of [
-    [launcher, ''],
-    [dshLauncherPath(home), 'dsh '],
-  ] as const) {
-    writeIfChanged(
-      file,
-      process.platform === 'win32' ? windowsLauncher(pack.id, verb) : posixLauncher(pack.id, node, verb),
-    )
+  const isWhole = () => isUnpackedIn(pack, copy)
+  await stageFolder(copy, isWhole, (staged) => writeTree(staged, pack.files))
+  function write(file: string, verb: string): void {
+    const script = process.platform === 'win32' ? windowsLauncher(pack.id, verb) : posixLauncher(pack.id, node, verb)
+    writeIfChanged(file, script)
     if (!isProgram(file)) chmodSync(file, 0o755)
   }
+  write(launcherPath(home), '')
+  write(dshLauncherPath(home), 'dsh ')
   for (const name of readdirSync(copies)) if (name !== pack.id) removeFolder(join(copies, name))
-  return launcher
+  return launcherPath(home)
 }

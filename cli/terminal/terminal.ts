@@ -4,8 +4,6 @@ import { printable } from '../../lib/text.ts'
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow'
 
 export interface Terminal {
-  /** False on consoles that would garble symbols outside ASCII. */
-  unicode: boolean
   paint(style: Style, text: string): string
   /** One line on stderr, so that stdout holds only the result. */
   progress(message: string): void
@@ -13,12 +11,8 @@ export interface Terminal {
   confirm(question: string): Promise<boolean>
 }
 
-export function createTerminal(options: { plain: boolean }, env = process.env): Terminal {
+export function createTerminal(options: { plain: boolean }): Terminal {
   return {
-    unicode:
-      process.platform === 'win32'
-        ? Boolean(env.WT_SESSION || env.TERM_PROGRAM)
-        : env.TERM !== 'linux' && /utf-?8/i.test(env.LC_ALL || env.LC_CTYPE || env.LANG || ''),
     paint: (style, text) => (options.plain ? text : styleText(style, text, { stream: process.stdout })),
     progress: (message) => void process.stderr.write(`${printable(message)}\n`),
     async confirm(question) {

@@ -5,7 +5,8 @@ import { fileURLToPath } from 'node:url'
 /** This file and every built one sit two folders deep. */
 export const packageRoot = resolve(fileURLToPath(new URL('../..', import.meta.url)))
 
-export const expandHome = (path: string): string => path.replace(/^~(?=$|[\\/])/, homedir)
+export const expandHome = (path: string, home?: string): string =>
+  path.replace(/^~(?=$|[\\/])/, () => home ?? homedir())
 
 /** dsh's home, found the way dsh finds it. */
 export function dshHome(chosen = process.env.DSH_HOME): string {

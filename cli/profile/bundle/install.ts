@@ -25,12 +25,7 @@ export const shellSafe = (argument: string, dshVersion: string, platform = proce
   platform === 'win32' && /[^\w@=:./-]/.test(argument) && lt(dshVersion, '0.1.6-alpha.2') ? `"${argument}"` : argument
 
 /** Runs the real `dsh plugin`, which runs pnpm in the profile and then brings its bundle list into line. */
-export async function dshPlugin(
-  dsh: Dsh,
-  { home, name }: Profile,
-  words: string[],
-  progress: ShowProgress,
-): Promise<void> {
+async function dshPlugin(dsh: Dsh, { home, name }: Profile, words: string[], progress: ShowProgress): Promise<void> {
   const args = ['plugin', '--profile', name, ...words.map((word) => shellSafe(word, dsh.version))]
   await runStep(...dshCommand(dsh, args), {
     id: 'bundle',
@@ -42,13 +37,13 @@ export async function dshPlugin(
 }
 
 /** Saves a profile's manifest with another bundle list, laid out as dsh writes it. */
-export function saveBundles({ file, json }: Pick<Manifest, 'file' | 'json'>, bundles: readonly string[]): void {
+function saveBundles({ file, json }: Pick<Manifest, 'file' | 'json'>, bundles: readonly string[]): void {
   const dsh = isRecord(json.dsh) ? json.dsh : {}
   const profile = { ...(isRecord(dsh.profile) && dsh.profile), bundles }
   writeAtomic(file, `${JSON.stringify({ ...json, dsh: { ...dsh, profile } }, null, 2)}\n`)
 }
 
-export interface Addition {
+interface Addition {
   dsh: Dsh
   pack: Pack
   tarball: string
@@ -79,7 +74,7 @@ export async function addBundle(
     detail: `${PACKAGE_NAME} ${VERSION}, ${state}.`,
     profile: name,
   })
-  // The path to the tarball starts from the folder's real place.
+  // The path to the tarball is relative to the folder's real path, so the folder must exist.
   mkdirSync(dir, { recursive: true })
   const dependency = dependencyOn(tarball, dir)
   // On Windows pnpm saves the path with backslashes.
@@ -106,13 +101,13 @@ export async function addBundle(
   throw new Failure('bundle', problem, `Check that ${dsh.entry} runs on Node ${dsh.nodeVersion}.`)
 }
 
-export interface Removal {
+interface Removal {
   /** `--dsh`. */
   named?: string
   progress: ShowProgress
 }
 
-/** pnpm never exits after removing a package that it finds damaged, so it must not know that one was installed. */
+/** pnpm hangs after removing a package that it finds damaged, so such a package is deleted before pnpm runs. */
 function forgetIfDamaged(profile: Profile): void {
   if (readManifest(installedFolder(profile)).json.name === PACKAGE_NAME) return
   removeFolder(installedFolder(profile))

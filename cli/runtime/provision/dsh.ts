@@ -13,7 +13,7 @@ import { type GitChoice, readRemembered } from '../remembered.ts'
 import { gitFolder, pinnedFolder } from '../runtime-folder.ts'
 import { cloneRelease } from './clone.ts'
 import type { ShowProgress } from './step.ts'
-import { forbidden, type Provisioning, provisionTools, type Tools } from './tools.ts'
+import { type Provisioning, provisionTools, type Tools } from './tools.ts'
 import { frozenTree, installTree, isReleaseOf, resolveTree } from './tree.ts'
 import { unpackWheel, wheelOf } from './wheel/index.ts'
 import { downloadWheel } from './wheel/package-index.ts'
@@ -66,7 +66,7 @@ function gitChoice({ home, pinned, source, git = {} }: DshRequest): GitChoice | 
   return pinned ? undefined : readRemembered(home)?.git
 }
 
-/** One of ours, and how to make it. */
+/** The dsh that we would install for a request: where it lies, and how to install it. */
 function ourDsh(request: DshRequest) {
   const { home, source, progress } = request
   const line: Line = source ? LINE_OF_SOURCE[source] : lineToInstall(home)
@@ -74,16 +74,14 @@ function ourDsh(request: DshRequest) {
   const git = gitChoice(request)
   const folder = git ? gitFolder(line, git) : pinnedFolder(line)
   const find = () => runnable(installAt(folder, git ? 'git' : 'pinned'))
-  const install = (tools: () => Promise<Tools>) =>
-    stageFolder(
-      folder,
-      () => Boolean(find()),
-      async (staged) => {
-        const clone = git && (await cloneRelease(cloneFolder(staged), git, pin, progress))
-        await installRelease(staged, clone?.release ?? pin, tools, progress)
-        writeReceipt(staged, clone?.commit)
-      },
-    )
+  function install(tools: () => Promise<Tools>): Promise<void> {
+    const isWhole = () => Boolean(find())
+    return stageFolder(folder, isWhole, async (staged) => {
+      const clone = git && (await cloneRelease(cloneFolder(staged), git, pin, progress))
+      await installRelease(staged, clone?.release ?? pin, tools, progress)
+      writeReceipt(staged, clone?.commit)
+    })
+  }
   return { pin, git, folder, find, install }
 }
 
@@ -98,13 +96,17 @@ export async function provisionDsh(request: DshRequest): Promise<Provisioned> {
   const { home, named, pinned, source, mayInstall } = request
   const ours = ourDsh(request)
   const found = pinned || source ? undefined : runnable(findInstall(home, named))
-  // One that we installed for an earlier pin gives way to the present one of its line.
+  // One that we installed for an earlier pin is replaced by the current pin of its line.
   const isOutdated = found && isOurs(found) && mayInstall && basename(found.location) !== basename(ours.folder)
   const present = isOutdated || !found ? ours.find() : found
-  if (!present && !mayInstall) throw forbidden('dsh', 'dsh')
+  if (!present && !mayInstall) {
+    const fix = 'Install it yourself and pass --dsh, or leave out --no-upstream-build.'
+    throw new Failure('dsh', 'dsh was not found, and --no-upstream-build forbids installing it.', fix)
+  }
 
+  const range = present ? nodeNeeded(present) : ours.pin.node
   let provisioning: Promise<Tools> | undefined
-  const tools = () => (provisioning ??= provisionTools(present ? nodeNeeded(present) : ours.pin.node, request))
+  const tools = () => (provisioning ??= provisionTools(range, request))
   if (!present) await ours.install(tools)
   const install = present ?? ours.find()
   if (!install) throw new Failure('dsh', 'pnpm reported success, but dsh is not there.', 'Check your pnpm settings.')

@@ -55,12 +55,11 @@ export async function runStep(command: string, args: string[], step: InstallStep
     step.progress(`  ${step.name}, ${seconds} s: ${latest}`)
   }, HEARTBEAT_S * 1000)
   const onOutput = (text: string) => {
-    latest =
-      text
-        .trim()
-        .split(/[\r\n]/)
-        .at(-1)
-        ?.slice(0, 100) || latest
+    const lastLine = text
+      .trim()
+      .split(/[\r\n]/)
+      .at(-1)
+    if (lastLine) latest = lastLine.slice(0, 100)
   }
   try {
     const result = await runChild(command, args, { deadlineMs: DEADLINE_MS, ...step, onOutput })

@@ -3,11 +3,11 @@ import { join } from 'node:path'
 import { packageRoot } from '../../../lib/store/locations.ts'
 import { sha256 } from '../../../lib/values.ts'
 import { Failure } from '../../os/failure.ts'
-import { DSH_PACKAGE, FROZEN_TREE, type Pin, type Release, type TreePin } from '../lock.ts'
+import { DSH_PACKAGE, FROZEN_TREE, type Pin, PLATFORM, type Release, type TreePin } from '../lock.ts'
 import { type Pnpm, pnpmEnvironment } from '../pnpm.ts'
 import { runStep, type ShowProgress } from './step.ts'
 
-export interface Installer {
+interface Installer {
   node: string
   pnpm: Pnpm
   progress: ShowProgress
@@ -70,6 +70,6 @@ export async function installTree(folder: string, release: Release, tree: string
   writeFileSync(join(folder, 'pnpm-lock.yaml'), tree)
   await pnpmInstall(folder, ['--frozen-lockfile'], installer)
   // The one thing that an install script would have done, on macOS.
-  const helper = join(folder, `node_modules/node-pty/prebuilds/${process.platform}-${process.arch}/spawn-helper`)
+  const helper = join(folder, `node_modules/node-pty/prebuilds/${PLATFORM}/spawn-helper`)
   if (existsSync(helper)) chmodSync(helper, 0o755)
 }

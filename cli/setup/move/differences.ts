@@ -2,47 +2,53 @@ import { join } from 'node:path'
 import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
 import type { Line } from '../../../lib/dsh/line.ts'
 import { DEEPSEEK_ROW, importedSettingsFile, isDeepSeeksOwn } from '../../../lib/dsh/settings.ts'
+import type { Invocation } from '../../command.ts'
+import { Failure } from '../../os/failure.ts'
 import { entriesOf } from '../../os/folders.ts'
 import { valueAt } from '../../profile/keys.ts'
 import { listProfiles, speaksProtocol } from '../../profile/locations.ts'
 import { fileLineText } from '../../profile/problem.ts'
 import { type Profile, readProfile } from '../../profile/read.ts'
+import { runningDsh } from '../../profile/running.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { readCredentials } from './credentials.ts'
 import { readMapping } from './files.ts'
 
 /** What a person should know before a home changes its release line. */
 
+/** A setting's value, and the file, line or variable that holds it. */
 interface Found {
   value: unknown
-  place: string
+  where: string
 }
 
-interface Contents {
+interface HomeContents {
   home: string
   profiles: Profile[]
   /** Wherever a row of the home's patch files sets this key. */
   inRows(id: string, key: string): Found[]
 }
 
-type Difference = (contents: Contents) => string | string[]
+/** A sentence, or none where the home is not affected. */
+type Difference = (contents: HomeContents) => string | string[]
 
-const inEnvironment = (name: string): Found[] => (process.env[name] ? [{ value: process.env[name], place: name }] : [])
+const inEnvironment = (name: string): Found[] => (process.env[name] ? [{ value: process.env[name], where: name }] : [])
 
-const places = (found: Found[]) => [...new Set(found.map(({ place }) => place))].join(', ')
+function ifAny(found: Found[], sentence: (where: string) => string): string | [] {
+  const distinct = new Set(found.map(({ where }) => where))
+  return distinct.size > 0 ? sentence([...distinct].join(', ')) : []
+}
 
-const ifAny = (found: Found[], say: (where: string) => string) => (found.length > 0 ? say(places(found)) : [])
-
-/** In `settings.yaml` DeepSeek's own address is left to the default; anywhere else it is the user's to change. */
-function addresses({ home, inRows }: Contents): Found[] {
+/** Every `baseURL` for DeepSeek, but its own address in `settings.yaml`, which the move drops. */
+function addresses({ home, inRows }: HomeContents): Found[] {
   const inSettings = [settingsFile(home), importedSettingsFile(home)].flatMap((file) => {
     const value = valueAt(readMapping(file), [DEEPSEEK_ROW, 'baseURL'])
-    return value && !isDeepSeeksOwn(value) ? { value, place: file } : []
+    return value && !isDeepSeeksOwn(value) ? { value, where: file } : []
   })
   return [...inSettings, ...inRows(DEEPSEEK_ROW, 'baseURL'), ...inEnvironment('DEEPSEEK_BASE_URL')]
 }
 
-const gateways = (contents: Contents) => addresses(contents).filter(({ value }) => !isDeepSeeksOwn(value))
+const gateways = (contents: HomeContents) => addresses(contents).filter(({ value }) => !isDeepSeeksOwn(value))
 
 const ownAddress =
   (address: string): Difference =>
@@ -117,15 +123,14 @@ const TO_OLDER: Difference[] = [
 /** What will differ for this home on `line`, in sentences. They name places and never values, which may be secret. */
 export function differencesOn(line: Line, home: string): string[] {
   const profiles = listProfiles(home).map((name) => readProfile(home, name))
+  const patchFiles = profiles.flatMap(({ patch, homePatch }) => [patch, homePatch])
   const inRows = (id: string, key: string) =>
-    profiles
-      .flatMap(({ patch, homePatch }) => [patch, homePatch])
-      .flatMap(({ file, patches }) =>
-        patches.flatMap((row) => {
-          const value = row.id === id && valueAt(row.config, [key])
-          return value ? { value, place: fileLineText({ file, line: lineOf(row.config, [key]) }) } : []
-        }),
-      )
+    patchFiles.flatMap(({ file, patches }) =>
+      patches.flatMap((row) => {
+        const value = row.id === id && valueAt(row.config, [key])
+        return value ? { value, where: fileLineText({ file, line: lineOf(row.config, [key]) }) } : []
+      }),
+    )
   return (line === '0.2' ? TO_NEWER : TO_OLDER).flatMap((difference) => difference({ home, profiles, inRows }))
 }
 
@@ -134,3 +139,19 @@ export const differencesText = (line: Line, differences: readonly string[]): str
 
 export const movedText = (line: Line, backupDir: string | undefined): string =>
   `The home's settings and keys now hold on dsh ${line}.${backupDir ? ` Backup: ${backupDir}` : ''}`
+
+/** Says what will differ, and returns it. Only `--source` is asked about: someone who brings their own dsh has chosen. */
+export async function announceMove(from: Line, to: Line, invocation: Invocation<'setup'>): Promise<string[]> {
+  const { home, flags, terminal } = invocation
+  const running = (await runningDsh(home)).map(
+    ({ pid }) => `dsh (pid ${pid}) is running on this home. Restart it afterwards.`,
+  )
+  const differences = [...differencesOn(to, home), ...running]
+  const text = `This moves ${home} from dsh ${from} to ${to}. ${differencesText(to, differences)}`
+  if (!flags.source || flags.yes) {
+    terminal.progress(text)
+    return differences
+  }
+  if (await terminal.confirm(`${text}\nGo on?`)) return differences
+  throw new Failure('move', `${text}\nNothing was changed.`, 'To go ahead, run this again with --yes.')
+}

@@ -1,27 +1,34 @@
 import { chmodSync, existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
+import { dump } from 'js-yaml'
 import { supremeDir } from '../../../lib/store/locations.ts'
 import { sha256 } from '../../../lib/values.ts'
 import { Failure } from '../../os/failure.ts'
 import { writeAtomic } from '../../os/files.ts'
+import type { PatchFile } from '../../profile/patch-file.ts'
 import { problemText } from '../../profile/problem.ts'
 import { readDocument } from '../../profile/read-file.ts'
 import { ABSENT, digestOf, restore, type Snapshot, takeSnapshot } from '../../profile/snapshot.ts'
 
 /** A file's new contents. Left out, the file is deleted. */
-export interface Edit {
+export interface FileEdit {
   file: string
   data?: string | Buffer
 }
 
-/**
- * The edits of a move. The `first` leave the home good for both release lines, and the `last` are made once the new
- * dsh is the home's. A move is planned from the files alone, so one that was killed is simply planned again.
- */
+/** A move is planned from the files alone, so one that was killed is simply planned again. */
 export interface MoveEdits {
-  first: Edit[]
-  last: Edit[]
+  /** After these the home works on both release lines. */
+  prepare: FileEdit[]
+  /** Made once the new dsh is the home's. */
+  finish: FileEdit[]
 }
+
+/** No edit, if the text is as it was saved. */
+export const editOf = (saved: PatchFile, { file, text }: PatchFile): FileEdit[] =>
+  text === saved.text ? [] : [{ file, data: text }]
+
+export const yamlText = (values: unknown): string => dump(values, { lineWidth: -1 })
 
 /** A YAML mapping of the home. Empty where there is no such file. */
 export function readMapping(file: string): Record<string, unknown> {
@@ -30,8 +37,8 @@ export function readMapping(file: string): Record<string, unknown> {
   return values
 }
 
-/** Edits files that may hold keys, keeping a copy of each as it was. */
-export class Editor {
+/** Writes files that may hold keys, so only their owner may read them. Keeps a copy of each as it was. */
+export class MoveWriter {
   readonly #backupDir: string
   readonly #home: string
   readonly #snapshots = new Map<string, Snapshot>()
@@ -50,11 +57,12 @@ export class Editor {
     if (!this.#snapshots.has(file)) this.#snapshots.set(file, takeSnapshot(file, folder))
   }
 
-  apply(edits: readonly Edit[]): void {
+  apply(edits: readonly FileEdit[]): void {
     const umask = process.umask(0o077)
     try {
       for (const { file, data } of edits) {
-        if (digestOf(file) === (data === undefined ? ABSENT : sha256(data))) continue
+        const wanted = data === undefined ? ABSENT : sha256(data)
+        if (digestOf(file) === wanted) continue
         this.backUp(file)
         if (existsSync(file)) chmodSync(file, 0o600)
         if (data === undefined) rmSync(file, { force: true })

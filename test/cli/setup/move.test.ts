@@ -124,9 +124,11 @@ test('a gateway in a row that names the module of one line holds on the other', 
       `- name: '${module}'\n  id: llm-deepseek\n  ${config}\n`,
       `[{id: llm-deepseek, ${config}, name: "${module}"}]\n`,
     ]) {
-      const { moveTo, rowOf } = homeWith({ [WEB]: row })
-      moveTo(source)
-      assert.equal(rowOf('web', 'llm-deepseek', source).config.baseURL, 'http://127.0.0.1:9')
+      for (const file of [WEB, 'cordis.patch.yml']) {
+        const { moveTo, rowOf } = homeWith({ [file]: row })
+        moveTo(source)
+        assert.equal(rowOf('web', 'llm-deepseek', source).config.baseURL, 'http://127.0.0.1:9')
+      }
     }
   }
 })

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs'
 import type { IncomingMessage } from 'node:http'
 import { unescape as percentDecoded } from 'node:querystring'
 
-export interface Download {
+interface Download {
   /** Where it came from, after redirects. */
   url: URL
   body: Buffer

@@ -7,7 +7,7 @@ import type { Wheel } from '../../lock.ts'
 import type { ShowProgress } from '../step.ts'
 import { type GetOptions, get } from './http.ts'
 
-export interface Listed {
+interface Listed {
   name: string
   url: URL
   /** As the index states it. */

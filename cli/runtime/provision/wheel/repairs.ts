@@ -1,13 +1,13 @@
 /** What the packages inside the wheel's executable lack, to be an ordinary install. */
 import { chmodSync, cpSync, existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { writeTree } from '../../../os/files.ts'
 import { isProgram } from '../../../os/search-path.ts'
-import { writeTree } from '../../executable.ts'
 import { PLATFORM } from '../../lock.ts'
 import { wheelFailure } from './package-index.ts'
 
 /** What there is to repair with. */
-export interface Parts {
+interface Parts {
   modules: string
   /** The program that the wheel holds beside its executable, under that name and this suffix. */
   sibling(suffix: string): Promise<Buffer>
@@ -15,7 +15,7 @@ export interface Parts {
   nativePackage?: string
 }
 
-interface Repair {
+interface WheelRepair {
   /** What goes wrong without it. */
   reason: string
   /** Left out, every platform. */
@@ -35,7 +35,7 @@ function writeProgram(path: string, bytes: Buffer): void {
   chmodSync(path, 0o755)
 }
 
-const REPAIRS: readonly Repair[] = [
+const REPAIRS: readonly WheelRepair[] = [
   {
     reason: 'Without the Landlock launcher, every shell command is refused unless bubblewrap is installed.',
     only: 'linux',
@@ -75,9 +75,9 @@ const REPAIRS: readonly Repair[] = [
 ]
 
 export async function repair(parts: Parts): Promise<void> {
-  for (const { reason, only = process.platform, check, make, ...rest } of REPAIRS) {
-    const path = join(parts.modules, rest.path)
-    if (only !== process.platform || check(path)) continue
+  for (const { reason, only, path: below, check, make } of REPAIRS) {
+    const path = join(parts.modules, below)
+    if ((only && only !== process.platform) || check(path)) continue
     await make(path, parts)
     if (!check(path)) {
       throw wheelFailure(
