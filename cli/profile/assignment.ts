@@ -1,32 +1,38 @@
+import type z from '@deepseek-ai/schemastery'
 import { Failure } from '../os/failure.ts'
 import type { KeyPath } from './keys.ts'
-import { type Shape, shapeOf, unwrapped } from './shape.ts'
+import { schemaOf } from './plugins.ts'
 import { parseYaml, yamlError } from './yaml.ts'
 
-const IN_LIST: Shape = { type: 'in a list' }
+interface ParsedKey {
+  path: KeyPath
+  schema?: z
+  isInList?: boolean
+}
 
 const KEY = String.raw`"(?:[^"\\]|\\["\\])*"|[^."=]+`
 const ASSIGNMENT = new RegExp(String.raw`^((?:${KEY})(?:\.(?:${KEY}))+)=(.*)$`, 's')
 
 /** A free key, such as the route `openai/gpt-4.1`, needs no quotes: it runs on to the next key that the schema knows. */
-function walk(shape: Shape | undefined, words: string[]): { path: KeyPath; shape?: Shape } {
-  if (words.length === 0 || shape?.type === 'array') return { path: words, shape: words.length > 0 ? IN_LIST : shape }
-  const free = shape?.type === 'record' ? unwrapped(shape.value) : undefined
-  const known = words.findIndex((word, index) => index > 0 && Object.hasOwn(free?.entries ?? {}, word))
+function walk(schema: z | undefined, words: string[]): ParsedKey {
+  if (words.length === 0) return { path: [], schema }
+  if (schema?.type === 'array') return { path: words, isInList: true }
+  const free = schema?.type === 'dict' ? schema.inner : undefined
+  const known = words.findIndex((word, index) => index > 0 && Object.hasOwn(free?.dict ?? {}, word))
   // After a misspelt key there is nothing to stop at, and the last word is the likely typo.
-  const unknown = free?.entries && /^[a-z]+$/i.test(words.at(-1) ?? '') ? words.length - 1 : words.length
+  const unknown = free?.dict && /^[a-z]+$/i.test(words.at(-1) ?? '') ? words.length - 1 : words.length
   const length = free ? Math.max(1, known > 0 ? known : unknown) : 1
   const key = words.slice(0, length).join('.')
-  const rest = walk(free ?? unwrapped(shape?.entries?.[key]), words.slice(length))
-  return { path: [key, ...rest.path], shape: rest.shape }
+  const rest = walk(free ?? schema?.dict?.[key], words.slice(length))
+  return { ...rest, path: [key, ...rest.path] }
 }
 
 /** `ROW.KEY`, as the row's id followed by the keys. */
-export function parseKey(text: string): { path: KeyPath; shape?: Shape } {
+export function parseKey(text: string): ParsedKey {
   const words = (text.match(new RegExp(KEY, 'g')) ?? []).map((word) => (word[0] === '"' ? JSON.parse(word) : word))
   const [row = '', ...keys] = words
-  const { path, shape } = walk(shapeOf(row), keys)
-  return { path: [row, ...path], shape }
+  const parsed = walk(schemaOf(row), keys)
+  return { ...parsed, path: [row, ...parsed.path] }
 }
 
 /** The value is YAML, except that a key which takes text gets the text as typed. */
@@ -36,10 +42,9 @@ export function parseAssignment(text: string): { path: KeyPath; value: unknown }
     new Failure('usage', problem, 'Write it like --set supreme-policy.budget.dailyUsd=5, with the value in YAML.')
   if (key === undefined) throw usage(`--set takes ROW.KEY=VALUE, but got "${text.split('=')[0]}".`)
   if (!source?.trim()) throw usage(`--set ${key} has no value. To forget a key, use --unset.`)
-  const { path, shape } = parseKey(key)
-  if (shape === IN_LIST)
-    throw usage(`--set ${key} points into a list. Give the whole list, or put it in a --with file.`)
-  if (shape?.type === 'string' && !/^(?:null|".*"|'.*'|!!js .*)$/s.test(source)) return { path, value: source }
+  const { path, schema, isInList } = parseKey(key)
+  if (isInList) throw usage(`--set ${key} points into a list. Give the whole list, or put it in a --with file.`)
+  if (schema?.type === 'string' && !/^(?:null|".*"|'.*'|!!js .*)$/s.test(source)) return { path, value: source }
   try {
     const value = parseYaml(source)
     return { path, value: value === null && source.startsWith('#') ? source : value }

@@ -1,4 +1,5 @@
-import type { RowConfig } from '../../lib/config.ts'
+import { isDeepStrictEqual } from 'node:util'
+import { type ConfigIssue, issueText, type RowConfig } from '../../lib/config.ts'
 import { isRecord } from '../../lib/values.ts'
 import { POLICY_ROW } from '../../lib/vocabulary.ts'
 import { isMapping, type KeyPath, valueAt } from './keys.ts'
@@ -23,6 +24,8 @@ export interface PluginSettings {
   config?: unknown
   /** Keys written as `!!js`, which only a boot can evaluate. `config` shows their defaults. */
   expressions: KeyPath[]
+  issues: ConfigIssue[]
+  /** The issues, each with its file and line. */
   problems: Problem[]
 }
 
@@ -35,26 +38,27 @@ function withoutExpressions(value: unknown, found: KeyPath[], path: KeyPath = []
   return Array.isArray(value) ? entries.map(([, child]) => child) : Object.fromEntries(entries)
 }
 
-function judge(
-  row: Row,
-  schema: RowConfig,
-  isLab: boolean,
-): Pick<PluginSettings, 'config' | 'expressions' | 'problems'> {
+function validateRow(row: Row, schema: RowConfig, isLab: boolean) {
   const expressions: KeyPath[] = []
   const written = withoutExpressions(row.entry.config, expressions)
   const result = schema.validate(written)
   const labOnly = (isLab ? [] : (LAB_ONLY[schema.row] ?? []))
     .filter((key) => valueAt(written, [key]))
-    .map((key) => `${schema.row}.${key}: allowed only in the lab composition.`)
+    .map((key) => ({ path: [key], message: 'allowed only in the lab composition.' }))
+  const isLeftToBoot = ({ path }: ConfigIssue) => expressions.some((each) => isDeepStrictEqual(each, path.map(String)))
+  const issues = [...(result.issues ?? []), ...labOnly].filter((issue) => !isLeftToBoot(issue))
   const origin = row.origins.config ?? row.origin
-  const problems = [...(result.issues ?? []).map(({ message }) => message), ...labOnly].flatMap((message) => {
-    const path = message.slice(schema.row.length + 1, message.indexOf(': '))
-    if (expressions.some((each) => each.join('.') === path)) return []
-    const place = { file: origin.file, line: lineOf(row.entry.config, path.split('.')) ?? origin.line }
-    const problem = fatalProblem('invalid-config', place, message, 'Correct the key, or take it out.')
+  const problems = issues.map((issue) => {
+    const place = { file: origin.file, line: lineOf(row.entry.config, issue.path.map(String)) ?? origin.line }
+    const problem = fatalProblem(
+      'invalid-config',
+      place,
+      issueText(schema.row, issue),
+      'Correct the key, or take it out.',
+    )
     return { ...problem, subject: schema.row, fatal: !disabledBy(row) }
   })
-  return { config: result.issues ? undefined : result.value, expressions, problems }
+  return { config: result.issues ? undefined : result.value, expressions, issues, problems }
 }
 
 /** What each of our plugins will be given, checked against its real schema. */
@@ -63,9 +67,9 @@ export function pluginSettings({ byId }: Pick<Composed, 'byId'>): PluginSettings
   const isLab = isRecord(policy) && policy.executionClass === 'LAB'
   return PLUGINS.map(({ service, config }) => {
     const row = byId.get(config.row)
-    if (!row) return { id: config.row, service, enabled: false, expressions: [], problems: [] }
+    if (!row) return { id: config.row, service, enabled: false, expressions: [], issues: [], problems: [] }
     const off = disabledBy(row)
-    return { id: config.row, service, row, enabled: !off, disabledBy: off, ...judge(row, config, isLab) }
+    return { id: config.row, service, row, enabled: !off, disabledBy: off, ...validateRow(row, config, isLab) }
   })
 }
 

@@ -3,8 +3,8 @@ import { readComposition } from './compositions.ts'
 import { type KeyPath, merge, nest, valueAt } from './keys.ts'
 import { composeLayers, type Layer } from './layers.ts'
 import type { Patch } from './patch-file.ts'
+import { defaultEntries, schemaOf } from './plugins.ts'
 import { fileLineText } from './problem.ts'
-import { defaultEntries, shapeOf } from './shape.ts'
 import { lineOf } from './yaml.ts'
 
 /** One of the things that our rows are merged from. */
@@ -54,7 +54,7 @@ export function mergeRows(sources: readonly RowSource[], bundles: readonly Layer
     const configs = own.map(({ config }) => config).filter((config) => config !== undefined && config !== null)
     if (configs.length === 0) return fields
     const config = configs.reduce(merge, byId.get(String(id))?.entry.config)
-    const defaults = defaultEntries(shapeOf(id), config)
+    const defaults = defaultEntries(schemaOf(id), config)
     return { ...fields, config: defaults ? [defaults, ...configs].reduce(merge, config) : config }
   })
   return [...inserts, ...rows]

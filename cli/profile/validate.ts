@@ -1,6 +1,6 @@
+import { type ConfigIssue, issueText } from '../../lib/config.ts'
 import { PACKAGE_NAME, POLICY_ROW } from '../../lib/vocabulary.ts'
 import { Failure } from '../os/failure.ts'
-import { parseKey } from './assignment.ts'
 import type { Choices } from './choices.ts'
 import { compositionOf } from './compositions.ts'
 import { type Composed, composeLayers, type Layer } from './layers.ts'
@@ -39,26 +39,27 @@ function refuseStrayRows(profile: Profile, tree: Composed, sources: readonly Row
   }
 }
 
-/** Each as `ROW.KEY: problem`. */
-function settingProblems(tree: Composed, choices: Choices): string[] {
-  const problems = pluginSettings(tree).flatMap((plugin) => plugin.problems.map(({ message }) => message))
+type RowIssue = ConfigIssue & { row: string }
+
+function rowIssues(tree: Composed, choices: Choices): RowIssue[] {
+  const found = pluginSettings(tree).flatMap(({ id, issues }) => issues.map((issue) => ({ row: id, ...issue })))
+  const refuse = (row: string, key: string, message: string) => found.push({ row, path: [key], message })
   for (const { id, disabled = null } of choices.written) {
     const isSwitch = disabled === null || typeof disabled === 'boolean' || isExpression(disabled)
-    if (!isSwitch) problems.push(`${id}.disabled: must be true or false.`)
+    if (!isSwitch) refuse(String(id), 'disabled', 'must be true or false.')
   }
-  if (tree.byId.get(POLICY_ROW)?.entry.disabled) {
-    problems.push(`${POLICY_ROW}.disabled: no agent runs without the policy. To be rid of it, run "supreme remove".`)
-  }
-  if (compositionOf(tree) === 'lab' && choices.composition !== 'lab') {
-    problems.push(`${POLICY_ROW}.executionClass: LAB is allowed only in the lab composition.`)
-  }
-  return problems
+  if (tree.byId.get(POLICY_ROW)?.entry.disabled)
+    refuse(POLICY_ROW, 'disabled', 'no agent runs without the policy. To be rid of it, run "supreme remove".')
+  if (compositionOf(tree) === 'lab' && choices.composition !== 'lab')
+    refuse(POLICY_ROW, 'executionClass', 'LAB is allowed only in the lab composition.')
+  return found
 }
 
-function withSource(problem: string, sources: readonly RowSource[]): string {
-  const [id = '', ...keys] = parseKey(problem.slice(0, problem.indexOf(': '))).path
-  const source = keys.map((_, depth) => chosenBy(sources, id, fieldPath(keys.slice(0, depth + 1)))).findLast(Boolean)
-  return source ? `${problem} (from ${source})` : problem
+/** Names the choice that set the key or, if none did, the nearest key above it. */
+function textWithSource({ row, ...issue }: RowIssue, sources: readonly RowSource[]): string {
+  const keys = issue.path.map(String)
+  const source = keys.map((_, depth) => chosenBy(sources, row, fieldPath(keys.slice(0, depth + 1)))).findLast(Boolean)
+  return source ? `${issueText(row, issue)} (from ${source})` : issueText(row, issue)
 }
 
 /** Throws a `Failure` unless our rows, taken alone, are ones that the plugins accept. */
@@ -66,6 +67,6 @@ export function validateChoices(profile: Profile, choices: Choices, bundles: rea
   const sources = sourcesOf(choices)
   const tree = composeLayers([...bundles, { layer: 'supreme', file: '', patches: choices.written }])
   refuseStrayRows(profile, tree, sources)
-  const problems = settingProblems(tree, choices)
-  if (problems.length > 0) throw refusal(problems.map((problem) => withSource(problem, sources)).join('\n'))
+  const issues = rowIssues(tree, choices)
+  if (issues.length > 0) throw refusal(issues.map((issue) => textWithSource(issue, sources)).join('\n'))
 }

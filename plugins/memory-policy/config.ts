@@ -1,6 +1,7 @@
-import * as v from 'valibot'
+import z from '@deepseek-ai/schemastery'
 import {
   type ConfigOf,
+  checked,
   fraction,
   mapping,
   optional,
@@ -13,61 +14,54 @@ import {
 } from '../../lib/config.ts'
 import { credentialsIn } from '../shared/refuse-credentials.ts'
 
-const priority = setting('Higher goes first.', wholeNumber(0, 100), 50)
-
-const tags = setting(
-  'Further words that a task may match.',
-  v.pipe(v.array(v.pipe(text(), v.maxLength(64))), v.maxLength(16)),
-  [],
-)
+// A pattern, because a maximum length would make dsh's schema dump fail as incomplete.
+const tag = checked(z.string().pattern(/^[\s\S]{1,64}$/u), 'must be at most 64 characters long.')
+const fileName = checked(z.string().pattern(/^[^\\/]+\.jsonl$/u), 'expected a file name that ends in .jsonl.')
 
 const Knowledge = mapping({
-  id: optional('A name for your own use.', text()),
-  text: required('What the model is told.', text()),
-  priority,
-  tags,
+  id: optional('A name for your own use.', text),
+  text: required('What the model is told.', text),
+  priority: setting('Higher goes first.', wholeNumber(0, 100), 50),
+  tags: setting('Further words that a task may match.', z.array(tag).max(16), []),
 })
 
 const ToolTtl = mapping({
-  tool: required('A tool name; `*` matches anything.', text()),
+  tool: required('A tool name; `*` matches anything.', text),
   ttlMs: required('How long its results are reused; 0 for never.', wholeNumber()),
 })
 
 export const Config = rowConfig(
   'supreme-memory-policy',
   {
-    projectKnowledge: setting('Facts that the model is told in every session.', v.array(Knowledge), []),
+    projectKnowledge: setting('Facts that the model is told in every session.', z.array(Knowledge), []),
     defaultBudgetTokens: setting('The most that knowledge and notes add for one task.', wholeNumber(), 2048),
-    registerPromptSection: setting('False shows the model neither knowledge nor notes.', v.boolean(), true),
-    ledgerEnabled: setting('Keep notes between sessions, and give the model `memory_add`.', v.boolean(), false),
-    ledgerDir: setting('Where notes are kept, from the state folder.', text(), 'notes'),
-    ledgerFileName: setting(
-      "How the names of a workspace's numbered note files end.",
-      v.pipe(v.string(), v.regex(/^[^\\/]+\.jsonl$/, 'expected a file name that ends in .jsonl.')),
-      'ledger.jsonl',
-    ),
+    registerPromptSection: setting('False shows the model neither knowledge nor notes.', z.boolean(), true),
+    ledgerEnabled: setting('Keep notes between sessions, and give the model `memory_add`.', z.boolean(), false),
+    ledgerDir: setting('Where notes are kept, from the state folder.', text, 'notes'),
+    ledgerFileName: setting("How the names of a workspace's numbered note files end.", fileName, 'ledger.jsonl'),
     ledgerMaxEntries: setting('How many notes a workspace keeps; the oldest go.', wholeNumber(1, 10_000), 500),
-    minConfidence: setting('Notes below this confidence are never shown.', fraction(), 0.7),
+    minConfidence: setting('Notes below this confidence are never shown.', fraction, 0.7),
     maxInjected: setting('The most notes shown for one task.', wholeNumber(0, 100), 6),
-    relevanceRanking: setting('Rank by the words shared with the task.', v.boolean(), true),
+    relevanceRanking: setting('Rank by the words shared with the task.', z.boolean(), true),
     toolMemo: section('Reuse of tool results within a session.', {
-      enabled: setting('Answer a repeated call from memory.', v.boolean(), true),
+      enabled: setting('Answer a repeated call from memory.', z.boolean(), true),
       defaultTtlMs: setting('How long a result is reused.', wholeNumber(), 600_000),
-      perToolTtl: setting('Other lifetimes; the first match counts.', v.array(ToolTtl), []),
+      perToolTtl: setting('Other lifetimes; the first match counts.', z.array(ToolTtl), []),
       maxEntries: setting('How many results are kept; the least recently used go.', wholeNumber(1, 10_000), 256),
       includeTools: setting(
         'Read-only tools to reuse besides web search and fetch; `*` matches anything.',
-        v.array(text()),
+        z.array(text),
         [],
       ),
-      excludeTools: setting('Tools never to reuse; `*` matches anything.', v.array(text()), []),
+      excludeTools: setting('Tools never to reuse; `*` matches anything.', z.array(text), []),
     }),
   },
   ({ projectKnowledge }) =>
     projectKnowledge.flatMap((entry, index) =>
-      credentialsIn([entry.text]).map(
-        (kind) => `projectKnowledge.${index}.text: holds a credential (${kind}). Say where it is kept instead.`,
-      ),
+      credentialsIn([entry.text]).map((kind) => ({
+        path: ['projectKnowledge', index, 'text'],
+        message: `holds a credential (${kind}). Say where it is kept instead.`,
+      })),
     ),
 )
 

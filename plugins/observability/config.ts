@@ -1,15 +1,10 @@
-import * as v from 'valibot'
-import { type ConfigOf, oneOf, optional, rowConfig, section, setting, text, wholeNumber } from '../../lib/config.ts'
+import z from '@deepseek-ai/schemastery'
+import { type ConfigOf, checked, optional, rowConfig, section, setting, text, wholeNumber } from '../../lib/config.ts'
 
-const httpUrl = v.pipe(
-  v.string(),
-  v.check(
-    (url) => /^https?:\/\/[^@/]+(?:\/|$)/.test(url) && URL.canParse(url),
-    'must be an http or https URL with no password in it.',
-  ),
-)
-const headerName = v.pipe(v.string(), v.regex(/^[\w!#$%&'*+.^`|~-]+$/, 'not a header name.'))
-const headerValue = v.pipe(v.string(), v.regex(/^[\t -~]*$/, 'must be one line of ASCII text.'))
+const isHttpUrl = (url: string) => /^https?:\/\/[^@/]+(?:\/|$)/.test(url) && URL.canParse(url)
+const httpUrl = checked(z.string(), 'must be an http or https URL with no password in it.', isHttpUrl)
+const headerName = checked(z.string().pattern(/^[\w!#$%&'*+.^`|~-]+$/u), 'not a header name.')
+const headerValue = checked(z.string().pattern(/^[\t -~]*$/u), 'must be one line of ASCII text.')
 
 export const Config = rowConfig('supreme-observability', {
   maxFileBytes: setting('A new audit file starts each UTC day, and at this size.', wholeNumber(1000), 5_000_000),
@@ -17,19 +12,19 @@ export const Config = rowConfig('supreme-observability', {
   maxTotalBytes: setting('Above this total, the oldest audit files are deleted.', wholeNumber(1000), 1_000_000_000),
   otlp: section('Trace export to an OTLP/HTTP backend.', {
     endpoint: optional('The base URL; `/v1/traces` is added. Export is off without it.', httpUrl),
-    headers: setting('Sent with each request.', v.record(headerName, headerValue), {}),
-    compression: setting('How the JSON body is sent.', oneOf(['none', 'gzip']), 'none'),
-    serviceName: setting('The `service.name` of every span.', text(), 'deepseek-harness'),
-    serviceVersion: optional('Their `service.version`.', text()),
+    headers: setting('Sent with each request.', z.dict(headerValue, headerName), {}),
+    compression: setting('How the JSON body is sent.', z.union(['none', 'gzip']), 'none'),
+    serviceName: setting('The `service.name` of every span.', text, 'deepseek-harness'),
+    serviceVersion: optional('Their `service.version`.', text),
   }),
   langfuse: section('Trace export to Langfuse.', {
-    publicKey: optional("The project's public key. Export is off without it.", text()),
-    secretKey: optional("Best left out: `LANGFUSE_SECRET_KEY` is then read through dsh's credentials.", text()),
+    publicKey: optional("The project's public key. Export is off without it.", text),
+    secretKey: optional("Best left out: `LANGFUSE_SECRET_KEY` is then read through dsh's credentials.", text),
     baseUrl: setting('The Langfuse server.', httpUrl, 'https://cloud.langfuse.com'),
-    release: optional('The release of every trace.', text()),
-    tags: setting('The tags of every trace.', v.array(text()), []),
+    release: optional('The release of every trace.', text),
+    tags: setting('The tags of every trace.', z.array(text), []),
   }),
-  captureContent: setting('Put prompts, replies, tool arguments and results in spans, redacted.', v.boolean(), false),
+  captureContent: setting('Put prompts, replies, tool arguments and results in spans, redacted.', z.boolean(), false),
   batch: section('How spans are batched, for each backend.', {
     maxRecords: setting('Spans in one request.', wholeNumber(1), 256),
     flushIntervalMs: setting('The longest that a span waits.', wholeNumber(1, 3_600_000), 5000),
@@ -39,7 +34,7 @@ export const Config = rowConfig('supreme-observability', {
   retry: section('Retries of an export that may succeed later.', {
     maxAttempts: setting('Attempts for one batch.', wholeNumber(1), 5),
     baseDelayMs: setting('The first wait, unless the backend sends Retry-After.', wholeNumber(1), 1000),
-    factor: setting('Each wait is this many times the last.', v.pipe(v.number(), v.minValue(1)), 2),
+    factor: setting('Each wait is this many times the last.', z.number().min(1), 2),
     maxDelayMs: setting('The longest such wait.', wholeNumber(1, 3_600_000), 60_000),
   }),
 })

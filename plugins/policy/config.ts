@@ -1,4 +1,5 @@
-import { type ConfigOf, oneOf, rowConfig, setting } from '../../lib/config.ts'
+import z from '@deepseek-ai/schemastery'
+import { type ConfigOf, rowConfig, setting } from '../../lib/config.ts'
 import { EXECUTION_CLASSES } from '../../lib/vocabulary.ts'
 import { costConflicts, costSettings } from './cost/config.ts'
 import { secondOpinionConflicts, secondOpinionSettings } from './second-opinion/config.ts'
@@ -9,10 +10,10 @@ export const Config = rowConfig(
   {
     executionClass: setting(
       'Set by the composition. LAB unlocks the lab-only settings.',
-      oneOf(EXECUTION_CLASSES),
+      z.union(EXECUTION_CLASSES),
       'STANDARD',
     ),
-    lang: setting('The language of messages; `auto` follows the locale.', oneOf(['auto', 'en', 'zh-CN']), 'auto'),
+    lang: setting('The language of messages; `auto` follows the locale.', z.union(['auto', 'en', 'zh-CN']), 'auto'),
     ...costSettings,
     ...toolSettings,
     ...secondOpinionSettings,

@@ -1,3 +1,4 @@
+import type z from '@deepseek-ai/schemastery'
 import { type JsonSchema, toJsonSchema } from '@valibot/to-json-schema'
 import type { GenericSchema } from 'valibot'
 import { Choices } from '../../cli/profile/choices.ts'
@@ -25,17 +26,46 @@ const RECORDS: Record<string, [title: string, schema: GenericSchema]> = {
 }
 
 /** Checks written as code have no JSON Schema form. They are left to the plugins, so a schema is never the stricter. */
-const convert = (schema: GenericSchema) => toJsonSchema(schema, { errorMode: 'ignore' })
+function valueSchema({ type, meta, value, dict = {}, inner, sKey, list = [] }: z): JsonSchema {
+  const { min, max, step, pattern, role } = meta
+  switch (type) {
+    case 'object': {
+      const keys = Object.entries(dict)
+      const properties = Object.fromEntries(keys.map(([key, schema]) => [key, keySchema(schema)]))
+      const required = keys.filter(([, schema]) => schema.meta.required).map(([key]) => key)
+      return { type, properties, required, additionalProperties: false }
+    }
+    case 'dict':
+      return {
+        type: 'object',
+        propertyNames: sKey && valueSchema(sKey),
+        additionalProperties: inner && valueSchema(inner),
+      }
+    case 'array':
+      return { type, items: inner && valueSchema(inner), minItems: min, maxItems: max }
+    case 'union':
+      if (list[0]?.type === 'const') return { enum: list.map((word) => word.value), type: 'string' }
+      return { [list[0]?.dict ? 'oneOf' : 'anyOf']: list.map(valueSchema) }
+    case 'string':
+      return { type, format: role, minLength: min, maxLength: max, pattern: pattern?.source }
+    case 'number':
+      return { type: step ? 'integer' : type, minimum: min, maximum: max }
+    case 'boolean':
+      return { type }
+    default:
+      return { const: value }
+  }
+}
 
-export const configSchemas = (): [row: string, schema: JsonSchema][] =>
-  PLUGINS.map(({ config }) => {
-    const { $schema: _, ...schema } = convert(config.schema)
-    return [config.row, schema]
-  })
+const keySchema = (schema: z): JsonSchema => ({
+  ...valueSchema(schema),
+  description: String(schema.meta.description),
+  default: schema.meta.default,
+})
 
 /** For an editor: any patch file passes, except where it configures one of our rows wrongly. */
-function patchSchema(): object {
-  const rows = configSchemas()
+function patchSchema(): JsonSchema {
+  const configs = PLUGINS.map(({ config }) => config)
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'A dsh patch file, with the rows of dsh-supreme',
@@ -43,24 +73,27 @@ function patchSchema(): object {
     items: {
       type: 'object',
       properties: {
-        id: { type: 'string', description: 'The row to change.', examples: rows.map(([row]) => row) },
+        id: { type: 'string', description: 'The row to change.', examples: configs.map(({ row }) => row) },
         disabled: { type: ['boolean', 'string', 'null'], description: 'Turns the row off.' },
         config: { description: "Replaces the row's whole config; under --with, it is merged key by key." },
         insert: { type: 'array', items: { type: 'object' }, description: 'New rows.' },
       },
-      allOf: rows.map(([row, config]) => ({
-        if: { properties: { id: { const: row } }, required: ['id'] },
+      allOf: configs.map((config) => ({
+        if: { properties: { id: { const: config.row } }, required: ['id'] },
         // biome-ignore lint/suspicious/noThenProperty: it is JSON Schema's keyword
-        then: { properties: { config } },
+        then: { properties: { config: valueSchema(config) } },
       })),
     },
   }
 }
 
 /** By file name, less `.schema.json`. */
-export const publishedSchemas = (): Record<string, object> => ({
+export const publishedSchemas = (): Record<string, JsonSchema> => ({
   patch: patchSchema(),
   ...Object.fromEntries(
-    Object.entries(RECORDS).map(([name, [title, schema]]) => [name, { title, ...convert(schema) }]),
+    Object.entries(RECORDS).map(([name, [title, schema]]) => [
+      name,
+      { title, ...toJsonSchema(schema, { errorMode: 'ignore' }) },
+    ]),
   ),
 })

@@ -141,6 +141,9 @@ test('our rows are judged by their schemas, and !!js is left to the boot', () =>
   const [problem] = judged('- id: supreme-policy\n  config:\n    budget:\n      dailyUds: 1\n').problems
   assert.deepEqual([problem.line, problem.fatal], [4, true])
   assert.match(problem.message, /Did you mean "dailyUsd"/)
+  const routes = '- id: supreme-policy\n  config:\n    routes:\n      a/b-1.5:\n        costClas: PAID\n'
+  const { issues, problems } = judged(routes)
+  assert.deepEqual([issues[0].path, problems[0].line], [['routes', 'a/b-1.5', 'costClas'], 5])
   const dynamic = judged('- id: supreme-policy\n  config: {budget: {dailyUsd: !!js "2 + 2"}}\n')
   assert.deepEqual([dynamic.problems, dynamic.expressions], [[], [['budget', 'dailyUsd']]])
 })

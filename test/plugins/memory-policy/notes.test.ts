@@ -59,7 +59,7 @@ test('any text stays within the cap and the budget, is well formed, and is shown
 })
 
 test('knowledge with a credential is refused without repeating it', () => {
-  const [{ message }] = Config.validate({ projectKnowledge: [{ text: `Log in with ${TOKEN}` }] }).issues
+  const [{ message }] = Config['~standard'].validate({ projectKnowledge: [{ text: `Log in with ${TOKEN}` }] }).issues
   assert.match(message, /projectKnowledge\.0\.text: holds a credential/)
   assert.ok(!message.includes(TOKEN))
 })

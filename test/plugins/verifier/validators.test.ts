@@ -82,7 +82,7 @@ test('an exponential pattern or schema is cut off', async () => {
 })
 
 test('a mistake in a validator is named with its place and its fix', () => {
-  const problem = (...validators) => Config.validate({ validators }).issues?.[0].message
+  const problem = (...validators) => Config['~standard'].validate({ validators }).issues?.[0].message
   const exists = { id: 'a', type: 'file-exists', path: 'x' }
   assert.match(problem({ id: 'a', type: 'file-exist' }), /validators\.0\.type: .*Did you mean "file-exists"/)
   assert.match(problem({ ...exists, requierd: true }), /validators\.0\.requierd: .*Did you mean "required"/)
@@ -90,7 +90,7 @@ test('a mistake in a validator is named with its place and its fix', () => {
   assert.match(problem(exists, exists), /validators\.1\.id: "a" is used twice/)
   assert.match(problem('file-exists'), /validators\.0: expected a mapping/)
   assert.match(problem({ id: 'a' }), /validators\.0\.type: .*Use one of: exact-text/)
-  assert.match(Config.validate({ allowNetwork: true }).issues[0].message, /allowNetwork: the verifier never fetches/)
+  assert.throws(() => parseConfig(Config, { allowNetwork: true }), /allowNetwork: the verifier never fetches/)
 })
 
 test("the workspace's hash follows its files, and gives up on too many", async () => {
