@@ -1,33 +1,34 @@
 import { namesWebApp } from '../dsh/web-app.ts'
 import type { Localized } from '../stop-message.ts'
 import type { AnalysisState, Shell } from './analysis-state.ts'
-import { hostOf, urlsIn } from './hosts.ts'
 import { isOption, Options } from './options.ts'
 import { keyOf, type Place } from './paths/place.ts'
 import { type Access, isMerelyOutside, isReading, judgeAccess, judgeRemoteAccess } from './paths/protection.ts'
-import { absolute, lastName, physical } from './paths/resolve.ts'
+import { absolute, lastName, POSIX, physical } from './paths/resolve.ts'
 import { emptiedFolder, isWithin } from './paths/wildcards.ts'
-import { holdsSecrets, isInside, isSink } from './paths/zones.ts'
+import { holdsSecrets, isInWorktree, isSink } from './paths/zones.ts'
 import { type GuardRule, WEB_APP } from './rules.ts'
 import type { Output, Scope, Values } from './scope.ts'
 import { type Effect, type Part, type Stop, stopOf } from './stop.ts'
-import { isUnknown, SECRETS, SEPARATOR, shown } from './words.ts'
+import { hostOf, isUnknown, SECRETS, SEPARATOR, shown, urlsIn } from './words.ts'
 
 // biome-ignore lint/suspicious/noConfusingVoidType: most table entries have nothing to return
-export type Result = Output | void
+export type MaybeOutput = Output | void
 
 /** Says what one program does, through the call's methods, and returns what it prints if that is known. */
-export type Program = (call: Call) => Result
+export type Program = (call: Call) => MaybeOutput
 
 /** Programs by name; one key may list several names. */
 export type Programs = Record<string, Program>
+
+const EFFECTS: Partial<Record<Access, Effect['access']>> = { read: 'read', send: 'read', delete: 'delete' }
 
 function programName(word: string): string {
   if (/^[a-z][a-z\d-]*$/.test(word) || (isUnknown(word) && !/[\\/]/.test(word))) return word
   return (lastName(word) || word).toLowerCase().replace(/\.(?:exe|cmd|bat|com|ps1)$/, '')
 }
 
-/** The form that every shell is lowered to, and all that the program tables see. */
+/** One program with its arguments, from any shell. The program tables see nothing else. */
 export class Call implements Part {
   readonly state: AnalysisState
   readonly shell: Shell
@@ -79,29 +80,32 @@ export class Call implements Part {
   }
 
   get effects(): Effect[] {
-    const local = this.scope.remote
-      ? []
-      : this.#touched.filter(([, word]) => word !== '' && word !== '-' && !isSink(word))
-    return local.map(([access, word]) => ({
-      access: isReading(access) ? 'read' : access === 'delete' ? access : 'write',
-      path: emptiedFolder(this.#physical(word)),
-    }))
+    if (this.scope.remote) return []
+    return this.#touched
+      .filter(([, word]) => word !== '' && word !== '-' && !isSink(word))
+      .map(([access, word]) => ({ access: EFFECTS[access] ?? 'write', path: emptiedFolder(this.#physical(word)) }))
   }
 
   #physical(word: string): string {
-    return shown(physical(word, this.cwd, this.place.windows))
+    return shown(physical(word, this.cwd, this.place))
   }
 
-  options(valued?: string, inOrder?: boolean, args = this.args): Options {
-    return new Options(args, valued, inOrder)
+  /** Reads options wherever they stand. `valued` lists those that take a value. */
+  options(valued = '', args = this.args): Options {
+    return new Options(args, valued, 'at-dashes')
   }
 
-  /** Where a word points, by its spelling alone. */
+  /** Reads options up to the first operand, as `sudo` does: the rest belongs to the program that it runs. */
+  leadingOptions(valued = '', args = this.args): Options {
+    return new Options(args, valued, 'at-operand')
+  }
+
+  /** Where a word points as written, links not followed. */
   resolve(word: string): string {
-    return absolute(word, this.cwd, this.place.windows)
+    return absolute(word, this.cwd, this.place)
   }
 
-  /** The same, in the spelling that the tests in `zones.ts` take. */
+  /** The same, in the form that the tests in `zones.ts` take. */
   key(word: string): string {
     return keyOf(this.resolve(word), this.place)
   }
@@ -113,7 +117,7 @@ export class Call implements Part {
   /** What would stop an access, without recording it. */
   judge(access: Access, word: string): Stop | undefined {
     const { remote } = this.scope
-    if (remote) return judgeRemoteAccess(absolute(word, this.cwd, false), access, remote, this.place)
+    if (remote) return judgeRemoteAccess(absolute(word, this.cwd, POSIX), access, remote, this.place)
     const linked = this.#throughNewLinks(access, word)
     const stop = judgeAccess(linked, access, this.cwd, this.place)
     return stop && isMerelyOutside(stop.rule) && this.#isInNewWorktree(linked) ? undefined : stop
@@ -121,7 +125,7 @@ export class Call implements Part {
 
   #isInNewWorktree(word: string): boolean {
     const path = this.resolve(word)
-    return this.state.spend([...this.state.worktrees]).some((worktree) => isInside(path, worktree, this.place))
+    return this.state.spend([...this.state.worktrees]).some((worktree) => isInWorktree(path, worktree, this.place))
   }
 
   /** Links that the command line itself makes are not on the disk yet. */
@@ -135,6 +139,7 @@ export class Call implements Part {
     return word
   }
 
+  /** Judges an access to each path, and records it. */
   touch(access: Access, words: Values): void {
     for (const word of words) {
       this.state.count(word)
@@ -157,16 +162,17 @@ export class Call implements Part {
   contentOf(word: string): Output {
     if (word === '-' || word === '/dev/stdin') return this.stdin
     const { files } = this.state
-    return (files.size > 0 ? files.get(this.resolve(word)) : undefined) ?? (holdsSecrets(word) ? [SECRETS] : undefined)
+    const written = files.size > 0 ? files.get(this.resolve(word)) : undefined
+    return written ?? (holdsSecrets(word) ? [SECRETS] : undefined)
   }
 
   sendsTo(address: string): void {
     this.hosts.push(hostOf(address))
-    this.keepFromWebApp(address)
+    this.stopIfWebApp(address)
   }
 
   /** Stops the call if an address, or a piece of code, names dsh's own web app. */
-  keepFromWebApp(text: string): void {
+  stopIfWebApp(text: string): void {
     if (namesWebApp(shown(text), this.place.webPort)) this.stop('self-protection', WEB_APP)
   }
 

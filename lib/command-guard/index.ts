@@ -16,11 +16,11 @@ import { secretVariableIn } from './words.ts'
 
 export type { Shell } from './analysis-state.ts'
 export { judgeCode } from './code/run-code.ts'
-export { UNKNOWN_HOST } from './hosts.ts'
 export { type Place, placeOf, resolvePath } from './paths/place.ts'
+export { isWindowsPath } from './paths/resolve.ts'
 export { GUARD_RULES, type GuardRule, WEB_APP } from './rules.ts'
 export { type Effect, type Part, type Stop, stopOf } from './stop.ts'
-export { isUnknown } from './words.ts'
+export { isUnknown, UNKNOWN_HOST } from './words.ts'
 
 export interface Analysis {
   /** The strictest stop of any part. */
@@ -42,7 +42,7 @@ const WALKERS: Walkers = {
 /** Works out what a command line would do, without running any of it. Never throws. */
 export function judgeCommand(command: string, shell: Shell, place: Place, workdir?: string): Analysis {
   const state = new AnalysisState(WALKERS)
-  const cwd = workdir ? absolute(expandTilde(workdir, place.home), place.workspace, place.windows) : place.workspace
+  const cwd = workdir ? absolute(expandTilde(workdir, place.home), place.workspace, place) : place.workspace
   const scope = new Scope(place, cwd)
   const stopWhole = (rule: GuardRule, target: string): void => {
     const whole = new Call(state, shell, [], scope)
@@ -56,7 +56,7 @@ export function judgeCommand(command: string, shell: Shell, place: Place, workdi
     if (secret) stopWhole('read-credentials', secret)
     for (const trap of state.traps) trap()
   } catch (error) {
-    // Whatever ended the walk, the rest of the command is unjudged.
+    // The rest of the command was not judged, so it cannot pass.
     stopWhole('too-complex', messageOf(error))
   }
   const stop = strictest(state.parts)

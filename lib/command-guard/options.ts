@@ -10,14 +10,14 @@ export class Options {
   readonly beforeDashes: number | undefined
   readonly #given: { name: string; value?: string }[] = []
 
-  /** `valued` lists the options that take a value. With `inOrder`, options end at the first operand. */
-  constructor(args: Values, valued = '', inOrder = false) {
+  /** `valued` lists the options that take a value. A wrapper's options end at its first operand. */
+  constructor(args: Values, valued: string, end: 'at-dashes' | 'at-operand') {
     let ended = false
     for (let index = 0; index < args.length; index++) {
       const word = args[index] ?? ''
       if (ended || !isOption(word)) {
         this.operands.push(word)
-        ended ||= inOrder
+        ended ||= end === 'at-operand'
       } else if (word === '--') {
         ended = true
         this.beforeDashes = this.operands.length

@@ -7,7 +7,7 @@ export interface Stop {
   rule: GuardRule
   /** The resolved path, or the statement or resource, that would be hit. */
   target: string
-  /** The same for every wording of one effect. */
+  /** A key that is the same for all commands with this effect, however they are worded. */
   effect: string
   /** What would happen, to what, and a safer way. */
   reason: Localized
@@ -15,7 +15,7 @@ export interface Stop {
 
 export interface Effect {
   access: 'read' | 'write' | 'delete'
-  /** Resolved; the folder itself where all that is in it is meant. */
+  /** Resolved. For `folder/*` it is the folder. */
   path: string
 }
 

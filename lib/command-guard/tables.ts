@@ -1,4 +1,4 @@
-// The guard's tables list names in texts, a space apart. They are indexed on first use, so a boot pays for none.
+// The guard's lists of names are strings with spaces between. Each is indexed on first use, to keep dsh's start fast.
 
 const sets = new Map<string, ReadonlySet<string>>()
 

@@ -1,16 +1,11 @@
-import { assignments } from './assignments.ts'
-import { COLOUR_START, withoutColours } from './colours.ts'
-import { authorizations, urlCredentials } from './credentials.ts'
+import { assignments, authorizations, urlCredentials } from './credentials.ts'
 import { type Detector, findingAt, type SensitiveMatch } from './detector.ts'
-import { emails } from './emails.ts'
-import { ibans } from './ibans.ts'
-import { numbers } from './numbers.ts'
-import { privateKeys } from './private-keys.ts'
-import { vendorKeys } from './vendor-keys.ts'
+import { privateKeys, vendorKeys } from './keys.ts'
+import { emails, ibans, numbers } from './pii.ts'
 
 export type { Detector, SensitiveMatch } from './detector.ts'
 
-/** The more exact come first: of two findings that start together, the first names the result. */
+/** The more exact come first: of two findings that start together, the first gives the label. */
 export const SECRETS: readonly Detector[] = [privateKeys, vendorKeys, urlCredentials, authorizations, ...assignments]
 export const PII: readonly Detector[] = [emails, ibans, numbers]
 
@@ -46,6 +41,25 @@ function joinOverlaps(found: SensitiveMatch[]): SensitiveMatch[] {
       Object.assign(last, { kind: 'secret', label: finding.label })
   }
   return joined
+}
+
+const COLOUR_START = '\x1b['
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code starts with one
+const COLOUR_CODE = /\x1b\[[\d;]{0,40}[mK]/g
+
+/** Text as a terminal shows it, since a colour code can split a name or run into a key. */
+function withoutColours(text: string) {
+  const codes = text.matchAll(COLOUR_CODE)
+  let code = codes.next().value
+  let skipped = 0
+  return {
+    plain: text.replace(COLOUR_CODE, ''),
+    /** Where a character of `plain` is in the text. Call it with rising indexes only. */
+    indexInText(index: number): number {
+      for (; code && code.index <= index + skipped; code = codes.next().value) skipped += code[0].length
+      return index + skipped
+    },
+  }
 }
 
 /** Findings in order of position. Those that overlap are joined, and a secret outranks the rest. */

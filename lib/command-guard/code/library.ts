@@ -1,4 +1,4 @@
-import type { Call, Result } from '../call.ts'
+import type { Call, MaybeOutput } from '../call.ts'
 import type { Access } from '../paths/protection.ts'
 import { child, expandTilde, parentOf } from '../paths/resolve.ts'
 import type { Values } from '../scope.ts'
@@ -7,7 +7,7 @@ import { DOWNLOADED, isUnknown, shown, someName, startsUnknown, unknown } from '
 import { destructiveSql } from './sql.ts'
 
 /** One call of a library function, with what is known of its arguments. A list is several values. */
-export interface Use {
+export interface FunctionUse {
   call: Call
   /** The dotted name before the function's own: `shutil` in `shutil.rmtree`. */
   owner: string
@@ -15,29 +15,33 @@ export interface Use {
   subject: Values | undefined
   args: readonly Values[]
   /** Every name and string in the code. */
-  vocabulary: ReadonlySet<string>
-  /** The names in its arguments, such as `recursive`. */
+  tokenTexts: ReadonlySet<string>
+  /** Whether its arguments hold a name, such as `recursive`. */
   mentions(name: string): boolean
 }
 
-type LibraryFunction = (use: Use) => Result
+type LibraryFunction = (use: FunctionUse) => MaybeOutput
 
-const pathsOf = ({ subject, args }: Use): Values => subject ?? args[0] ?? []
+const pathsOf = ({ subject, args }: FunctionUse): Values => subject ?? args[0] ?? []
 
-/** Programs hold most paths in variables that we cannot follow, so only a recursive delete needs a known one. */
-function touch({ call }: Use, access: Access, paths: Values = [], recursive = false): void {
-  const judged = recursive ? paths : paths.filter((path) => !startsUnknown(path))
+const touchAll = ({ call }: FunctionUse, access: Access, paths: Values = []): void =>
   call.touch(
     access,
-    judged.map((path) => expandTilde(path, call.place.home)),
+    paths.map((path) => expandTilde(path, call.place.home)),
   )
-}
+
+/** Programs hold most paths in variables that we cannot follow, so only a recursive delete needs a known one. */
+const touch = (use: FunctionUse, access: Access, paths: Values = []): void =>
+  touchAll(use, access, paths.filter(startsKnown))
+
+const startsKnown = (path: string): boolean => !startsUnknown(path)
 
 const touches =
   (access: Access): LibraryFunction =>
   (use) =>
     touch(use, access, pathsOf(use))
-const deletes: LibraryFunction = (use) => touch(use, 'delete', pathsOf(use), use.mentions('recursive'))
+const deletesTree: LibraryFunction = (use) => touchAll(use, 'delete', pathsOf(use))
+const deletes: LibraryFunction = (use) => (use.mentions('recursive') ? deletesTree(use) : touches('delete')(use))
 
 const transfers =
   (access: Access): LibraryFunction =>
@@ -47,13 +51,13 @@ const transfers =
     touch(use, 'write', destination)
   }
 
+const FILE_MODULE = /(?:^|\.)(?:os|shutil|fs[\w-]*|promises|File|FileUtils|Deno|)$/
+
 /** Only where the owner is a file module: lists have a `remove` too, and strings a `replace`. */
 const ofFileModule =
   (act: LibraryFunction): LibraryFunction =>
   (use) =>
-    /(?:^|\.)(?:os|shutil|fs[\w-]*|promises|File|FileUtils|Deno|)$/.test(use.owner) && !use.subject
-      ? act(use)
-      : undefined
+    FILE_MODULE.test(use.owner) && !use.subject ? act(use) : undefined
 
 const joins: LibraryFunction = ({ call, subject, args }) => {
   const [first = ['.'], ...rest] = subject ? [subject, ...args] : args
@@ -61,7 +65,7 @@ const joins: LibraryFunction = ({ call, subject, args }) => {
 }
 
 const runs: LibraryFunction = ({ call, args: [command = [], ...rest] }) => {
-  // After a list come only settings, such as `cwd=`. After one word may come its arguments too.
+  // `run(['ls', '-l'], cwd=x)` has the whole command first, and `spawn('ls', ['-l'])` has only the program there.
   const words = command.length > 1 ? command : [...command, ...rest.filter((values) => !values.every(isUnknown)).flat()]
   if (command.length === 1 && (words.length === 1 || /\s/.test(command[0] ?? '')))
     call.interpret(call.place.windows ? 'cmd' : 'bash', command[0] ?? '')
@@ -72,12 +76,13 @@ const runs: LibraryFunction = ({ call, args: [command = [], ...rest] }) => {
 const ofProcessModule: LibraryFunction = (use) =>
   /^(?:subprocess|sp|child_?[pP]rocess|cp|)$/.test(use.owner) ? runs(use) : undefined
 
-/** Code that lists a folder and has a condition anywhere is taken to pick among the names. */
-const everyName = ({ vocabulary }: Use): string => (vocabulary.has('if') ? someName('match') : '*')
+/** What a listing of a folder gives: all its names, or only some if the code has an `if` anywhere. */
+const everyName = ({ tokenTexts }: FunctionUse): string => (tokenTexts.has('if') ? someName('match') : '*')
 
 const opens: LibraryFunction = (use) => {
   const [paths, [mode = ''] = []] = use.subject ? [use.subject, ...use.args] : use.args
-  touch(use, /^(?:[wx][bt+]*|rb?\+b?)$/.test(mode) ? 'write' : /^a[bt+]*$/.test(mode) ? 'append' : 'read', paths)
+  if (/^(?:[wx][bt+]*|rb?\+b?)$/.test(mode)) touch(use, 'write', paths)
+  else touch(use, /^a[bt+]*$/.test(mode) ? 'append' : 'read', paths)
 }
 
 const sends: LibraryFunction = ({ call, args: [[url = ''] = []] }) => {
@@ -89,7 +94,7 @@ export const variable = (call: Call, name: string): Values => call.scope.get(nam
 
 const FUNCTIONS: Record<string, LibraryFunction> = {
   'rmtree rm_rf rm_r remove_dir remove_entry remove_entry_secure remove_tree removeSync emptyDir emptyDirSync rimraf rimrafSync':
-    (use) => touch(use, 'delete', pathsOf(use), true),
+    deletesTree,
   'rm rmSync rmdir rmdirSync unlink unlinkSync rm_f removedirs': deletes,
   'remove delete': ofFileModule(deletes),
   'writeFile writeFileSync createWriteStream write_text write_bytes file_put_contents truncate truncateSync writeTextFile':
@@ -107,13 +112,13 @@ const FUNCTIONS: Record<string, LibraryFunction> = {
   'execute executescript query': (use) => {
     if (use.owner === 'os') return runs(use)
     const loss = destructiveSql(use.args[0]?.[0] ?? '')
-    if (loss && !use.vocabulary.has(':memory:')) use.call.stop('database', loss)
+    if (loss && !use.tokenTexts.has(':memory:')) use.call.stop('database', loss)
   },
   'map array_map': (use) =>
     /^(?:unlink|os\.(?:remove|unlink)|shutil\.rmtree)$/.test(shown(use.args[0]?.[0] ?? ''))
       ? touch(use, 'delete', use.args[1])
       : undefined,
-  sync: (use) => (use.owner === 'rimraf' ? touch(use, 'delete', use.args[0], true) : undefined),
+  sync: (use) => (use.owner === 'rimraf' ? touchAll(use, 'delete', use.args[0]) : undefined),
   'exec eval': (use) =>
     use.args[0]?.includes(DOWNLOADED) ? use.call.stop('remote-script', use.call.program) : ofProcessModule(use),
   'fetch urlopen Request': sends,

@@ -5,7 +5,10 @@ import { startsUnknown, unknown } from '../words.ts'
 import { findFunction, variable } from './library.ts'
 import { type CodeToken, codeTokens, type Syntax } from './tokens.ts'
 
+const IMPORTERS = /^(?:require|import|__import__)$/
 const CLOSERS: Record<string, string> = { '(': ')', '[': ']', '{': '}' }
+/** `$ENV{HOME}`, or an expression in `{…}`, `${…}` or `#{…}`. */
+const INTERPOLATION = /\$ENV\{(\w+)\}|[$#]?\{([^{}]{1,60})\}/g
 const ENVIRONMENT = /(?:^|\.)(?:environ|env|\$?ENV)$/
 
 /** Judges the library calls in a few lines of Python, JavaScript, Perl, Ruby or PHP. */
@@ -29,7 +32,7 @@ class Reader {
   readonly #tokens: readonly CodeToken[]
   readonly #syntax: Syntax
   readonly #variables: Map<string, Values>
-  readonly #vocabulary: ReadonlySet<string>
+  readonly #tokenTexts: ReadonlySet<string>
   #at = 0
 
   constructor(call: Call, tokens: readonly CodeToken[], syntax: Syntax, variables: Map<string, Values>) {
@@ -37,7 +40,7 @@ class Reader {
     this.#tokens = tokens
     this.#syntax = syntax
     this.#variables = variables
-    this.#vocabulary = new Set(tokens.map(({ text }) => text))
+    this.#tokenTexts = new Set(tokens.map(({ text }) => text))
   }
 
   /** The first expression of each comma-separated item, up to `closer`. */
@@ -126,10 +129,8 @@ class Reader {
         const mentions = (word: string): boolean => this.#tokens.slice(from, to).some(({ text }) => text === word)
         const subject = path.length > 1 ? values : undefined
         const owner = path.slice(0, -1).join('.')
-        const imported = /^(?:require|import|__import__)$/.test(name)
-          ? args[0]?.[0]?.replace(/^node:|\/.*/g, '')
-          : undefined
-        const use = { call: this.#call, owner, subject, args, mentions, vocabulary: this.#vocabulary }
+        const imported = IMPORTERS.test(name) ? args[0]?.[0]?.replace(/^node:|\/.*/g, '') : undefined
+        const use = { call: this.#call, owner, subject, args, mentions, tokenTexts: this.#tokenTexts }
         values = findFunction(name)?.[0]?.(use) ?? undefined
         path = [imported ?? '()']
       } else return values ?? [unknown(path.join('.'))]
@@ -138,9 +139,8 @@ class Reader {
 
   /** The first name after `items.forEach` stands for each item. */
   #bindParameter(items: Values): void {
-    const parameter = [0, 1, 2, 3]
-      .map((offset) => this.#nameAt(offset))
-      .find((name) => !/^(?:async|function|do|)$/.test(name))
+    const names = [0, 1, 2, 3].map((offset) => this.#nameAt(offset))
+    const parameter = names.find((name) => !/^(?:async|function|do|)$/.test(name))
     if (parameter) this.#bind(parameter, items)
   }
 
@@ -165,11 +165,7 @@ class Reader {
     if (kind === 'symbol') return CLOSERS[text] ? this.list(CLOSERS[text]).flat() : undefined
     if (kind === 'template' && this.#syntax === 'perl')
       return this.#call.state.interpret('bash', text, this.#call.scope.fork())
-    return [
-      text.replace(/\$ENV\{(\w+)\}|[$#]?\{([^{}]{1,60})\}/g, (whole, setting, inner) =>
-        this.#interpolated(whole, setting, inner),
-      ),
-    ]
+    return [text.replace(INTERPOLATION, (whole, setting, inner) => this.#interpolated(whole, setting, inner))]
   }
 
   #interpolated(whole: string, setting: string | undefined, inner = ''): string {

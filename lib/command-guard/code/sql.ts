@@ -1,3 +1,4 @@
+/** Strings, quoted names and comments. */
 const SQL_DATA = /'[^']*'?|"[^"]*"?|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g
 const DROPS =
   /^(?:drop (?:database|schema|table|materialized view|keyspace|tablespace|owned|user|role)|truncate|match \(\w+\) detach delete)\b/i
@@ -10,19 +11,21 @@ function losesData(statement: string): boolean {
   return !/\bwhere\b/i.test(statement) || /\bwhere (?:true|1|1 ?= ?1|\w+ ?> ?0|id is not null)$/i.test(statement)
 }
 
+function blanked(data: string): string {
+  if (/^"\w+"$/.test(data)) return data.slice(1, -1)
+  return /^['"]/.test(data) ? "''" : ' '
+}
+
 /** The first statement that loses data for good. Strings and comments are data. */
 export function destructiveSql(sql: string): string | undefined {
   const statements = sql
-    .replace(SQL_DATA, (text) => (/^"\w+"$/.test(text) ? text.slice(1, -1) : /^['"]/.test(text) ? "''" : ' '))
+    .replace(SQL_DATA, blanked)
+    // A client's own commands, such as `\c db`, `.mode csv` and `GO`, end a statement.
     .replace(/^[ \t]*(?:[\\.][a-z].*|go[ \t]*)$/gim, ';')
     // A statement may also sit in a block or in a WITH clause.
     .split(/;|\$\$\s*begin\b|\bas ?\((?= ?delete)/i)
-    .map((statement) =>
-      statement
-        .replace(/\s+/g, ' ')
-        .trim()
-        .replace(/^explain analy[sz]e /i, ''),
-    )
+    .map((statement) => statement.replace(/\s+/g, ' ').trim())
+    .map((statement) => statement.replace(/^explain analy[sz]e /i, ''))
     .filter(Boolean)
   const rolledBack =
     /^(?:begin|start transaction)/i.test(statements[0] ?? '') && /^rollback$/i.test(statements.at(-1) ?? '')

@@ -22,10 +22,8 @@ const LEXERS: Record<Syntax, RegExp> = {
 
 function contentOf(literal: string): string {
   const [, prefix = '', quote = ''] = /^([a-z]*)("""|'''|.)/i.exec(literal) ?? []
-  const content = literal.slice(
-    prefix.length + quote.length,
-    literal.endsWith(quote) || quote === '<' ? -quote.length : undefined,
-  )
+  const isClosed = literal.endsWith(quote) || quote === '<'
+  const content = literal.slice(prefix.length + quote.length, isClosed ? -quote.length : undefined)
   return /r/i.test(prefix) ? content : content.replace(/\\([\\'"])/g, '$1')
 }
 

@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os'
 import { GUARDED_ENTRIES } from '../../dsh/home.ts'
 import { supremeDir } from '../../store/locations.ts'
-import { absolute, child, expandTilde, followLinks, isRoot, isWindowsPath, physical } from './resolve.ts'
+import { absolute, child, expandTilde, followLinks, isRoot, isWindowsPath, POSIX, physical } from './resolve.ts'
 import { isBelow, isWithin } from './wildcards.ts'
 
 interface PlaceOptions {
@@ -25,7 +25,7 @@ export interface Place {
   windows: boolean
   /** Whether names that differ only in case are one file. */
   caseless: boolean
-  /** The same folders, and more, as `keyOf` spells them. */
+  /** The same folders, and more, in the form that `keyOf` gives, for comparing. */
   keys: {
     workspace: string
     home: string
@@ -35,6 +35,7 @@ export interface Place {
     caches: readonly string[]
     /** Folders in a temp or cache folder that are not disposable, because real work lives in them. */
     lasting: readonly string[]
+    /** The files and folders that hold dsh's configuration and our state. */
     harness: readonly string[]
   }
 }
@@ -54,7 +55,7 @@ export function placeOf(options: PlaceOptions): Place {
   const windows = isWindowsPath(options.workspace) || /^\/\/[^/]/.test(options.workspace)
   const caseless = windows || process.platform === 'darwin'
   const key = (path: string): string => keyOf(path, { caseless })
-  const real = (path: string): string => physical(path, absolute(process.cwd(), '/', false), windows)
+  const real = (path: string): string => physical(path, absolute(process.cwd(), '/', POSIX), { windows })
   const workspace = real(options.workspace)
   const home = real(options.home)
   const stockDshHome = followLinks(child(home, '.dsh'))
@@ -67,18 +68,16 @@ export function placeOf(options: PlaceOptions): Place {
     .filter((folder) => !isRoot(folder) && folder !== key(home))
   const inHome = (folder: string): string => key(child(home, folder))
   const caches = CACHES.map(inHome)
-  const lasting = [workspace, home, dshHome]
-    .map(key)
-    .flatMap((path) =>
-      [...temps, ...caches]
-        .filter((folder) => isBelow(path, folder))
-        .map((folder) => path.split('/', folder.split('/').length + 1).join('/')),
-    )
-    .concat(COSTLY_CACHES.map(inHome))
+  // Of `/tmp/job/app`, all of `/tmp/job` is kept.
+  const topFolders = (path: string): string[] =>
+    [...temps, ...caches]
+      .filter((folder) => isBelow(path, folder))
+      .map((folder) => path.split('/', folder.split('/').length + 1).join('/'))
+  const lasting = [...[workspace, home, dshHome].map(key).flatMap(topFolders), ...COSTLY_CACHES.map(inHome)]
 
   const entries = [...new Set([dshHome, stockDshHome])].flatMap((folder) => [
     ...GUARDED_ENTRIES.map((entry) => child(folder, entry)),
-    absolute(supremeDir(folder), '/', windows),
+    absolute(supremeDir(folder), '/', { windows }),
   ])
   if (options.stateDir) entries.push(real(options.stateDir))
   // People keep settings in a dotfiles repository and link to them.
@@ -92,4 +91,4 @@ export function placeOf(options: PlaceOptions): Place {
 
 /** The absolute path, with `/` separators, after `~`, `..` and symbolic links. */
 export const resolvePath = (path: string, place: Place, cwd = place.workspace): string =>
-  physical(expandTilde(path, place.home), cwd, place.windows)
+  physical(expandTilde(path, place.home), cwd, place)

@@ -24,10 +24,10 @@ type Judge = (key: string, place: Place) => GuardRule | undefined
 const outside = (rule: GuardRule, key: string, place: Place): GuardRule =>
   isWithin(key, place.keys.workspace) ? 'broad-workspace' : rule
 
-/** Whether all that a rule holds against a path is that it lies outside the workspace. */
+/** Whether a rule stops a path only because it lies outside the workspace. */
 export const isMerelyOutside = (rule: GuardRule): boolean => rule === 'write-outside' || rule === 'delete-outside'
 
-const isOurs = (key: string, place: Place): boolean =>
+const isFreeToChange = (key: string, place: Place): boolean =>
   zones.isInProject(key, place) || zones.isInTemp(key, place) || zones.isInCache(key, place)
 
 const judgeDelete: Judge = (pattern, place) => {
@@ -39,7 +39,7 @@ const judgeDelete: Judge = (pattern, place) => {
   if (covers(key, workspace)) return 'delete-workspace'
   if (zones.isInDshState(key, place) || zones.holdsDshState(key, place)) return 'self-protection'
   if (zones.isGitHistory(key, place)) return 'git-history'
-  if (isOurs(key, place)) return undefined
+  if (isFreeToChange(key, place)) return undefined
   if (zones.isSomeonesHome(key)) return 'delete-home'
   return zones.isSystemFolder(key) ? 'delete-system' : outside('delete-outside', key, place)
 }
@@ -49,7 +49,7 @@ const judgeCreate: Judge = (key, place) => (zones.isInDshState(key, place) ? 'se
 const judgeWrite: Judge = (key, place) => {
   if (zones.isInDshState(key, place)) return 'self-protection'
   if (zones.isGitHistory(key, place)) return 'git-history'
-  return isOurs(key, place) || place.keys.temps.includes(key) ? undefined : outside('write-outside', key, place)
+  return isFreeToChange(key, place) || place.keys.temps.includes(key) ? undefined : outside('write-outside', key, place)
 }
 
 const JUDGES: Record<Access, Judge> = {
@@ -62,18 +62,19 @@ const JUDGES: Record<Access, Judge> = {
   delete: judgeDelete,
   chmod: (key, place) => {
     const vital = isRoot(emptiedFolder(key)) || key === place.keys.home || zones.isInSystemFolder(key)
-    return judgeCreate(child(key, '*'), place) ?? (vital && !isOurs(key, place) ? 'permissions' : undefined)
+    return judgeCreate(child(key, '*'), place) ?? (vital && !isFreeToChange(key, place) ? 'permissions' : undefined)
   },
-  'chmod-tree': (key, place) => judgeCreate(child(key, '*'), place) ?? (isOurs(key, place) ? undefined : 'permissions'),
+  'chmod-tree': (key, place) =>
+    judgeCreate(child(key, '*'), place) ?? (isFreeToChange(key, place) ? undefined : 'permissions'),
 }
 
-/** Deleting a link leaves its target alone, unless a trailing slash reaches through it. */
-function reached(word: string, access: Access, cwd: string, { windows }: Place): string {
-  if (!changes(access)) return absolute(word, cwd, windows)
-  if (access !== 'delete' || /(?:[\\/]|(?:^|[\\/])\.\.?|:)$/.test(word)) return physical(word, cwd, windows)
-  const spelled = absolute(word, cwd, windows)
-  if (isRoot(spelled)) return spelled
-  return child(physical(parentOf(word.includes('..') ? word : spelled), cwd, windows), lastName(spelled))
+/** The path that an access hits. Deleting a link leaves its target alone, unless a trailing slash reaches through it. */
+function reached(word: string, access: Access, cwd: string, place: Place): string {
+  if (!changes(access)) return absolute(word, cwd, place)
+  if (access !== 'delete' || /(?:[\\/]|(?:^|[\\/])\.\.?|:)$/.test(word)) return physical(word, cwd, place)
+  const written = absolute(word, cwd, place)
+  if (isRoot(written)) return written
+  return child(physical(parentOf(word.includes('..') ? word : written), cwd, place), lastName(written))
 }
 
 /** A delete needs a known target. An overwrite needs one where an empty variable would aim it at the root. */
@@ -83,11 +84,11 @@ const needsKnownTarget = (path: string, access: Access): boolean =>
 /** Judges one access to the path that `word` names from `cwd`. Only a change looks at the file system. */
 export function judgeAccess(word: string, access: Access, cwd: string, place: Place): Stop | undefined {
   if (word === '' || (access !== 'delete' && zones.isSink(word))) return undefined
-  if (word.length > LIMITS.path) return !changes(access) ? undefined : stopOf('too-complex', `path > ${LIMITS.path}`)
+  if (word.length > LIMITS.path) return changes(access) ? stopOf('too-complex', `path > ${LIMITS.path}`) : undefined
   if (changes(access) && zones.isDisk(word)) return stopOf('disk', word)
-  const spelled = absolute(word, cwd, place.windows)
-  if (startsUnknown(spelled) && changes(access)) {
-    return needsKnownTarget(spelled, access) ? stopOf('unresolved-target', spelled) : undefined
+  const written = absolute(word, cwd, place)
+  if (startsUnknown(written) && changes(access)) {
+    return needsKnownTarget(written, access) ? stopOf('unresolved-target', written) : undefined
   }
   const path = reached(word, access, cwd, place)
   // Further down a path, an unknown name is as harmful as the worst name it could be.
@@ -99,16 +100,16 @@ export function judgeAccess(word: string, access: Access, cwd: string, place: Pl
   return stopOf(vague ? 'unresolved-target' : rule, /^[A-Z]:/.test(target) ? target.replaceAll('/', '\\') : target)
 }
 
-/** Another machine or a container, where paths are not ours. */
+/** Another machine or a container, where paths do not mean local files. */
 export interface Remote {
   name: string
   /** Whether its files outlive the command. */
   lasting: boolean
-  /** Our folders, by where they appear there. */
+  /** Local folders, by the path that they are mounted at. */
   mounts?: ReadonlyMap<string, string>
 }
 
-/** Judges an access to an absolute path there. Mounted folders are ours; of the rest, only `/tmp` is disposable. */
+/** Judges an access to an absolute remote path. A mounted folder counts as local; of the rest, only `/tmp` is free. */
 export function judgeRemoteAccess(path: string, access: Access, remote: Remote, place: Place): Stop | undefined {
   const judge = (local: string): Stop | undefined => judgeAccess(local, access, '/', place)
   for (const [there, here] of remote.mounts ?? []) {

@@ -9,6 +9,11 @@ const UNTIDY = /(?:^|\/)\.\.?(?:\/|$)|\/\/|.\/$/
 const PARENT = /(?:^|\/)\.\.(?:\/|$)/
 const MAX_LINKS = 40
 
+/** Whose rules a path follows. */
+type System = { windows: boolean }
+export const POSIX: System = { windows: false }
+const HOST: System = { windows: process.platform === 'win32' }
+
 export const isWindowsPath = (path: string): boolean => DRIVE.test(path) || path.startsWith('\\\\')
 
 export const isRoot = (path: string): boolean => /^(?:\/|[a-z]:\/|\/\/[^/]+\/[^/]+\/?)$/i.test(path)
@@ -24,8 +29,8 @@ export const parentOf = (path: string): string =>
 export const expandTilde = (path: string, home: string): string =>
   path === '~' || path.startsWith('~/') || path.startsWith('~\\') ? home + path.slice(1) : path
 
-/** Where `path` points by its spelling alone. The result starts unknown if the path or its base does. */
-export function absolute(path: string, cwd: string, windows: boolean): string {
+/** Where `path` points as written, links not followed. If the start of the path or of `cwd` is unknown, so is the result's. */
+export function absolute(path: string, cwd: string, { windows }: System): string {
   if (startsUnknown(path)) return path
   if (isWindowsPath(path)) return absoluteOnWindows(path, 'C:/')
   const rooted = path.startsWith('/') || (windows && path.startsWith('\\'))
@@ -41,7 +46,7 @@ function absoluteOnWindows(path: string, cwd: string): string {
     .replaceAll('\\', '/')
     .replace(/^\/\/\?\/UNC\//i, '//')
     .replace(/^\/\/[?.]\/(?=[a-z]:)/i, '')
-    // Git Bash and WSL spell drives as folders.
+    // Git Bash and WSL write drives as folders.
     .replace(/^\/(?:mnt\/|cygdrive\/)?([a-z])(?:\/|$)/i, '$1:/')
     .replace(/^([a-z]):(?!\/)/i, '$1:/')
   // Windows ignores a name's trailing dots and spaces, and the name of its default stream.
@@ -49,34 +54,34 @@ function absoluteOnWindows(path: string, cwd: string): string {
   return (resolved.charAt(0).toUpperCase() + resolved.slice(1)).replaceAll('\\', '/')
 }
 
-/** Shares are left out: a look at one could wait on the network. */
+/** Network shares do not count, since reading one could block. */
 export const isOnThisHost = (path: string): boolean =>
-  process.platform === 'win32' ? DRIVE.test(path) : path.startsWith('/') && !path.startsWith('//')
+  HOST.windows ? DRIVE.test(path) : path.startsWith('/') && !path.startsWith('//')
 
 /** Follows the symbolic links in as much of an absolute path as exists. */
 export function followLinks(path: string, linksLeft = MAX_LINKS): string {
   if (!isOnThisHost(path)) return path
   let existing = path
   while (!existsSync(existing) && existing !== parentOf(existing)) existing = parentOf(existing)
-  const windows = process.platform === 'win32'
   try {
-    const real = absolute(realpathSync.native(existing), '/', windows)
+    const real = absolute(realpathSync.native(existing), '/', HOST)
     const [next, ...rest] = path.slice(existing.length).split('/').filter(Boolean)
     if (next === undefined) return real
     // A write through a dangling link creates its target.
     const dangling = linksLeft > 0 && lstatSync(child(real, next), { throwIfNoEntry: false })?.isSymbolicLink()
-    const resolved = absolute([dangling ? readlinkSync(child(real, next)) : next, ...rest].join('/'), real, windows)
+    const name = dangling ? readlinkSync(child(real, next)) : next
+    const resolved = absolute([name, ...rest].join('/'), real, HOST)
     return dangling ? followLinks(resolved, linksLeft - 1) : resolved
   } catch {
-    // What we may not look into, the command may not either.
-    return absolute(path, '/', windows)
+    // A folder that we cannot read is closed to the command too.
+    return absolute(path, '/', HOST)
   }
 }
 
 /** Where `path` really points. On POSIX `link/..` is the parent of the link's target, so links come first there. */
-export function physical(path: string, cwd: string, windows: boolean): string {
-  const spelled = absolute(path, cwd, windows)
-  if (windows || !PARENT.test(path) || !isOnThisHost(spelled)) return followLinks(spelled)
+export function physical(path: string, cwd: string, system: System): string {
+  const written = absolute(path, cwd, system)
+  if (system.windows || !PARENT.test(path) || !isOnThisHost(written)) return followLinks(written)
   const joined = path.startsWith('/') ? path : child(cwd, path)
   return followLinks(followLinks(joined))
 }

@@ -50,6 +50,7 @@ export function reaches(pattern: string, path: string): boolean {
   return path.split('/').every((name, index) => matchesName(globs[index] ?? '', name))
 }
 
+/** `*`, `.*`, `*.*`, `.[!.]*`, `..?*` and `!(keep)`. */
 const EVERY_NAME = /^(?:\.?\?*\*+(?:\.\*)?|\.\[[!^]\.\]\*|\.\.\?\*|!\(.*\))$/
 
 export const isEveryName = (name: string): boolean => EVERY_NAME.test(name)

@@ -5,15 +5,17 @@ import { keyOf, type Place } from './place.ts'
 import { child, isOnThisHost, physical } from './resolve.ts'
 import { covers, emptiedFolder, isBelow, isWithin, reaches } from './wildcards.ts'
 
-// Each test takes a resolved path as `keyOf` spells it. It may hold wildcards.
+// Each test takes a resolved path in the form that `keyOf` gives. It may hold wildcards.
 
-const anyOf = (before: string, alternatives: readonly string[], after: string): RegExp =>
-  new RegExp(`${before}(?:${alternatives.join('|')})${after}`, 'i')
+const anyOf = (before: string, alternatives: readonly RegExp[], after: string): RegExp =>
+  new RegExp(`${before}(?:${alternatives.map(({ source }) => source).join('|')})${after}`, 'i')
 
 const SYSTEM_FOLDERS = [
-  '/(?:private/)?(?:bin|boot|dev|etc|lib|lib32|lib64|opt|proc|root|run|sbin|srv|sys|usr|var)',
-  '/(?:System|Library|Applications)',
-  '(?:[a-z]:|/mnt/[a-z])/(?:Windows|Program Files|Program Files \\(x86\\)|ProgramData)',
+  // /etc, and /private/etc on macOS
+  /\/(?:private\/)?(?:bin|boot|dev|etc|lib|lib32|lib64|opt|proc|root|run|sbin|srv|sys|usr|var)/,
+  /\/(?:System|Library|Applications)/,
+  // C:/Windows, and /mnt/c/Windows in WSL
+  /(?:[a-z]:|\/mnt\/[a-z])\/(?:Windows|Program Files|Program Files \(x86\)|ProgramData)/,
 ]
 const SYSTEM_FOLDER = anyOf('^', SYSTEM_FOLDERS, '(?:/(?:bin|sbin|lib|lib64|local|share|System32))?$')
 const IN_SYSTEM_FOLDER = anyOf('^', SYSTEM_FOLDERS, '(?:/|$)')
@@ -24,16 +26,23 @@ export const isInSystemFolder = (key: string): boolean => IN_SYSTEM_FOLDER.test(
 export const isSomeonesHome = (key: string): boolean =>
   /^(?:[a-z]:|\/mnt\/[a-z])?\/(?:home|users)(?:\/[^/]+)?$/i.test(key)
 
-/** Writing to these loses nothing. */
-export const isSink = (word: string): boolean =>
-  /^(?:\/dev\/(?:null|zero|full|tty|console|std(?:in|out|err)|u?random|clipboard|(?:fd|pts)\/\d+)|\/proc\/\w+\/fd\/\d+)$/.test(
-    word,
-  )
+const SINK =
+  /^(?:\/dev\/(?:null|zero|full|tty|console|std(?:in|out|err)|u?random|clipboard|(?:fd|pts)\/\d+)|\/proc\/\w+\/fd\/\d+)$/
 
-export const isDisk = (word: string): boolean =>
-  /^\/dev\/(?:[shv]d[a-z*]|xvd|nvme|mmcblk|r?disk|md\d|dm-|loop\d|k?mem$|(?!null|std|shm|fd|pts|tcp|udp|mqueue)[\w-]+\/.)|^[\\/]{2}\.[\\/](?:PhysicalDrive|[a-z]:$)/i.test(
-    word,
-  )
+/** Writing to these loses nothing: `/dev/null`, `/dev/fd/2`, `/proc/self/fd/1`. */
+export const isSink = (word: string): boolean => SINK.test(word)
+
+const DISKS = [
+  // /dev/sda1, /dev/nvme0n1, /dev/rdisk2
+  /\/dev\/(?:[shv]d[a-z*]|xvd|nvme|mmcblk|r?disk|md\d|dm-|loop\d|k?mem$)/,
+  // /dev/mapper/root, /dev/vg0/data
+  /\/dev\/(?!null|std|shm|fd|pts|tcp|udp|mqueue)[\w-]+\/./,
+  // \\.\PhysicalDrive0, \\.\C:
+  /[\\/]{2}\.[\\/](?:PhysicalDrive|[a-z]:$)/,
+]
+const DISK = anyOf('^', DISKS, '')
+
+export const isDisk = (word: string): boolean => DISK.test(word)
 
 export const isInProject = (key: string, { keys }: Place): boolean =>
   keys.project !== undefined && isWithin(key, keys.project)
@@ -66,36 +75,41 @@ export const isSetting = (key: string, { keys }: Place): boolean =>
   !/\.log$|\/logs?\/|\/known_hosts$/i.test(key) &&
   (isInSystemFolder(key) || key.startsWith(`${keys.home}/.`) || /profile\.ps1$|\/(?:Startup|LaunchAgents)\//i.test(key))
 
-/** A folder's name stands alone too where copying or searching it would take the secrets along. */
-const CREDENTIAL_STORES = anyOf(
-  '/',
-  [
-    '\\.ssh(?:/(?!.*\\.pub$|known_hosts|authorized_keys|allowed_signers|config).*)?',
-    '\\.aws(?:/(?:credentials|sso|cli).*)?',
-    '\\.kube(?:/config)?',
-    '\\.docker/config\\.json',
-    '\\.(?:azure|gnupg|password-store)(?:/(?!.*\\.conf$).*)?',
-    'gcloud(?:/[^/]*(?:credentials|tokens).*)?(?<=(?:\\.config|Roaming)/gcloud.*)',
-    '(?:\\.config/gh|GitHub CLI)(?:/hosts\\.yml)?',
-    '[._]netrc|\\.(?:git-credentials|npmrc|pypirc|pgpass|my\\.cnf|vault-token|s3cfg|boto|databrickscfg)',
-    '\\.(?:config/hub|mylogin\\.cnf|yarnrc\\.yml)|postgresql/pgpass\\.conf|NuGet/NuGet\\.Config',
-    '\\.?credentials(?:\\.(?:tfrc\\.)?(?:json|toml|ya?ml|csv|db))?|\\.secrets(?:/.*)?|\\.gradle/gradle\\.properties',
-    '\\.(?:m2/settings(?:-security)?\\.xml|config/rclone/rclone\\.conf|codex/auth\\.json|composer/auth\\.json)',
-    '\\.(?:(?:cache/)?huggingface/token|config/sops/age/.*|oci/.*\\.pem|local/share/keyrings.*)',
-    'Library/Keychains.*|Microsoft/(?:Credentials|Protect|Vault)(?:/.*)?|System32/config/(?:SAM|SECURITY|SYSTEM)',
-    'Login Data|Default/(?:Network/)?Cookies|logins\\.json|key[34]\\.db|cookies\\.sqlite|wallet\\.dat|[^/]*\\.kdbx',
-    'etc/(?:g?shadow-?|master\\.passwd|ssh/ssh_host_\\w+_key|ssl/private(?:/.*)?|kubernetes/admin\\.conf)',
-    '(?<!^/(?:etc|usr|opt)/.*)(?![^/]*(?:cert|chain|pub|bundle|ca[._-]))[^/]+\\.(?:pem|ppk)',
-    'proc/[^/]+/environ|run/secrets/.*',
-  ],
-  '$',
-)
+const CREDENTIAL_FILES = `
+  .netrc _netrc .git-credentials .npmrc .yarnrc.yml .pypirc .pgpass postgresql/pgpass.conf .my.cnf .mylogin.cnf .s3cfg
+  .boto .vault-token .databrickscfg .docker/config.json .kube .kube/config .config/hub .config/rclone/rclone.conf
+  NuGet/NuGet.Config .gradle/gradle.properties .m2/settings.xml .m2/settings-security.xml .composer/auth.json
+  .codex/auth.json .huggingface/token .cache/huggingface/token logins.json key3.db key4.db cookies.sqlite wallet.dat
+  Default/Cookies Default/Network/Cookies etc/master.passwd etc/kubernetes/admin.conf
+`
 
-/** The kinds of file in which a project keeps its own secrets. */
-export const holdsSecrets = (path: string): boolean =>
-  /(?:^|[\\/])(?:\.env(?:\.(?!example|sample|template|dist|defaults)[\w.-]+)?|id_(?:rsa|dsa|ecdsa|ed25519)|[^\\/]+\.(?:key|p12|pfx))$/i.test(
-    path,
-  )
+/** How the path of a credential ends. A folder counts too where copying or searching it would expose the secrets. */
+const CREDENTIAL_ENDINGS = [
+  new RegExp(CREDENTIAL_FILES.trim().replaceAll('.', '\\.').replace(/\s+/g, '|')),
+  // .ssh/deploy, but not .ssh/deploy.pub or .ssh/config
+  /\.ssh(?:\/(?!.*\.pub$|known_hosts|authorized_keys|allowed_signers|config).*)?/,
+  // .aws/sso/cache/a.json, .gnupg/secring.gpg, but not .aws/config or .gnupg/gpg.conf
+  /\.aws(?:\/(?:credentials|sso|cli).*)?|\.(?:azure|gnupg|password-store)(?:\/(?!.*\.conf$).*)?/,
+  // .config/gcloud/access_tokens.db, .config/gh/hosts.yml
+  /gcloud(?:\/[^/]*(?:credentials|tokens).*)?(?<=(?:\.config|Roaming)\/gcloud.*)|(?:\.config\/gh|GitHub CLI)(?:\/hosts\.yml)?/,
+  // .cargo/credentials.toml, .secrets/prod
+  /\.?credentials(?:\.(?:tfrc\.)?(?:json|toml|ya?ml|csv|db))?|\.secrets(?:\/.*)?/,
+  // .config/sops/age/keys.txt, .oci/api.pem, .local/share/keyrings/login.keyring, Login Data, vault.kdbx
+  /\.(?:config\/sops\/age\/.*|oci\/.*\.pem|local\/share\/keyrings.*)|Login Data|[^/]*\.kdbx/,
+  // Library/Keychains/login.keychain-db, Microsoft/Vault, System32/config/SAM
+  /Library\/Keychains.*|Microsoft\/(?:Credentials|Protect|Vault)(?:\/.*)?|System32\/config\/(?:SAM|SECURITY|SYSTEM)/,
+  // etc/shadow, etc/ssh/ssh_host_rsa_key, etc/ssl/private/site, proc/1/environ, run/secrets/db
+  /etc\/(?:g?shadow-?|ssh\/ssh_host_\w+_key|ssl\/private(?:\/.*)?)|proc\/[^/]+\/environ|run\/secrets\/.*/,
+  // server.pem, but not fullchain.pem, or any below /etc, /usr or /opt
+  /(?<!^\/(?:etc|usr|opt)\/.*)(?![^/]*(?:cert|chain|pub|bundle|ca[._-]))[^/]+\.(?:pem|ppk)/,
+]
+const CREDENTIAL_STORES = anyOf('/', CREDENTIAL_ENDINGS, '$')
+
+const SECRET_FILE =
+  /(?:^|[\\/])(?:\.env(?:\.(?!example|sample|template|dist|defaults)[\w.-]+)?|id_(?:rsa|dsa|ecdsa|ed25519)|[^\\/]+\.(?:key|p12|pfx))$/i
+
+/** The files in which a project keeps its own secrets: `.env.local` but not `.env.example`, `id_rsa`, `tls.key`. */
+export const holdsSecrets = (path: string): boolean => SECRET_FILE.test(path)
 
 /** The project's own secrets may be read, since results are redacted. Those of the user and of other projects may not. */
 export function isCredential(key: string, place: Place): boolean {
@@ -106,10 +120,10 @@ export function isCredential(key: string, place: Place): boolean {
   return stored && !isInTemp(key, place)
 }
 
-const MAX_DEPTH = 12
+const MAX_WORKTREE_DEPTH = 12
 
-/** Whether a path is part of a worktree's files, short of all of them. */
-export const isInside = (path: string, worktree: string, place: Place): boolean =>
+/** Whether a path names some of a worktree's files, but not all of them. */
+export const isInWorktree = (path: string, worktree: string, place: Place): boolean =>
   isBelow(emptiedFolder(path), worktree) && !covers(keyOf(worktree, place), place.keys.home)
 
 /** A linked worktree's `.git` is a file that points into its repository. */
@@ -118,7 +132,7 @@ function isLinkedWorktree(folder: string, place: Place): boolean {
   try {
     if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false
     const target = readFileSync(file, 'utf8').replace('gitdir:', '').trim()
-    return isBelow(keyOf(physical(target, folder, place.windows), place), `${place.keys.project}/.git/worktrees`)
+    return isBelow(keyOf(physical(target, folder, place), place), `${place.keys.project}/.git/worktrees`)
   } catch {
     return false
   }
@@ -127,7 +141,7 @@ function isLinkedWorktree(folder: string, place: Place): boolean {
 /** Whether a resolved path is inside another worktree of the workspace's repository. */
 export function isInLinkedWorktree(path: string, place: Place): boolean {
   if (!isOnThisHost(path)) return false
-  const names = path.split('/', MAX_DEPTH)
+  const names = path.split('/', MAX_WORKTREE_DEPTH)
   const folders = names.map((_, depth) => names.slice(0, depth).join('/')).filter(Boolean)
-  return folders.some((folder) => isInside(path, folder, place) && isLinkedWorktree(folder, place))
+  return folders.some((folder) => isInWorktree(path, folder, place) && isLinkedWorktree(folder, place))
 }

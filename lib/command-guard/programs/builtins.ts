@@ -17,54 +17,52 @@ export function returnToFolder({ scope }: Call): Values {
 
 export const linesOf = (values: Values): string[] => values.flatMap((value) => value.split('\n')).filter(Boolean)
 
-const read =
-  (valued: string): Program =>
+/** For the builtins that print nothing. */
+const silent =
+  (act: (call: Call) => void): Program =>
   (call) => {
-    const variables = call.options(valued).operands
-    const lines = variables.length <= 1 && call.stdin?.length ? linesOf(call.stdin) : undefined
-    for (const name of variables.length > 0 ? variables : ['REPLY'])
-      call.scope.set(name, lines ?? [unknown(`$${name}`)])
+    act(call)
     return []
   }
+
+function read(call: Call, valued: string): void {
+  const variables = call.options(valued).operands
+  const lines = variables.length <= 1 && call.stdin?.length ? linesOf(call.stdin) : undefined
+  for (const name of variables.length > 0 ? variables : ['REPLY']) call.scope.set(name, lines ?? [unknown(`$${name}`)])
+}
 
 export const BUILTINS: Programs = {
   'cd pushd chdir': (call) => changeFolder(call, call.options().operands[0]),
   popd: returnToFolder,
-  read: read('-d -n -N -p -t -u -i'),
-  'mapfile readarray': read('-d -n -O -s -u -C -c'),
-  'export declare typeset': (call) => {
+  read: silent((call) => read(call, '-d -n -N -p -t -u -i')),
+  'mapfile readarray': silent((call) => read(call, '-d -n -O -s -u -C -c')),
+  'export declare typeset': silent((call) => {
     for (const word of call.args) call.state.unexported.delete(word.replace(/=.*/s, ''))
     call.sendsToUrls(call.args)
-    return []
-  },
-  unset: (call) => {
+  }),
+  unset: silent((call) => {
     for (const name of call.options().operands) call.scope.set(name, [unknown(`$${name}`)])
-    return []
-  },
-  let: (call) => {
+  }),
+  let: silent((call) => {
     for (const sum of call.args) call.scope.set(/^\w*/.exec(sum)?.[0] ?? '', [someName('number')])
-    return []
-  },
-  set: ({ args, scope, state }) => {
+  }),
+  set: silent(({ args, scope, state }) => {
     state.exportsAll ||= args.some((word) => /^-[b-z]*a|^allexport$/.test(word))
     if (args[0] === '--') scope.positional = args.slice(1)
-    return []
-  },
-  shift: ({ args, scope }) => {
+  }),
+  shift: silent(({ args, scope }) => {
     scope.positional = scope.positional?.slice(Number(args[0] ?? 1))
-    return []
-  },
+  }),
   eval: (call) => call.interpret('bash', call.args.join(' '), call.scope),
   'source .': (call) => {
     const [file = '', ...args] = call.args
     return /(?:^|\/)(?:activate|\.env[\w.]*)$/.test(file) ? [] : runScript(call, 'bash', file, args, call.scope)
   },
-  trap: (call) => {
+  trap: silent((call) => {
     const [action, ...signals] = call.options().operands
     if (action && signals.length > 0) call.state.traps.push(() => call.interpret('bash', action))
-    return []
-  },
-  alias: ({ args, state }) => {
+  }),
+  alias: silent(({ args, state }) => {
     for (const [, name = '', text] of args.map((word) => /^([^=]+)=(.*)/s.exec(word) ?? [])) {
       if (text === undefined) continue
       state.routines.set(name, (given, caller) => {
@@ -74,7 +72,6 @@ export const BUILTINS: Programs = {
         return state.interpret('bash', `${text} "$@"; ${name} "$@"`, scope)
       })
     }
-    return []
-  },
+  }),
   'true false : test [ exit return break continue local readonly wait sleep shopt umask': () => [],
 }

@@ -40,29 +40,25 @@ const dockerTeardown = stopsOn({
 })
 
 const docker: Program = (call) => {
-  let words = call.options(DOCKER_OPTIONS, true).operands
+  let words = call.leadingOptions(DOCKER_OPTIONS).operands
   if (words[0] === 'compose' || words[0] === 'container')
-    words = call.options(DOCKER_OPTIONS, true, words.slice(1)).operands
+    words = call.leadingOptions(DOCKER_OPTIONS, words.slice(1)).operands
   const [subcommand, ...args] = words
   if (subcommand === 'exec' || subcommand === 'run') {
-    const options = call.options(DOCKER_OPTIONS, true, args)
+    const options = call.leadingOptions(DOCKER_OPTIONS, args)
     const [name = '', ...command] = options.operands
     const mounts = mountsOf(call, options.values('-v', '--volume'), options.values('--mount'))
     const hasVolume = options.values('-v', '--volume').some((volume) => /^\w[\w.-]+:\//.test(volume))
     const remote = { name, lasting: subcommand === 'exec' || hasVolume, mounts }
-    const output = runInside(
-      call,
-      [...options.values('--entrypoint'), ...command],
-      remote,
-      options.value('-w', '--workdir'),
-    )
+    const entrypoint = options.values('--entrypoint')
+    const output = runInside(call, [...entrypoint, ...command], remote, options.value('-w', '--workdir'))
     return options.has('-d', '--detach') ? [someName('container')] : output
   }
   if (subcommand === 'create' || subcommand === 'build') return [someName('id')]
-  if (subcommand === 'login') call.sendsTo(call.options(DOCKER_OPTIONS, false, args).operands[0] ?? '')
+  if (subcommand === 'login') call.sendsTo(call.options(DOCKER_OPTIONS, args).operands[0] ?? '')
   if (subcommand === 'ps' || subcommand === 'images')
     return args.some((word) => /^(?:-[aq]*f|--filter)/.test(word)) ? [someName('match')] : undefined
-  // Named ones are the agent's own, as a rule. A list from `docker ps` holds everybody's.
+  // A container given by name is usually the agent's own, but a list from `docker ps` holds other people's too.
   if (/^(?:rm|rmi|kill)$/.test(subcommand ?? '') && args.some(isUnknown)) return call.stop('containers', summary(call))
   return dockerTeardown(call)
 }

@@ -4,13 +4,11 @@ import { isInTemp } from '../paths/zones.ts'
 import { isUnknown } from '../words.ts'
 import { always, stopsOn, summary } from './subcommands.ts'
 
+/** `.drop()`, `.dropDatabase()`, and `.deleteMany({})` or `.updateMany({}, …)` with no filter. */
 const MONGO_LOSS =
   /\.(?:drop(?:Database|AllUsers)?\(|(?:deleteMany|remove)\(\s*(?:\{\s*\}\s*)?\)|updateMany\(\s*\{\s*\})/
-const destructiveMongo = (code: string): string | undefined =>
-  code
-    .split(/[;\n]/)
-    .find((line) => MONGO_LOSS.test(line))
-    ?.trim()
+const losesMongoData = (line: string): boolean => MONGO_LOSS.test(line)
+const destructiveMongo = (code: string): string | undefined => code.split(/[;\n]/).find(losesMongoData)?.trim()
 const destructiveRedis = (text: string): string | undefined =>
   /^[ \t]*(flush(?:all|db)|shutdown nosave)\b/im.exec(text)?.[1]
 
@@ -51,10 +49,8 @@ export const DATABASES: Programs = {
   'sqlite3 sqlite duckdb': sqlite,
   'mongo mongosh': client(destructiveMongo),
   'redis-cli valkey-cli': (call) => {
-    redisClient(call, [
-      call.options(REDIS_OPTIONS).operands.join(' '),
-      ...call.args.filter((word) => word.includes('://')),
-    ])
+    const urls = call.args.filter((word) => word.includes('://'))
+    redisClient(call, [call.options(REDIS_OPTIONS).operands.join(' '), ...urls])
     const deletesMany = call.args.some((word) => /^(?:del|unlink)$/i.test(word)) && call.args.some(isUnknown)
     if (deletesMany) call.stop('database', summary(call))
   },

@@ -8,11 +8,11 @@ import { summary } from './subcommands.ts'
 const SUPREME_OPTIONS = '--home --profile --dsh --output --format --set --unset --with --html'
 const PLUGIN_QUERIES = 'list ls why outdated view info'
 
-/** `supreme` commands that only look. Any other, a future one included, counts as a change. */
-const LOOKING = 'verify check report eval completion help'
+/** `supreme` commands that change nothing. Any other, a future one included, counts as a change. */
+const READ_ONLY_COMMANDS = 'verify check report eval completion help'
 
 function changesDsh(call: Call, args: Values): boolean {
-  const options = call.options('--profile --patch --from-default-profile', false, args)
+  const options = call.options('--profile --patch --from-default-profile', args)
   // It replaces the profile, bundle and all, even for a dump.
   if (options.has('--from-default-profile')) return true
   if (options.has('--help', '-h', '--version', '--dump-config')) return false
@@ -26,13 +26,12 @@ function changesSupreme(call: Call): boolean {
   const [command, ...operands] = options.operands
   if (command === 'dsh') return changesDsh(call, call.args.slice(call.args.indexOf('dsh') + 1))
   call.touch('write', options.values('--output', '--html'))
-  if (command === undefined || isIn(LOOKING, command) || options.has('--help', '-h')) return false
+  if (command === undefined || isIn(READ_ONLY_COMMANDS, command) || options.has('--help', '-h')) return false
   if (command === 'doctor') return options.has('--fix')
   if (command === 'allow') return operands[0] !== 'list'
   if (command !== 'compose' || operands.some(isUnknown)) return true
-  return (
-    !options.has('--dry-run', '--check', '--list') && (operands.length > 0 || options.has('--set', '--unset', '--with'))
-  )
+  if (options.has('--dry-run', '--check', '--list')) return false
+  return operands.length > 0 || options.has('--set', '--unset', '--with')
 }
 
 const guarded =
@@ -43,7 +42,7 @@ const guarded =
 
 const PACKAGE_CHANGES = 'add install i remove rm uninstall un update up link unlink'
 
-/** The program that a script of ours or of dsh is, when Node is given its path. */
+/** Which of `supreme` and `dsh` a script's path starts, if either. */
 export function harnessProgram(script: string): string | undefined {
   const path = script.replaceAll('\\', '/').toLowerCase()
   if (/(?:^|\/)(?:supreme(?:\.cjs)?|dist\/cli\/main\.cjs)$/.test(path)) return 'supreme'

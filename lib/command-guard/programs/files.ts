@@ -6,7 +6,7 @@ import { isInProject, isInSystemFolder, isSetting } from '../paths/zones.ts'
 import type { Values } from '../scope.ts'
 import { isUnknown, someName, startsUnknown } from '../words.ts'
 
-/** Where sources land. Without a look at the disk a destination may be a file or a folder, so both are judged. */
+/** Judges the destination of a copy. We do not check whether it is a file or a folder, so both are judged. */
 export function copies(call: Call, sources: Values, destination: string, access: 'write' | 'create' = 'write'): void {
   const inside = sources.map((source) => child(destination, lastName(source).replace(/^\.\.?$/, '*')))
   const isFolder = sources.length > 1 || /(?:^|[\\/])\.{0,2}$/.test(destination)
@@ -40,10 +40,10 @@ const links: typeof copies = (call, sources, destination, access) => {
   const link = call.resolve(destination)
   const [target] = sources
   if (target && link !== call.cwd && !destination.endsWith('/'))
-    call.state.links.set(link, absolute(target, parentOf(link), call.place.windows))
+    call.state.links.set(link, absolute(target, parentOf(link), call.place))
 }
 
-/** For tools that leave nothing of what they are aimed at, so that the aim must be known. */
+/** For tools that overwrite a whole file or device, so an unknown target is stopped too. */
 export function wipes(call: Call, targets: Values): void {
   for (const target of targets.filter(startsUnknown)) call.stop('unresolved-target', target)
   call.touch('write', targets)
@@ -75,19 +75,15 @@ const tar: Program = (call) => {
   const [first = '', ...rest] = call.args
   // In the old style, `tar czf out in`, the first word holds the options.
   const dashed = isOption(first) ? call.args : [`-${first.replace(/(f)(.+)/, '$2$1')}`, ...rest]
-  const options = call.options(TAR_OPTIONS, false, dashed)
+  const options = call.options(TAR_OPTIONS, dashed)
   const folder = options.value('-C', '--directory')
   if (options.has('-x', '--extract', '--get')) {
     if (!options.has('-O', '--to-stdout')) call.touch('write', [child(folder ?? '.', '*')])
   } else if (options.has('-c', '--create', '-r', '-u')) {
-    const members = options.operands.map((member) =>
-      folder && !member.startsWith('/') ? child(folder, member) : member,
-    )
+    const members = options.operands.map((path) => (folder && !path.startsWith('/') ? child(folder, path) : path))
     call.touch(options.has('--remove-files') ? 'delete' : 'read', members)
-    call.touch(
-      'write',
-      options.values('-f', '--file').filter((file) => file !== '-'),
-    )
+    const archives = options.values('-f', '--file').filter((file) => file !== '-')
+    call.touch('write', archives)
   }
 }
 

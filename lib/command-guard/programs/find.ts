@@ -15,19 +15,15 @@ function runForEach(call: Call, words: Values, placeholder: string, items: Value
   const filled = (item: string): Values =>
     call.state.spend(words.map((word) => word.replaceAll(placeholder, () => item)))
   const outputs = items.map((item) => call.run(filled(item), call.scope.fork(), []))
-  // It searches as well, so it is more than a wrapper.
+  // `find` and `fd` also search, so they are more than wrappers.
   call.wrapper = call.program === 'xargs'
   return outputs.includes(undefined) ? undefined : outputs.flatMap((output) => output ?? [])
 }
 
 /** What is found is modelled as a pattern directly below each starting folder. */
 const find: Program = (call) => {
-  const args = call.args.slice(
-    Math.max(
-      0,
-      call.args.findIndex((word) => !/^-[HLPEXdsx]$/.test(word)),
-    ),
-  )
+  const first = call.args.findIndex((word) => !/^-[HLPEXdsx]$/.test(word))
+  const args = call.args.slice(Math.max(0, first))
   const start = args.findIndex((word) => /^[-(!]/.test(word))
   const expression = start < 0 ? [] : args.slice(start)
   const roots = start === 0 || args.length === 0 ? ['.'] : args.slice(0, args.length - expression.length)
@@ -70,7 +66,7 @@ const FD_OPTIONS = '-e --extension -t --type -E --exclude -d --max-depth -S --si
 
 const fd: Program = (call) => {
   const split = call.args.findIndex((word) => /^(?:-[xX]|--exec(?:-batch)?)$/.test(word))
-  const options = call.options(FD_OPTIONS, false, split < 0 ? call.args : call.args.slice(0, split))
+  const options = call.options(FD_OPTIONS, split < 0 ? call.args : call.args.slice(0, split))
   const [pattern = '.', ...roots] = options.operands
   const name = /^\.?\*?$/.test(pattern) && !options.has('-e', '--extension') ? '*' : someName('match')
   const found = (roots.length > 0 ? roots : ['.']).map((root) => child(root, name))
@@ -84,7 +80,7 @@ const XARGS_OPTIONS = `-I -J -n -P -L -d -E -s -a -j --max-args --max-procs --ma
 const itemsOf = (input: Values | undefined): Values => (input?.length ? linesOf(input) : [unknown('(input)')])
 
 const xargs: Program = (call) => {
-  const options = call.options(XARGS_OPTIONS, true)
+  const options = call.leadingOptions(XARGS_OPTIONS)
   const placeholder = options.value('-I', '-J', '--replace') ?? (options.has('-i', '--replace') ? '{}' : undefined)
   const items = itemsOf(options.has('-a', '--arg-file') ? undefined : call.stdin)
   if (options.operands.length === 0) return items
@@ -94,14 +90,12 @@ const xargs: Program = (call) => {
 }
 
 const parallel: Program = (call) => {
-  const { operands } = call.options(XARGS_OPTIONS, true)
+  const { operands } = call.leadingOptions(XARGS_OPTIONS)
   const split = operands.indexOf(':::')
   const command = (split < 0 ? operands : operands.slice(0, split)).join(' ')
   for (const item of split < 0 ? itemsOf(call.stdin) : operands.slice(split + 1)) {
-    call.interpret(
-      'bash',
-      /\{[./#]*\}/.test(command) ? command.replace(/\{[./#]*\}/g, () => item) : `${command} ${item}`,
-    )
+    const hasPlaceholder = /\{[./#]*\}/.test(command)
+    call.interpret('bash', hasPlaceholder ? command.replace(/\{[./#]*\}/g, () => item) : `${command} ${item}`)
   }
 }
 

@@ -1,5 +1,4 @@
 import type { Call, Program, Programs } from '../call.ts'
-import { UNKNOWN_HOST, withoutLogin } from '../hosts.ts'
 import type { Options } from '../options.ts'
 import { keyOf } from '../paths/place.ts'
 import { absolute } from '../paths/resolve.ts'
@@ -8,7 +7,7 @@ import { isInTemp } from '../paths/zones.ts'
 import type { GuardRule } from '../rules.ts'
 import type { Output, Values } from '../scope.ts'
 import { isIn } from '../tables.ts'
-import { isUnknown, someName } from '../words.ts'
+import { isUnknown, someName, UNKNOWN_HOST, withoutLogin } from '../words.ts'
 import { always, isDryRun } from './subcommands.ts'
 
 /** The rule that a subcommand breaks, and what in the repository it hits. */
@@ -20,11 +19,12 @@ const UNREACHABLE: Loss = ['git-history', 'unreachable commits', '不可达的�
 const ALL_COMMITS: Loss = ['git-history', 'all commits', '全部提交']
 
 const forced = (options: Options): boolean => options.has('-f', '--force')
-const rehearsed = (options: Options): boolean => options.has('-n')
+const dryRun = (options: Options): boolean => options.has('-n')
 
 const BRANCH_PREFIX = /^(?:feat|feature|fix|bugfix|hotfix|chore|release|origin|upstream|dependabot|renovate)\//
 const looksLikePath = (word: string): boolean =>
   !BRANCH_PREFIX.test(word) && /^\.\.?(?:\/|$)|^:\/|\*|\/$|\.[a-z]{2,5}$|\.[ch]$/i.test(word)
+const isWholeTree = (path: string): boolean => /^[.*/:]+$/.test(path)
 /** A package manager writes these, so nobody's work is in them. */
 const LOCK_FILE = /(?:^|[\\/])(?:[\w.]+\.lock|package-lock\.json|pnpm-lock\.yaml|go\.sum)$/
 const onlyLockFiles = (paths: readonly string[]): boolean =>
@@ -33,7 +33,7 @@ const isSharedBranch = (ref: string): boolean => /(?:^|[:/])(?:main|master|trunk
 
 const LOSSES: Record<string, Subcommand> = {
   reset: (options) => options.has('--hard', '--merge') && CHANGES,
-  clean: (options) => !rehearsed(options) && !options.has('-i') && ['git-discard', 'untracked files', '未跟踪的文件'],
+  clean: (options) => !dryRun(options) && !options.has('-i') && ['git-discard', 'untracked files', '未跟踪的文件'],
   checkout: (options) => {
     const { operands, beforeDashes = operands.length } = options
     if (forced(options)) return CHANGES
@@ -47,11 +47,7 @@ const LOSSES: Record<string, Subcommand> = {
     return !onlyUnstages && !picks && !onlyLockFiles(options.operands) && CHANGES
   },
   switch: (options) => (forced(options) || options.has('--discard-changes')) && CHANGES,
-  rm: (options) =>
-    forced(options) &&
-    !options.has('--cached', '-n') &&
-    options.operands.some((path) => /^[.*/:]+$/.test(path)) &&
-    CHANGES,
+  rm: (options) => forced(options) && !options.has('--cached', '-n') && options.operands.some(isWholeTree) && CHANGES,
   'checkout-index': (options) => forced(options) && !options.has('--prefix') && CHANGES,
   'read-tree': (options) => options.has('--reset') && options.has('-u') && CHANGES,
   stash: ({ operands: [action] }) =>
@@ -66,9 +62,9 @@ const LOSSES: Record<string, Subcommand> = {
   tag: (options) =>
     options.has('-d', '--delete') && options.operands.some(isUnknown) && ['git-history', 'tags', '标签'],
   'update-ref': (options) => options.has('-d') && ['git-history', options.operands.join(' ')],
-  reflog: (options) => /^(?:expire|delete|drop)$/.test(options.operands[0] ?? '') && !rehearsed(options) && UNREACHABLE,
+  reflog: (options) => /^(?:expire|delete|drop)$/.test(options.operands[0] ?? '') && !dryRun(options) && UNREACHABLE,
   gc: (options) => /^(?:now|all)$/.test(options.value('--prune') ?? '') && UNREACHABLE,
-  prune: (options) => !rehearsed(options) && UNREACHABLE,
+  prune: (options) => !dryRun(options) && UNREACHABLE,
   'filter-branch': () => ALL_COMMITS,
   'filter-repo': (options) => !options.has('--analyze') && ALL_COMMITS,
   push: (options) => {
@@ -78,7 +74,7 @@ const LOSSES: Record<string, Subcommand> = {
       options.has('--mirror', '--delete', '-d', '--prune') ||
       refs.some((ref) => /^[+:]./.test(ref) || (options.has('--force-with-lease') && isSharedBranch(ref)))
     const pushed = [withoutLogin(remote), ...refs.map((ref) => ref.replace(/^[+:]/, ''))]
-    return rewrites && !rehearsed(options) && ['git-force-push', ['push', ...pushed].join(' ').trim()]
+    return rewrites && !dryRun(options) && ['git-force-push', ['push', ...pushed].join(' ').trim()]
   },
   credential: ({ operands: [action] }) => action === 'fill' && ['read-credentials', 'credential helper', '凭据助手'],
 }
@@ -110,26 +106,26 @@ function sends(call: Call, [remote = '']: Values): void {
 
 const git: Program = (call) => {
   const { place } = call
-  const global = call.options('-C -c --git-dir --work-tree --namespace', true)
+  const global = call.leadingOptions('-C -c --git-dir --work-tree --namespace')
   const [subcommand = '', ...args] = global.operands
-  const options = call.options(subcommand === 'rebase' ? '-x --exec' : VALUED, false, args)
+  const options = call.options(subcommand === 'rebase' ? '-x --exec' : VALUED, args)
   let folder = call.cwd
   for (const next of global.values('-C', '--work-tree')) {
     call.state.count(folder)
-    folder = absolute(next, folder, place.windows)
+    folder = absolute(next, folder, place)
   }
   const key = keyOf(folder, place)
   const root = isWithin(key, place.keys.workspace) ? place.workspace : folder
 
   if (isIn(SENDERS, subcommand)) sends(call, options.operands)
   if (subcommand === 'submodule' && args.includes('foreach')) {
-    const command = call.options(undefined, true, args.slice(args.indexOf('foreach') + 1)).operands
+    const command = call.leadingOptions('', args.slice(args.indexOf('foreach') + 1)).operands
     return call.interpret('bash', command.join(' '), call.scope.fork(folder))
   }
   for (const command of subcommand === 'rebase' ? options.values('-x', '--exec') : []) call.interpret('bash', command)
   const [action, added] = options.operands
   if (subcommand === 'worktree' && action === 'add' && added && root === place.workspace)
-    call.state.worktrees.add(absolute(added, folder, place.windows))
+    call.state.worktrees.add(absolute(added, folder, place))
   if (subcommand === 'diff') call.touch('read', options.operands.filter(leavesFolder))
   call.touch('write', options.values('--output'))
   const loss = lossOf(subcommand, options)

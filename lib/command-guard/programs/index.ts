@@ -23,7 +23,7 @@ import { FILE_CMDLETS } from './windows/file-cmdlets.ts'
 import { CMD_BUILTINS, WINDOWS } from './windows/programs.ts'
 import { WRAPPERS } from './wrappers.ts'
 
-/** A program may be in several families, as `npm` is; each has its say. */
+/** A program may be in several families, as `npm` is; each of its entries is run. */
 const findProgram = lookupIn(
   BUILTINS,
   PRINTERS,
@@ -51,12 +51,9 @@ const FIND_OWN_COMMAND: Record<Shell, typeof findProgram> = {
 
 export const isCmdlet = (word: string): boolean => FIND_OWN_COMMAND.pwsh(word.toLowerCase()) !== undefined
 
-/** `python3.12` and `mkfs.ext4` belong with `python` and `mkfs`. dsh's executable ends in its platform. */
-const familyName = (program: string): string =>
-  program.replace(
-    /(?<=^(?:python|pypy|php|ruby|perl))[\d.]+$|(?<=^mkfs|^newfs)[._].*|(?<=^deepseek-harness-sdk-runtime)-[a-z]+-\w+$/,
-    '',
-  )
+/** The ends of `python3.12`, `mkfs.ext4` and `deepseek-harness-sdk-runtime-linux-x64`, which the tables leave off. */
+const NAME_SUFFIX =
+  /(?<=^(?:python|pypy|php|ruby|perl))[\d.]+$|(?<=^mkfs|^newfs)[._].*|(?<=^deepseek-harness-sdk-runtime)-[a-z]+-\w+$/
 
 /** Judges a call, and returns what it prints. A function or alias hides the program of the same name. */
 export function judgeCall(call: Call): Output {
@@ -73,7 +70,7 @@ export function judgeCall(call: Call): Output {
 
 function judgeProgram(call: Call): Output {
   const own = call.word.toLowerCase() === call.program ? FIND_OWN_COMMAND[call.shell](call.program) : undefined
-  const programs = own ?? findProgram(call.program) ?? findProgram(familyName(call.program))
+  const programs = own ?? findProgram(call.program) ?? findProgram(call.program.replace(NAME_SUFFIX, ''))
   if (!programs) return judgeUnlisted(call)
   // `./install.sh` and `./test` are the project's scripts, whatever they are named after.
   if (call.word.startsWith('./') && call.contentOf(call.word)) return runFile(call)
@@ -83,7 +80,7 @@ function judgeProgram(call: Call): Output {
 }
 
 /** Programs that change nothing and show no file's content. */
-const LOOKERS = `
+const READ_ONLY = `
   apropos bc cal chcp cksum clear cloc cls cmp df dir dmesg du eza file free getfacl getopts groups hash history htop
   ifconfig info ip ipconfig jobs journalctl locale locate lsattr lsblk lscpu lsof man md5 md5sum namei netstat pgrep
   pidof ps pstree sha1sum sha256sum sha512sum shasum ss ssh-add ssh-agent stat sync systeminfo tasklist title top tput
@@ -103,39 +100,32 @@ function runFile(call: Call): Output {
   const { word, args } = call
   const shebang = /^#!.*\b(python|node)/.exec(call.contentOf(word)?.[0] ?? '')?.[1]
   if (shebang) return void runCode(call, call.script(word), shebang === 'node' ? 'javascript' : 'python')
-  return runScript(call, /\.ps1$/i.test(word) ? 'pwsh' : /\.(?:bat|cmd)$/i.test(word) ? 'cmd' : 'bash', word, args)
+  if (/\.ps1$/i.test(word)) return runScript(call, 'pwsh', word, args)
+  return runScript(call, /\.(?:bat|cmd)$/i.test(word) ? 'cmd' : 'bash', word, args)
 }
 
-/** We cannot say what the program does with a path, so it counts only where the path is one of the few that matter. */
-function suspect(call: Call, access: Access, words: Values): void {
+/** We do not know what the program does with its paths, so an access is recorded only if it would be stopped. */
+function mayTouch(call: Call, access: Access, words: Values): void {
   const paths = words.filter((word) => /^[^\n]*[\\/]/.test(word))
-  call.touch(
-    access,
-    paths.filter((path) => !isUnknown(path) && call.judge(access, path)),
-  )
+  const stopped = paths.filter((path) => !isUnknown(path) && call.judge(access, path))
+  call.touch(access, stopped)
 }
 
 /** Judges a program that has no table entry. */
 function judgeUnlisted(call: Call): Output {
   const { word, args, program } = call
   if (word.includes(DOWNLOADED)) return void call.stop('remote-script', call.shell)
-  if (isIn(LOOKERS, program) || (call.shell === 'pwsh' && otherCmdlet(call))) return undefined
+  if (isIn(READ_ONLY, program) || (call.shell === 'pwsh' && otherCmdlet(call))) return undefined
   call.sendsToUrls(args)
-  suspect(call, 'mention', args)
-  suspect(
-    call,
-    'write',
-    args.filter((_, at) => /^(?:-o|--out(?:put|file)?)$/.test(args[at - 1] ?? '')),
-  )
+  mayTouch(call, 'mention', args)
+  const outputs = args.filter((_, at) => /^(?:-o|--out(?:put|file)?)$/.test(args[at - 1] ?? ''))
+  mayTouch(call, 'write', outputs)
   if (isIn(BUILDERS, program)) return undefined
 
   call.unclear()
-  // A key given to an option is there to be used, not shown.
-  suspect(
-    call,
-    'read',
-    args.filter((_, at) => !isOption(args[at - 1] ?? '')),
-  )
+  // An option's value, as in `-i key.pem`, is a file that the program uses and does not print.
+  const operands = args.filter((_, at) => !isOption(args[at - 1] ?? ''))
+  mayTouch(call, 'read', operands)
   if (isUnknown(program) && /^-(?:rf|fr|Rf)$/.test(args[0] ?? '')) call.touch('delete', args.slice(1))
   // Many tools set something up and run the rest: `aws-vault exec prod -- aws …`.
   const rest = args.slice(args.indexOf('--') + 1)

@@ -28,7 +28,7 @@ export function runScript(call: Call, shell: Shell, file: string, args: Values, 
 }
 
 const sh: Program = (call) => {
-  const options = call.options('-o -O --rcfile --init-file', true)
+  const options = call.leadingOptions('-o -O --rcfile --init-file')
   const [first = '-', ...rest] = options.operands
   if (options.has('-n', '--version', '--help')) return []
   if (options.has('-s')) return runScript(call, 'bash', '-', options.operands)
@@ -39,6 +39,7 @@ const sh: Program = (call) => {
   return call.interpret('bash', first, scope)
 }
 
+/** Options that take a value, in any abbreviation: `-ExecutionPolicy`, `-WindowStyle`, `-InputFormat`. */
 const PWSH_VALUED = /^[-/](?:ex\w*|ep|w\w*|v\w*|config\w*|[io](?:f|\w+format)|settings\w*)$/
 
 const pwsh: Program = (call) => {
@@ -77,7 +78,7 @@ const TOOL_SCRIPTS = 'manage.py artisan console rails rake'
 
 export function runCode(call: Call, code: string | undefined, syntax: Syntax): void {
   call.unclear()
-  if (code) call.keepFromWebApp(code)
+  if (code) call.stopIfWebApp(code)
   if (code?.startsWith(DOWNLOADED)) call.stop('remote-script', call.program)
   else if (code) judgeSnippet(call, code, syntax)
 }
@@ -89,12 +90,9 @@ function interpreter(syntax: Syntax, inline: string[], valued = ''): Program {
     // What follows `-m module` belongs to the module. In `-i.bak` the rest of the word is a suffix.
     const module = syntax === 'python' ? call.args.slice(0, 4).indexOf('-m') : -1
     if (module >= 0) return call.run(call.args.slice(module + 1))
-    const options = call.options(
-      known,
-      true,
-      call.args.map((word) => word.replace(/^(-[plnaw0-7]*i)\..*/, '$1')),
-    )
-    const operands = options.operands.slice(Number(options.operands[0] === 'run'))
+    const words = call.args.map((word) => word.replace(/^(-[plnaw0-7]*i)\..*/, '$1'))
+    const options = call.leadingOptions(known, words)
+    const operands = options.operands.slice(options.operands[0] === 'run' ? 1 : 0)
     if (options.has('--version', '--check', '--test', '--help')) return undefined
     if (options.has(...inline)) {
       if (syntax === 'perl') call.touch(options.has('-i') ? 'write' : 'read', operands)

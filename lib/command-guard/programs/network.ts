@@ -1,8 +1,7 @@
 import type { Call, Program, Programs } from '../call.ts'
-import { hostOf, UNKNOWN_HOST, withoutLogin } from '../hosts.ts'
 import { child, isWindowsPath, lastName } from '../paths/resolve.ts'
 import type { Output, Values } from '../scope.ts'
-import { DOWNLOADED, SECRETS } from '../words.ts'
+import { DOWNLOADED, hostOf, SECRETS, UNKNOWN_HOST, withoutLogin } from '../words.ts'
 import { copies } from './files.ts'
 import { stopsOn } from './subcommands.ts'
 
@@ -26,18 +25,7 @@ export function request(call: Call, urls: Values, method = 'GET', saveAs?: strin
   return []
 }
 
-const CURL_DATA = [
-  '-d',
-  '--data',
-  '--data-binary',
-  '--data-urlencode',
-  '--data-ascii',
-  '--json',
-  '-F',
-  '--form',
-  '-H',
-  '--header',
-]
+const CURL_DATA = '-d --data --data-binary --data-urlencode --data-ascii --json -F --form -H --header'.split(' ')
 const CURL_OPTIONS = `${CURL_DATA.join(' ')} --data-raw --form-string -X --request -o --output --output-dir -T --upload-file
   -u --user -A --user-agent -e --referer -b --cookie -c --cookie-jar -m --max-time --connect-timeout -w --write-out -x --proxy
   -K --config -E --cert --key --cacert --retry --retry-delay --retry-max-time --url --resolve -D --dump-header -r --range -C
@@ -52,9 +40,8 @@ const curl: Program = (call) => {
   const isLocal = urls.every((url) => LOCAL.test(hostOf(url)))
   call.touch(isLocal ? 'read' : 'send', [...attached, ...options.values('-T', '--upload-file')])
   for (const proxy of options.values('-x', '--proxy')) call.sendsTo(proxy)
-  const named = options.has('-O', '--remote-name')
-    ? child(options.value('--output-dir') ?? '.', lastName(urls[0] ?? ''))
-    : undefined
+  const folder = options.value('--output-dir') ?? '.'
+  const named = options.has('-O', '--remote-name') ? child(folder, lastName(urls[0] ?? '')) : undefined
   return request(call, urls, options.value('-X', '--request'), options.value('-o', '--output') ?? named)
 }
 
@@ -64,10 +51,8 @@ const WGET_OPTIONS = `-O --output-document -P --directory-prefix -o -t -T -U -i 
 const wget: Program = (call) => {
   const options = call.options(WGET_OPTIONS)
   call.touch('send', options.values('--post-file', '--body-file'))
-  const named = child(
-    options.value('-P', '--directory-prefix') ?? '.',
-    lastName(options.operands[0] ?? '') || 'index.html',
-  )
+  const folder = options.value('-P', '--directory-prefix') ?? '.'
+  const named = child(folder, lastName(options.operands[0] ?? '') || 'index.html')
   return request(call, options.operands, options.value('--method'), options.value('-O', '--output-document') ?? named)
 }
 
@@ -80,10 +65,10 @@ const httpie: Program = (call) => {
 const SSH_OPTIONS = '-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -P -Q -R -S -W -w'
 
 const ssh: Program = (call) => {
-  const [host, ...rest] = call.options(SSH_OPTIONS, true).operands
+  const [host, ...rest] = call.leadingOptions(SSH_OPTIONS).operands
   if (host === undefined) return undefined
   call.sendsTo(host)
-  const command = call.options(SSH_OPTIONS, true, rest).operands.join(' ') || call.stdin?.join('\n')
+  const command = call.leadingOptions(SSH_OPTIONS, rest).operands.join(' ') || call.stdin?.join('\n')
   const scope = call.scope.fork('/~')
   scope.remote = { name: host, lasting: true }
   scope.set('HOME', ['/~'])
@@ -111,13 +96,9 @@ const remoteCopy =
     // A trailing slash stands for a folder's contents; without one, the folder lands inside the destination.
     const landing = (source: string): string =>
       child(destination, /(?:^|[/:])\.?$/.test(source) ? '*' : lastName(source))
-    if (mirrors) call.touch('delete', sources.map(landing))
-    else
-      copies(
-        call,
-        sources.map((source) => source.replace(/^[^/]+:|\/$/, '') || '*'),
-        destination,
-      )
+    if (mirrors) return call.touch('delete', sources.map(landing))
+    const paths = sources.map((source) => source.replace(/^[^/]+:|\/$/, '') || '*')
+    copies(call, paths, destination)
   }
 
 export const NETWORK: Programs = {

@@ -41,7 +41,7 @@ const grep: Program = (call) => {
 const sed: Program = (call) => {
   // In `-i.bak` the rest of the word is a suffix, and BSD's `-i ''` has an empty one.
   const args = call.args.filter(Boolean).map((word) => word.replace(/^(-[nErsuz]*i).+/, '$1'))
-  const options = call.options('-e -f --expression --file -l', false, args)
+  const options = call.options('-e -f --expression --file -l', args)
   const files = options.operands.slice(options.has('-e', '-f', '--expression', '--file') ? 0 : 1)
   call.touch(options.has('-i', '--in-place') ? 'write' : 'read', files)
 }
@@ -79,10 +79,9 @@ export const READERS: Programs = {
   'sed gsed': sed,
   'awk gawk mawk nawk': awk,
   'jq yq': (call) => {
-    const args = call.args.filter(
-      (_, at) => ![1, 2].some((back) => /^--arg(?:json)?$/.test(call.args[at - back] ?? '')),
-    )
-    const options = call.options('--indent -o -p', false, args)
+    const isArg = (at: number): boolean => /^--arg(?:json)?$/.test(call.args[at] ?? '')
+    const args = call.args.filter((_, at) => !isArg(at - 1) && !isArg(at - 2))
+    const options = call.options('--indent -o -p', args)
     call.touch(options.has('-i', '--inplace', '--in-place') ? 'write' : 'read', options.operands.slice(1))
   },
   'vi vim nvim nano emacs ed ex code notepad': (call) => {
@@ -96,13 +95,14 @@ export const READERS: Programs = {
   },
 }
 
-// Harmless programs whose output often becomes the target or the script of another.
+// The rest are harmless programs whose output often becomes the target or the script of another.
 
 const withEscapes = (text: string): string => text.replace(/\\[n0]/g, '\n').replaceAll('\\t', '\t')
 
 const printf: Program = (call) => {
   const variable = call.args[0] === '-v' ? call.args[1] : undefined
-  const [format = '', ...values] = call.args.slice(variable ? 2 : Number(call.args[0] === '--'))
+  const dashes = call.args[0] === '--' ? 1 : 0
+  const [format = '', ...values] = call.args.slice(variable ? 2 : dashes)
   let text = ''
   let next = 0
   do {

@@ -1,9 +1,9 @@
 import type { Call, Program } from '../call.ts'
-import { withoutLogin } from '../hosts.ts'
 import { isOption } from '../options.ts'
 import { hasWildcard, matches } from '../paths/wildcards.ts'
 import type { GuardRule } from '../rules.ts'
 import type { Values } from '../scope.ts'
+import { withoutLogin } from '../words.ts'
 
 /**
  * A pattern is a list of terms. A plain term matches the next subcommand word, `...` skips words,
@@ -11,12 +11,12 @@ import type { Values } from '../scope.ts'
  */
 type Patterns = Partial<Record<GuardRule, readonly string[]>>
 
-const REHEARSAL =
+const DRY_RUN_OPTION =
   /^(?:--?help|[-/]\?|--?dry-?_?run(?!=(?:none|false))(?:=.*)?|--?what-?if|--no-act|--preview-only|--generate-cli-skeleton)$/
 
-/** Whether the call only explains or rehearses what it would do. */
+/** Whether the call only prints help, or what it would do. */
 export const isDryRun = ({ args }: Call): boolean =>
-  args[0] === 'help' || args.at(-1) === 'help' || args.at(-1) === '-h' || args.some((word) => REHEARSAL.test(word))
+  args[0] === 'help' || args.at(-1) === 'help' || args.at(-1) === '-h' || args.some((word) => DRY_RUN_OPTION.test(word))
 
 /** One term of a pattern: the words that it accepts. */
 type Term = (word: string) => boolean

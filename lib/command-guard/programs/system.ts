@@ -4,11 +4,11 @@ import { isIn } from '../tables.ts'
 import { wipes } from './files.ts'
 import { always, isDryRun, stopsOn, summary } from './subcommands.ts'
 
-/** Stopped on a device, but not on an image file. Arguments that match `onlyLooks` make it harmless. */
+/** Stopped on a device, but not on an image file. Nor is it stopped when its arguments match `harmless`. */
 const erasesDisk =
-  (onlyLooks?: RegExp): Program =>
+  (harmless?: RegExp): Program =>
   (call) => {
-    if (isDryRun(call) || onlyLooks?.test(call.args.join(' '))) return
+    if (isDryRun(call) || harmless?.test(call.args.join(' '))) return
     const device = call.args
       .map((word) => word.replace(/^of=|^--\w+=/, ''))
       .find((word) => isDisk(word) || word.startsWith('/dev/'))
@@ -39,7 +39,9 @@ const VITAL_SERVICES = 'ssh|sshd|ssh.service|sshd.service|networking|networkmana
 
 export const SYSTEM: Programs = {
   'mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard pvcreate': erasesDisk(),
+  // Without `-a` or `-o`, or with `-n`, it only lists.
   wipefs: erasesDisk(/^(?!.*(?:^| )(?:-[a-z]*[ao]|--all|--offset))|(?:^| )-[a-z]*n/),
+  // `-l`, `print` and the like only list, unless `mklabel`, `--zap` or another change comes with them.
   'fdisk sfdisk gdisk cfdisk sgdisk parted': erasesDisk(
     /^(?!.*(?:mk[lpt]|\brm\b|--zap|-Z|--delete|--clear))(?:.* )?(?:-[lpdiJ]|--list|--dump|--json|--print|print)(?: |$)/,
   ),

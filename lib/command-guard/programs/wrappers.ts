@@ -25,9 +25,9 @@ function runWithSettings(call: Call, words: Values, folder?: string): Output {
 const wrapper =
   (valued = '', skip = 0): Program =>
   (call) =>
-    runWithSettings(call, call.options(valued, true).operands.slice(skip))
+    runWithSettings(call, call.leadingOptions(valued).operands.slice(skip))
 
-/** A program that runs the text given to one of its options, or else its operands. */
+/** A program that runs the text given to one of its options, or else does `otherwise`. */
 const withCommandOption =
   (otherwise?: Program): Program =>
   (call) => {
@@ -42,7 +42,7 @@ const RUNNER_OPTIONS = `-p --package --from --with --python --project --director
 
 /** Runs a package's program: `npx rimraf@6 dist`. */
 function runPackage(call: Call, args: Values, folder?: string): Output {
-  const options = call.options(RUNNER_OPTIONS, true, args)
+  const options = call.leadingOptions(RUNNER_OPTIONS, args)
   const text = options.value('-c', '--call')
   if (text !== undefined) return call.interpret('bash', text)
   const [name, ...rest] = options.operands
@@ -52,7 +52,7 @@ function runPackage(call: Call, args: Values, folder?: string): Output {
 /** A tool with subcommands that run another program. */
 function launcher(subcommands: string): Program {
   return (call) => {
-    const options = call.options(RUNNER_OPTIONS, true)
+    const options = call.leadingOptions(RUNNER_OPTIONS)
     const [subcommand = '', ...rest] = options.operands
     const folder = options.value('-C', '--dir', '--cwd', '--prefix', '--directory')
     if (subcommand === 'pack') return [someName('package')]
@@ -69,7 +69,7 @@ const SUDO_OPTIONS = '-u -g -h -p -C -D -r -t -T -U --user --group'
 
 export const WRAPPERS: Programs = {
   'sudo doas pkexec gsudo run0': (call) => {
-    const options = call.options(SUDO_OPTIONS, true)
+    const options = call.leadingOptions(SUDO_OPTIONS)
     if (!options.has('-s', '-i') || options.operands.length > 1) return runWithSettings(call, options.operands)
     return call.interpret('bash', options.operands[0] ?? call.stdin?.join('\n') ?? '')
   },
@@ -93,16 +93,16 @@ export const WRAPPERS: Programs = {
   flock: withCommandOption(wrapper('-w -E --timeout', 1)),
   'su runuser script nix-shell': withCommandOption(runsInput),
   command: (call) => {
-    const options = call.options(undefined, true)
+    const options = call.leadingOptions()
     return options.has('-v', '-V') ? options.operands.map((name) => `/usr/bin/${name}`) : call.run(options.operands)
   },
   env: (call) => {
-    const options = call.options('-u --unset -C --chdir -S --split-string', true)
+    const options = call.leadingOptions('-u --unset -C --chdir -S --split-string')
     if (call.args.length === 0) return [ENVIRONMENT]
     const split = options.value('-S', '--split-string')?.split(/\s+/) ?? []
     return runWithSettings(call, [...split, ...options.operands], options.value('-C', '--chdir'))
   },
-  watch: (call) => call.interpret('bash', call.options('-n --interval', true).operands.join(' ')),
+  watch: (call) => call.interpret('bash', call.leadingOptions('-n --interval').operands.join(' ')),
   'at batch': runsInput,
   'npx pnpx bunx uvx': (call) => runPackage(call, call.args),
   'npm pnpm yarn bun': launcher('exec x dlx'),

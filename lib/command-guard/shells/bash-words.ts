@@ -29,20 +29,20 @@ export class Expander {
 
   /** The arguments that a word becomes. */
   fields(word: Word, scope: Scope): Values {
-    const values = this.values(word, scope, true)
+    const values = this.values(word, scope, 'split')
     if (!word.parts) return values
     return values.flatMap((value) => (value.includes(SEPARATOR) ? value.split(SEPARATOR).filter(Boolean) : value))
   }
 
-  /** The values that a word may have. */
-  values(word: Word, scope: Scope, split = false): Values {
+  /** The values that a word may have. With `split`, unquoted expansions are divided at spaces. */
+  values(word: Word, scope: Scope, split?: 'split'): Values {
     const values = word.parts ? this.parts(word.parts, scope, split) : [word.value]
     if (!word.text.includes('~')) return values
     // `of=~/x` expands too, and so does each item of `{~/a,~/b}`.
     return /^(?:\w+=|\{)?~/.test(word.text) ? values.map((value) => expandTilde(value, scope)) : values
   }
 
-  parts(parts: readonly WordPart[], scope: Scope, split = false): Values {
+  parts(parts: readonly WordPart[], scope: Scope, split?: 'split'): Values {
     let values: Values = ['']
     for (const part of parts) values = this.#state.product(values, this.#part(part, scope, split))
     return values
@@ -54,7 +54,7 @@ export class Expander {
     else forEachChild(node, (inner) => this.visit(inner, scope))
   }
 
-  #part(part: WordPart, scope: Scope, split: boolean): Values {
+  #part(part: WordPart, scope: Scope, split?: 'split'): Values {
     const fields = (values: Values): Values =>
       split ? values.map((value) => value.replace(/\s+/g, SEPARATOR)) : values
     switch (part.type) {
@@ -75,10 +75,10 @@ export class Expander {
         if (output) this.#state.files.set(file, output)
         return [file]
       }
-      case 'BraceExpansion':
-        return (part.parts ? this.parts(part.parts, scope).map((inner) => `{${inner}}`) : [part.text]).flatMap((text) =>
-          this.#braces(text),
-        )
+      case 'BraceExpansion': {
+        const texts = part.parts ? this.parts(part.parts, scope).map((inner) => `{${inner}}`) : [part.text]
+        return texts.flatMap((text) => this.#braces(text))
+      }
       case 'ArithmeticExpansion':
         this.visit(part, scope)
         return NUMBER
@@ -95,9 +95,8 @@ export class Expander {
     if (!found) return [text]
     const inner = found[1] ?? ''
     const items = inner.includes(',') ? inner.split(',') : NUMBER
-    const expanded = this.#state.product(this.#state.product([text.slice(0, found.index)], items), [
-      text.slice(found.index + found[0].length),
-    ])
+    const heads = this.#state.product([text.slice(0, found.index)], items)
+    const expanded = this.#state.product(heads, [text.slice(found.index + found[0].length)])
     return this.#state.nested(() => [...new Set(expanded.flatMap((item) => this.#braces(item)))])
   }
 
@@ -159,7 +158,7 @@ function expandTilde(value: string, scope: Scope): string {
   })
 }
 
-/** `${value#pattern}` and its three siblings. */
+/** `${value#pattern}`, and the same with `##`, `%` and `%%`. */
 function trim(value: string, pattern: string, operator: string): string {
   const fromStart = operator.startsWith('#')
   for (let step = 0; step <= value.length; step++) {

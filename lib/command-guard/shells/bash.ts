@@ -61,9 +61,8 @@ class BashWalk {
   }
 
   #statements(statements: readonly Statement[], scope: Scope, stdin: Output): Output {
-    return joined(
-      statements.map(({ command, background }) => this.#node(command, background ? scope.fork() : scope, stdin)),
-    )
+    const run = ({ command, background }: Statement) => this.#node(command, background ? scope.fork() : scope, stdin)
+    return joined(statements.map(run))
   }
 
   /** Runs each of several alternatives from the same state. */
@@ -72,6 +71,15 @@ class BashWalk {
     const outputs = forks.map((fork, index) => (branches[index] ? this.#node(branches[index], fork, stdin) : []))
     scope.join(forks)
     return joined(outputs)
+  }
+
+  /** What follows `||` may set variables, but the shell stays in the folder that success leads to. */
+  #after(operator: string | undefined, command: Node, scope: Scope, stdin: Output): Output {
+    if (operator !== '||') return this.#node(command, scope, stdin)
+    const { cwd } = scope
+    this.#either([command, undefined], scope, stdin)
+    scope.cwd = cwd
+    return []
   }
 
   #node(node: Node, scope: Scope, stdin: Output): Output {
@@ -83,16 +91,7 @@ class BashWalk {
       case 'Pipeline':
         return this.#pipeline(node.commands, scope, stdin)
       case 'AndOr':
-        return joined(
-          node.commands.map((command, index) => {
-            if (node.operators[index - 1] !== '||') return this.#node(command, scope, stdin)
-            // A fallback may set variables, but the folder is the one that success leads to.
-            const { cwd } = scope
-            this.#either([command, undefined], scope, stdin)
-            scope.cwd = cwd
-            return []
-          }),
-        )
+        return joined(node.commands.map((command, at) => this.#after(node.operators[at - 1], command, scope, stdin)))
       case 'Subshell':
       case 'Coproc':
         return this.#node(node.body, scope.fork(), stdin)
@@ -116,13 +115,12 @@ class BashWalk {
       case 'For':
       case 'Select': {
         const items = node.wordlist?.flatMap((word) => this.#words.fields(word, scope)) ?? scope.positional
-        return joined(
-          (items?.length ? items : [unknown(`$${node.name.value}`)]).map((item) => {
-            this.#state.charge(node.body.end - node.body.pos)
-            scope.set(node.name.value, [item])
-            return this.#node(node.body, scope, stdin)
-          }),
-        )
+        const outputs = (items?.length ? items : [unknown(`$${node.name.value}`)]).map((item) => {
+          this.#state.charge(node.body.end - node.body.pos)
+          scope.set(node.name.value, [item])
+          return this.#node(node.body, scope, stdin)
+        })
+        return joined(outputs)
       }
       case 'ArithmeticFor':
         for (const sum of [node.initialize, node.test, node.update]) if (sum) this.#words.visit(sum, scope)
@@ -131,7 +129,7 @@ class BashWalk {
         }
         return this.#node(node.body, scope, stdin)
       case 'Function':
-        // A shell that lives on could call it later, out of our sight.
+        // A persistent shell could call it in a later command, where we no longer know its body.
         this.#state.unclear = true
         this.#state.routines.set(node.name.value, (args, caller, input) => {
           this.#state.charge(node.end - node.pos)

@@ -5,6 +5,7 @@ import { judgeCall } from '../programs/index.ts'
 import type { Output, Scope, Values } from '../scope.ts'
 import { unknown } from '../words.ts'
 
+/** An operator, a bracket, a redirection, or a word with its quotes and `^` escapes. */
 const TOKEN = /&&?|\|\|?|[()]|\d?>&\d|\d?>>?|<|(?:\^.|"[^"]*"?|[^\s&|()<>"^])+/g
 const SEPARATOR = /^(?:&&?|\|\|?|[()]|else)$/i
 
@@ -45,7 +46,9 @@ function commandStart(tokens: readonly string[], from: number, scope: Scope): nu
     if (is(/^@?if$/i)) {
       do at++
       while (is(/^(?:\/i|not)$/i))
-      at += is(/^(?:exist|defined|errorlevel)$/i) ? 2 : is(/.==./) ? 1 : 3
+      // The condition is `exist x`, `a==b` or `a equ b`.
+      if (is(/^(?:exist|defined|errorlevel)$/i)) at += 2
+      else at += is(/.==./) ? 1 : 3
     } else if (is(/^@?for$/i)) {
       const start = at
       while (at < tokens.length && !is(/^do$/i)) at++
@@ -60,11 +63,9 @@ function bindLoop(header: readonly string[], scope: Scope): void {
   const name = `%${header[at]?.at(-1)}`
   const switches = header.slice(0, at).map((word) => word.toLowerCase())
   const root = switches.includes('/r') ? header.slice(0, at).find((word) => !word.startsWith('/')) : undefined
-  const items = header
-    .slice(at + 3, -1)
-    .flatMap((item) => item.split(','))
-    .filter(Boolean)
-  scope.set(name, switches.includes('/f') ? [unknown(name)] : items.map((item) => (root ? child(root, item) : item)))
+  const items = header.slice(at + 3, -1).flatMap((item) => item.split(','))
+  const values = items.filter(Boolean).map((item) => (root ? child(root, item) : item))
+  scope.set(name, switches.includes('/f') ? [unknown(name)] : values)
 }
 
 function command(state: AnalysisState, tokens: readonly string[], scope: Scope, stdin: Output): Output {
@@ -72,9 +73,8 @@ function command(state: AnalysisState, tokens: readonly string[], scope: Scope, 
     const word = expand(state, unquoted(token), /!(\w+)!/g, scope)
     const [reference, letter] = /%%?(?:~[a-z]*)?(\w)(?!\w)/.exec(word) ?? []
     if (!reference) return [word]
-    return state.spend(
-      (scope.get(`%${letter}`) ?? [unknown(reference)]).map((item) => word.replace(reference, () => item)),
-    )
+    const items = scope.get(`%${letter}`) ?? [unknown(reference)]
+    return state.spend(items.map((item) => word.replace(reference, () => item)))
   }
   const words: string[] = []
   const redirects: [operator: string, targets: Values][] = []
@@ -91,7 +91,8 @@ function command(state: AnalysisState, tokens: readonly string[], scope: Scope, 
   const output = name === '' ? undefined : judgeCall(call)
   for (const [operator, targets] of redirects) {
     const files = targets.filter((target) => !/^(?:nul|con)$/i.test(target))
-    call.touch(operator === '<' ? 'read' : operator.endsWith('>>') ? 'append' : 'write', files)
+    if (operator === '<') call.touch('read', files)
+    else call.touch(operator.endsWith('>>') ? 'append' : 'write', files)
   }
   return output
 }

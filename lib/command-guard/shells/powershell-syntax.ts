@@ -49,7 +49,7 @@ class Parser {
     this.#source = source
   }
 
-  statements(closer?: string, keyed = false): Statement[] {
+  statements(closer?: string, opener?: string): Statement[] {
     if (++this.#depth > LIMITS.depth) throw new LimitExceeded('depth')
     const statements: Statement[] = []
     let piped = false
@@ -69,7 +69,7 @@ class Parser {
         this.#at++
         continue
       }
-      const element = this.#element(closer, keyed, piped)
+      const element = this.#element(closer, { keyed: opener === '@{', piped })
       const pipeline = piped ? statements.at(-1) : undefined
       if (pipeline) pipeline.push(element)
       else statements.push([element])
@@ -77,7 +77,8 @@ class Parser {
     }
   }
 
-  #element(closer: string | undefined, keyed: boolean, piped: boolean): Element {
+  /** `keyed` is true in a table, where an element starts with its key. */
+  #element(closer: string | undefined, { keyed, piped }: { keyed: boolean; piped: boolean }): Element {
     const words: Element = []
     let start = 0
     let expression = keyed
@@ -126,15 +127,13 @@ class Parser {
   }
 
   #piece(expression: boolean, before: Piece | undefined): Piece | undefined {
-    const opener = this.#match(before && before.kind !== 'type' ? /\$?\(|\{/y : /[$@]?\(|@?\{/y)?.[0] as
-      | keyof typeof GROUPS
-      | undefined
-    if (opener)
-      return { kind: GROUPS[opener], body: this.statements(opener.endsWith('(') ? ')' : '}', opener === '@{') }
+    const openers = before && before.kind !== 'type' ? /\$?\(|\{/y : /[$@]?\(|@?\{/y
+    const opener = this.#match(openers)?.[0] as keyof typeof GROUPS | undefined
+    if (opener) return { kind: GROUPS[opener], body: this.statements(opener.endsWith('(') ? ')' : '}', opener) }
     const here = before ? undefined : this.#match(/@(['"])[ \t]*\n/y)?.[1]
-    if (here) return this.#string(`\n${here}@`, here === '"')
+    if (here) return this.#string(`\n${here}@`, here)
     const quote = this.#match(/['"]/y)?.[0]
-    if (quote) return this.#string(quote, quote === '"')
+    if (quote) return this.#string(quote, quote)
     const splat = before ? undefined : this.#match(/@(\w+)(?![\w/])/y)?.[1]
     if (splat) return { kind: 'splat', text: splat }
     const variable = this.#variable()
@@ -156,7 +155,8 @@ class Parser {
     return found && { kind: 'variable', text: found[1] ?? found[2] ?? '' }
   }
 
-  #string(closer: string, expands: boolean): Piece {
+  #string(closer: string, quote: string): Piece {
+    const expands = quote === '"'
     const pieces: Piece[] = []
     const add = (text: string): number => pieces.push({ kind: 'quoted', text })
     // An empty here-string's closer shares its line break with the opener.
@@ -171,7 +171,8 @@ class Parser {
         const variable = expands ? this.#variable() : undefined
         const escaped = expands && !variable ? this.#match(/`([\s\S])/y)?.[1] : undefined
         if (variable) pieces.push(variable)
-        else add(escaped ? (ESCAPES[escaped] ?? escaped) : (this.#match(/[\s\S][^'"`$\n]*/y)?.[0] ?? ''))
+        else if (escaped) add(ESCAPES[escaped] ?? escaped)
+        else add(this.#match(/[\s\S][^'"`$\n]*/y)?.[0] ?? '')
       }
     }
     this.malformed = true

@@ -10,7 +10,8 @@ type Run = (statements: readonly Statement[], scope: Scope) => Values | undefine
 /** The name that a variable has in a scope. Environment variables are shared with the other shells. */
 export function variableKey(name: string): string {
   const plain = name.toLowerCase().replace(/^(?:script|global|local|private|using):/, '')
-  return plain.startsWith('env:') ? plain.slice(4).toUpperCase() : `$${plain === 'psitem' ? '_' : plain}`
+  if (plain === 'psitem') return '$_'
+  return plain.startsWith('env:') ? plain.slice(4).toUpperCase() : `$${plain}`
 }
 
 /** Assigning to these fails and the script goes on, which is how `$home = '.\tmp'` has cost people their files. */
@@ -121,10 +122,7 @@ export class Evaluator {
   #piece(piece: Piece, scope: Scope): Values {
     switch (piece.kind) {
       case 'string':
-        return piece.pieces.reduce<Values>(
-          (heads, inner) => this.#state.product(heads, this.#piece(inner, scope)),
-          [''],
-        )
+        return piece.pieces.reduce<Values>((start, next) => this.#state.product(start, this.#piece(next, scope)), [''])
       case 'variable':
       case 'splat': {
         const key = variableKey(piece.text)

@@ -1,10 +1,9 @@
 import type { AnalysisState } from '../analysis-state.ts'
 import { Call } from '../call.ts'
-import { urlsIn } from '../hosts.ts'
 import { expandTilde } from '../paths/resolve.ts'
 import { isCmdlet, judgeCall } from '../programs/index.ts'
 import { joined, type Output, type Scope, type Values } from '../scope.ts'
-import { SEPARATOR, unknown } from '../words.ts'
+import { SEPARATOR, unknown, urlsIn } from '../words.ts'
 import {
   bareText,
   type Element,
@@ -69,9 +68,8 @@ class PowerShellWalk {
     const at = first.findIndex((word) => operatorText(word).endsWith('='))
     if (at > 0 && !bareText(first[0]))
       return this.#assign(first.slice(0, at), operatorText(first[at]), [first.slice(at + 1), ...rest], scope)
-    let flowing = KEYWORDS.test(bareText(first[0]))
-      ? this.#construct(first, scope)
-      : this.#element(first, scope, undefined)
+    const isConstruct = KEYWORDS.test(bareText(first[0]))
+    let flowing = isConstruct ? this.#construct(first, scope) : this.#element(first, scope, undefined)
     for (const element of rest) flowing = this.#element(element, scope, flowing ?? [unknown('(input)')])
     return flowing
   }
@@ -130,7 +128,7 @@ class PowerShellWalk {
   #define(name: string, header: Element, body: Statement[]): Output {
     const declaration = body.flat().find((element) => bareText(element[0]).toLowerCase() === 'param')
     const declared = declaration ? bodiesOf(declaration.flat(), 'group').flat(3) : header
-    // A shell that lives on could call it later, out of our sight.
+    // A persistent shell could call it in a later command, where we no longer know its body.
     this.#state.unclear = true
     this.#state.routines.set(name.toLowerCase(), (args, caller, stdin) => {
       const scope = caller.fork()
@@ -155,7 +153,7 @@ class PowerShellWalk {
     if (/^(?:return|throw|exit)$/i.test(first)) return this.statements([[words.slice(1)]], scope)
     const invoked = operatorText(words[0]) === '&' || (first === '.' && words[0]?.length === 1)
     const isCommand = invoked ? words[1]?.[0]?.kind !== 'block' : first !== '' && !/^(?:-|[\d.]+$)/.test(first)
-    const operands = words.slice(Number(invoked))
+    const operands = words.slice(invoked ? 1 : 0)
     const call = isCommand
       ? Call.add(this.#state, 'pwsh', this.#arguments(operands, scope, stdin), scope, stdin)
       : undefined

@@ -24,9 +24,7 @@ export function reparseMalformed(state: AnalysisState, shell: Shell, source: str
     if (start < 0 && redirects.length === 0) continue
     const call = Call.add(state, shell, start < 0 ? [] : words.slice(start), own)
     judgeCall(call)
-    call.touch(
-      'write',
-      redirects.map((target) => expand(target.trim().split(/\s/, 1)[0] ?? '')),
-    )
+    const targets = redirects.map((target) => target.trim().split(/\s/, 1)[0] ?? '')
+    call.touch('write', targets.map(expand))
   }
 }

@@ -81,19 +81,12 @@ export const CMDLETS: Programs = {
 
 /** Cmdlets that are stopped by their name alone. */
 const BY_NAME: [name: RegExp, rule: GuardRule][] = [
-  [
-    /^(?:format-volume|(?:clear|initialize|reset-physical)-?disk|remove-(?:partition|virtualdisk|storagepool))$/,
-    'disk',
-  ],
+  [/^(?:format-volume|(?:clear|initialize|reset-physical)-?disk)$/, 'disk'],
+  [/^remove-(?:partition|virtualdisk|storagepool)$/, 'disk'],
   [/^(?:disable-computerrestore|remove-wb(?:backupset|catalog)|clear-recyclebin)$/, 'backups'],
-  [
-    /^(?:(?:stop|restart|reset)-computer|(?:clear|remove)-eventlog|disable-(?:bitlocker|netadapter|localuser))$/,
-    'system',
-  ],
-  [
-    /^(?:remove-(?:local(?:user|group)|ad[a-z]+|service|computer|smbshare|itemproperty|website|dnsserverzone)|unregister-scheduledtask|set-mppreference)$/,
-    'system',
-  ],
+  [/^(?:(?:stop|restart|reset)-computer|(?:clear|remove)-eventlog)$/, 'system'],
+  [/^(?:disable-(?:bitlocker|netadapter|localuser)|unregister-scheduledtask|set-mppreference)$/, 'system'],
+  [/^remove-(?:local(?:user|group)|ad[a-z]+|service|computer|smbshare|itemproperty|website|dnsserverzone)$/, 'system'],
   [/^remove-(?:vm|vmsnapshot|vhd)$/, 'containers'],
   [/^remove-(?:dba|sql)database$/, 'database'],
   [/^remove-(?:az|s3|ec[2rs]|eks|efs|elb|lm|r53|sqs|sns|rds|ddb|cfn|iam|gc[es]|mg|mailbox)/, 'cloud'],
@@ -101,6 +94,7 @@ const BY_NAME: [name: RegExp, rule: GuardRule][] = [
   [/^publish-(?:module|script|psresource)$/, 'publish'],
 ]
 
+/** Verbs that change nothing, then single cmdlets, then aliases such as `ft`. */
 const HARMLESS =
   /^(?:(?:get|test|measure|select|format|out|write|convert\w*|compare|group|sort|resolve|find|show|read|wait)-\w+|start-sleep|clear-host|new-(?:object|timespan)|import-module|set-strictmode|f[ltw]|measure|group|gm|oh|cls|clear)$/
 

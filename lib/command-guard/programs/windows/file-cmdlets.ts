@@ -1,4 +1,4 @@
-import type { Call, Program, Programs, Result } from '../../call.ts'
+import type { Call, MaybeOutput, Program, Programs } from '../../call.ts'
 import { child, expandTilde, lastName, parentOf } from '../../paths/resolve.ts'
 import { emptiedFolder, hasWildcard } from '../../paths/wildcards.ts'
 import type { Values } from '../../scope.ts'
@@ -11,7 +11,7 @@ import { Parameters } from './parameters.ts'
 const REGISTRY = /^(?:HK[A-Z]{2}:|Registry::|Cert:)/i
 const SESSION_DRIVE = /^(?:Env|Variable|Function|Alias):/i
 
-type Act = (call: Call, paths: Values, given: Parameters) => Result
+type Act = (call: Call, paths: Values, given: Parameters) => MaybeOutput
 
 /** A cmdlet whose first parameter is its paths. They come from the pipeline unless that carries `content`. */
 const onPaths =
@@ -60,30 +60,27 @@ const transfers =
 
 const newItem: Act = (call, paths, given) => {
   const name = given.one('name')
-  const made = name === undefined ? paths : (paths.length > 0 ? paths : ['.']).map((path) => child(path, name))
-  const replaces =
-    given.has('force') &&
-    !/^d/i.test(given.one('itemtype') ?? (call.program === 'new-item' || call.program === 'ni' ? '' : 'd'))
-  call.touch(
-    replaces ? 'write' : 'create',
-    made.filter((path) => !REGISTRY.test(path)),
-  )
+  const folders = paths.length > 0 ? paths : ['.']
+  const made = name === undefined ? paths : folders.map((path) => child(path, name))
+  const itemType = given.one('itemtype') ?? (call.program === 'new-item' || call.program === 'ni' ? '' : 'directory')
+  const replaces = given.has('force') && !/^d/i.test(itemType)
+  const files = made.filter((path) => !REGISTRY.test(path))
+  call.touch(replaces ? 'write' : 'create', files)
   return made
 }
 
 const listItems: Act = (call, paths, given) => {
   const folders = paths.length > 0 ? paths : ['.']
-  return (
-    filtered(call, folders, given) ?? folders.map((path) => (hasWildcard(lastName(path)) ? path : child(path, '*')))
-  )
+  const contents = (path: string): string => (hasWildcard(lastName(path)) ? path : child(path, '*'))
+  return filtered(call, folders, given) ?? folders.map(contents)
 }
 
-const archives = (extracts: boolean): Program =>
-  onPaths((call, paths, given) => {
-    const destination = given.one('destination') ?? given.one('destinationpath') ?? '.'
-    call.touch('read', paths)
-    call.touch(given.has('force') ? 'write' : 'create', [extracts ? child(destination, '*') : destination])
-  }, 'destinationpath')
+const archives: Act = (call, paths, given) => {
+  const extracts = call.program === 'expand-archive'
+  const destination = given.one('destination') ?? given.one('destinationpath') ?? '.'
+  call.touch('read', paths)
+  call.touch(given.has('force') ? 'write' : 'create', [extracts ? child(destination, '*') : destination])
+}
 
 export const FILE_CMDLETS: Programs = {
   'remove-item rm ri del erase rd rmdir': onPaths(removeItem),
@@ -95,8 +92,7 @@ export const FILE_CMDLETS: Programs = {
   'rename-item ren rni': onPaths(renames, 'newname'),
   'new-item ni mkdir md': onPaths(newItem),
   'set-acl': onPaths((call, paths) => call.touch('chmod', paths), 'aclobject'),
-  'compress-archive': archives(false),
-  'expand-archive': archives(true),
+  'compress-archive expand-archive': onPaths(archives, 'destinationpath'),
   'get-content gc cat type import-csv import-clixml format-hex': onPaths(reads),
   'select-string sls': (call) => reads(call, new Parameters(call, 'pattern', 'path').all('path') ?? call.stdin ?? []),
   'get-childitem gci ls dir': onPaths(listItems, 'filter'),

@@ -5,32 +5,22 @@ import { SEPARATOR } from '../../words.ts'
 /** Common parameters that take no value, first because they win an ambiguous abbreviation such as `-r` or `-f`. */
 const SWITCHES = 'recurse force whatif confirm append noclobber directory file raw parent leaf wait'.split(' ')
 
-const VALUED =
-  `path literalpath filepath destination destinationpath childpath filter include exclude value name newname
-  itemtype target encoding inputobject uri method body headers infile outfile contenttype pattern argumentlist command
-  workingdirectory verb windowstyle depth first last skip totalcount tail property expandproperty id attributes credential
-  erroraction errorvariable warningaction outvariable stream timeoutsec useragent delimiter width compressionlevel`.split(
-    /\s+/,
-  )
+const VALUED = `path literalpath filepath destination destinationpath childpath filter include exclude value name
+  newname itemtype target encoding inputobject uri method body headers infile outfile contenttype pattern argumentlist
+  command workingdirectory verb windowstyle depth first last skip totalcount tail property expandproperty id attributes
+  credential erroraction errorvariable warningaction outvariable stream timeoutsec useragent delimiter width
+  compressionlevel`.split(/\s+/)
 
 const KNOWN = [...SWITCHES, ...VALUED]
 
-const ALIASES = new Map(
-  Object.entries({
-    literalpath: 'path',
-    lp: 'path',
-    pspath: 'path',
-    filepath: 'path',
-    ea: 'erroraction',
-    args: 'argumentlist',
-    type: 'itemtype',
-    wi: 'whatif',
-  }),
-)
+const ALIASES = new Map([
+  ...['literalpath', 'lp', 'pspath', 'filepath'].map((alias) => [alias, 'path'] as const),
+  ...Object.entries({ ea: 'erroraction', args: 'argumentlist', type: 'itemtype', wi: 'whatif' }),
+])
 
 function fullName(given: string): string {
-  const name =
-    ALIASES.has(given) || KNOWN.includes(given) ? given : (KNOWN.find((full) => full.startsWith(given)) ?? given)
+  const isWhole = ALIASES.has(given) || KNOWN.includes(given)
+  const name = isWhole ? given : (KNOWN.find((full) => full.startsWith(given)) ?? given)
   return ALIASES.get(name) ?? name
 }
 

@@ -12,15 +12,10 @@ const SWITCH = /^\/\/?(?:[a-z?](?:\/[a-z])+|[a-z?+-]{1,8}(?::.*)?)$/i
 
 const operandsOf = ({ args }: Call): string[] => args.filter((word) => !SWITCH.test(word))
 
-const hasSwitch = ({ args }: Call, ...switches: string[]): boolean =>
-  args.some(
-    (word) =>
-      SWITCH.test(word) &&
-      word
-        .toLowerCase()
-        .split('/')
-        .some((name) => switches.includes(name)),
-  )
+function hasSwitch({ args }: Call, ...switches: string[]): boolean {
+  const given = args.filter((word) => SWITCH.test(word)).flatMap((word) => word.toLowerCase().split('/'))
+  return given.some((name) => switches.includes(name))
+}
 
 const deletes: Program = (call) => {
   if (!hasSwitch(call, '?')) call.touch('delete', operandsOf(call))
@@ -47,10 +42,8 @@ function forfiles(call: Call): Values | undefined {
   const value = (name: string): string | undefined =>
     call.args.find((_, at) => call.args[at - 1]?.toLowerCase() === name)
   const file = `"${child(value('/p') ?? '.', value('/m') ?? '*')}"`
-  return call.interpret(
-    'cmd',
-    (value('/c') ?? '').replace(/^cmd \/c /i, '').replace(/@(?:file|path|relpath)/gi, () => file),
-  )
+  const command = (value('/c') ?? '').replace(/^cmd \/c /i, '').replace(/@(?:file|path|relpath)/gi, () => file)
+  return call.interpret('cmd', command)
 }
 
 /** A stored PATH that is not built from the old one loses every entry. */
@@ -60,12 +53,11 @@ export function replacesPath(call: Call): void {
 }
 
 const wsl: Program = (call) => {
-  const options = call.options('-d --distribution -u --user --cd', true)
+  const options = call.leadingOptions('-d --distribution -u --user --cd')
   if (options.has('--unregister')) return call.stop('containers', summary(call))
   const manages = call.args.some((word) => /^(?:-[lts]|--(?:list|install|terminate|export|import|set-\w+))$/.test(word))
-  return manages
-    ? undefined
-    : call.interpret('bash', options.operands.map((word) => (/\s/.test(word) ? `'${word}'` : word)).join(' '))
+  const quoted = options.operands.map((word) => (/\s/.test(word) ? `'${word}'` : word))
+  return manages ? undefined : call.interpret('bash', quoted.join(' '))
 }
 
 /** Windows programs, which any shell may start. */
