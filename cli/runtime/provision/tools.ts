@@ -105,7 +105,7 @@ const SHIMS = {
   ].join('\r\n'),
 }
 
-function installPnpm(progress: ShowProgress): Promise<void> {
+export function installPnpm(progress: ShowProgress): Promise<void> {
   const { pnpm } = pinnedTools()
   const isWhole = () => isProgram(privatePnpm())
   progress(`Installing a private pnpm ${pnpm.version}`)

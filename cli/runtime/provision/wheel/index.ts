@@ -1,7 +1,9 @@
 /** Turns DeepSeek's wheel into an ordinary install. Nothing in it is run, so this needs no Python and no Node. */
 
-import { basename, join } from 'node:path'
-import { setImmediate } from 'node:timers/promises'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
+import { inflateRaw } from 'node:zlib'
+import type AdmZip from 'adm-zip'
 import { allFinished } from '../../../os/child.ts'
 import { writeTree } from '../../../os/files.ts'
 import { EXECUTABLE_NAME, packedFiles } from '../../executable.ts'
@@ -13,6 +15,8 @@ import { repair } from './repairs.ts'
 
 /** A Linux wheel is built against this, and so does not run on Alpine. */
 const OLDEST_GLIBC = '2.28'
+/** A zip's method for a file that is not compressed. */
+const STORED = 0
 
 function hasGlibc(): boolean {
   // The report would otherwise look up the name of every open socket's peer.
@@ -32,20 +36,26 @@ export function wheelOf({ version, wheels }: WheelPin): Wheel {
   return wheel
 }
 
+/** `getData` takes twice as long: it copies the result, and checks a CRC that the wheel's hash has made needless. */
+async function unzipped(entry: AdmZip.IZipEntry): Promise<Buffer> {
+  if (entry.header.method === STORED) return entry.getCompressedData()
+  return promisify(inflateRaw)(entry.getCompressedData(), { chunkSize: entry.header.size + 64 })
+}
+
 /** The packages inside a wheel's executable, and the files beside it. */
 export async function openWheel(wheel: Wheel, bytes: Buffer) {
-  const { unzipSync } = await import('fflate')
-  const entries = unzipSync(bytes)
+  const { default: Zip } = await import('adm-zip')
+  const zip = new Zip(bytes)
   const unfit = (problem: string) => wheelFailure(problem, 'Get a fresh copy of dsh-supreme.')
-  function read(name: string): Buffer {
-    const entry = entries[name]
+  async function read(name: string): Promise<Buffer> {
+    const entry = zip.getEntry(name)
     if (!entry) throw unfit(`${wheel.name} does not hold ${name}.`)
-    return Buffer.from(entry.buffer, entry.byteOffset, entry.length)
+    return unzipped(entry)
   }
-  const executable = Object.keys(entries).find((name) => EXECUTABLE_NAME.test(basename(name)))
-  const files = executable && packedFiles(read(executable))
+  const executable = zip.getEntries().find(({ name }) => EXECUTABLE_NAME.test(name))
+  const files = executable && packedFiles(await unzipped(executable))
   if (!files) throw unfit(`${wheel.name} holds no executable that can be unpacked.`)
-  return { files, sibling: async (suffix: string) => read(executable.replace(/(\.exe)?$/, suffix)) }
+  return { files, sibling: (suffix: string) => read(executable.entryName.replace(/(\.exe)?$/, suffix)) }
 }
 
 /** Fills `folder` from a wheel that has matched its hash. */
@@ -53,16 +63,12 @@ export async function unpackWheel(folder: string, wheel: Wheel, bytes: Buffer, p
   progress('Unpacking it (about 220 MB, once)')
   const fix = `Check that your npm registry has ${wheel.native?.name}, then run this again.\n${OTHER_SOURCE}`
   const fetching = wheel.native && installPackage(`${folder}-native`, wheel.native, { id: 'dsh', fix, progress })
-  async function write() {
-    // Unzipping blocks this thread, so let the other installs start their programs first.
-    await setImmediate()
-    const { files, sibling } = await openWheel(wheel, bytes)
+  const writing = openWheel(wheel, bytes).then(({ files, sibling }) => {
     // The rest starts the executable, and the top of `node_modules` holds the records of the pnpm that built it.
     const packages = [...files].filter(([path]) => /^node_modules\/[^.]/.test(path))
     writeTree(folder, packages)
     return sibling
-  }
-  const writing = write()
+  })
   await allFinished<unknown>([writing, fetching])
   await repair({ modules: join(folder, 'node_modules'), sibling: await writing, nativePackage: await fetching })
 }
