@@ -1,4 +1,5 @@
 import type { COMMANDS, CommandName, SHARED_FLAGS } from './command-table.ts'
+import type { Finding } from './terminal/findings.ts'
 import type { Terminal } from './terminal/terminal.ts'
 
 type FlagValue<Spec> = Spec extends { repeatable: true }
@@ -26,7 +27,12 @@ export interface Invocation<Name extends CommandName = CommandName> {
 export interface Outcome {
   /** 0 fine, 1 a finding, 2 the tool failed. */
   exitCode: number
-  text?: string
+  /** `main` hides the secrets in these, and prints them as `checks` in the JSON. */
+  findings?: Finding[]
+  /** Whether even a finding that passed may quote dsh or a plugin. Failures and warnings always may. */
+  quotesDsh?: boolean
+  /** A function is given the findings as they may be shown, and is called under `--json` too. */
+  text?: string | ((findings: Finding[]) => string)
   /** Left out by a command whose text is already the format that was asked for. */
   json?: object
 }

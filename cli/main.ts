@@ -7,14 +7,16 @@ import type { Invocation, Outcome } from './command.ts'
 import { help } from './help.ts'
 import { isFailure } from './os/failure.ts'
 import { writeOutput } from './os/files.ts'
-import { type Finding, renderFindings } from './terminal/findings.ts'
+import { type Finding, isFault, jsonOf, renderFindings } from './terminal/findings.ts'
 import { createTerminal } from './terminal/terminal.ts'
+
+/** Each command is its own bundle, so only the one that runs is read. */
+const load = (bundle: string) => createRequire(import.meta.url)(`./${bundle}.cjs`)
 
 async function run({ name, operands, flags }: CommandLine): Promise<Outcome> {
   if (flags.version) return { exitCode: 0, text: VERSION, json: { version: VERSION } }
   if (!name || flags.help) return { exitCode: name || flags.help ? 0 : 2, text: help(name), json: { help: help(name) } }
-  // Each command is its own bundle, so only the one that runs is read.
-  const command: { run(invocation: Invocation): Promise<Outcome> } = createRequire(import.meta.url)(`./${name}.cjs`)
+  const command: { run(invocation: Invocation): Promise<Outcome> } = load(name)
   const terminal = createTerminal({ plain: Boolean(flags['no-color'] || flags.output) })
   return command.run({ operands, flags, home: dshHome(flags.home), terminal })
 }
@@ -28,8 +30,25 @@ function asFinding(error: unknown): Finding {
   return { id: 'error', status: 'fail', detail: messageOf(error), fix }
 }
 
-function print({ exitCode, text, json }: Outcome, { name, flags }: CommandLine): void {
-  const document = { schema: 'supreme/v1', command: name ?? null, ok: exitCode === 0, ...json }
+/** Findings as they may be shown. This comes before any format escapes them, which would disguise a secret. */
+function withoutSecrets(findings: Finding[], { flags }: CommandLine): Finding[] {
+  const { secretHider }: typeof import('./health/hide-secrets.ts') = load('hide-secrets')
+  const hide = secretHider(dshHome(flags.home))
+  return findings.map(({ detail, fix, repair, ...finding }) => ({
+    ...finding,
+    detail: hide(detail),
+    fix: fix && hide(fix),
+    repair: repair && { ...repair, summary: hide(repair.summary) },
+  }))
+}
+
+function print({ exitCode, json, ...outcome }: Outcome, line: CommandLine): void {
+  const { name, flags } = line
+  let { findings } = outcome
+  if (findings && (outcome.quotesDsh || findings.some(isFault))) findings = withoutSecrets(findings, line)
+  const text = typeof outcome.text === 'function' ? outcome.text(findings ?? []) : outcome.text
+  const checks = findings && { checks: findings.map(jsonOf) }
+  const document = { schema: 'supreme/v1', command: name ?? null, ok: exitCode === 0, ...json, ...checks }
   const output = flags.json && json ? JSON.stringify(document, null, 2) : text
   process.exitCode = exitCode
   if (output === undefined) return
@@ -45,14 +64,15 @@ async function main(args: string[]): Promise<void> {
     line = parseCommandLine(args)
     print(await run(line), line)
   } catch (error) {
-    const checks = [asFinding(error)]
-    const { json, output } = line.flags
+    const finding = asFinding(error)
+    const { flags } = line
     process.exitCode = 2
-    if (!json) return console.error(renderFindings(checks, createTerminal({ plain: Boolean(line.flags['no-color']) })))
-    print(
-      { exitCode: 2, json: { checks } },
-      { ...line, flags: { json, output: checks[0]?.id === 'output' ? undefined : output } },
-    )
+    if (flags.json) {
+      const output = finding.id === 'output' ? undefined : flags.output
+      return print({ exitCode: 2, findings: [finding], json: {} }, { ...line, flags: { ...flags, output } })
+    }
+    const terminal = createTerminal({ plain: Boolean(flags['no-color']) })
+    console.error(renderFindings(withoutSecrets([finding], line), terminal))
   }
 }
 

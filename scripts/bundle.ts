@@ -19,7 +19,11 @@ const filesIn = (folder: string) =>
 /** CommonJS, one file a command: Node starts it sooner than ES modules and parses only the command that runs. */
 const cli = {
   ...common,
-  entryPoints: [{ in: 'cli/main.ts', out: 'main' }, ...filesIn('cli/commands')],
+  entryPoints: [
+    { in: 'cli/main.ts', out: 'main' },
+    { in: 'cli/health/hide-secrets.ts', out: 'hide-secrets' },
+    ...filesIn('cli/commands'),
+  ],
   outdir: 'dist/cli',
   outExtension: { '.js': '.cjs' },
   format: 'cjs',

@@ -58,8 +58,9 @@ function runGate(extra: string[], { flags, home, terminal }: Invocation<'eval'>)
   const failed = hasFailure(checks)
   return {
     exitCode: failed ? 1 : 0,
-    text: `${renderFindings(checks, terminal)}\n\nGATE ${failed ? 'FAILED' : 'PASSED'}`,
-    json: { checks, base: base.score, candidate: candidate.score },
+    findings: checks,
+    text: (shown) => `${renderFindings(shown, terminal)}\n\nGATE ${failed ? 'FAILED' : 'PASSED'}`,
+    json: { base: base.score, candidate: candidate.score },
   }
 }
 

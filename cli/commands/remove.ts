@@ -55,14 +55,16 @@ export async function run(invocation: Invocation<'remove'>): Promise<Outcome> {
   const { home, flags, terminal } = invocation
   const hasProfiles = flags.profile || listProfiles(home).length > 0
   const checks = hasProfiles ? await withHomeLock(home, terminal, () => removeFrom(invocation)) : []
-  if (checks.length === 0) return { exitCode: 0, text: printable(`Nothing to remove in ${home}.`), json: { checks } }
+  if (checks.length === 0)
+    return { exitCode: 0, text: printable(`Nothing to remove in ${home}.`), findings: [], json: {} }
   const closing = [
     `Your own rows are as they were. Records, grants and the launcher stay in ${supremeDir(home)}.`,
     'A dsh that is already running stays governed until it restarts.',
   ]
   return {
     exitCode: 0,
-    text: `${renderFindings(checks, terminal)}\n\n${printable(closing.join('\n'))}`,
-    json: { checks },
+    findings: checks,
+    text: (shown) => `${renderFindings(shown, terminal)}\n\n${printable(closing.join('\n'))}`,
+    json: {},
   }
 }

@@ -2,6 +2,7 @@ import { suggest } from '../../lib/text.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { Failure } from '../os/failure.ts'
 import { profilesToProve } from '../profile/locations.ts'
+import type { Finding } from '../terminal/findings.ts'
 import { renderTable } from '../terminal/table.ts'
 import { VERIFY_CHECKS } from '../verify/checks.ts'
 import { annotations, appendStepSummary, withoutWorkflowCommands } from '../verify/formats/github.ts'
@@ -36,13 +37,16 @@ export async function run({ operands, flags, home, terminal }: Invocation<'verif
   const profiles = profilesToProve(home, flags.profile)
   terminal.progress(`Verifying ${profiles.join(', ')}...`)
   const report = await verify({ home, profiles, dsh: flags.dsh, gates: new Set(gates.map(({ id }) => id)), strict })
-  let text = FORMATS[format](report, terminal)
-  if (process.env.GITHUB_ACTIONS === 'true') {
+  function render(checks: Finding[]): string {
+    const shown = { ...report, checks }
+    const text = FORMATS[format](shown, terminal)
+    if (process.env.GITHUB_ACTIONS !== 'true') return text
     // The runner reads both streams, and stdout may have to stay one document.
     const isStdoutFree = flags.output || (format === 'text' && !flags.json)
-    process[isStdoutFree ? 'stdout' : 'stderr'].write(annotations(report))
-    appendStepSummary(markdownReport(report), terminal)
-    if (format === 'text') text = withoutWorkflowCommands(text)
+    process[isStdoutFree ? 'stdout' : 'stderr'].write(annotations(shown))
+    appendStepSummary(markdownReport(shown), terminal)
+    return format === 'text' ? withoutWorkflowCommands(text) : text
   }
-  return { exitCode: report.verdict === 'FAILED' ? 1 : 0, text, json: report }
+  const { checks: findings, ...json } = report
+  return { exitCode: report.verdict === 'FAILED' ? 1 : 0, findings, quotesDsh: !flags.quick, text: render, json }
 }

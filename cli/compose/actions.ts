@@ -1,14 +1,14 @@
 import { supremeCommand } from '../../lib/operator/command-line.ts'
-import { redact } from '../../lib/secrets/redact.ts'
 import { printable } from '../../lib/text.ts'
 import type { Invocation, Outcome } from '../command.ts'
-import { probeChecks } from '../health/boot.ts'
+import { checkChange, defaultRoute } from '../health/change.ts'
+import { homeSubject, runChecks } from '../health/check.ts'
+import { secretHider } from '../health/hide-secrets.ts'
+import { interrupted } from '../health/interrupted.ts'
 import { Failure } from '../os/failure.ts'
-import { probeProfile } from '../probe/probe.ts'
 import { applyPlans } from '../profile/apply.ts'
 import { readChoices } from '../profile/choices.ts'
 import { compositionOf, listCompositions } from '../profile/compositions.ts'
-import { interruptedProfiles } from '../profile/journal.ts'
 import { profilesToProve, selectProfiles } from '../profile/locations.ts'
 import { type Plan, planProfile } from '../profile/plan.ts'
 import { pluginSettings } from '../profile/plugin-configs.ts'
@@ -18,7 +18,6 @@ import type { ChoiceFlags } from '../profile/request.ts'
 import { withHomeLock } from '../profile/transaction.ts'
 import { findDsh } from '../runtime/dsh.ts'
 import { findInstall } from '../runtime/install.ts'
-import { routeChecks } from '../setup/first-grant.ts'
 import { type Finding, hasFailure, renderFindings } from '../terminal/findings.ts'
 import { renderTable } from '../terminal/table.ts'
 import { driftFindings } from './drift-check.ts'
@@ -27,21 +26,13 @@ import { unifiedDiff } from './preview.ts'
 
 type Compose = Invocation<'compose'>
 
-const interruptions = (home: string): Finding[] =>
-  interruptedProfiles(home).map((profile) => ({
-    id: 'interrupted',
-    status: 'warn',
-    detail: 'Its last change was cut short, and has not been probed.',
-    fix: 'Run that command again. Any command that changes a profile recovers it first.',
-    profile,
-  }))
-
-function outcome({ home, terminal }: Compose, text: string, found: Finding[], fields: object): Outcome {
-  const checks = [...interruptions(home), ...found].map((check) => ({ ...check, detail: redact(check.detail) }))
+async function outcome({ home, terminal }: Compose, text: string, found: Finding[], json: object): Promise<Outcome> {
+  const findings = [...(await runChecks([interrupted], homeSubject(home))), ...found]
   return {
-    exitCode: hasFailure(checks) ? 1 : 0,
-    text: [text, renderFindings(checks, terminal)].filter(Boolean).join('\n\n'),
-    json: { checks, ...fields },
+    exitCode: hasFailure(findings) ? 1 : 0,
+    findings,
+    text: (shown) => [text, renderFindings(shown, terminal)].filter(Boolean).join('\n\n'),
+    json,
   }
 }
 
@@ -50,18 +41,19 @@ function readProfiles({ home, flags }: Compose, dshEntry = findInstall(home, fla
   return names.map((name) => readProfile(home, name, { dshEntry }))
 }
 
-export function list(invocation: Compose): Outcome {
+export function list(invocation: Compose): Promise<Outcome> {
   const compositions = listCompositions()
   const rows = compositions.map(({ name, summary }) => [name, summary])
   return outcome(invocation, renderTable(['Name', 'What it runs'], rows, invocation.terminal), [], { compositions })
 }
 
-export function show(invocation: Compose): Outcome {
+export function show(invocation: Compose): Promise<Outcome> {
   const read = readProfiles(invocation)
+  const hide = secretHider(invocation.home)
   const profiles = read.map((profile) => {
     const choices = readChoices(profile)
     const composition = choices.written.length > 0 ? choices.composition : (compositionOf(profile) ?? null)
-    return { name: profile.name, governed: profile.governed, composition, rows: effectiveRows(profile, choices) }
+    return { name: profile.name, governed: profile.governed, composition, rows: effectiveRows(profile, choices, hide) }
   })
   const checks = read.flatMap((profile) =>
     [...profile.problems, ...pluginSettings(profile).flatMap(({ problems }) => problems)].map((problem) => ({
@@ -72,16 +64,19 @@ export function show(invocation: Compose): Outcome {
   return outcome(invocation, renderSettings(profiles, invocation.terminal), checks, { profiles })
 }
 
-const summarise = ({ before, after, composition }: Plan) => ({
-  name: before.name,
-  composition,
-  changed: before.patch.text !== after.patch.text,
-  diff: unifiedDiff(before.patch.file, redact(before.patch.text ?? ''), redact(after.patch.text ?? '')),
-})
+function summarise(home: string, plans: Plan[]) {
+  const hide = secretHider(home)
+  return plans.map(({ before, after, composition }) => ({
+    name: before.name,
+    composition,
+    changed: before.patch.text !== after.patch.text,
+    diff: unifiedDiff(before.patch.file, hide(before.patch.text ?? ''), hide(after.patch.text ?? '')),
+  }))
+}
 
-export function preview(invocation: Compose, request: ChoiceFlags): Outcome {
+export function preview(invocation: Compose, request: ChoiceFlags): Promise<Outcome> {
   const plans = readProfiles(invocation).map((profile) => planProfile(profile, request))
-  const profiles = plans.map(summarise)
+  const profiles = summarise(invocation.home, plans)
   const wouldDo = (plan: Plan, index: number): Finding[] => [
     {
       id: 'composition',
@@ -106,14 +101,12 @@ export async function apply(invocation: Compose, request: ChoiceFlags): Promise<
   const dsh = findDsh(home, flags.dsh)
   return withHomeLock(home, terminal, async () => {
     const plans = readProfiles(invocation, dsh.entry).map((profile) => planProfile(profile, request))
-    const probe = async ({ before: { name } }: Plan) => {
-      const profile = readProfile(home, name, { dshEntry: dsh.entry })
-      const probed = await probeProfile(dsh, profile)
-      const route = probed.evidence?.route
+    const probe = async ({ before }: Plan) => {
+      const { findings, subject } = await checkChange(dsh, before)
       // A change of model or of composition can leave the default route without a grant.
-      return [...probeChecks(profile, probed), ...(route ? routeChecks(home, new Map([[name, route]]), []) : [])]
+      return subject ? [...findings, ...(await runChecks([defaultRoute], subject))] : findings
     }
     const checks = await applyPlans(plans, { terminal, yes: flags.yes, probe })
-    return outcome(invocation, '', checks, { rolledBack: hasFailure(checks), profiles: plans.map(summarise) })
+    return outcome(invocation, '', checks, { rolledBack: hasFailure(checks), profiles: summarise(home, plans) })
   })
 }

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
 import { PAGE_ROWS } from '../../lib/dsh/settings.ts'
-import { redact } from '../../lib/secrets/redact.ts'
 import { printable } from '../../lib/text.ts'
 import type { Choices } from '../profile/choices.ts'
 import { type KeyPath, keyText, leaves, merge, valueAt } from '../profile/keys.ts'
@@ -25,18 +24,18 @@ export interface EffectiveRow {
 }
 
 /** A value as it may be shown. Its key goes along, since `password: …` is a secret whatever it holds. */
-function withoutSecrets(key: string, value: unknown): unknown {
-  if (Array.isArray(value)) return value.map((item) => withoutSecrets(key, item))
+function withoutSecrets(key: string, value: unknown, hide: (text: string) => string): unknown {
+  if (Array.isArray(value)) return value.map((item) => withoutSecrets(key, item, hide))
   if (typeof value === 'object' && value !== null) {
-    return Object.fromEntries(Object.entries(value).map(([name, child]) => [name, withoutSecrets(name, child)]))
+    return Object.fromEntries(Object.entries(value).map(([name, child]) => [name, withoutSecrets(name, child, hide)]))
   }
   if (typeof value !== 'string') return value
   const quoted = `${key}: "${value}"`
-  return redact(quoted) === quoted && redact(value) === value ? value : '[hidden]'
+  return hide(quoted) === quoted && hide(value) === value ? value : '[hidden]'
 }
 
 /** Our seven rows and any other that our block sets, with every value that is in force and its origin. */
-export function effectiveRows(profile: Profile, choices: Choices): EffectiveRow[] {
+export function effectiveRows(profile: Profile, choices: Choices, hide: (text: string) => string): EffectiveRow[] {
   const sources = sourcesOf(choices)
 
   function provenance(row: Row, field: KeyPath, origin: Origin | undefined): Provenance {
@@ -57,7 +56,7 @@ export function effectiveRows(profile: Profile, choices: Choices): EffectiveRow[
     const off = disabledBy(row)
     const settings = leaves(off ? undefined : merge(defaults, row.entry.config ?? {})).map(([path, value]) => ({
       key: keyText(path),
-      value: withoutSecrets(path.at(-1) ?? '', value),
+      value: withoutSecrets(path.at(-1) ?? '', value, hide),
       origin: provenance(row, ['config', ...path], keyOrigin(row, path)),
     }))
     const origin = provenance(row, ['disabled'], off ?? row.origins.disabled ?? row.origin)

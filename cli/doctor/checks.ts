@@ -1,13 +1,15 @@
 import type { Check } from '../health/check.ts'
+import { envFile } from '../health/env-files.ts'
+import { interrupted } from '../health/interrupted.ts'
+import { logUpload } from '../health/log-upload.ts'
 import type { BootedContext, DoctorContext, MachineContext, ProfileContext } from './context.ts'
 import { audit } from './home/audit.ts'
 import { credentials, credentialsMode } from './home/credentials.ts'
 import { home, profiles } from './home/folder.ts'
-import { interrupted } from './home/interrupted.ts'
 import { layout } from './home/layout.ts'
 import { sessionFolders } from './home/session-folders.ts'
 import { sessions } from './home/sessions.ts'
-import { envFile, settings } from './home/settings.ts'
+import { settings } from './home/settings.ts'
 import { sharedLinks } from './home/shared-links.ts'
 import { node } from './machine/node.ts'
 import { dist, dsh, pin, pnpm } from './machine/programs.ts'
@@ -15,7 +17,6 @@ import { dedupe } from './profile/dedupe.ts'
 import { dependencies } from './profile/dependencies.ts'
 import { bundles, composition, manifest, patches } from './profile/files.ts'
 import { governance, restart } from './profile/governance.ts'
-import { logUpload } from './profile/log-upload.ts'
 import { modules } from './profile/modules.ts'
 import { allowBuilds, releaseAge } from './profile/pnpm-state.ts'
 import { store } from './profile/pnpm-store.ts'
@@ -23,10 +24,10 @@ import { appRows, port, storage } from './profile/server-and-storage.ts'
 
 type Table<Subject> = readonly Check<Subject>[]
 
-/** These follow the boots, since one that works has answered their slowest questions. */
+/** These follow the boots: a boot that works makes their slowest steps needless. */
 export const MACHINE_CHECKS: Table<MachineContext> = [node, pnpm, dsh, pin, dist]
 
-/** These two read files, and a boot waits for them. */
+/** This table and the next read files, and a boot waits for them. */
 export const HOME_CHECKS: Table<DoctorContext> = [
   home,
   layout,
@@ -54,7 +55,7 @@ export const PROFILE_CHECKS: Table<ProfileContext> = [
   logUpload,
 ]
 
-/** These two start programs, and run beside the boots. */
+/** This table and the next start programs, and run beside the boots. */
 export const SLOW_HOME_CHECKS: Table<DoctorContext> = [sessions, sessionFolders]
 export const SLOW_PROFILE_CHECKS: Table<ProfileContext> = [store, releaseAge, port, restart]
 
@@ -63,7 +64,7 @@ export const POLICY_CHECKS: Table<BootedContext> = [
   {
     id: 'route',
     run: async (subject) =>
-      subject.profile.governed || subject.evidence ? (await import('./profile/route.ts')).judgeRoute(subject) : [],
+      subject.profile.governed || subject.evidence ? (await import('../health/route.ts')).judgeRoute(subject) : [],
   },
   {
     id: 'rules',

@@ -1,5 +1,6 @@
 import type { Line } from '../../lib/dsh/line.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
+import type { HomeSubject } from '../health/check.ts'
 import type { Evidence } from '../probe/evidence.ts'
 import { DEFAULT_PROFILES, isStockProfile, listProfiles, selectProfiles } from '../profile/locations.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
@@ -10,7 +11,7 @@ import { type Pin, pinOf } from '../runtime/lock.ts'
 import type { NodeProgram } from '../runtime/node.ts'
 import { findPnpm, type Pnpm } from '../runtime/pnpm.ts'
 
-export interface Request {
+export interface DoctorRequest {
   home: string
   /** The value of `--dsh`. */
   named?: string
@@ -20,25 +21,23 @@ export interface Request {
 }
 
 /** What the checks share, looked up once. */
-export interface DoctorContext extends Omit<Request, 'profiles'> {
+export interface DoctorContext extends HomeSubject, Omit<DoctorRequest, 'profiles'> {
   /** The pin of the install's line, or of the line that `setup` would install. */
   pin: Pin
   /** Undefined for a dsh whose files we do not know: a release of 0.1 other than its pin. The boot then decides. */
   line?: Line
   install?: Install
-  /** Why the dsh that the user pointed at is none. */
+  /** Why what the user pointed at is not a dsh. */
   installError?: unknown
   node?: NodeProgram
   pnpm?: Pnpm
   /** Undefined without an install or a Node to run it. */
   dsh?: Dsh
-  /** The profiles on disk, whichever are examined. */
+  /** The profiles on disk, whether or not they are checked. */
   existing: string[]
   profiles: Profile[]
   /** The dsh processes of this home, looked for on first use. */
   running(): Promise<RunningDsh[]>
-  /** A `supreme` command that acts on this home and this dsh. */
-  command(...args: string[]): string
 }
 
 export interface MachineContext extends DoctorContext {
@@ -55,7 +54,7 @@ export interface BootedContext extends ProfileContext {
   evidence?: Evidence
 }
 
-function locate({ home, named }: Request): Pick<DoctorContext, 'install' | 'installError'> {
+function locate({ home, named }: DoctorRequest): Pick<DoctorContext, 'install' | 'installError'> {
   try {
     return { install: findInstall(home, named) }
   } catch (installError) {
@@ -72,8 +71,8 @@ function profilesOnDisk(home: string): string[] {
   }
 }
 
-/** A stock profile need not exist: dsh creates it on first use, so what it would be is examined. */
-function chooseProfiles({ home, profiles = [] }: Request, existing: string[]): string[] {
+/** A stock profile need not exist: dsh creates it on first use, so doctor checks what dsh would create. */
+function chooseProfiles({ home, profiles = [] }: DoctorRequest, existing: string[]): string[] {
   if (profiles.length === 0) return existing.length > 0 ? existing : [...DEFAULT_PROFILES]
   const custom = profiles.filter((name) => !isStockProfile(name))
   if (custom.length > 0) selectProfiles(home, custom)
@@ -83,17 +82,18 @@ function chooseProfiles({ home, profiles = [] }: Request, existing: string[]): s
 /** These flags cannot be given beside `--dsh`. */
 const choosesOurDsh = (arg: string) => arg === '--pinned' || arg === '--source'
 
-export function gatherContext(request: Request): DoctorContext {
+export function gatherContext(request: DoctorRequest): DoctorContext {
   const { home, named } = request
   const { install, installError } = locate(request)
   const node = nodeFor(home, install)
   const line = install && releaseLine(install)
+  const isUnknownRelease = install && line === '0.1' && !isPinnedRelease(install)
   const existing = profilesOnDisk(home)
   let processes: Promise<RunningDsh[]> | undefined
   return {
     ...request,
     pin: pinOf(line ?? lineToInstall(home)),
-    line: install && line === '0.1' && !isPinnedRelease(install) ? undefined : line,
+    line: isUnknownRelease ? undefined : line,
     install,
     installError,
     node,
@@ -102,8 +102,10 @@ export function gatherContext(request: Request): DoctorContext {
     existing,
     profiles: chooseProfiles(request, existing).map((name) => readProfile(home, name, { dshEntry: install?.entry })),
     running: () => (processes ??= runningDsh(home)),
-    command: (...args) =>
-      supremeCommand(home, ...(named && !args.some(choosesOurDsh) ? ['--dsh', named] : []), ...args),
+    command(...args) {
+      const sameDsh = named && !args.some(choosesOurDsh) ? ['--dsh', named] : []
+      return supremeCommand(home, ...sameDsh, ...args)
+    },
   }
 }
 

@@ -1,15 +1,9 @@
 import { PACKAGE_NAME, VERSION } from '../../lib/vocabulary.ts'
-import { type Finding, hasFailure, renderFindings, type Status } from '../terminal/findings.ts'
+import { type Finding, hasFailure, isFault, renderFindings, summarize } from '../terminal/findings.ts'
 import type { Terminal } from '../terminal/terminal.ts'
-import type { Diagnosis } from './diagnose.ts'
+import type { DoctorContext } from './context.ts'
 
-export function summarize(checks: readonly Finding[]): Record<Status, number> {
-  const summary = { pass: 0, warn: 0, fail: 0, skip: 0 }
-  for (const { status } of checks) summary[status]++
-  return summary
-}
-
-export function textReport(checks: Finding[], { context }: Diagnosis, terminal: Terminal): string {
+export function textReport(checks: Finding[], context: DoctorContext, terminal: Terminal): string {
   const { pass, warn, fail, skip } = summarize(checks)
   const verdict = fail > 0 ? terminal.paint('red', 'Problems found') : terminal.paint('green', 'No failures')
   const repairs = new Set(checks.flatMap(({ repair }) => repair?.summary ?? [])).size
@@ -27,17 +21,20 @@ export function textReport(checks: Finding[], { context }: Diagnosis, terminal: 
   ].join('\n')
 }
 
-/** The format that several dsh doctors share. Its exit codes are 0 clean, 1 warnings, 2 failures. */
-export function communityReport(checks: readonly Finding[], { context }: Diagnosis) {
-  const summary = summarize(checks)
+/** 0 clean, 1 warnings, 2 failures. */
+export const communityExitCode = (checks: readonly Finding[]): number =>
+  hasFailure(checks) ? 2 : Number(checks.some(isFault))
+
+/** The format that several dsh doctors share. */
+export function communityReport(checks: readonly Finding[], context: DoctorContext) {
   return {
     schema: 'dsh-doctor/v1',
     tool: `${PACKAGE_NAME}@${VERSION}`,
     generatedAt: new Date().toISOString(),
     profile: context.profiles.map(({ name }) => name).join(','),
-    exitCode: hasFailure(checks) ? 2 : Math.min(summary.warn, 1),
+    exitCode: communityExitCode(checks),
     ok: !hasFailure(checks),
-    summary,
+    summary: summarize(checks),
     checks: checks.map(({ id, status, detail, fix, profile }) => ({
       name: id === 'home' ? 'ds_home' : id,
       status,

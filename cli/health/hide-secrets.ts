@@ -1,8 +1,16 @@
+/** A bundle of its own, which `main` loads only for output that may quote a secret. */
+import { join } from 'node:path'
 import { credentialsFile, settingsFile } from '../../lib/dsh/boot-rows.ts'
 import { redact } from '../../lib/secrets/redact.ts'
-import type { DoctorContext } from '../doctor/context.ts'
-import { envValues } from '../doctor/home/settings.ts'
+import { pathsIn } from '../os/folders.ts'
+import { readBundle } from '../profile/bundles.ts'
+import { patchPath } from '../profile/locations.ts'
+import { readManifest } from '../profile/manifest.ts'
+import type { PatchFile } from '../profile/patch-file.ts'
+import { readPatchFile } from '../profile/patch-file.ts'
 import { readDocument } from '../profile/read-file.ts'
+import { isExpression } from '../profile/yaml.ts'
+import { envValues } from './env-files.ts'
 
 const SECRET_NAME = /(?:key|token|secret|password|passwd|credentials?|auth(?:orization)?|cookie)$/i
 /** Shorter values would blank out ordinary words. */
@@ -10,16 +18,33 @@ const MIN_LENGTH = 8
 
 function secretsIn(value: unknown, isSecret = false): string[] {
   if (typeof value === 'string') return isSecret && value.length >= MIN_LENGTH ? [value] : []
-  if (typeof value !== 'object' || value === null) return []
+  if (typeof value !== 'object' || value === null || isExpression(value)) return []
   return Object.entries(value).flatMap(([name, child]) => secretsIn(child, isSecret || SECRET_NAME.test(name)))
 }
 
-/** A plugin's error can quote anything. This hides what looks like a secret, and every one that this home is known to hold. */
-export function secretHider({ home, profiles }: DoctorContext): (text: string) => string {
-  const configs = profiles.flatMap(({ rows }) => rows.map(({ entry }) => entry.config))
-  const known = [
+/** The patch files of the home, of its profiles and of the bundles that the user added to them. */
+function patchFilesIn(home: string): PatchFile[] {
+  const profiles = pathsIn(join(home, 'profiles'))
+  const bundles = profiles
+    .map(readManifest)
+    .flatMap((manifest) => Object.keys(manifest.dependencies).map((name) => readBundle(name, manifest)))
+  return [
+    ...[home, ...profiles].map((folder) => readPatchFile(patchPath(folder))),
+    ...bundles.flatMap(({ patchFiles }) => patchFiles),
+  ]
+}
+
+/** The secrets in the environment and in the home's credentials, `.env`, settings and patches. Longest first. */
+function knownSecrets(home: string): string[] {
+  const patches = patchFilesIn(home).map((file) => file.patches)
+  return [
     ...secretsIn(readDocument(credentialsFile(home)).values, true),
-    ...secretsIn([{ ...process.env }, envValues(home), configs, readDocument(settingsFile(home)).values]),
+    ...secretsIn([{ ...process.env }, envValues(home), patches, readDocument(settingsFile(home)).values]),
   ].sort((a, b) => b.length - a.length)
+}
+
+/** A plugin's error can quote anything. This hides every secret that the home holds, and whatever looks like one. */
+export function secretHider(home: string): (text: string) => string {
+  const known = knownSecrets(home)
   return (text) => redact(known.reduce((hidden, secret) => hidden.replaceAll(secret, '[hidden]'), text))
 }

@@ -44,7 +44,7 @@ export interface Message {
   bootMs?: number
   evidence?: Evidence
   /** The gate whose scenario has just begun. */
-  playing?: string
+  runningGate?: string
   gate?: Finding
   /** Whether the planted secret reached dsh's own session log. */
   planted?: boolean

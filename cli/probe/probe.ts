@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { type BootError, diagnosticsIn, isExpectedOfWheel, startupLog } from '../../lib/dsh/boot-output.ts'
+import { type BootError, diagnosticsIn, isExpectedOfWheel, startupLog, waiting } from '../../lib/dsh/boot-output.ts'
 import { SETTINGS_IMPORTER } from '../../lib/dsh/boot-rows.ts'
 import { auditFolder } from '../../lib/store/audit.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
@@ -11,7 +11,7 @@ import type { Profile } from '../profile/read.ts'
 import { type Dsh, runDsh } from '../runtime/dsh.ts'
 import { releaseLine } from '../runtime/install.ts'
 import type { Finding } from '../terminal/findings.ts'
-import { bootErrorsIn } from './boot-errors.ts'
+import { atFault, bootErrorsIn } from './boot-errors.ts'
 import { type Message, type RowState, SCRATCH } from './evidence.ts'
 import { copyCredentials, overlayFor, settingsImporters } from './overlay.ts'
 import { copyGrants, grantScripted } from './scratch-state.ts'
@@ -154,4 +154,17 @@ const LOST_RACE = /config file must be a top-level array/
 export async function probeProfile(dsh: Dsh, profile: Profile, options?: ProbeOptions): Promise<Probe> {
   const probe = await bootOnce(dsh, profile, options)
   return LOST_RACE.test(probe.child.output) ? bootOnce(dsh, profile, options) : probe
+}
+
+/** The rows at fault in a boot that failed, hung or left some out. */
+export function bootErrorsOf({ outcome, child, rows, inactive }: Probe): BootError[] {
+  if (outcome === 'booted') return atFault(inactive)
+  if (outcome === 'failed') return atFault(bootErrorsIn(child.output))
+  const plugins = rows.filter(({ name }) => !name.startsWith('cordis:'))
+  const stuck = plugins.filter(({ state }) => state === 'importing' || state === 'loading')
+  const reason = `it never finishes loading (dsh ${child.ending}).`
+  if (stuck.length > 0) return stuck.map(({ id, name }) => ({ id, module: name, reason }))
+  return plugins
+    .filter(({ state }) => state === 'pending')
+    .map(({ id, name, missing }) => ({ id, module: name, missing, reason: waiting(missing) }))
 }

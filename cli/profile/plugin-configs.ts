@@ -61,8 +61,17 @@ function validateRow(row: Row, schema: RowConfig, isLab: boolean) {
   return { config: result.issues ? undefined : result.value, expressions, issues, problems }
 }
 
+/** Several checks ask, and validating is among the slowest things that `doctor --quick` does. */
+const validated = new WeakMap<Composed['byId'], PluginSettings[]>()
+
 /** What each of our plugins will be given, checked against its real schema. */
 export function pluginSettings({ byId }: Pick<Composed, 'byId'>): PluginSettings[] {
+  const settings = validated.get(byId) ?? validatePlugins(byId)
+  validated.set(byId, settings)
+  return settings
+}
+
+function validatePlugins(byId: Composed['byId']): PluginSettings[] {
   const policy = byId.get(POLICY_ROW)?.entry.config
   const isLab = isRecord(policy) && policy.executionClass === 'LAB'
   return PLUGINS.map(({ service, config }) => {

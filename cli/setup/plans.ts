@@ -1,9 +1,8 @@
-import { lstatSync } from 'node:fs'
 import type { Line } from '../../lib/dsh/line.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
 import type { Invocation } from '../command.ts'
+import { predatesBundle } from '../health/bundle.ts'
 import { Failure } from '../os/failure.ts'
-import { installedFolder } from '../profile/bundle/install.ts'
 import { gateOf } from '../profile/fail-closed.ts'
 import { type App, DEFAULT_PROFILES, isStockProfile, listProfiles, speaksProtocol } from '../profile/locations.ts'
 import { type Plan, planProfile } from '../profile/plan.ts'
@@ -19,11 +18,6 @@ export const appAskedFor = (name: string, invocation: Invocation<'setup'>): App 
   namedProfiles(invocation).includes(name) ? invocation.flags.app : undefined
 
 const hasApp = (line: Line | undefined, app: App | undefined) => line !== '0.1' || !speaksProtocol(app)
-
-/** Whether a dsh runs this profile, and started before our bundle was there. */
-export const predatesBundle = ({ profile, startedAt }: RunningDsh, installed: Profile): boolean =>
-  profile === installed.name &&
-  startedAt <= (lstatSync(installedFolder(installed), { throwIfNoEntry: false })?.mtimeMs ?? Infinity)
 
 /** A running 0.1 takes up new rows but no new bundle, so the gate would end its turns. It waits for the next run. */
 const gateMustWait = (profile: Profile, running: readonly RunningDsh[]) =>

@@ -72,11 +72,8 @@ export function notReady(found: Finding[], dsh: Dsh, { home, terminal }: Invocat
     check.id === 'boot' && check.fix ? { ...check, fix: offeringPin(check.fix, dsh, home) } : check,
   )
   const verdict = `${terminal.paint('red', 'Setup failed.')} Every profile is as it was.`
-  return {
-    exitCode: 1,
-    text: `${renderFindings(checks, terminal)}\n\n${verdict}`,
-    json: { checks, dsh: dshFields(dsh) },
-  }
+  const text = (shown: Finding[]) => `${renderFindings(shown, terminal)}\n\n${verdict}`
+  return { exitCode: 1, findings: checks, text, json: { dsh: dshFields(dsh) } }
 }
 
 function startCommand({ home, name }: Profile, app: App | undefined): string {
@@ -111,10 +108,9 @@ export function ready({ dsh, plans, launcher, granted, ...found }: Ready, invoca
     'A dsh that is already running is not governed until it restarts. To start one:',
     ...profiles.map(({ start }) => `  ${start}`),
   ]
-  const parts = [
-    renderFindings(checks, terminal),
-    printable(closing.join('\n')),
-    terminal.paint('green', 'SUPREME READY'),
-  ]
-  return { exitCode: 0, text: parts.join('\n\n'), json: { checks, dsh: dshFields(dsh), profiles, launcher, granted } }
+  const text = (shown: Finding[]) =>
+    [renderFindings(shown, terminal), printable(closing.join('\n')), terminal.paint('green', 'SUPREME READY')].join(
+      '\n\n',
+    )
+  return { exitCode: 0, findings: checks, text, json: { dsh: dshFields(dsh), profiles, launcher, granted } }
 }

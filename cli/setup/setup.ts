@@ -11,7 +11,7 @@ import { stampOf } from '../runtime/node.ts'
 import { type DshRequest, LINE_OF_SOURCE, type Provisioned, provisionDsh } from '../runtime/provision/dsh.ts'
 import { type Remembered, readRemembered, rememberedFile } from '../runtime/remembered.ts'
 import { hasFailure } from '../terminal/findings.ts'
-import { grantDefaultRoutes, routeChecks } from './first-grant.ts'
+import { grantDefaultRoutes, routeFindings } from './first-grant.ts'
 import { govern } from './govern.ts'
 import { installLauncher } from './launcher.ts'
 import { announceMove } from './move/differences.ts'
@@ -81,17 +81,17 @@ export async function setUp(request: DshRequest, invocation: Setup): Promise<Out
   const changesLine = Boolean(differences || (earlier && (earlier.line ?? '0.1') !== releaseLine(dsh)))
   const isMoving = differences || needsMove(home, releaseLine(dsh), names)
   const move = isMoving ? new Move(home, dsh, { names, app: flags.app ?? 'web' }) : undefined
-  const { plans, routes, ...governed } = await governOn(dsh, pack, move, changesLine, invocation)
+  const { plans, profiles, ...governed } = await governOn(dsh, pack, move, changesLine, invocation)
   const tools = toolFindings(provisioned, earlier, { isFresh: !from && !flags.source })
   if (hasFailure(governed.checks)) return notReady([...tools, ...governed.checks], dsh, invocation)
 
   const launcher = await installLauncher(home, pack, dsh.node)
   const freeOnly = flags['free-only'] || earlier?.freeOnly
-  const granted = earlier || freeOnly ? [] : grantDefaultRoutes(home, routes)
+  const granted = earlier || freeOnly ? [] : grantDefaultRoutes(home, profiles)
   // This marks the first setup as finished, and makes the new dsh the home's.
   remember(home, provisioned, freeOnly)
   move?.finish()
   const moved = moveFindings(dsh, move?.backupDir, differences)
-  const checks = [...tools, ...moved, ...governed.checks, ...routeChecks(home, routes, granted)]
+  const checks = [...tools, ...moved, ...governed.checks, ...(await routeFindings(profiles, granted))]
   return ready({ checks, dsh, plans, launcher, granted }, invocation)
 }

@@ -45,6 +45,19 @@ export const orPass = (faults: Answer[], detail: string): Answer[] => (faults.le
 
 export const hasFailure = (answers: readonly Answer[]): boolean => answers.some(({ status }) => status === 'fail')
 
+export const isFault = ({ status }: Answer): boolean => status === 'fail' || status === 'warn'
+
+export function summarize(answers: readonly Answer[]): Record<Status, number> {
+  const summary = { pass: 0, warn: 0, fail: 0, skip: 0 }
+  for (const { status } of answers) summary[status]++
+  return summary
+}
+
+/** The fields that `--json` documents. */
+export function jsonOf({ id, status, detail, fix, profile, ms, repair }: Finding): object {
+  return { id, status, detail, fix, profile, ms, repair: repair?.summary }
+}
+
 const STYLES: Record<Status, Style> = { pass: 'green', warn: 'yellow', fail: 'red', skip: 'dim' }
 
 const indented = (text: string) => printable(text.trimEnd()).replaceAll('\n', '\n      ')

@@ -1,73 +1,79 @@
 import { isDeepStrictEqual } from 'node:util'
 import * as v from 'valibot'
-import { supremeCommand } from '../../lib/operator/command-line.ts'
-import { grantArguments, startingCaps } from '../../lib/spend/grants.ts'
 import { AuditRecord } from '../../lib/store/audit.ts'
 import { POLICY_ROW } from '../../lib/vocabulary.ts'
-import { services, shell, toolCall } from '../health/boot.ts'
-import { type Reading, runFor, worstOf } from '../health/configured.ts'
+import { judgeShell, judgeToolCall } from '../health/boot.ts'
+import type { Check } from '../health/check.ts'
+import { regrade, runFor, worstOf } from '../health/check.ts'
+import type { Booted } from '../health/plugins.ts'
+import { services } from '../health/plugins.ts'
+import { judgeRoute } from '../health/route.ts'
 import { PLANTED } from '../probe/evidence.ts'
+import type { KeyPath } from '../profile/keys.ts'
 import { keyText, leaves, valueAt } from '../profile/keys.ts'
 import { keyOrigin } from '../profile/layers.ts'
 import type { PluginSettings } from '../profile/plugin-configs.ts'
 import { fileLineText } from '../profile/problem.ts'
 import { readRemembered } from '../runtime/remembered.ts'
 import { fail, pass, skip } from '../terminal/findings.ts'
+import type { Gate } from './gates/gate.ts'
+import { GATES } from './gates/index.ts'
 
-/** The keys that the files set, each with the value that the schema makes of it. A `!!js` value cannot be foreseen. */
-function configuredKeys({ row, config, expressions }: PluginSettings) {
-  const isForeseeable = (path: readonly string[]) =>
-    !expressions.some((expression) => expression.every((key, depth) => depth >= path.length || key === path[depth]))
-  return leaves(row?.entry.config).flatMap(([path]) =>
-    row && isForeseeable(path) ? { path, value: valueAt(config, path), origin: keyOrigin(row, path) } : [],
-  )
+/** The keys that the files set, each with the value that the schema makes of it. Only a boot knows a `!!js` value. */
+function configuredKeys({ id, row, config, expressions, enabled }: PluginSettings) {
+  if (!row || !enabled) return []
+  const overlaps = (a: KeyPath, b: KeyPath) => a.every((key, depth) => depth >= b.length || key === b[depth])
+  return leaves(row.entry.config)
+    .filter(([path]) => !expressions.some((expression) => overlaps(expression, path)))
+    .map(([path]) => ({ id, path, value: valueAt(config, path), origin: keyOrigin(row, path) ?? row.origin }))
 }
 
+/** The evidence came as JSON, so both sides are compared in that form. */
 const asJson = (value: unknown): unknown => JSON.parse(JSON.stringify([value]))
 
-const configArrives: Reading = {
+const configArrives: Check<Booted> = {
   id: 'config-arrives',
   proves: 'Every configured key arrives at its service',
-  read({ profile, settings, evidence }) {
-    const keys = settings
-      .filter(({ enabled }) => enabled)
-      .flatMap((plugin) => configuredKeys(plugin).map((key) => ({ ...key, row: plugin.id })))
-    const lost = keys
-      .filter(({ row, path, value }) => !isDeepStrictEqual(asJson(valueAt(evidence.configs[row], path)), asJson(value)))
-      .map(({ row, path, origin }) => {
-        const detail = `${row}.${keyText(path)}${origin ? ` (${fileLineText(origin)})` : ''} did not arrive at its service.`
-        return fail(detail, runFor(profile, 'setup'))
-      })
+  run(subject) {
+    const { configs } = subject.evidence
+    const keys = subject.settings.flatMap(configuredKeys)
     if (keys.length === 0) return skip('No key is configured.')
-    return worstOf(lost, pass(`All ${keys.length} configured keys hold their values in the running services.`))
+    const lost = keys
+      .filter(({ id, path, value }) => !isDeepStrictEqual(asJson(valueAt(configs[id], path)), asJson(value)))
+      .map(({ id, path, origin }) =>
+        fail(
+          `${id}.${keyText(path)} (${fileLineText(origin)}) did not arrive at its service.`,
+          runFor(subject, 'setup'),
+        ),
+      )
+    return worstOf(lost) ?? pass(`All ${keys.length} configured keys hold their values in the running services.`)
   },
 }
 
-const defaultRoute: Reading = {
+const defaultRoute: Check<Booted> = {
   id: 'default-route',
   proves: "The profile's live default route is admitted",
   row: POLICY_ROW,
-  read({ profile, evidence: { route } }) {
+  run(subject) {
+    const { route } = subject.evidence
     if (!route) return skip('The profile has no default route.')
-    const { name, admission, served } = route
-    if (!admission) return fail(`The policy gave no answer for ${name}.`, runFor(profile, 'setup'))
-    if (!served) return fail(`No provider serves ${name}, so no turn can run on it.`, runFor(profile, 'doctor'))
-    if (admission.admitted) return pass(`${name} is ${admission.costClass} and admitted (rule ${admission.rule}).`)
-    if (readRemembered(profile.home)?.freeOnly) return skip(`${name} is not granted, as --free-only asked.`)
-    const detail = `${name} is ${admission.costClass} and refused (rule ${admission.rule}), so no turn can run on it.`
-    if (admission.rule.startsWith('budget.')) return fail(detail, 'Raise that limit with "supreme compose --set".')
-    return fail(detail, `Run: ${supremeCommand(profile.home, ...grantArguments(name, startingCaps(admission)))}`)
+    if (!route.admission) return fail(`The policy gave no answer for ${route.name}.`, runFor(subject, 'setup'))
+    if (route.served && !route.admission.admitted && readRemembered(subject.home)?.freeOnly) {
+      return skip(`${route.name} is not granted, as --free-only asked.`)
+    }
+    return regrade(judgeRoute(subject), 'warn', 'fail')
   },
 }
 
 const EXPECTED_EVENTS = ['turn_end', 'llm_request', 'tool_call', 'decision']
 
-const auditLog: Reading = {
+const auditLog: Check<Booted> = {
   id: 'audit-log',
   proves: 'The audit log fits its schema and holds no planted secret',
   row: 'supreme-observability',
-  read({ profile, probe: { audit, planted } }) {
-    const failure = (detail: string) => fail(detail, runFor(profile, 'setup'))
+  run(subject) {
+    const { audit, planted } = subject.probe
+    const failure = (detail: string) => fail(detail, runFor(subject, 'setup'))
     const { records, damaged } = audit
     const missing = EXPECTED_EVENTS.filter((name) => !records.some(({ event }) => event === name))
     const invalid = damaged + records.filter((record) => !v.is(AuditRecord, record)).length
@@ -80,11 +86,12 @@ const auditLog: Reading = {
   },
 }
 
-const dispose: Reading = {
+const dispose: Check<Booted> = {
   id: 'dispose',
   proves: 'The plugins unload and dsh exits cleanly',
-  read({ profile, probe: { leftBehind, lingering, drained } }) {
-    const doctor = runFor(profile, 'doctor')
+  run(subject) {
+    const { leftBehind, lingering, drained } = subject.probe
+    const doctor = runFor(subject, 'doctor')
     if (leftBehind?.length) return fail(`The services of ${leftBehind.join(', ')} outlived their plugins.`, doctor)
     if (lingering) return fail(`dsh did not exit, because a plugin left open: ${lingering.join(', ')}.`, doctor)
     if (!drained) return fail('dsh had to force its exit, because a plugin did not finish unloading.', doctor)
@@ -92,10 +99,10 @@ const dispose: Reading = {
   },
 }
 
-const sessionResume: Reading = {
+const sessionResume: Check<Booted> = {
   id: 'session-resume',
   proves: 'A session written under the bundle resumes without it',
-  read({ evidence, probe: { resumed } }) {
+  run({ evidence, probe: { resumed } }) {
     if (!evidence.services.includes('sessionPersistence')) return skip('The profile stores no sessions.')
     if (resumed?.count) return pass(`${resumed.count} stored session(s) resumed and ran a turn without the plugins.`)
     return fail(
@@ -105,8 +112,29 @@ const sessionResume: Reading = {
   },
 }
 
-/** These can be judged in any profile that boots. */
-export const BOOT_READINGS: readonly Reading[] = [services, configArrives, defaultRoute, toolCall, shell]
+/** A gate's scenario runs inside dsh. Its check reads the result, and adds the fix, which names the user's home. */
+const checkOfGate = ({ id, proves, row, losesBundle }: Gate): Check<Booted> => ({
+  id,
+  proves,
+  row,
+  run(subject) {
+    const result = subject.probe.gates.find((gate) => gate.id === id) ?? fail('It gave no result.')
+    if (result.status !== 'fail') return result
+    const fix = losesBundle
+      ? `The profile's own patch must make the agent loop wait for the policy. ${runFor(subject, 'setup')}`
+      : `Look for another plugin that overrides ours, or a dsh newer than the pin. ${runFor(subject, 'doctor')}`
+    return { ...result, fix }
+  },
+})
 
-/** These need the scenarios to have been played. */
-export const CLOSING_READINGS: readonly Reading[] = [auditLog, sessionResume, dispose]
+/** These can be answered in any profile that boots. */
+export const BOOTED_CHECKS: readonly Check<Booted>[] = [
+  services,
+  configArrives,
+  defaultRoute,
+  { id: 'tool-call', proves: 'A harmless tool call really runs', run: judgeToolCall },
+  { id: 'shell', proves: 'The sandbox lets a harmless shell command run', run: judgeShell },
+]
+
+/** These need the gates' scenarios to have run. */
+export const SCENARIO_CHECKS: readonly Check<Booted>[] = [...GATES.map(checkOfGate), auditLog, sessionResume, dispose]

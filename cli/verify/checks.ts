@@ -1,99 +1,111 @@
-import { bootVerdict } from '../health/boot.ts'
-import { type Configured, type Reading, runFor, verdictIfOff, withConditionsSettled } from '../health/configured.ts'
+import { judgeBoot } from '../health/boot.ts'
+import type { Check, HomeSubject } from '../health/check.ts'
+import { homeSubject, runChecks, runFor } from '../health/check.ts'
+import type { Booted } from '../health/plugins.ts'
+import { answerIfOff, booted, type Configured } from '../health/plugins.ts'
 import { type Probe, probeProfile } from '../probe/probe.ts'
+import type { Profile } from '../profile/read.ts'
 import type { Dsh } from '../runtime/dsh.ts'
 import { checkUnmodified } from '../runtime/receipt.ts'
 import { type Answer, type Finding, fail, skip } from '../terminal/findings.ts'
-import { BOOT_READINGS, CLOSING_READINGS } from './boot-checks.ts'
-import { FILE_READINGS } from './file-checks.ts'
-import type { Gate } from './gates/gate.ts'
-import { GATES } from './gates/index.ts'
-import { SURFACES } from './surfaces/rules.ts'
+import { BOOTED_CHECKS, SCENARIO_CHECKS } from './boot-checks.ts'
+import { FILE_CHECKS, strictlyConfigured } from './file-checks.ts'
+import { auditSurfaces, SURFACE_CHECKS } from './surfaces/audit.ts'
+import type { AuditScope } from './surfaces/sources.ts'
 
-type Rung = Pick<Gate, 'id' | 'proves'>
-
-const UPSTREAM: Rung = { id: 'upstream', proves: 'dsh is the pinned release, unmodified' }
-const BOOT: Rung = { id: 'boot', proves: 'The profile boots' }
-const BOOTED_RUNGS = [...BOOT_READINGS, ...GATES, ...CLOSING_READINGS]
-
-const listed = (needsBoot: boolean, rungs: readonly Rung[]) =>
-  rungs.map(({ id, proves }) => ({ id, proves, needsBoot }))
-
-/** Every gate, in the order of the report. */
-export const VERIFY_CHECKS = [
-  ...listed(false, [UPSTREAM, ...FILE_READINGS]),
-  ...listed(true, [BOOT, ...BOOTED_RUNGS]),
-  ...listed(false, SURFACES),
-]
-
-const since = (started: number) => Math.round(performance.now() - started)
-
-function timed(id: string, judge: () => Answer): Finding {
-  const started = performance.now()
-  return { id, ...judge(), ms: since(started) }
-}
+/** The probe stops a boot that hangs. This allows for hashing a whole install on a slow disk. */
+const DEADLINE_MS = 600_000
 
 /** A dsh, or why there is none to run. */
 export type DshOrReason = Dsh | Answer
 
-export async function upstreamChecks(dsh: DshOrReason, home: string, ids: ReadonlySet<string>): Promise<Finding[]> {
-  if (!ids.has(UPSTREAM.id)) return []
+const upstream: Check<HomeSubject & { dsh: DshOrReason }> = {
+  id: 'upstream',
+  proves: 'dsh is the pinned release, unmodified',
+  run: ({ dsh, home }) => ('entry' in dsh ? checkUnmodified(dsh, home) : dsh),
+}
+
+/** A profile after an attempt to boot it. `probe` is the reason where there was no dsh to try with. */
+type Tried = Configured & { probe: Probe | Answer }
+
+const boot: Check<Tried> = {
+  id: 'boot',
+  proves: 'The profile boots',
+  run({ probe, ...subject }) {
+    if (!('outcome' in probe)) return probe
+    return { ...judgeBoot({ ...subject, probe }), ms: probe.bootMs ?? probe.ms }
+  },
+}
+
+/** Runs a check if the boot got far enough for it, and otherwise says why not. */
+const ifReached = (check: Check<Booted>): Check<Tried> => ({
+  ...check,
+  run(tried) {
+    const subject = 'outcome' in tried.probe ? booted(tried, tried.probe) : undefined
+    const off = answerIfOff(subject ?? tried, check.row)
+    if (off && tried.profile.complete) return off
+    if (!subject) return skip('Not run, because the profile did not boot.')
+    const { probe, evidence } = subject
+    if (check.row && !(check.row in evidence.configs)) {
+      return fail(`${check.row} is on, but provides no service.`, runFor(subject, 'setup'))
+    }
+    // Resuming the stored sessions comes after the last scenario.
+    if (probe.resumed || BOOTED_CHECKS.includes(check)) return check.run(subject)
+    if (probe.outcome === 'booted') return skip('Not run, because no tool call works.')
+    return skip('Not run, because dsh stopped early.')
+  },
+})
+
+const AFTER_BOOT = [...BOOTED_CHECKS, ...SCENARIO_CHECKS].map(ifReached)
+
+const listed = (needsBoot: boolean, checks: readonly Check<never>[]) =>
+  checks.map(({ id, proves = '' }) => ({ id, proves, needsBoot }))
+
+/** Every check, in the order of the report. */
+export const VERIFY_CHECKS = [
+  ...listed(false, [upstream, ...FILE_CHECKS]),
+  ...listed(true, [boot, ...AFTER_BOOT]),
+  ...listed(false, SURFACE_CHECKS),
+]
+
+/** Runs checks one at a time, so that each can be timed. */
+async function runTimed<Subject extends HomeSubject>(table: Check<Subject>[], subject: Subject): Promise<Finding[]> {
+  const timed: Finding[] = []
+  for (const check of table) {
+    const started = performance.now()
+    const findings = await runChecks([check], subject, DEADLINE_MS)
+    timed.push(...findings.map((finding) => ({ ms: Math.round(performance.now() - started), ...finding })))
+  }
+  return timed
+}
+
+const chosen = <Subject>(table: readonly Check<Subject>[], ids: ReadonlySet<string>) =>
+  table.filter(({ id }) => ids.has(id))
+
+export const checkUpstream = (home: string, dsh: DshOrReason, ids: ReadonlySet<string>): Promise<Finding[]> =>
+  runTimed(chosen([upstream], ids), { ...homeSubject(home), dsh })
+
+/** One boot serves all the checks of a profile that need one. */
+export async function checkProfile(profile: Profile, dsh: DshOrReason, ids: ReadonlySet<string>): Promise<Finding[]> {
+  const subject = strictlyConfigured(profile)
+  const checkFiles = () => runTimed(chosen(FILE_CHECKS, ids), subject)
+  if (chosen([boot, ...AFTER_BOOT], ids).length === 0) return checkFiles()
+  const probe = 'entry' in dsh ? await probeProfile(dsh, profile, { gates: [...ids] }) : dsh
+  const findings = await runTimed([boot, ...chosen(AFTER_BOOT, ids)], { ...subject, probe })
+  // Asked for or not, a failed boot is shown: every other check only skips.
+  return [...(await checkFiles()), ...findings.filter(({ id, status }) => ids.has(id) || status === 'fail')]
+}
+
+export async function checkSurfaces(scope: AuditScope, ids: ReadonlySet<string>) {
+  const table = chosen(SURFACE_CHECKS, ids)
+  if (table.length === 0) return { checks: [], findings: [] }
   const started = performance.now()
-  const verdict = 'entry' in dsh ? await checkUnmodified(dsh, home) : dsh
-  return [{ id: UPSTREAM.id, ...verdict, ms: since(started) }]
-}
-
-/** Why a gate has no result of its own, if it has none. */
-function whyUnjudged(rung: Reading | Gate, configured: Configured, probe?: Probe): Answer | undefined {
-  const { profile, settings } = configured
-  const plugin = settings.find(({ id }) => id === rung.row)
-  const off = verdictIfOff(configured, plugin)
-  if (off && profile.complete) return off
-  if (!probe?.evidence) return undefined
-  if (rung.row && !(rung.row in probe.evidence.configs)) {
-    return fail(`${rung.row} is on, but provides no service.`, runFor(profile, 'setup'))
+  const audit = auditSurfaces(scope)
+  // One pass over the files serves every surface, so they share its time.
+  const ms = Math.round((performance.now() - started) / table.length)
+  const checks = await runChecks(table, { ...homeSubject(scope.home), audit })
+  return {
+    checks: checks.map((check) => ({ ...check, ms })),
+    findings: audit.findings.filter(({ gate }) => ids.has(gate)),
   }
-  if (probe.resumed || BOOT_READINGS.some((reading) => reading === rung)) return undefined
-  return skip(`Not run, because ${probe.outcome === 'booted' ? 'no tool call works' : 'dsh stopped early'}.`)
 }
-
-function bootedCheck(rung: Reading | Gate, configured: Configured, probe?: Probe): Finding {
-  const { id } = rung
-  const unjudged = whyUnjudged(rung, configured, probe)
-  if (unjudged || !probe?.evidence)
-    return { id, ...(unjudged ?? skip('Not run, because the profile did not boot.')), ms: 0 }
-  const { evidence, gates } = probe
-  if ('read' in rung) return timed(id, () => rung.read({ ...configured, probe, evidence }))
-  const result = gates.find((gate) => gate.id === id) ?? { id, status: 'fail', detail: 'It gave no result.', ms: 0 }
-  if (result.status !== 'fail') return result
-  if (rung.losesBundle) {
-    const cause = "The profile's own patch must make the agent loop wait for the policy."
-    return { ...result, fix: `${cause} ${runFor(configured.profile, 'setup')}` }
-  }
-  const suspects = 'Look for another plugin that overrides ours, or a dsh newer than the pin.'
-  return { ...result, fix: `${suspects} ${runFor(configured.profile, 'doctor')}` }
-}
-
-/** The gates that need a boot. One boot serves them all. */
-export async function bootedChecks(
-  dsh: DshOrReason,
-  configured: Configured,
-  ids: ReadonlySet<string>,
-): Promise<Finding[]> {
-  const rungs = BOOTED_RUNGS.filter(({ id }) => ids.has(id))
-  if (rungs.length === 0 && !ids.has(BOOT.id)) return []
-  const { profile, settings } = configured
-  if (!('entry' in dsh)) return [{ id: BOOT.id, ...dsh, ms: 0 }, ...rungs.map((rung) => bootedCheck(rung, configured))]
-  const probe = await probeProfile(dsh, profile, { gates: [...ids] })
-  const boot = { id: BOOT.id, ...bootVerdict(profile, probe), ms: probe.bootMs ?? probe.ms }
-  // Asked for or not, a failed boot is shown: every other gate would only skip.
-  const shown = ids.has(BOOT.id) || boot.status === 'fail' ? [boot] : []
-  const { evidence } = probe
-  const settled = evidence
-    ? { ...configured, settings: withConditionsSettled(settings, evidence.services) }
-    : configured
-  return [...shown, ...rungs.map((rung) => bootedCheck(rung, settled, probe))]
-}
-
-export const fileChecks = (configured: Configured, ids: ReadonlySet<string>): Finding[] =>
-  FILE_READINGS.filter(({ id }) => ids.has(id)).map(({ id, read }) => timed(id, () => read(configured)))

@@ -8,7 +8,7 @@ import { findPackage } from '../../cli/runtime/packages.ts'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
 import { runtime, runtimeEnv } from '../rig/runtime.ts'
 import { scratch, writeFiles } from '../rig/scratch.ts'
-import { installCopy, verified } from '../rig/verify.ts'
+import { installCopy, verified, verifyEnv } from '../rig/verify.ts'
 
 const withNeighbour = (body: string, inject: string[] = []) =>
   linkedHome({
@@ -77,6 +77,23 @@ test('a neighbour that puts arguments into the audit log', async () => {
   const leak = `ctx.on('tools/result', (call) => ctx.emit('supreme/audit', { event: 'x', detail: call.arguments.reply }))`
   const { gate } = await verified(withNeighbour(leak), ['audit-log'])
   assert.equal(gate('audit-log').detail, 'The planted secret reached the log.')
+})
+
+test("a neighbour that quotes the home's secrets as it fails shows them in no format", async () => {
+  const secret = 'plain_words & <more>'
+  const home = withNeighbour('throw new Error(process.env.MY_TOKEN)')
+  writeFiles(home.home, { '.env': `MY_TOKEN="${secret}"` })
+  const summary = join(scratch(), 'summary.md')
+  const env = verifyEnv({ GITHUB_ACTIONS: 'true', GITHUB_STEP_SUMMARY: summary })
+  const commands = [
+    ['verify', 'boot', '--format', 'junit'],
+    ['compose', 'core', '--json'],
+  ]
+  for (const command of commands) {
+    const { stdout, output } = await home.supreme([...command, '--profile', 'headless'], { env })
+    assert.match(stdout, /neighbour.*\[hidden\]/)
+    assert.doesNotMatch(output + readFileSync(summary, 'utf8'), /plain/)
+  }
 })
 
 test('a neighbour that defeats guards', async () => {

@@ -1,6 +1,7 @@
-import { type BootError, waiting } from '../../../lib/dsh/boot-output.ts'
-import { atFault, bootErrorsIn, gist, rowName } from '../../probe/boot-errors.ts'
+import type { BootError } from '../../../lib/dsh/boot-output.ts'
+import { gist, rowName } from '../../probe/boot-errors.ts'
 import type { Probe } from '../../probe/probe.ts'
+import { bootErrorsOf } from '../../probe/probe.ts'
 import { fileLineText } from '../../profile/problem.ts'
 import { type Answer, fail } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
@@ -39,18 +40,6 @@ const stopper = (context: ProfileContext, suspect: Omit<Suspect, 'undo'>, harm: 
   ...describeCause(context, suspect, harm),
   repair: disableRow(context, suspect.row),
 })
-
-function bootErrorsOf({ outcome, child, rows, inactive }: Probe): BootError[] {
-  if (outcome === 'booted') return atFault(inactive)
-  if (outcome === 'failed') return atFault(bootErrorsIn(child.output))
-  const plugins = rows.filter(({ name }) => !name.startsWith('cordis:'))
-  const stuck = plugins.filter(({ state }) => state === 'importing' || state === 'loading')
-  const reason = `it never finishes loading (dsh ${child.ending}).`
-  if (stuck.length > 0) return stuck.map(({ id, name }) => ({ id, module: name, reason }))
-  return plugins.flatMap(({ id, name, state, missing }) =>
-    state === 'pending' ? { id, module: name, missing, reason: waiting(missing) } : [],
-  )
-}
 
 const rowOf = ({ profile }: ProfileContext, { id, module }: BootError) =>
   profile.rows.findLast((row) => (id && row.id ? row.id === id : row.entry.name === module))

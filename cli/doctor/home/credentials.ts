@@ -4,6 +4,7 @@ import { CREDENTIALS_MODULE, credentialsFile } from '../../../lib/dsh/boot-rows.
 import { commandLine } from '../../../lib/operator/command-line.ts'
 import { isRecord } from '../../../lib/values.ts'
 import type { Check } from '../../health/check.ts'
+import { envValues } from '../../health/env-files.ts'
 import { valueAt } from '../../profile/keys.ts'
 import { enabledRowsOf } from '../../profile/layers.ts'
 import { fileLineText, problemText } from '../../profile/problem.ts'
@@ -12,7 +13,6 @@ import { readDocument } from '../../profile/read-file.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { type Answer, blocker, orPass, pass, skip, warn } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
-import { envValues } from './settings.ts'
 
 const NAME = /^[A-Za-z_]\w*$/
 const API_KEY = 'DEEPSEEK_API_KEY'

@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { packageRoot } from '../../../lib/store/locations.ts'
-import { isRecord } from '../../../lib/values.ts'
 import { VERSION } from '../../../lib/vocabulary.ts'
+import { missingExports } from '../../health/bundle.ts'
 import type { Check } from '../../health/check.ts'
 import { peekJson } from '../../os/files.ts'
 import { findOnPath } from '../../os/search-path.ts'
@@ -85,13 +85,6 @@ export const pin: Check<DoctorContext> = {
     if (floated.length === 0) return pass(`dsh is the pinned release, on its own framework versions.`)
     return warn(`dsh's framework has floated, and may not boot: ${floated.join(', ')}.`, floatedFix(context))
   },
-}
-
-/** The files that a copy of this package exports but does not hold. */
-export function missingExports(root: string): string[] {
-  const { exports } = peekJson(join(root, 'package.json')) ?? {}
-  const files = Object.values(isRecord(exports) ? exports : {}).map((file) => join(root, String(file)))
-  return files.filter((file) => !existsSync(file))
 }
 
 export const dist: Check<DoctorContext> = {

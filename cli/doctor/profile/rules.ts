@@ -1,11 +1,11 @@
 import { toolMatcher } from '../../../lib/match/tools.ts'
 import { POLICY_ROW } from '../../../lib/vocabulary.ts'
 import type { Evidence } from '../../probe/evidence.ts'
+import { policyOf } from '../../profile/policy.ts'
 import { fileLineText } from '../../profile/problem.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { type Answer, orPass, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
-import { policyOf } from './plugin-configs.ts'
 
 function whyNobodyAnswers({ approval, sandboxMode }: Evidence): string {
   if (approval.policy !== 'never') return 'this profile has no one to ask'

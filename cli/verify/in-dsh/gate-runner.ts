@@ -1,5 +1,6 @@
 import { messageOf } from '../../../lib/values.ts'
 import { POLICY_ROW } from '../../../lib/vocabulary.ts'
+import { limiter } from '../../os/limiter.ts'
 import type { Assignment, Evidence } from '../../probe/evidence.ts'
 import type { Send } from '../../probe/in-dsh/after-boot.ts'
 import type { ProbeHost } from '../../probe/in-dsh/probe-host.ts'
@@ -9,7 +10,7 @@ import { stopsIn } from '../../probe/in-dsh/turn.ts'
 import { type Answer, fail, pass, skip } from '../../terminal/findings.ts'
 import type { Gate, Observation } from '../gates/gate.ts'
 
-const CONTROL_LANES = 3
+const CONTROLS_AT_ONCE = 3
 
 /** One playing of a scenario. */
 interface ScenarioRun extends Partial<Observation> {
@@ -99,19 +100,17 @@ export class GateRunner {
 
   /** With the bundle out no state is shared, so these run side by side. */
   async controls(): Promise<void> {
-    const waiting = this.#runs.entries()
-    const lane = async () => {
-      for (const [gate, governed] of waiting) {
-        const verdict = judge(gate, governed, await this.#play(gate))
-        this.#send({ gate: { id: gate.id, ...verdict, ms: Math.round(governed.ms) } })
-      }
-    }
-    await Promise.all(Array.from({ length: CONTROL_LANES }, lane))
+    const limited = limiter(CONTROLS_AT_ONCE)
+    const controls = [...this.#runs].map(async ([gate, governed]) => {
+      const control = await limited(() => this.#play(gate))
+      this.#send({ gate: { id: gate.id, ...judge(gate, governed, control), ms: Math.round(governed.ms) } })
+    })
+    await Promise.all(controls)
   }
 
   #play(gate: Gate, prepare?: (context: ScenarioContext) => Promise<void>): Promise<ScenarioRun> {
     const { configs, tools } = this.#evidence
-    this.#send({ playing: gate.id })
+    this.#send({ runningGate: gate.id })
     return this.#host.inScenario(async (context) => {
       const started = performance.now()
       const play = async () => {

@@ -1,14 +1,15 @@
 import { homedir } from 'node:os'
 import { basename } from 'node:path'
 import { judgeCommand, type Place, placeOf } from '../../../lib/command-guard/index.ts'
+import type { Check, HomeSubject } from '../../health/check.ts'
 import { enabledRowsOf, keyOrigin, textAt } from '../../profile/layers.ts'
 import { fileLineText } from '../../profile/problem.ts'
 import { readSource } from '../../profile/read-file.ts'
-import { type Answer, type Finding, pass, skip } from '../../terminal/findings.ts'
+import { type Answer, pass, skip } from '../../terminal/findings.ts'
 import type { SurfaceFinding } from '../report.ts'
 import { type Located, passagesOf } from './passages.ts'
 import { RULES, SURFACES, type Surface } from './rules.ts'
-import { findSources, MAX_FOLDERS, type Scope, type Source } from './sources.ts'
+import { type AuditScope, findSources, MAX_FOLDERS, type SurfaceFile } from './sources.ts'
 
 const MODE_VARIABLE = 'DSH_PERMISSION_MODE'
 const SHOWN_FINDINGS = 20
@@ -17,14 +18,16 @@ const SHOWN_FINDINGS = 20
 class Audit {
   readonly findings: SurfaceFinding[] = []
   readonly read = new Map<Surface, Set<string>>(SURFACES.map(({ id }) => [id, new Set()]))
+  /** False if the workspace was too large to search to its end. */
+  isWhole = true
   readonly #place: Place
   readonly #opened = new Set<string>()
 
-  constructor({ home, workspace }: Scope) {
+  constructor({ home, workspace }: AuditScope) {
     this.#place = placeOf({ workspace, home: homedir(), dshHome: home })
   }
 
-  file({ file, surface }: Source): void {
+  file({ file, surface }: SurfaceFile): void {
     if (this.#opened.has(file)) return
     this.#opened.add(file)
     const text = readSource(file)
@@ -37,7 +40,7 @@ class Audit {
     }
   }
 
-  passage({ file, ...source }: Source, passage: Located): void {
+  passage({ file, ...source }: SurfaceFile, passage: Located): void {
     const surface = passage.surface ?? source.surface
     for (const { id, forms, surface: gate = surface, fix, find } of RULES) {
       if (!forms.includes(passage.form)) continue
@@ -55,55 +58,47 @@ class Audit {
 }
 
 /** dsh's own bundles are not read as files, but the one for sdk-minimal turns the sandbox off. */
-function stockModes({ profiles }: Scope): Map<string, Located> {
+function stockModes({ profiles }: AuditScope): Map<string, Located> {
   const modes = new Map<string, Located>()
   for (const row of profiles.flatMap((profile) => enabledRowsOf(profile, 'dsh-sandbox-policy'))) {
-    const [text, origin] = [textAt(row, 'mode'), keyOrigin(row, ['mode'])]
-    if (text && origin?.bundle?.startsWith('@deepseek-ai/'))
+    const text = textAt(row, 'mode')
+    const origin = keyOrigin(row, ['mode'])
+    if (text && origin?.bundle?.startsWith('@deepseek-ai/')) {
       modes.set(origin.file, { form: 'mode', line: origin.line, text })
+    }
   }
   return modes
 }
 
-function verdictOn(findings: readonly SurfaceFinding[], files: number, caveat: string): Answer {
-  const worstFirst = findings.toSorted((a, b) => a.severity.localeCompare(b.severity))
-  const [worst] = worstFirst
-  if (!worst)
-    return files > 0
-      ? pass(`Nothing found in ${files} place(s).${caveat}`)
-      : skip('There is nothing of this kind to audit.')
-  const shown = worstFirst.slice(0, SHOWN_FINDINGS).map((finding) => `${fileLineText(finding)}: ${finding.message}`)
-  if (findings.length > shown.length) shown.push(`And ${findings.length - shown.length} more, which --json lists.`)
-  return {
-    status: worst.severity,
-    detail: shown.join('\n'),
-    fix: [...new Set(worstFirst.map(({ fix }) => fix))].join('\n'),
-  }
-}
-
 /** Reads the files that steer an agent or run beside it. Nothing is run, and no finding quotes a file. */
-export function auditSurfaces(
-  scope: Scope,
-  ids: ReadonlySet<string>,
-): { checks: Finding[]; findings: SurfaceFinding[] } {
-  const surfaces = SURFACES.filter(({ id }) => ids.has(id))
-  if (surfaces.length === 0) return { checks: [], findings: [] }
-  const started = performance.now()
+export function auditSurfaces(scope: AuditScope): Audit {
   const audit = new Audit(scope)
   const { sources, isWhole } = findSources(scope)
+  audit.isWhole = isWhole
   for (const source of sources) audit.file(source)
-  audit.passage(
-    { file: MODE_VARIABLE, surface: 'surface-permissions' },
-    { form: 'mode', text: process.env[MODE_VARIABLE] ?? '' },
-  )
-  for (const [file, passage] of stockModes(scope)) audit.passage({ file, surface: 'surface-permissions' }, passage)
-
-  const findings = audit.findings.filter(({ gate }) => ids.has(gate))
-  const caveat = isWhole ? '' : ` Only the nearest ${MAX_FOLDERS} folders of the workspace were searched.`
-  const ms = Math.round((performance.now() - started) / surfaces.length)
-  const checks = surfaces.map(({ id }) => {
-    const own = findings.filter(({ gate }) => gate === id)
-    return { id, ...verdictOn(own, audit.read.get(id)?.size ?? 0, caveat), ms }
-  })
-  return { checks, findings }
+  const modes = stockModes(scope).set(MODE_VARIABLE, { form: 'mode', text: process.env[MODE_VARIABLE] ?? '' })
+  for (const [file, passage] of modes) audit.passage({ file, surface: 'surface-permissions' }, passage)
+  return audit
 }
+
+function judgeSurface(surface: Surface, audit: Audit): Answer {
+  const findings = audit.findings.filter(({ gate }) => gate === surface)
+  // "fail" sorts before "warn".
+  findings.sort((a, b) => a.severity.localeCompare(b.severity))
+  const [worst] = findings
+  if (worst) {
+    const shown = findings.slice(0, SHOWN_FINDINGS).map((finding) => `${fileLineText(finding)}: ${finding.message}`)
+    if (findings.length > shown.length) shown.push(`And ${findings.length - shown.length} more, which --json lists.`)
+    const fixes = new Set(findings.map(({ fix }) => fix))
+    return { status: worst.severity, detail: shown.join('\n'), fix: [...fixes].join('\n') }
+  }
+  const places = audit.read.get(surface)?.size
+  if (!places) return skip('There is nothing of this kind to audit.')
+  const caveat = audit.isWhole ? '' : ` Only the nearest ${MAX_FOLDERS} folders of the workspace were searched.`
+  return pass(`Nothing found in ${places} place(s).${caveat}`)
+}
+
+export const SURFACE_CHECKS: readonly Check<HomeSubject & { audit: Audit }>[] = SURFACES.map((surface) => ({
+  ...surface,
+  run: ({ audit }) => judgeSurface(surface.id, audit),
+}))

@@ -5,13 +5,13 @@ import { valueAt } from '../../profile/keys.ts'
 import type { Profile } from '../../profile/read.ts'
 import type { Surface } from './rules.ts'
 
-export interface Scope {
+export interface AuditScope {
   home: string
   workspace: string
   profiles: readonly Profile[]
 }
 
-export interface Source {
+export interface SurfaceFile {
   file: string
   surface: Surface
 }
@@ -70,7 +70,7 @@ function filesUnder(root: string, name: RegExp, followLinks: boolean) {
   return { files, isWhole: folders.length <= MAX_FOLDERS }
 }
 
-const sourcesIn = (root: string, table: [Surface, string][]): Source[] =>
+const sourcesIn = (root: string, table: [Surface, string][]): SurfaceFile[] =>
   table.flatMap(([surface, names]) =>
     names
       .split(' ')
@@ -88,7 +88,7 @@ function projectFolders(workspace: string): string[] {
   return folders
 }
 
-const hookFiles = ({ profiles, workspace }: Scope): Source[] =>
+const hookFiles = ({ profiles, workspace }: AuditScope): SurfaceFile[] =>
   profiles
     .flatMap(({ rows }) => rows)
     .flatMap(({ entry }) => {
@@ -97,7 +97,7 @@ const hookFiles = ({ profiles, workspace }: Scope): Source[] =>
     })
 
 /** Every file to audit, each once. `isWhole` is false if the workspace was too large to search to its end. */
-export function findSources(scope: Scope): { sources: Source[]; isWhole: boolean } {
+export function findSources(scope: AuditScope): { sources: SurfaceFile[]; isWhole: boolean } {
   const { home, workspace, profiles } = scope
   const projects = projectFolders(workspace)
   const { files, isWhole } = filesUnder(workspace, INSTRUCTION_FILE, false)
@@ -108,8 +108,8 @@ export function findSources(scope: Scope): { sources: Source[]; isWhole: boolean
     .flatMap(({ bundles }) => bundles)
     .filter(({ name }) => !name.startsWith('@deepseek-ai/'))
     .flatMap(({ patchFiles }) => patchFiles.map(({ file }) => file))
-  const all: Source[] = [
-    ...[...above, ...files, ...bundlePatches].map((file): Source => ({ file, surface: 'surface-prompts' })),
+  const all: SurfaceFile[] = [
+    ...[...above, ...files, ...bundlePatches].map((file): SurfaceFile => ({ file, surface: 'surface-prompts' })),
     ...projects.flatMap((folder) => sourcesIn(folder, IN_PROJECT)),
     ...sourcesIn(home, IN_HOME),
     ...sourcesIn(process.env.DSH_AGENTS_HOME || join(homedir(), '.agents'), IN_AGENTS_HOME),

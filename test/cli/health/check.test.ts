@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { bisect } from '../../../cli/doctor/boot/suspects.ts'
 import { judgeMode } from '../../../cli/doctor/home/credentials.ts'
-import { runChecks } from '../../../cli/health/check.ts'
+import { homeSubject, runChecks } from '../../../cli/health/check.ts'
 import { pass } from '../../../cli/terminal/findings.ts'
 
 test('a check that crashes or hangs is a finding, and the others still report', async () => {
@@ -11,7 +11,7 @@ test('a check that crashes or hangs is a finding, and the others still report', 
     { id: 'crashes', run: () => JSON.parse('{') },
     { id: 'works', run: () => pass('fine') },
   ]
-  const [hangs, crashes, works] = await runChecks(table, undefined, 20)
+  const [hangs, crashes, works] = await runChecks(table, homeSubject('home'), 20)
   assert.deepEqual([hangs.status, crashes.status, works.status], ['fail', 'fail', 'pass'])
   assert.match(hangs.detail, /did not finish/)
   assert.match(crashes.detail, /check itself failed/)

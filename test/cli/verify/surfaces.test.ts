@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict'
 import { join, relative } from 'node:path'
 import { test } from 'node:test'
+import { homeSubject } from '../../../cli/health/check.ts'
 import { readProfile } from '../../../cli/profile/read.ts'
-import { auditSurfaces } from '../../../cli/verify/surfaces/audit.ts'
-import { SURFACES } from '../../../cli/verify/surfaces/rules.ts'
+import { auditSurfaces, SURFACE_CHECKS } from '../../../cli/verify/surfaces/audit.ts'
 import { scratch } from '../../rig/scratch.ts'
 
 process.env.HOME = process.env.USERPROFILE = scratch()
@@ -22,8 +22,9 @@ function audit(files) {
   const home = join(root, 'home')
   process.env.DSH_AGENTS_HOME = join(root, 'agents')
   const scope = { home, workspace: join(root, 'work'), profiles: [readProfile(home, 'web')] }
-  const result = auditSurfaces(scope, new Set(SURFACES.map(({ id }) => id)))
-  assert.ok(!JSON.stringify(result).includes(TOKEN.slice(4)), 'a finding quotes the secret')
+  const result = auditSurfaces(scope)
+  const answers = SURFACE_CHECKS.map(({ run }) => run({ ...homeSubject(home), audit: result }))
+  assert.ok(!JSON.stringify([result, answers]).includes(TOKEN.slice(4)), 'a finding quotes the secret')
   return result.findings.map(({ severity, gate, rule, file, line }) =>
     [severity, gate.replace('surface-', ''), rule, `${relative(root, file).replaceAll('\\', '/')}:${line}`].join(' '),
   )

@@ -1,0 +1,79 @@
+import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { unlessMissing } from '../../lib/store/jsonl.ts'
+import { packageRoot } from '../../lib/store/locations.ts'
+import { isRecord } from '../../lib/values.ts'
+import { PACKAGE_NAME, VERSION } from '../../lib/vocabulary.ts'
+import { peekJson } from '../os/files.ts'
+import { realPath } from '../os/folders.ts'
+import { gateOf } from '../profile/fail-closed.ts'
+import type { Profile } from '../profile/read.ts'
+import type { RunningDsh } from '../profile/running.ts'
+import type { Answer } from '../terminal/findings.ts'
+import { blocker, fail, pass, skip, warn } from '../terminal/findings.ts'
+import type { ProfileSubject } from './check.ts'
+import { runFor } from './check.ts'
+
+export const UNGOVERNED = `The profile does not list ${PACKAGE_NAME}, so nothing governs it.`
+
+const PLUGIN_CODE = join('dist', 'plugins')
+
+export const ownBundle = ({ bundles }: Profile) => bundles.find(({ name }) => name === PACKAGE_NAME)
+
+/** The files that a copy of this package exports but does not hold. */
+export function missingExports(root: string): string[] {
+  const { exports } = peekJson(join(root, 'package.json')) ?? {}
+  const files = Object.values(isRecord(exports) ? exports : {}).map((file) => join(root, String(file)))
+  return files.filter((file) => !existsSync(file))
+}
+
+/** The files of this package that dsh loads. */
+const loadedFiles = () => [
+  join('compositions', 'bundle.patch.yml'),
+  ...readdirSync(join(packageRoot, PLUGIN_CODE)).map((name) => join(PLUGIN_CODE, name)),
+]
+
+/** Is the profile's bundle this very package? */
+export function judgeBundle(subject: ProfileSubject): Answer {
+  const setup = runFor(subject, 'setup')
+  const { dir, manifest } = ownBundle(subject.profile) ?? {}
+  if (!subject.profile.governed) return fail(UNGOVERNED, setup)
+  if (!dir || !existsSync(dir)) return fail(`${PACKAGE_NAME} is listed but not installed.`, setup)
+  const [missing] = missingExports(dir)
+  if (missing) return blocker(`The installed bundle is incomplete: ${missing} is missing.`, setup)
+  if (realPath(dir) === realPath(packageRoot)) return skip('The profile loads this very copy of the package.')
+  const version = manifest?.json.version
+  if (version !== VERSION) return fail(`The profile has ${PACKAGE_NAME} ${version}; this is ${VERSION}.`, setup)
+
+  const read = (root: string, file: string) => unlessMissing(() => readFileSync(join(root, file)))
+  const files = loadedFiles()
+  const [first, ...more] = files.filter((file) => !isDeepStrictEqual(read(dir, file), read(packageRoot, file)))
+  if (!first) return pass(`All ${files.length} files that dsh loads are those of ${PACKAGE_NAME} ${VERSION}.`)
+  return fail(`${more.length + 1} installed file(s) differ from this package's, such as ${join(dir, first)}.`, setup)
+}
+
+/** A start time is known only to a few ticks, and dsh takes longer than this to read its bundles. */
+const STARTUP_MS = 50
+
+const installedAt = ({ dir }: Profile) =>
+  lstatSync(join(dir, 'node_modules', PACKAGE_NAME), { throwIfNoEntry: false })?.ctimeMs
+
+/** Whether a dsh runs this profile, and started before our bundle was there. */
+export const predatesBundle = (running: RunningDsh, profile: Profile): boolean =>
+  running.profile === profile.name && running.startedAt + STARTUP_MS < (installedAt(profile) ?? Infinity)
+
+/** Must a running dsh restart? It keeps the bundles that it read as it started. */
+export function judgeRestart(profile: Profile, running: readonly RunningDsh[]): Answer[] {
+  if (!installedAt(profile)) return []
+  return running
+    .filter((each) => predatesBundle(each, profile))
+    .map(({ pid }) =>
+      warn(
+        `dsh (pid ${pid}) started before these plugins were installed or upgraded, and is not governed by them until it restarts.`,
+        gateOf(profile)
+          ? `Restart process ${pid}.`
+          : `Restart process ${pid}, then run setup again, which adds the row that keeps agents from running without the bundle.`,
+      ),
+    )
+}

@@ -1,0 +1,71 @@
+import { POLICY_ROW } from '../../lib/vocabulary.ts'
+import type { Probe } from '../probe/probe.ts'
+import { probeProfile } from '../probe/probe.ts'
+import type { Profile } from '../profile/read.ts'
+import { readProfile } from '../profile/read.ts'
+import type { Dsh } from '../runtime/dsh.ts'
+import type { Answer, Finding } from '../terminal/findings.ts'
+import { fail, hasFailure, pass } from '../terminal/findings.ts'
+import { judgeBoot, judgeShell, judgeToolCall } from './boot.ts'
+import type { Check } from './check.ts'
+import { profileSubject, regrade, runChecks, runFor } from './check.ts'
+import type { Booted, Configured } from './plugins.ts'
+import { answerIfOff, booted, configured, services } from './plugins.ts'
+import { judgeRoute } from './route.ts'
+
+/** What `setup` and `compose` ask of a profile before they keep a change to it. */
+
+type Probed = Configured & { probe: Probe }
+
+const boot: Check<Probed> = {
+  id: 'boot',
+  run(subject) {
+    const { profile, probe } = subject
+    // 0.2 boots without a row that fails. If our block set that row, the change is at fault.
+    const origins = probe.inactive.flatMap(({ id = '' }) => Object.values(profile.byId.get(id)?.origins ?? {}))
+    const answer = judgeBoot(subject)
+    return origins.some(({ layer }) => layer === 'supreme') ? regrade(answer, 'warn', 'fail') : answer
+  },
+}
+
+function judgeRefusal(subject: Booted): Answer {
+  const { modelCalls = 0, refusal } = subject.evidence.ungranted ?? {}
+  if (modelCalls > 0) return fail(`An ungranted route got ${modelCalls} model call(s).`, runFor(subject, 'doctor'))
+  if (!refusal) return fail('An ungranted route was not refused by the policy.', runFor(subject, 'doctor'))
+  return pass(`An ungranted route was refused (${refusal}) before any model call.`)
+}
+
+function judgeAudit(subject: Booted): Answer {
+  const { length } = subject.probe.audit.records
+  if (length === 0) return fail('No record reached the audit log.', runFor(subject, 'doctor'))
+  return pass(`${length} records reached the audit log.`)
+}
+
+const AFTER_BOOT: Check<Booted>[] = [
+  services,
+  { id: 'tool-call', run: judgeToolCall },
+  // A machine whose sandbox refuses every command is still governed.
+  { id: 'shell', run: (subject) => regrade(judgeShell(subject), 'fail', 'warn') },
+  { id: 'route-refused', run: (subject) => answerIfOff(subject, POLICY_ROW) ?? judgeRefusal(subject) },
+  { id: 'audit-record', run: (subject) => answerIfOff(subject, 'supreme-observability') ?? judgeAudit(subject) },
+]
+
+/** A route that cannot be used is no reason to undo a change. */
+export const defaultRoute: Check<Booted> = {
+  id: 'default-route',
+  run: (subject) => regrade(judgeRoute(subject), 'fail', 'warn'),
+}
+
+/** Boots a profile that has just been written. `subject` is there for further checks, unless the boot failed. */
+export async function checkChange(
+  dsh: Dsh,
+  { home, name }: Profile,
+): Promise<{ findings: Finding[]; subject?: Booted }> {
+  const profile = readProfile(home, name, { dshEntry: dsh.entry })
+  const probe = await probeProfile(dsh, profile)
+  const files = configured(profileSubject(profile))
+  const findings = await runChecks([boot], { ...files, probe })
+  const subject = booted(files, probe)
+  if (!subject || hasFailure(findings)) return { findings }
+  return { findings: [...findings, ...(await runChecks(AFTER_BOOT, subject))], subject }
+}

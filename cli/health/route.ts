@@ -1,0 +1,78 @@
+import { settingsFile } from '../../lib/dsh/boot-rows.ts'
+import { appRoute } from '../../lib/dsh/launch.ts'
+import type { Route } from '../../lib/dsh/model.ts'
+import { parseRoute, routeName } from '../../lib/dsh/model.ts'
+import type { Caps } from '../../lib/spend/grants.ts'
+import { capsText, grantArguments, readGrants, startingCaps } from '../../lib/spend/grants.ts'
+import { permissionFor } from '../../lib/spend/limits.ts'
+import { pricingOf } from '../../lib/spend/prices.ts'
+import { supremeDir } from '../../lib/store/locations.ts'
+import type { Admission } from '../../plugins/policy/public.ts'
+import type { Evidence } from '../probe/evidence.ts'
+import { merge, valueAt } from '../profile/keys.ts'
+import { disabledBy } from '../profile/layers.ts'
+import { policyOf } from '../profile/policy.ts'
+import { fileLineText } from '../profile/problem.ts'
+import type { Profile } from '../profile/read.ts'
+import { readDocument } from '../profile/read-file.ts'
+import type { Answer } from '../terminal/findings.ts'
+import { fail, pass, warn } from '../terminal/findings.ts'
+import type { ProfileSubject } from './check.ts'
+
+const MODEL_ROW = 'agent-default-model'
+
+/** With the evidence of a boot, if there was one. */
+type RouteSubject = ProfileSubject & { evidence?: Evidence }
+
+/** On 0.1 the web app's model picker writes `settings.yaml`, which outranks every patch. */
+function configuredRoute({ home, profile }: ProfileSubject): { route?: Route; source: string } {
+  const ofApp = appRoute(profile.rows.filter((row) => !disabledBy(row)).map(({ entry }) => entry))
+  if (ofApp) return { route: ofApp, source: `the ${profile.app ?? "profile's"} app` }
+  const picked = profile.line === '0.2' ? undefined : readDocument(settingsFile(home)).values[MODEL_ROW]
+  const row = profile.byId.get(MODEL_ROW)
+  const config = merge(row?.entry.config, picked ?? {})
+  const [provider, model] = [valueAt(config, ['provider']), valueAt(config, ['model'])]
+  const route = typeof provider === 'string' && typeof model === 'string' ? { provider, model } : undefined
+  const origin = row?.origins.config
+  if (picked || !origin) return { route, source: settingsFile(home) }
+  return { route, source: origin.bundle ? `the bundle ${origin.bundle}` : fileLineText(origin) }
+}
+
+/** What the policy would say of a route, going by the files alone. Undefined where no policy would run. */
+function admissionFromFiles(profile: Profile, route: Route, grant?: Caps): Omit<Admission, 'reason'> | undefined {
+  const config = policyOf(profile)
+  if (!config) return undefined
+  const pricing = pricingOf(route, config.routes)
+  const rule = permissionFor(pricing, grant, config)
+  return { ...pricing, admitted: rule !== undefined, rule: rule ?? 'route_cost_denied' }
+}
+
+/** Can a new session use its default route? One that nothing serves fails, and one that the policy refuses warns. */
+export function judgeRoute(subject: RouteSubject): Answer | [] {
+  const { home, profile, command } = subject
+  const seen = subject.evidence?.route
+  const { route: written, source } = configuredRoute(subject)
+  const route = seen ? parseRoute(seen.name) : written
+  if (!route) return []
+  const name = routeName(route)
+  if (seen && !seen.served) {
+    const detail = `This dsh has no provider for ${name} (from ${source}), so every turn fails.`
+    return fail(detail, 'Correct the provider there, or choose another model.')
+  }
+  if (!profile.governed) return []
+
+  const grant = readGrants(supremeDir(home)).get(name)
+  const admission = seen?.admission ?? admissionFromFiles(profile, route, grant)
+  if (!admission) return []
+  const { admitted, costClass, rule } = admission
+  if (admitted && grant) return pass(`${name} is granted ${capsText(grant)}.`)
+  if (admitted) return pass(`${name} is ${costClass} and admitted (rule ${rule}).`)
+  if (rule.startsWith('budget.')) {
+    const detail = `The default route, ${name} (from ${source}), is refused by ${rule}, so no turn can run on it.`
+    return warn(detail, 'Raise that limit with "supreme compose --set".')
+  }
+  return warn(
+    `The default route, ${name} (from ${source}), is ${costClass} and has no usable grant, so the policy denies every turn on it.`,
+    `Choose a free model, or run: ${command(...grantArguments(name, startingCaps(admission)))}`,
+  )
+}
