@@ -3,12 +3,12 @@ import { child } from './paths/resolve.ts'
 import type { Output, Routine, Scope, Values } from './scope.ts'
 import type { Part } from './stop.ts'
 
-export type Shell = 'bash' | 'pwsh' | 'cmd'
+export type ShellKind = 'bash' | 'pwsh' | 'cmd'
 
 /** The shell walkers and the program tables. They use the state and it calls them back, so they are passed in. */
 export interface Walkers {
-  shells: Record<Shell, (state: AnalysisState, source: string, scope: Scope, stdin: Output) => Output>
-  program(state: AnalysisState, shell: Shell, words: Values, scope: Scope, stdin: Output): Output
+  shells: Record<ShellKind, (state: AnalysisState, source: string, scope: Scope, stdin: Output) => Output>
+  program(state: AnalysisState, shell: ShellKind, words: Values, scope: Scope, stdin: Output): Output
 }
 
 /** One walk through one command line: what it has found so far, and how much work it may still do. */
@@ -41,13 +41,13 @@ export class AnalysisState {
   }
 
   /** Judges text in a shell's language, and returns what it prints. */
-  interpret(shell: Shell, source: string, scope: Scope, stdin?: Values): Output {
+  interpret(shell: ShellKind, source: string, scope: Scope, stdin?: Values): Output {
     this.count(source)
     return this.nested(() => this.#walkers.shells[shell](this, source, scope, stdin))
   }
 
   /** Judges one program with its arguments, and returns what it prints. */
-  run(shell: Shell, words: Values, scope: Scope, stdin: Output): Output {
+  run(shell: ShellKind, words: Values, scope: Scope, stdin: Output): Output {
     return this.#walkers.program(this, shell, words, scope, stdin)
   }
 

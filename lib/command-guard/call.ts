@@ -1,6 +1,6 @@
 import { namesWebApp } from '../dsh/web-app.ts'
 import type { Localized } from '../stop-message.ts'
-import type { AnalysisState, Shell } from './analysis-state.ts'
+import type { AnalysisState, ShellKind } from './analysis-state.ts'
 import { isOption, Options } from './options.ts'
 import { keyOf, type Place } from './paths/place.ts'
 import { type Access, isMerelyOutside, isReading, judgeAccess, judgeRemoteAccess } from './paths/protection.ts'
@@ -31,7 +31,7 @@ function programName(word: string): string {
 /** One program with its arguments, from any shell. The program tables see nothing else. */
 export class Call implements Part {
   readonly state: AnalysisState
-  readonly shell: Shell
+  readonly shell: ShellKind
   readonly scope: Scope
   readonly cwd: string
   /** The first word as it was written, and the program that it names. */
@@ -44,7 +44,7 @@ export class Call implements Part {
   wrapper = false
   readonly #touched: [Access, string][] = []
 
-  constructor(state: AnalysisState, shell: Shell, words: Values, scope: Scope, stdin?: Values) {
+  constructor(state: AnalysisState, shell: ShellKind, words: Values, scope: Scope, stdin?: Values) {
     this.state = state
     this.shell = shell
     this.scope = scope
@@ -56,7 +56,7 @@ export class Call implements Part {
   }
 
   /** Makes a call, and adds it to the parts of the command line. */
-  static add(state: AnalysisState, shell: Shell, words: Values, scope: Scope, stdin?: Values): Call {
+  static add(state: AnalysisState, shell: ShellKind, words: Values, scope: Scope, stdin?: Values): Call {
     state.count(scope.cwd)
     const call = new Call(state, shell, words, scope, stdin)
     state.parts.push(call)
@@ -193,7 +193,7 @@ export class Call implements Part {
   }
 
   /** Runs text in a shell, as `bash -c` does. */
-  interpret(shell: Shell, source: string, scope = this.scope.fork()): Output {
+  interpret(shell: ShellKind, source: string, scope = this.scope.fork()): Output {
     this.wrapper = true
     return this.state.interpret(shell, source, scope, this.stdin)
   }

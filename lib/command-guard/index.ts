@@ -1,5 +1,5 @@
 import { messageOf } from '../values.ts'
-import { AnalysisState, type Shell, type Walkers } from './analysis-state.ts'
+import { AnalysisState, type ShellKind, type Walkers } from './analysis-state.ts'
 import { Call } from './call.ts'
 import { LIMITS, LimitExceeded } from './limits.ts'
 import { type Place, resolvePath } from './paths/place.ts'
@@ -14,7 +14,7 @@ import { runPowerShell } from './shells/powershell.ts'
 import { type Part, type Stop, strictest } from './stop.ts'
 import { secretVariableIn } from './words.ts'
 
-export type { Shell } from './analysis-state.ts'
+export type { ShellKind } from './analysis-state.ts'
 export { judgeCode } from './code/run-code.ts'
 export { type Place, placeOf, resolvePath } from './paths/place.ts'
 export { isWindowsPath } from './paths/resolve.ts'
@@ -40,7 +40,7 @@ const WALKERS: Walkers = {
 }
 
 /** Works out what a command line would do, without running any of it. Never throws. */
-export function judgeCommand(command: string, shell: Shell, place: Place, workdir?: string): Analysis {
+export function judgeCommand(command: string, shell: ShellKind, place: Place, workdir?: string): Analysis {
   const state = new AnalysisState(WALKERS)
   const cwd = workdir ? absolute(expandTilde(workdir, place.home), place.workspace, place) : place.workspace
   const scope = new Scope(place, cwd)

@@ -1,24 +1,15 @@
 import { setTimeout } from 'node:timers/promises'
 import { SOURCE } from './runtime.ts'
 import { sendJson, serve } from './server.ts'
-import { chatStream, messagesStream } from './wires.ts'
+import { chatStream, messagesStream, type Reply } from './wires.ts'
+
+export type { Reply }
 
 /** The name by which the dsh under test asks for its default model. */
 export const STOCK_MODEL = SOURCE === 'npm' ? 'deepseek-v4-flash' : 'deepseek-flash'
 
 /** The web preset in which the model calls tools from a program. */
 export const CODE_PRESET = SOURCE === 'npm' ? 'code' : 'ptc'
-
-export interface Reply {
-  text?: string
-  reasoning?: string
-  calls?: { name: string; arguments: unknown }[]
-  /** `prompt` includes `cached`, as on the wire. */
-  usage?: { prompt: number; cached?: number; completion: number }
-  /** Answer with this HTTP error and no body. */
-  status?: number
-  headers?: Record<string, string>
-}
 
 export interface SeenRequest {
   body: any

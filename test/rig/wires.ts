@@ -1,5 +1,15 @@
 // A reply as each of dsh's two wires streams it.
-import type { Reply } from './model.ts'
+
+export interface Reply {
+  text?: string
+  reasoning?: string
+  calls?: { name: string; arguments: unknown }[]
+  /** `prompt` includes `cached`, as on the wire. */
+  usage?: { prompt: number; cached?: number; completion: number }
+  /** Answer with this HTTP error and no body. */
+  status?: number
+  headers?: Record<string, string>
+}
 
 const USUAL_USAGE = { prompt: 100, cached: 64, completion: 10 }
 

@@ -1,4 +1,4 @@
-import type { Shell } from '../analysis-state.ts'
+import type { ShellKind } from '../analysis-state.ts'
 import type { Call } from '../call.ts'
 import { isOption } from '../options.ts'
 import type { Access } from '../paths/protection.ts'
@@ -43,7 +43,7 @@ const findProgram = lookupIn(
 )
 
 /** A shell's own commands hide the programs of the same name. */
-const FIND_OWN_COMMAND: Record<Shell, typeof findProgram> = {
+const FIND_OWN_COMMAND: Record<ShellKind, typeof findProgram> = {
   bash: findProgram,
   pwsh: lookupIn(FILE_CMDLETS, CMDLETS, DOTNET),
   cmd: lookupIn(CMD_BUILTINS),

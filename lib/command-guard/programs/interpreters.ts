@@ -1,4 +1,4 @@
-import type { Shell } from '../analysis-state.ts'
+import type { ShellKind } from '../analysis-state.ts'
 import type { Call, Program, Programs } from '../call.ts'
 import { judgeSnippet } from '../code/snippet.ts'
 import type { Syntax } from '../code/tokens.ts'
@@ -17,7 +17,7 @@ function freshScope({ scope, state }: Call): Scope {
 }
 
 /** Runs a script file, which can be judged only if the same command line wrote it. */
-export function runScript(call: Call, shell: Shell, file: string, args: Values, scope = freshScope(call)): Output {
+export function runScript(call: Call, shell: ShellKind, file: string, args: Values, scope = freshScope(call)): Output {
   const tool = harnessProgram(file)
   if (tool) return call.run([tool, ...args])
   const source = call.script(file)

@@ -1,4 +1,4 @@
-import type { AnalysisState, Shell } from '../analysis-state.ts'
+import type { AnalysisState, ShellKind } from '../analysis-state.ts'
 import { Call } from '../call.ts'
 import { expandTilde } from '../paths/resolve.ts'
 import { judgeCall } from '../programs/index.ts'
@@ -9,7 +9,7 @@ import { unknown } from '../words.ts'
  * A shell may run part of a malformed command, and may read it differently than we do.
  * So every stretch between separators is judged as a command too, whatever quotes it seemed to be in.
  */
-export function reparseMalformed(state: AnalysisState, shell: Shell, source: string, scope: Scope): void {
+export function reparseMalformed(state: AnalysisState, shell: ShellKind, source: string, scope: Scope): void {
   state.unclear = true
   const own = scope.fork()
   const expand = (word: string): string =>
