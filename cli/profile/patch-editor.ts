@@ -21,7 +21,7 @@ import { Failure } from '../os/failure.ts'
 import { BLOCK_END, BLOCK_START, findBlock, ownRows } from './block.ts'
 import { type Patch, type PatchFile, parsePatchFile } from './patch-file.ts'
 import { lineAt } from './problem.ts'
-import { PATCH_SCHEMA } from './yaml.ts'
+import { lineOf, PATCH_SCHEMA } from './yaml.ts'
 
 export const newlineOf = (text: string): string => text.match(/\r\n?|\n/)?.[0] ?? '\n'
 
@@ -62,11 +62,16 @@ export class PatchText {
     this.#newline = newlineOf(text)
     this.#plain = text.replace(/^\uFEFF|\r(?!\n)/g, '\n')
     const tree = [...new Parser().parse(this.#plain)]
-    const [document] = new Composer({ keepSourceTokens: true, logLevel: 'silent' }).compose(tree)
+    const [document] = new Composer({ logLevel: 'silent' }).compose(tree)
     this.#tokens = tokensIn(tree).sort((a, b) => a.offset - b.offset)
     this.#comments = this.#tokens.filter((token): token is CST.SourceToken => token.type === 'comment')
     this.#contents = document?.contents
     this.#list = isSeq(this.#contents) ? this.#contents : undefined
+  }
+
+  /** Whether the list is in brackets. */
+  get isFlow(): boolean {
+    return Boolean(this.#list?.flow)
   }
 
   /** Adds rows ahead of all others, between two comment lines. */
@@ -112,23 +117,22 @@ export class PatchText {
     return this.#list ? this.#text : this.replaceEmptyList(`[]${this.#newline}`)
   }
 
-  /** Takes out the lines of some rows, but not the comments in them. A `[]` stands in for the last row to go. */
-  withoutRows(indexes: readonly number[]): string {
-    const needsStandIn = !this.#list?.flow && indexes.length === this.#list?.items.length
-    let text = this.#text
-    for (const index of indexes.toSorted((a, b) => b - a)) {
-      const from = this.#lineStart(this.#rowStart(index))
-      const to = this.#rowEnd(index)
-      const kept = this.#commentsIn(from, to).map(({ source }) => source)
-      if (needsStandIn && index === 0) kept.unshift('[]')
-      text = text.slice(0, from) + kept.map((line) => line + this.#newline).join('') + text.slice(to)
-    }
-    return text
+  /** Takes out a row's lines, but not the comments in them. If no row will be left, a `[]` stands in for it. */
+  withoutRow(index: number, leavesNone: boolean): string {
+    const row = this.#list?.items[index]
+    if (!row) return this.#text
+    const from = this.#lineStart(row.range[0])
+    const afterRow = this.#lineEnd(endOf(row) - 1)
+    // To dsh, though not to `yaml`, lines of spaces may be the end of a block scalar.
+    const to = afterRow + (this.#plain.slice(afterRow).match(/^\s* \r?\n/)?.[0].length ?? 0)
+    const kept = this.#commentsIn(from, to).map(({ source }) => source + this.#newline)
+    if (leavesNone && !this.isFlow) kept.unshift(`[]${this.#newline}`)
+    return this.#text.slice(0, from) + kept.join('') + this.#text.slice(to)
   }
 
   /** Takes one key and its value out of a row. */
   withoutKey(index: number, name: string): string {
-    const row = this.#list?.items[index]
+    const row = this.#list?.items[index] ?? this.#contents
     const pairs = isMap(row) ? row.items : []
     const pair = pairs.find(({ key }) => isScalar(key) && key.value === name)
     if (!pair) return this.#text
@@ -152,20 +156,6 @@ export class PatchText {
       ? rows.map((row) => `  ${dump(row, { ...options, flowLevel: 0 }).trimEnd()},\n`).join('')
       : dump(rows, options).replace(/^(?=.)/gm, ' '.repeat(indent))
     return lines.replaceAll('\n', this.#newline)
-  }
-
-  /** At its dash, if it has one. */
-  #rowStart(index: number): number {
-    const source = this.#list?.srcToken
-    const item = source?.type === 'block-seq' ? source.items[index] : undefined
-    const dash = item?.start.find(({ type }) => type === 'seq-item-ind')
-    return dash?.offset ?? this.#list?.items[index]?.range[0] ?? 0
-  }
-
-  /** After its last line. To dsh, and not to `yaml`, lines of spaces may be the end of a block scalar. */
-  #rowEnd(index: number): number {
-    const end = this.#lineEnd(endOf(this.#list?.items[index]) - 1)
-    return end + (this.#plain.slice(end).match(/^\s* \r?\n/)?.[0].length ?? 0)
   }
 
   #commentsIn(from: number, to: number): CST.SourceToken[] {
@@ -195,6 +185,32 @@ export class PatchText {
   }
 }
 
+type RowEdit = (part: PatchText, indexInPart: number, row: Patch) => string
+
+/**
+ * Edits rows one by one, giving `yaml` only that row's lines unless the list is in brackets. dsh accepts continuation
+ * lines that are indented too little, and `yaml` would lose every row after such a line.
+ */
+function editRows(patchFile: PatchFile, rows: readonly Patch[], edit: RowEdit): string {
+  const { text = '', patches } = patchFile
+  const { isFlow } = new PatchText(text)
+  const lines = text.split(/(?<=\r\n|\r(?!\n)|\n)/)
+  const firstLineOf = (index: number) => (lineOf(patches[index]) ?? Infinity) - 1
+  // Last first, so that the lines of those still to come stay where they are.
+  for (const row of rows.toReversed()) {
+    const index = patches.indexOf(row)
+    const [from, to] = isFlow ? [0, Infinity] : [firstLineOf(index), firstLineOf(index + 1)]
+    const part = new PatchText(lines.slice(from, to).join(''))
+    lines.splice(from, to - from, edit(part, isFlow ? index : 0, row))
+  }
+  return lines.join('')
+}
+
+function textWithout(patchFile: PatchFile, rows: readonly Patch[]): string {
+  const leavesNone = rows.length === patchFile.patches.length
+  return editRows(patchFile, rows, (part, index, row) => part.withoutRow(index, leavesNone && row === rows[0]))
+}
+
 /** The patch file with `rows` as our block, ahead of every row of the user's. No rows means no block. */
 export function withBlock(patchFile: PatchFile, rows: readonly Patch[], written: readonly Patch[]): PatchFile {
   const { file, text = '', patches } = patchFile
@@ -208,14 +224,11 @@ export function withBlock(patchFile: PatchFile, rows: readonly Patch[], written:
   const isInPlace = isDeepStrictEqual(ours, rows) && isDeepStrictEqual(patches, expected)
   if (rows.length === 0 ? !block : isInPlace) return patchFile
 
-  let bare = new PatchText(text)
-  if (block) {
-    const { opening, closing } = block
-    const markersLeft = bare.withoutRows(ours.map((row) => patches.indexOf(row)))
-    // In brackets, the line break before the block is ours too.
-    const unbroken = markersLeft.replace(`[${newlineOf(text)}${opening}${closing}`, '[')
-    bare = new PatchText(unbroken.replace(opening, '').replace(closing, ''))
-  }
+  const { opening = '', closing = '' } = block ?? {}
+  // In brackets, the line break before an emptied block is ours too.
+  const inBrackets = `[${newlineOf(text)}${opening}${closing}`
+  const emptied = block ? textWithout(patchFile, ours).replace(inBrackets, '[') : text
+  const bare = new PatchText(emptied.replace(opening, '').replace(closing, ''))
   return confirmed(file, rows.length > 0 ? bare.prepend(rows, BLOCK_START, BLOCK_END) : bare.withList(), expected)
 }
 
@@ -227,15 +240,16 @@ export function withRowsAppended(patchFile: PatchFile, rows: readonly Patch[], n
 
 /** The patch file without some rows, each of which has its lines to itself. */
 export function withoutRows(patchFile: PatchFile, shouldGo: (row: Patch) => boolean): PatchFile {
-  const { file, text, patches } = patchFile
-  const indexes = patches.flatMap((row, index) => (shouldGo(row) ? index : []))
+  const { file, patches } = patchFile
   const rest = patches.filter((row) => !shouldGo(row))
-  return indexes.length > 0 ? confirmed(file, new PatchText(text).withoutRows(indexes), rest) : patchFile
+  if (rest.length === patches.length) return patchFile
+  return confirmed(file, textWithout(patchFile, patches.filter(shouldGo)), rest)
 }
 
 /** The patch file with a row's `name` taken out, so that the row applies whichever module its id has. */
-export function withoutName({ file, text, patches }: PatchFile, row: Patch): PatchFile {
+export function withoutName(patchFile: PatchFile, row: Patch): PatchFile {
+  const { file, patches } = patchFile
   const { name: _, ...nameless } = row
-  const index = patches.indexOf(row)
-  return confirmed(file, new PatchText(text).withoutKey(index, 'name'), patches.with(index, nameless))
+  const text = editRows(patchFile, [row], (part, index) => part.withoutKey(index, 'name'))
+  return confirmed(file, text, patches.with(patches.indexOf(row), nameless))
 }

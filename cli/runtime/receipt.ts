@@ -40,10 +40,10 @@ export function writeReceipt(install: string, commit?: string): void {
   writeFileSync(receiptFile(install), JSON.stringify(receipt))
 }
 
-export const readReceipt = (install: string) => peekJson(receiptFile(install)) as Receipt | undefined
+const readReceipt = (install: string) => peekJson(receiptFile(install)) as Receipt | undefined
 
 /** The files that were changed, added or removed since the receipt was written. */
-export function changedFiles(install: string, { files: before }: Receipt): string[] {
+function changedFiles(install: string, { files: before }: Receipt): string[] {
   const now = hashUpstreamFiles(install)
   return Object.keys({ ...before, ...now }).filter((path) => before[path] !== now[path])
 }
@@ -61,7 +61,7 @@ export const gitEnvironment = (): NodeJS.ProcessEnv => ({
 })
 
 /** How a clone differs from a clean checkout of `commit`, if it does. Writes nothing to it. */
-export async function cloneProblem(folder: string, commit: string): Promise<string | undefined> {
+async function cloneProblem(folder: string, commit: string): Promise<string | undefined> {
   const args = ['--no-optional-locks', '-C', folder, 'status', '--porcelain=v2', '--branch', '--ignored']
   const status = await runChild('git', args, { env: gitEnvironment() })
   if (status.code !== 0) return describeEnding('git status', status)

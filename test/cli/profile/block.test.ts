@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import fc from 'fast-check'
 import { BLOCK_END, BLOCK_START } from '../../../cli/profile/block.ts'
-import { withBlock, withRowsAppended } from '../../../cli/profile/patch-editor.ts'
+import { withBlock, withoutName, withoutRows, withRowsAppended } from '../../../cli/profile/patch-editor.ts'
 import { parsePatchFile } from '../../../cli/profile/patch-file.ts'
 import { patchLayers } from '../../../cli/profile/read.ts'
 
@@ -26,6 +26,7 @@ const SAVED = {
   '!!js and anchors': '- id: a\n  config: &shared\n    root: !!js dshHomePath("x")\n- {id: b, config: *shared}\n',
   'document markers': '%YAML 1.2\n---\n- id: a\n...\n',
   'a marker with a flow list': '--- [{id: a}]\n',
+  'lines indented too little': '- id: a\n  config:\n    x: [1,\n    2]\n    y: "a\nb"\n- id: b\n',
   'a tagged list': '!!seq\n- id: a\n',
   'an indented list': '    -   id: a\n        config:\n              b: 1\n',
   'a dash on its own line': '-\n  id: a\n',
@@ -56,6 +57,16 @@ for (const [style, clean] of Object.entries(SAVED)) {
     }
   })
 }
+
+test('a row that was appended loses its name, and then goes, whatever the rows above it look like', () => {
+  for (const text of Object.values(SAVED)) {
+    const original = parse(text)
+    const appended = withRowsAppended(original, [{ id: 'z', name: 'm', config: {} }])
+    const nameless = withoutName(appended, appended.patches.at(-1))
+    assert.deepEqual(nameless.patches, [...original.patches, { id: 'z', config: {} }])
+    assert.deepEqual(withoutRows(nameless, ({ id }) => id === 'z').patches, original.patches)
+  }
+})
 
 test('files with no rows keep their comments', () => {
   for (const text of ['', '# only this', '---\n# only this\n', '[] # only this\n', '--- []\n# only this', '  [ ]']) {
