@@ -12,7 +12,7 @@ type FlagValue<Spec> = Spec extends { repeatable: true }
 
 type FlagValues<Specs> = { [Name in keyof Specs]?: FlagValue<Specs[Name]> }
 
-export type SharedFlags = FlagValues<typeof SHARED_FLAGS>
+type SharedFlags = FlagValues<typeof SHARED_FLAGS>
 
 /** What every command's `run` receives. */
 export interface Invocation<Name extends CommandName = CommandName> {

@@ -15,7 +15,7 @@ const load = (bundle: string) => createRequire(import.meta.url)(`./${bundle}.cjs
 
 async function run({ name, operands, flags }: CommandLine): Promise<Outcome> {
   if (flags.version) return { exitCode: 0, text: VERSION, json: { version: VERSION } }
-  if (!name || flags.help) return { exitCode: name || flags.help ? 0 : 2, text: help(name), json: { help: help(name) } }
+  if (!name || flags.help) return { exitCode: flags.help ? 0 : 2, text: help(name), json: { help: help(name) } }
   const command: { run(invocation: Invocation): Promise<Outcome> } = load(name)
   const terminal = createTerminal({ plain: Boolean(flags['no-color'] || flags.output) })
   return command.run({ operands, flags, home: dshHome(flags.home), terminal })

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import * as v from 'valibot'
-import { type Place, placeOf } from '../../lib/command-guard/index.ts'
+import { isOnWindows, type Place, placeOf } from '../../lib/command-guard/index.ts'
 import { SEARCH_TOOL, type Shell, shellCall } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
 import { commandLine } from '../../lib/operator/command-line.ts'
@@ -78,19 +78,17 @@ export function commandOf(words: string[], shell: Shell): string {
   return words.map((word) => (/\s/.test(word) ? requote(word) : word)).join(' ')
 }
 
-export const isWindowsPath = (path: string): boolean => /^(?:[a-z]:[\\/]|\\\\|\/\/)/i.test(path)
-
 /** A path of either system is kept as written, whatever the host. */
-const absolute = (path: string) => (isWindowsPath(path) || path.startsWith('/') ? path : resolve(path))
+const absolute = (path: string) => (isOnWindows(path) || path.startsWith('/') ? path : resolve(path))
 
 /** For a workspace on the other system, where this machine's home folder means nothing. */
 const likelyHome = (workspace: string) =>
   /^(?:[a-z]:[\\/]Users|\/home|\/Users)[\\/][^\\/]+/i.exec(workspace)?.[0] ??
-  (isWindowsPath(workspace) ? 'C:\\Users\\user' : '/home/user')
+  (isOnWindows(workspace) ? 'C:\\Users\\user' : '/home/user')
 
 export function placeFor({ flags, home: dshHome }: Invocation<'check'>): Place {
   const workspace = absolute(flags.cwd ?? '.')
-  const isOnHost = isWindowsPath(workspace) === (process.platform === 'win32')
+  const isOnHost = isOnWindows(workspace) === (process.platform === 'win32')
   const home = absolute(flags['user-home'] ?? (isOnHost ? homedir() : likelyHome(workspace)))
   return placeOf({ workspace, home, dshHome: isOnHost ? dshHome : undefined })
 }

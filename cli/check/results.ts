@@ -8,7 +8,7 @@ import type { Outcome } from '../command.ts'
 import type { Terminal } from '../terminal/terminal.ts'
 import type { Case } from './cases.ts'
 
-export interface CallDecision {
+interface CallDecision {
   decision: Decision
   rule: string | null
   reason: string

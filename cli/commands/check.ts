@@ -1,5 +1,6 @@
+import { isOnWindows } from '../../lib/command-guard/index.ts'
 import { shellCall } from '../../lib/dsh/tool-catalog.ts'
-import { commandOf, isWindowsPath, placeFor, readCases } from '../check/cases.ts'
+import { commandOf, placeFor, readCases } from '../check/cases.ts'
 import { policiesFor } from '../check/policy.ts'
 import { resultsUnder, showMany, showOne } from '../check/results.ts'
 import type { Invocation, Outcome } from '../command.ts'
@@ -15,7 +16,7 @@ export async function run(invocation: Invocation<'check'>): Promise<Outcome> {
       'Put the command after "--", or pass --jsonl FILE.',
     )
   const place = placeFor(invocation)
-  const shell = flags.shell ?? (isWindowsPath(place.workspace) ? 'pwsh' : 'bash')
+  const shell = flags.shell ?? (isOnWindows(place.workspace) ? 'pwsh' : 'bash')
   const judge = resultsUnder(policiesFor(invocation), place)
   return flags.jsonl === undefined
     ? showOne(judge(shellCall(shell, commandOf(operands, shell))), terminal)

@@ -11,10 +11,10 @@ export async function run(invocation: Invocation<'compose'>): Promise<Outcome> {
   if (operands[0] !== undefined && !composition) {
     throw new Failure('usage', `There is no composition "${operands[0]}".`, suggest(operands[0], COMPOSITIONS))
   }
-  const request = { composition, with: flags.with, set: flags.set, unset: flags.unset }
-  const isChange = Object.values(request).some(Boolean)
+  const choiceFlags = { composition, with: flags.with, set: flags.set, unset: flags.unset }
+  const isChange = Object.values(choiceFlags).some(Boolean)
   if (flags.list && isChange) throw new Failure('usage', '--list changes nothing.', 'Leave out --list to apply this.')
   if (flags.list) return list(invocation)
-  if (flags.check || flags['dry-run']) return preview(invocation, request)
-  return isChange ? apply(invocation, request) : show(invocation)
+  if (flags.check || flags['dry-run']) return preview(invocation, choiceFlags)
+  return isChange ? apply(invocation, choiceFlags) : show(invocation)
 }

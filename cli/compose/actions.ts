@@ -20,9 +20,8 @@ import { findDsh } from '../runtime/dsh.ts'
 import { findInstall } from '../runtime/install.ts'
 import { type Finding, hasFailure, renderFindings } from '../terminal/findings.ts'
 import { renderTable } from '../terminal/table.ts'
-import { driftFindings } from './drift-check.ts'
 import { effectiveRows, renderSettings } from './effective.ts'
-import { unifiedDiff } from './preview.ts'
+import { driftFindings, dryRunFindings, summarise } from './preview.ts'
 
 type Compose = Invocation<'compose'>
 
@@ -55,42 +54,23 @@ export function show(invocation: Compose): Promise<Outcome> {
     const composition = choices.written.length > 0 ? choices.composition : (compositionOf(profile) ?? null)
     return { name: profile.name, governed: profile.governed, composition, rows: effectiveRows(profile, choices, hide) }
   })
-  const checks = read.flatMap((profile) =>
-    [...profile.problems, ...pluginSettings(profile).flatMap(({ problems }) => problems)].map((problem) => ({
-      ...problemFinding(problem),
-      profile: profile.name,
-    })),
-  )
-  return outcome(invocation, renderSettings(profiles, invocation.terminal), checks, { profiles })
+  const findings = read.flatMap((profile) => {
+    const problems = [...profile.problems, ...pluginSettings(profile).flatMap((plugin) => plugin.problems)]
+    return problems.map((problem) => ({ ...problemFinding(problem), profile: profile.name }))
+  })
+  return outcome(invocation, renderSettings(profiles, invocation.terminal), findings, { profiles })
 }
 
-function summarise(home: string, plans: Plan[]) {
-  const hide = secretHider(home)
-  return plans.map(({ before, after, composition }) => ({
-    name: before.name,
-    composition,
-    changed: before.patch.text !== after.patch.text,
-    diff: unifiedDiff(before.patch.file, hide(before.patch.text ?? ''), hide(after.patch.text ?? '')),
-  }))
-}
-
-export function preview(invocation: Compose, request: ChoiceFlags): Promise<Outcome> {
-  const plans = readProfiles(invocation).map((profile) => planProfile(profile, request))
+export function preview(invocation: Compose, choiceFlags: ChoiceFlags): Promise<Outcome> {
+  const plans = readProfiles(invocation).map((profile) => planProfile(profile, choiceFlags))
   const profiles = summarise(invocation.home, plans)
-  const wouldDo = (plan: Plan, index: number): Finding[] => [
-    {
-      id: 'composition',
-      status: 'pass',
-      detail: `${plan.composition} is valid; ${profiles[index]?.changed ? 'nothing was written' : 'nothing would change'}`,
-      profile: plan.before.name,
-    },
-    ...plan.warnings,
-  ]
   const diffs = printable(profiles.flatMap(({ diff }) => diff || []).join('\n'))
-  return outcome(invocation, diffs, plans.flatMap(invocation.flags.check ? driftFindings : wouldDo), { profiles })
+  return outcome(invocation, diffs, plans.flatMap(invocation.flags.check ? driftFindings : dryRunFindings), {
+    profiles,
+  })
 }
 
-export async function apply(invocation: Compose, request: ChoiceFlags): Promise<Outcome> {
+export async function apply(invocation: Compose, choiceFlags: ChoiceFlags): Promise<Outcome> {
   const { home, flags, terminal } = invocation
   // Before the lock, which would leave a folder in a home that is not ours to change.
   const [ungoverned] = readProfiles(invocation).filter(({ governed, manifest }) => !governed && !manifest.problem)
@@ -100,13 +80,13 @@ export async function apply(invocation: Compose, request: ChoiceFlags): Promise<
   }
   const dsh = findDsh(home, flags.dsh)
   return withHomeLock(home, terminal, async () => {
-    const plans = readProfiles(invocation, dsh.entry).map((profile) => planProfile(profile, request))
+    const plans = readProfiles(invocation, dsh.entry).map((profile) => planProfile(profile, choiceFlags))
     const probe = async ({ before }: Plan) => {
       const { findings, subject } = await checkChange(dsh, before)
       // A change of model or of composition can leave the default route without a grant.
       return subject ? [...findings, ...(await runChecks([defaultRoute], subject))] : findings
     }
-    const checks = await applyPlans(plans, { terminal, yes: flags.yes, probe })
-    return outcome(invocation, '', checks, { rolledBack: hasFailure(checks), profiles: summarise(home, plans) })
+    const findings = await applyPlans(plans, { terminal, yes: flags.yes, probe })
+    return outcome(invocation, '', findings, { rolledBack: hasFailure(findings), profiles: summarise(home, plans) })
   })
 }

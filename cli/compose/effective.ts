@@ -13,9 +13,9 @@ import { renderTable } from '../terminal/table.ts'
 import type { Terminal } from '../terminal/terminal.ts'
 
 /** Where a value came from: its layer and place, and the same in words. */
-export type Provenance = (Origin | { layer: 'default' }) & { source: string }
+type Provenance = (Origin | { layer: 'default' }) & { source: string }
 
-export interface EffectiveRow {
+interface EffectiveRow {
   id: string
   enabled: boolean
   /** What last switched it on or off, else what inserted it. */
@@ -76,11 +76,8 @@ export function effectiveRows(profile: Profile, choices: Choices, hide: (text: s
 const VALUE_WIDTH = 44
 
 function valueText(value: unknown): string {
-  const text = isExpression(value)
-    ? `!!js ${value.__jsExpr}`
-    : typeof value === 'string'
-      ? value
-      : JSON.stringify(value)
+  const shown = isExpression(value) ? `!!js ${value.__jsExpr}` : value
+  const text = typeof shown === 'string' ? shown : JSON.stringify(shown)
   return text.length > VALUE_WIDTH ? `${text.slice(0, VALUE_WIDTH - 3)}...` : text
 }
 
@@ -98,7 +95,7 @@ const linesOf = ({ rows }: ShownProfile) =>
     ...settings.map(({ key, value, origin }) => ({ origin, cells: [`${id}.${key}`, valueText(value), origin.source] })),
   ])
 
-/** Most values are defaults, so those come first and once, and what was chosen is what stays on the screen. */
+/** The defaults are printed first, once for all profiles, so that what was chosen is last and stays on the screen. */
 export function renderSettings(profiles: readonly ShownProfile[], terminal: Terminal): string {
   const defaults = new Map<string, string[]>()
   const namesByBody = new Map<string, string[]>()
@@ -109,7 +106,8 @@ export function renderSettings(profiles: readonly ShownProfile[], terminal: Term
       else chosen.push(cells)
     }
     const { name, composition } = profile
-    const body = `${composition ? `composition ${composition}` : 'no composition'}\n\n${renderTable(HEADER, chosen, terminal)}`
+    const heading = composition ? `composition ${composition}` : 'no composition'
+    const body = `${heading}\n\n${renderTable(HEADER, chosen, terminal)}`
     namesByBody.set(body, [...(namesByBody.get(body) ?? []), name])
   }
   const section = (title: string, body: string) => `${terminal.paint('bold', printable(title))}: ${body}`

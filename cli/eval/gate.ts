@@ -1,6 +1,10 @@
+import { supremeDir } from '../../lib/store/locations.ts'
 import { formatCount, formatPercent, formatUsd } from '../../lib/text.ts'
-import { type Answer, type Finding, fail, pass } from '../terminal/findings.ts'
-import type { Score } from './score.ts'
+import type { Invocation, Outcome } from '../command.ts'
+import { Failure } from '../os/failure.ts'
+import { type Answer, fail, hasFailure, pass, renderFindings } from '../terminal/findings.ts'
+import { type Score, scoreOf } from './score.ts'
+import { scoreSource } from './sources.ts'
 
 /** Absorbs floating-point error, so that a change of exactly the limit passes. */
 const TOLERANCE = 1e-9
@@ -49,7 +53,7 @@ const bound =
   }
 
 /** Each criterion under its flag. One with no default applies only when its flag is given. */
-export const CRITERIA = {
+const CRITERIA = {
   'max-quality-drop-pct': { id: 'quality', fallback: 10, judge: qualityDrop },
   'max-cost-increase-pct': {
     id: 'cost',
@@ -69,11 +73,45 @@ export const CRITERIA = {
   },
 } satisfies Record<string, { id: string; fallback?: number; judge: Criterion }>
 
-export type GateFlag = keyof typeof CRITERIA
+type GateFlag = keyof typeof CRITERIA
 
-export function gate(base: Score, candidate: Score, limits: Partial<Record<GateFlag, number>>): Finding[] {
-  return Object.entries(CRITERIA).flatMap(([flag, criterion]): Finding[] => {
-    const limit = limits[flag as GateFlag] ?? ('fallback' in criterion ? criterion.fallback : undefined)
-    return limit === undefined ? [] : [{ id: criterion.id, ...criterion.judge(limit, candidate, base) }]
+/** The limit that a flag gives, or else its default. */
+function limitOf(flag: GateFlag, text: string | undefined): number | undefined {
+  const criterion = CRITERIA[flag]
+  if (text === undefined) return 'fallback' in criterion ? criterion.fallback : undefined
+  const most = flag.endsWith('-rate') ? 1 : Infinity
+  if (/^\d*\.?\d+$/.test(text) && Number(text) <= most) return Number(text)
+  throw new Failure('usage', `--${flag} cannot be "${text}".`, 'Give a plain number; a rate runs from 0 to 1.')
+}
+
+/** The base or the candidate, as one score. */
+function readSide(source: string, home: string) {
+  const { scores, damaged } = scoreSource(source, supremeDir(home), true)
+  const empty = { name: source, source, trials: 0, successRate: null, costUsd: null, tokens: null, latencyMs: null }
+  const unread = fail(`${source} has lines that cannot be read: ${damaged}`, 'Repair or remove those lines.')
+  return { score: scores[0] ?? scoreOf(empty), findings: damaged > 0 ? [{ id: 'records', ...unread }] : [] }
+}
+
+export function runGate(extra: string[], { flags, home, terminal }: Invocation<'eval'>): Outcome {
+  if (!flags.base || !flags.candidate || extra.length > 0) {
+    throw new Failure(
+      'usage',
+      '"eval gate" takes --base and --candidate.',
+      'For example: eval gate --base main/run.json --candidate run.json',
+    )
+  }
+  const criteria = (Object.keys(CRITERIA) as GateFlag[]).flatMap((flag) => {
+    const limit = limitOf(flag, flags[flag])
+    return limit === undefined ? [] : { ...CRITERIA[flag], limit }
   })
+  const [base, candidate] = [readSide(flags.base, home), readSide(flags.candidate, home)]
+  const judged = criteria.map(({ id, judge, limit }) => ({ id, ...judge(limit, candidate.score, base.score) }))
+  const findings = [...base.findings, ...candidate.findings, ...judged]
+  const failed = hasFailure(findings)
+  return {
+    exitCode: failed ? 1 : 0,
+    findings,
+    text: (shown) => `${renderFindings(shown, terminal)}\n\n${failed ? 'GATE FAILED' : 'GATE PASSED'}`,
+    json: { base: base.score, candidate: candidate.score },
+  }
 }

@@ -1,7 +1,10 @@
+import { supremeDir } from '../../lib/store/locations.ts'
 import { formatCount, formatPercent, formatUsd } from '../../lib/text.ts'
+import type { Invocation, Outcome } from '../command.ts'
 import { renderTable } from '../terminal/table.ts'
 import type { Terminal } from '../terminal/terminal.ts'
-import type { Score } from './score.ts'
+import { rank, type Score } from './score.ts'
+import { scoreHome, scoreSource } from './sources.ts'
 
 const HEADER = [
   '#',
@@ -18,7 +21,7 @@ const HEADER = [
 
 const cell = (value: number | null, format: (value: number) => string) => (value === null ? '-' : format(value))
 
-export const renderLeaderboard = (ranked: readonly Score[], terminal: Terminal): string =>
+const renderLeaderboard = (ranked: readonly Score[], terminal: Terminal): string =>
   renderTable(
     HEADER,
     ranked.map((score, index) => [
@@ -35,3 +38,14 @@ export const renderLeaderboard = (ranked: readonly Score[], terminal: Terminal):
     ]),
     terminal,
   )
+
+export function runReport(sources: string[], { home, terminal }: Invocation<'eval'>): Outcome {
+  const state = supremeDir(home)
+  const scored = sources.length > 0 ? sources.map((source) => scoreSource(source, state, false)) : [scoreHome(state)]
+  const leaderboard = rank(scored.flatMap(({ scores }) => scores))
+  const damagedLines = scored.reduce((sum, { damaged }) => sum + damaged, 0)
+  const noRuns = 'No runs found. The supreme and lab compositions record them.'
+  const lines = [leaderboard.length > 0 ? renderLeaderboard(leaderboard, terminal) : noRuns]
+  if (damagedLines > 0) lines.push(`Damaged lines skipped: ${damagedLines}.`)
+  return { exitCode: 0, text: lines.join('\n'), json: { leaderboard, damagedLines } }
+}

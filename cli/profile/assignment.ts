@@ -10,18 +10,26 @@ interface ParsedKey {
   isInList?: boolean
 }
 
+/** One part of a key: `"gpt-4.1"` in quotes, or a bare `budget`. */
 const KEY = String.raw`"(?:[^"\\]|\\["\\])*"|[^."=]+`
+/** `supreme-policy.budget.dailyUsd=5`: the key, then the value. */
 const ASSIGNMENT = new RegExp(String.raw`^((?:${KEY})(?:\.(?:${KEY}))+)=(.*)$`, 's')
 
-/** A free key, such as the route `openai/gpt-4.1`, needs no quotes: it runs on to the next key that the schema knows. */
+/** How many words make one key of a mapping with free keys. `openai/gpt-4.1` runs on to the next key that the schema knows. */
+function freeKeyLength({ dict }: z, words: string[]): number {
+  if (!dict) return words.length
+  const known = words.findIndex((word, index) => index > 0 && Object.hasOwn(dict, word))
+  if (known > 0) return known
+  // After a misspelt key there is nothing to stop at, and the last word is the likely typo.
+  const endsInTypo = words.length > 1 && /^[a-z]+$/i.test(words.at(-1) ?? '')
+  return endsInTypo ? words.length - 1 : words.length
+}
+
 function walk(schema: z | undefined, words: string[]): ParsedKey {
   if (words.length === 0) return { path: [], schema }
   if (schema?.type === 'array') return { path: words, isInList: true }
   const free = schema?.type === 'dict' ? schema.inner : undefined
-  const known = words.findIndex((word, index) => index > 0 && Object.hasOwn(free?.dict ?? {}, word))
-  // After a misspelt key there is nothing to stop at, and the last word is the likely typo.
-  const unknown = free?.dict && /^[a-z]+$/i.test(words.at(-1) ?? '') ? words.length - 1 : words.length
-  const length = free ? Math.max(1, known > 0 ? known : unknown) : 1
+  const length = free ? freeKeyLength(free, words) : 1
   const key = words.slice(0, length).join('.')
   const rest = walk(free ?? schema?.dict?.[key], words.slice(length))
   return { ...rest, path: [key, ...rest.path] }

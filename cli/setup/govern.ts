@@ -1,28 +1,75 @@
+import type { Line } from '../../lib/dsh/line.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
 import type { Invocation } from '../command.ts'
-import { judgeRestart } from '../health/bundle.ts'
+import { judgeRestart, predatesBundle } from '../health/bundle.ts'
 import { checkChange, defaultRoute } from '../health/change.ts'
-import type { Check, ProfileSubject } from '../health/check.ts'
-import { runChecks } from '../health/check.ts'
+import { type Check, type ProfileSubject, runChecks } from '../health/check.ts'
 import { judgeRequestUpload } from '../health/log-upload.ts'
 import type { Booted } from '../health/plugins.ts'
 import { judgeRoute } from '../health/route.ts'
+import { Failure } from '../os/failure.ts'
 import { applyPlans } from '../profile/apply.ts'
 import { addApp, addBundle } from '../profile/bundle/install.ts'
 import { keepTarball, type Pack, removeUnusedTarballs } from '../profile/bundle/pack.ts'
-import type { App } from '../profile/locations.ts'
-import { isStockProfile, profileDir } from '../profile/locations.ts'
-import type { Plan } from '../profile/plan.ts'
-import type { Profile } from '../profile/read.ts'
-import type { RunningDsh } from '../profile/running.ts'
-import { runningDsh } from '../profile/running.ts'
+import { gateOf } from '../profile/fail-closed.ts'
+import {
+  type App,
+  DEFAULT_PROFILES,
+  isStockProfile,
+  listProfiles,
+  profileDir,
+  speaksProtocol,
+} from '../profile/locations.ts'
+import { type Plan, planProfile } from '../profile/plan.ts'
+import { type Profile, readProfile } from '../profile/read.ts'
+import type { ChoiceFlags } from '../profile/request.ts'
+import { type RunningDsh, runningDsh } from '../profile/running.ts'
 import type { Dsh } from '../runtime/dsh.ts'
-import type { Answer } from '../terminal/findings.ts'
-import { type Finding, hasFailure, pass, warn } from '../terminal/findings.ts'
-import { appAskedFor } from './plans.ts'
+import { type Answer, type Finding, hasFailure, pass, warn } from '../terminal/findings.ts'
 
-export interface Governed {
-  checks: Finding[]
+export const namedProfiles = ({ flags }: Invocation<'setup'>): string[] => [
+  ...new Set(flags.profile ?? DEFAULT_PROFILES),
+]
+
+export const appAskedFor = (name: string, invocation: Invocation<'setup'>): App | undefined =>
+  namedProfiles(invocation).includes(name) ? invocation.flags.app : undefined
+
+const hasApp = (line: Line | undefined, app: App | undefined) => line !== '0.1' || !speaksProtocol(app)
+
+/** A running 0.1 reloads rows but not bundles, so the gate would end its turns. The next `setup` adds it. */
+const gateMustWait = (profile: Profile, running: readonly RunningDsh[]) =>
+  profile.line === '0.1' && !gateOf(profile) && running.some((each) => predatesBundle(each, profile))
+
+interface PlanOptions {
+  dshEntry?: string
+  /** Brings the other governed profiles up to date too. They keep their choices. */
+  allGoverned?: boolean
+  running?: readonly RunningDsh[]
+}
+
+export function planProfiles(
+  invocation: Invocation<'setup'>,
+  { dshEntry, allGoverned, running = [] }: PlanOptions = {},
+): Plan[] {
+  const plan = (profile: Profile, choiceFlags: ChoiceFlags) =>
+    planProfile(profile, choiceFlags, { gated: !gateMustWait(profile, running) })
+  const { home, flags } = invocation
+  const names = namedProfiles(invocation)
+  const named = names.map((name) => {
+    const profile = readProfile(home, name, { dshEntry, app: flags.app ?? (isStockProfile(name) ? name : 'web') })
+    const app = profile.app ?? flags.app
+    if (hasApp(profile.line, app)) return plan(profile, flags)
+    const fix = `Move the home to dsh 0.2: ${supremeCommand(home, 'setup', '--source', 'wheel', '--profile', name)}`
+    throw new Failure('profile', `Profile ${name} needs the ${app} app, which dsh 0.1 does not have.`, fix)
+  })
+  const others = (allGoverned ? listProfiles(home) : [])
+    .map((name) => readProfile(home, name, { dshEntry }))
+    .filter(({ name, governed, line, app }) => governed && !names.includes(name) && hasApp(line, app))
+  return [...named, ...others.map((profile) => plan(profile, {}))]
+}
+
+interface Governed {
+  findings: Finding[]
   /** The profiles that booted. */
   profiles: Booted[]
 }
@@ -55,7 +102,7 @@ export async function govern(
   dsh: Dsh,
   pack: Pack,
   invocation: Invocation<'setup'>,
-  { changesLine = false },
+  changesLine: boolean,
 ): Promise<Governed> {
   const { home, flags, terminal } = invocation
   const addition = { dsh, pack, tarball: keepTarball(home, pack), progress: terminal.progress }
@@ -80,10 +127,10 @@ export async function govern(
         return [...findings, ...route.filter(({ status }) => status === 'fail')]
       },
     })
-    if (hasFailure(applied)) return { checks: applied, profiles }
+    if (hasFailure(applied)) return { findings: applied, profiles }
     const table = closingChecks(invocation, await runningDsh(home))
     const closing = await Promise.all(profiles.map((subject) => runChecks(table, subject)))
-    return { checks: [...added, ...applied, ...closing.flat()], profiles }
+    return { findings: [...added, ...applied, ...closing.flat()], profiles }
   } finally {
     removeUnusedTarballs(home)
   }

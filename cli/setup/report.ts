@@ -11,9 +11,9 @@ import type { Provisioned } from '../runtime/provision/dsh.ts'
 import type { DshSource, Remembered } from '../runtime/remembered.ts'
 import { type Finding, renderFindings } from '../terminal/findings.ts'
 import type { Grant } from './first-grant.ts'
+import { appAskedFor } from './govern.ts'
 import { dshLauncherPath } from './launcher.ts'
 import { movedText } from './move/differences.ts'
-import { appAskedFor } from './plans.ts'
 
 const ORIGINS: Record<DshSource, string> = {
   named: 'your own',
@@ -27,23 +27,23 @@ export function toolFindings(
   earlier: Remembered | undefined,
   { isFresh = false },
 ): Finding[] {
-  const checks: Finding[] = [
+  const findings: Finding[] = [
     { id: 'node', status: 'pass', detail: `${dsh.nodeVersion} at ${dsh.node}` },
     { id: 'pnpm', status: 'pass', detail: `${pnpm.version} at ${pnpm.path}` },
     { id: 'dsh', status: 'pass', detail: `${dsh.version}, ${ORIGINS[dsh.source]}, at ${dsh.location}` },
   ]
   if (earlier && !isOurs(earlier) && !installAt(earlier.location, earlier.source)) {
-    checks.push({ id: 'dsh-gone', status: 'warn', detail: `The dsh used last time, ${earlier.location}, is gone.` })
+    findings.push({ id: 'dsh-gone', status: 'warn', detail: `The dsh used last time, ${earlier.location}, is gone.` })
   }
   if (isFresh && isOurs(dsh) && releaseLine(dsh) === '0.1') {
     const detail = 'This is the older release line, since dsh 0.2 has been unpacked and run only on Linux.'
-    checks.push({ id: 'dsh-line', status: 'warn', detail, fix: 'To try 0.2 here, run setup with --source wheel.' })
+    findings.push({ id: 'dsh-line', status: 'warn', detail, fix: 'To try 0.2 here, run setup with --source wheel.' })
   }
   if (dsh.source !== 'named' && process.env.DSH_UPSTREAM_ROOT) {
     const detail = 'DSH_UPSTREAM_ROOT is set, so other commands will use the dsh that it names and not this one.'
-    checks.push({ id: 'dsh-variable', status: 'warn', detail, fix: 'Unset DSH_UPSTREAM_ROOT.' })
+    findings.push({ id: 'dsh-variable', status: 'warn', detail, fix: 'Unset DSH_UPSTREAM_ROOT.' })
   }
-  return checks
+  return findings
 }
 
 export function moveFindings(dsh: Dsh, backupDir: string | undefined, differences: string[] | undefined): Finding[] {
@@ -60,20 +60,20 @@ export const offeringPin = (fix: string, dsh: Dsh, home: string): string =>
     ? fix
     : `${fix}\nIf your dsh is the cause, use the pinned one: ${supremeCommand(home, 'setup', '--pinned')}`
 
-const inProfileOrder = (checks: Finding[], plans: Plan[]) => {
+const inProfileOrder = (findings: Finding[], plans: Plan[]) => {
   const position = ({ profile }: Finding) => plans.findIndex(({ before }) => before.name === profile)
-  return checks.toSorted((a, b) => position(a) - position(b))
+  return findings.toSorted((a, b) => position(a) - position(b))
 }
 
 const dshFields = (dsh: Dsh) => ({ version: dsh.version, node: dsh.node, entry: programOf(dsh), source: dsh.source })
 
 export function notReady(found: Finding[], dsh: Dsh, { home, terminal }: Invocation<'setup'>): Outcome {
-  const checks = found.map((check) =>
+  const findings = found.map((check) =>
     check.id === 'boot' && check.fix ? { ...check, fix: offeringPin(check.fix, dsh, home) } : check,
   )
   const verdict = `${terminal.paint('red', 'Setup failed.')} Every profile is as it was.`
   const text = (shown: Finding[]) => `${renderFindings(shown, terminal)}\n\n${verdict}`
-  return { exitCode: 1, findings: checks, text, json: { dsh: dshFields(dsh) } }
+  return { exitCode: 1, findings, text, json: { dsh: dshFields(dsh) } }
 }
 
 function startCommand({ home, name }: Profile, app: App | undefined): string {
@@ -83,8 +83,8 @@ function startCommand({ home, name }: Profile, app: App | undefined): string {
   return supremeCommand(home, 'dsh', '--profile', name, ...(app === 'headless' ? ['your task'] : []))
 }
 
-export interface Ready {
-  checks: Finding[]
+interface Ready {
+  findings: Finding[]
   dsh: Dsh
   plans: Plan[]
   launcher: string
@@ -93,7 +93,7 @@ export interface Ready {
 
 export function ready({ dsh, plans, launcher, granted, ...found }: Ready, invocation: Invocation<'setup'>): Outcome {
   const { home, terminal } = invocation
-  const checks = inProfileOrder(found.checks, plans)
+  const findings = inProfileOrder(found.findings, plans)
   const profiles = plans.map(({ before, composition }) => ({
     name: before.name,
     composition,
@@ -112,5 +112,5 @@ export function ready({ dsh, plans, launcher, granted, ...found }: Ready, invoca
     [renderFindings(shown, terminal), printable(closing.join('\n')), terminal.paint('green', 'SUPREME READY')].join(
       '\n\n',
     )
-  return { exitCode: 0, findings: checks, text, json: { dsh: dshFields(dsh), profiles, launcher, granted } }
+  return { exitCode: 0, findings, text, json: { dsh: dshFields(dsh), profiles, launcher, granted } }
 }

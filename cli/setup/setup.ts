@@ -12,11 +12,10 @@ import { type DshRequest, LINE_OF_SOURCE, type Provisioned, provisionDsh } from 
 import { type Remembered, readRemembered, rememberedFile } from '../runtime/remembered.ts'
 import { hasFailure } from '../terminal/findings.ts'
 import { grantDefaultRoutes, routeFindings } from './first-grant.ts'
-import { govern } from './govern.ts'
+import { govern, namedProfiles, planProfiles } from './govern.ts'
 import { installLauncher } from './launcher.ts'
 import { announceMove } from './move/differences.ts'
 import { Move } from './move/index.ts'
-import { namedProfiles, planProfiles } from './plans.ts'
 import { moveFindings, notReady, offeringPin, ready, toolFindings } from './report.ts'
 
 function remember(home: string, { dsh, git }: Provisioned, freeOnly: true | undefined): void {
@@ -40,12 +39,14 @@ type Setup = Invocation<'setup'>
 /** Provisions a dsh. `differences` is set when that takes the home to another release line. */
 async function provision(request: DshRequest, from: Line | undefined, invocation: Setup) {
   const announce = (to: Line) => (from && from !== to ? announceMove(from, to, invocation) : undefined)
-  // Before the download, unless only the clone can tell its line.
   const { source, git } = request
-  const foreseen = source && !git?.ref && !git?.url ? LINE_OF_SOURCE[source] : undefined
-  const early = foreseen && (await announce(foreseen))
+  // Ask before the download, unless only the clone can tell its line.
+  if (source && !git?.ref && !git?.url) {
+    const differences = await announce(LINE_OF_SOURCE[source])
+    return { provisioned: await provisionDsh(request), differences }
+  }
   const provisioned = await provisionDsh(request)
-  return { provisioned, differences: foreseen ? early : await announce(releaseLine(provisioned.dsh)) }
+  return { provisioned, differences: await announce(releaseLine(provisioned.dsh)) }
 }
 
 /** Unless every profile is proven, the move is undone along with them. */
@@ -57,8 +58,8 @@ async function governOn(dsh: Dsh, pack: Pack, move: Move | undefined, changesLin
       allGoverned: changesLine,
       running: await runningDsh(invocation.home),
     })
-    const governed = await govern(plans, dsh, pack, invocation, { changesLine })
-    if (hasFailure(governed.checks)) move?.undo()
+    const governed = await govern(plans, dsh, pack, invocation, changesLine)
+    if (hasFailure(governed.findings)) move?.undo()
     return { plans, ...governed }
   } catch (error) {
     move?.undo()
@@ -77,13 +78,14 @@ export async function setUp(request: DshRequest, invocation: Setup): Promise<Out
   const { dsh } = provisioned
   const pack = readPack()
   const names = namedProfiles(invocation)
-  // The launcher may have moved the files already, and left the bundle and our rows as they were.
-  const changesLine = Boolean(differences || (earlier && (earlier.line ?? '0.1') !== releaseLine(dsh)))
+  // `supreme dsh` may have moved the home's files already, but not the bundle or our rows.
+  const lineSetUp = earlier && (earlier.line ?? '0.1')
+  const changesLine = Boolean(differences || (lineSetUp && lineSetUp !== releaseLine(dsh)))
   const isMoving = differences || needsMove(home, releaseLine(dsh), names)
   const move = isMoving ? new Move(home, dsh, { names, app: flags.app ?? 'web' }) : undefined
   const { plans, profiles, ...governed } = await governOn(dsh, pack, move, changesLine, invocation)
   const tools = toolFindings(provisioned, earlier, { isFresh: !from && !flags.source })
-  if (hasFailure(governed.checks)) return notReady([...tools, ...governed.checks], dsh, invocation)
+  if (hasFailure(governed.findings)) return notReady([...tools, ...governed.findings], dsh, invocation)
 
   const launcher = await installLauncher(home, pack, dsh.node)
   const freeOnly = flags['free-only'] || earlier?.freeOnly
@@ -92,6 +94,6 @@ export async function setUp(request: DshRequest, invocation: Setup): Promise<Out
   remember(home, provisioned, freeOnly)
   move?.finish()
   const moved = moveFindings(dsh, move?.backupDir, differences)
-  const checks = [...tools, ...moved, ...governed.checks, ...(await routeFindings(profiles, granted))]
-  return ready({ checks, dsh, plans, launcher, granted }, invocation)
+  const findings = [...tools, ...moved, ...governed.findings, ...(await routeFindings(profiles, granted))]
+  return ready({ findings, dsh, plans, launcher, granted }, invocation)
 }

@@ -51,8 +51,11 @@ const COSTLY_CACHES = ['.cache/huggingface', '.cache/torch', '.cache/lm-studio',
 export const keyOf = (path: string, { caseless }: Pick<Place, 'caseless'>): string =>
   caseless ? path.toLowerCase() : path
 
+/** A workspace may also be a share that is written with forward slashes. */
+export const isOnWindows = (workspace: string): boolean => isWindowsPath(workspace) || /^\/\/[^/]/.test(workspace)
+
 export function placeOf(options: PlaceOptions): Place {
-  const windows = isWindowsPath(options.workspace) || /^\/\/[^/]/.test(options.workspace)
+  const windows = isOnWindows(options.workspace)
   const caseless = windows || process.platform === 'darwin'
   const key = (path: string): string => keyOf(path, { caseless })
   const real = (path: string): string => physical(path, absolute(process.cwd(), '/', POSIX), { windows })
