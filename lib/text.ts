@@ -12,6 +12,15 @@ export const printable = (text: string): string =>
 /** Tells the operator, on dsh's stderr. dsh's own logger prints nothing in either app. */
 export const notify = (message: string): void => void process.stderr.write(`supreme: ${printable(message)}\n`)
 
+/** A `notify` that drops a message when it is the same as the last. */
+export function notifyUnlessRepeated(): (message: string) => void {
+  let last: string | undefined
+  return (message) => {
+    if (message !== last) notify(message)
+    last = message
+  }
+}
+
 /** The next step after a word that is not one of `known`: the likely spelling, else the choices. */
 export function suggest(word: string, known: readonly string[]): string {
   const typed = word.toLowerCase()

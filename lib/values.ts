@@ -30,6 +30,18 @@ export const DAY_MS = 86_400_000
 /** Daily caps and daily files both turn over at midnight UTC. */
 export const utcDay = (time: number): string => new Date(time).toISOString().slice(0, 10)
 
+/** The value under `key`, which `create` makes the first time. */
+export function getOrSet<Key, Value>(
+  map: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  create: () => NoInfer<Value>,
+): Value {
+  const value = map.get(key) ?? create()
+  // Set each time, so that a BoundedMap keeps what is in use.
+  map.set(key, value)
+  return value
+}
+
 /** A map that forgets its least recently set entry when it is full. */
 export class BoundedMap<Key, Value> extends Map<Key, Value> {
   readonly capacity: number

@@ -1,7 +1,6 @@
 import { join } from 'node:path'
-import { readGrants } from '../../lib/spend/grants.ts'
-import { isSpendRecord, Ledger, NO_SPEND, spendFolder } from '../../lib/spend/ledger.ts'
-import { type Budget, budgetLimits, grantLimits } from '../../lib/spend/limits.ts'
+import { isSpendRecord, spendFolder } from '../../lib/spend/ledger.ts'
+import { type Budget, limitsInForce, readSpending } from '../../lib/spend/limits.ts'
 import { type AuditRecord, auditFolder, readAuditFailures } from '../../lib/store/audit.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
 import { activityTally } from './activity.ts'
@@ -23,18 +22,8 @@ const isAuditRecord = (line: StoredRecord): line is AuditRecord => typeof line.e
 
 /** What is left today under each grant and daily budget. */
 function budgetsLeft({ stateDir, budgets }: Query) {
-  const grants = readGrants(stateDir)
-  if (grants.size === 0 && budgets.every(({ dailyUsd, dailyTokens }) => (dailyUsd ?? dailyTokens) === undefined))
-    return []
-  const { total, byRoute } = new Ledger(stateDir).today(Date.now())
-  const limits = [
-    ...[...grants].flatMap(([route, caps]) =>
-      grantLimits(caps, byRoute.get(route) ?? NO_SPEND).map((limit) => ({ ...limit, route })),
-    ),
-    ...budgets.flatMap((budget) => budgetLimits(budget, { today: total }).map((limit) => ({ ...limit, route: null }))),
-  ]
-  const distinct = new Map(limits.map((limit) => [[limit.route, limit.rule, limit.cap].join(), limit]))
-  return [...distinct.values()].map(({ rule, route, unit, cap, used }) => ({
+  const spending = readSpending(stateDir)
+  return limitsInForce(spending.grants, budgets, spending).map(({ rule, route = null, unit, cap, used }) => ({
     rule,
     route,
     unit,

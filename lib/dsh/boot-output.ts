@@ -10,22 +10,29 @@ export interface BootError {
 }
 
 /** 0.1: a chain of causes names each enclosing row first, and the row at fault last. */
+// …failed to apply loader entry ID (MODULE): REASON
 const FAILED_ENTRY =
   /^.*failed to (?:apply|import) loader entry (?<id>\S+) \((?<module>.*?)\): (?<reason>.*(?:\n\s*- .*)*)/gm
+// MODULE: pending (waiting for services: A, B)
 const PENDING_MODULE = /^\s*(?<module>\S+): pending \(waiting for services?: (?<missing>.*)\)/gm
 
 /** 0.2 lists what did not activate in one form when it runs on, and in another when it gives up. */
 const INACTIVE_LIST = /^dsh: warning: \d+ entr(?:y|ies) did not activate\n([\s\S]*)/m
+// ID (MODULE): REASON    ID (MODULE): pending (waiting for service: A)
 const INACTIVE_ROW =
   /^(?<id>\S+) \((?<module>\S*)\): (?:pending \(waiting for services?: (?<missing>.*)\)|(?<reason>.*(?:\n\s*- .*)*))/gm
+// Three indented lines: `ID (required)`, `Package: MODULE` and REASON
 const FAILED_ROW = /^ {2}(?<id>\S+)(?: \(required\))?\n {4}Package: (?<module>.*)\n {4}(?<reason>.*(?:\n\s*- .*)*)/gm
+// A table under `Plugin  Missing services`, with rows of `ID (required)  A, B`
 const WAITING_LIST = /^ {2}Plugin +Missing services\n((?: {2}\S.*\n?)*)/m
 const WAITING_ROW = /^ {2}(?<id>\S+)(?: \(required\))? +(?<missing>.*)/gm
+// dsh: disabling profile plugin row "ID": REASON    dsh: disabling profile plugin MODULE: REASON
 const INCOMPATIBLE_ROW = /^dsh: disabling profile plugin (?:row "(?<id>.*?)"|(?<module>\S+)): (?<reason>.*)/gm
 
 /** Node puts the offending line of a module before some errors. */
 const SOURCE_EXCERPT = /(?<=failed to import: )\S+:\d+\n.*\n *\^*\n\s*/g
 
+// dsh: skipping profile bundle "NAME": Error: REASON
 const SKIPPED_BUNDLE = /^dsh: skipping profile bundle "(.*?)": (?:\w*Error: )?(?:dsh: )?(.*)/gm
 const PROTOCOL_LINE = /^\{"jsonrpc".*\r?\n/gm
 const STARTUP_LOG = /\s*^Full diagnostics: (.*[\\/]startup-.*\.log)\r?$/m

@@ -6,7 +6,7 @@ import { textField } from './tool-results.ts'
 
 export interface DelegationTool {
   /** A subagent call starts one child; a workflow starts any number. */
-  rung: 'subagent' | 'workflow'
+  kind: 'subagent' | 'workflow'
   /** More than one when presets mount the same tool name differently. */
   providers: string[]
 }
@@ -34,7 +34,7 @@ type PluginConfig = Record<string, string | undefined>
 interface DelegatingPlugin {
   /** The tool that it serves, unless its `toolName` renames that. */
   tool: string
-  rung: DelegationTool['rung']
+  kind: DelegationTool['kind']
   /** `engines` are the configs of the workflow engines that are mounted. */
   providers(config: PluginConfig, call: ToolCall, engines: PluginConfig[]): (string | undefined)[]
 }
@@ -43,18 +43,18 @@ interface DelegatingPlugin {
 const WORKFLOW_ENGINES = ['WorkerThreadWorkflowEngine', 'PtcWorkflowEngine']
 
 const DELEGATING_PLUGINS: Record<string, DelegatingPlugin> = {
-  'tool-subagent': { tool: 'subagent', rung: 'subagent', providers: ({ provider }) => [provider] },
+  'tool-subagent': { tool: 'subagent', kind: 'subagent', providers: ({ provider }) => [provider] },
   'tool-agent-team': {
     tool: 'spawn_teammate',
-    rung: 'subagent',
+    kind: 'subagent',
     providers: (config, call) => [
       textArgument(call, 'context') === 'fork' ? config.forkProvider : config.freshProvider,
     ],
   },
-  'tool-ralph': { tool: 'ralph', rung: 'workflow', providers: ({ subagentProvider }) => [subagentProvider] },
+  'tool-ralph': { tool: 'ralph', kind: 'workflow', providers: ({ subagentProvider }) => [subagentProvider] },
   'tool-workflow': {
     tool: 'workflow',
-    rung: 'workflow',
+    kind: 'workflow',
     providers: (_config, _call, engines) => engines.map(({ provider }) => provider),
   },
 }
@@ -78,7 +78,7 @@ export function delegationTools(ctx: Context): (call: ToolCall) => DelegationToo
     if (!serving[0]) return undefined
     const engines = WORKFLOW_ENGINES.flatMap((name) => configsOf(ctx, name))
     const providers = serving.flatMap(({ plugin, config }) => plugin.providers(config, call, engines))
-    return { rung: serving[0].plugin.rung, providers: providers.map((provider) => provider ?? 'spawn') }
+    return { kind: serving[0].plugin.kind, providers: providers.map((provider) => provider ?? 'spawn') }
   }
 }
 
@@ -115,5 +115,3 @@ export const recipientOf = (call: ToolCall): string | undefined =>
 /** The session that a message goes to, where it names one by id. On 0.2 that may be the sender's own parent. */
 export const messagedSession = (call: ToolCall): string | undefined =>
   call.name === 'send_message' ? (textArgument(call, 'subagent_id') ?? textArgument(call, 'agent_id')) : undefined
-
-export const readCall = (path: string): ToolCall => ({ name: 'read', arguments: { file_path: path } })

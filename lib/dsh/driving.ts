@@ -19,6 +19,8 @@ export async function whenAllDone(ctx: Context, agent: Agent): Promise<void> {
 /** Only 0.2 has this tool. */
 export const changeFolderCall = (cd: string): ToolCall => ({ name: 'working_directory', arguments: { cd } })
 
+export const readCall = (path: string): ToolCall => ({ name: 'read', arguments: { file_path: path } })
+
 export const writeCall = (path: string): ToolCall => ({ name: 'write', arguments: { file_path: path, content: '' } })
 
 /** The system prompt. 0.2 sends it among the messages. */

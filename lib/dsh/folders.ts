@@ -30,8 +30,8 @@ export function workingFolderOf(ctx: Context, session: Session | undefined): str
 }
 
 /**
- * Which of its session's shells a command goes to, should that shell outlast the call and so keep its own folder:
- * a terminal, or the one behind `bash` and `pwsh` in the minimal profiles.
+ * Names the shell that a command goes to. Some shells outlast the call, and so keep their own folder: a terminal,
+ * and the one behind `bash` and `pwsh` in the minimal profiles.
  */
 export function shellIdOf(call: ToolCall): string | undefined {
   if (toolKind(call) !== 'shell') return undefined

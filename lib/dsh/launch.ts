@@ -58,8 +58,8 @@ declare module '@deepseek-ai/cordis' {
 }
 
 /**
- * The launcher judges the rows after they have loaded, and would swallow its own error once asked to exit. 0.2 says
- * when it is content, and this never settles if it is not; 0.1 takes one turn of the event loop.
+ * Settles once dsh's launcher has checked the loaded rows, since asking dsh to exit earlier would hide its error.
+ * 0.2 announces success, and this never settles after a failure. 0.1 takes one turn of the event loop.
  */
 export function launched(ctx: Context): Promise<void> {
   const ready = ctx.get('appReady')

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 
-/** dsh's supported release lines. A later release counts as `0.2`, and `verify` speaks for it. */
+/** dsh's supported release lines. A later release counts as `0.2`, and `verify` shows whether the plugins hold on it. */
 export type Line = '0.1' | '0.2'
 
 /** Only 0.2 ships this package. An install's line is told by what it offers, never by its version. */

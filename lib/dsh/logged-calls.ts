@@ -1,3 +1,4 @@
+import { parseJson } from '../values.ts'
 import { type ContentBlock, textOf, toolResultIn } from './model.ts'
 import type { SessionEvent } from './session.ts'
 import { toolKind } from './tool-catalog.ts'
@@ -13,9 +14,14 @@ export interface FinishedCall {
   failed: boolean
 }
 
-/** dsh moves long output to a file, and names it after the exit code. The name is new each time. */
-const SPILL_NOTICE =
-  /\n\[output truncated; full output: .*|\n\(Omitted \d+ bytes\.(?: Omitted \d+ images\.)? Full formatted result stored at: .*/g
+/** dsh moves long output to a file, and gives its name below the exit code. The name is new each time. */
+const SPILL_NOTICES = [
+  // [output truncated; full output: /tmp/a.log]
+  String.raw`\n\[output truncated; full output: .*`,
+  // (Omitted 9 bytes. Full formatted result stored at: /tmp/a.log.)
+  String.raw`\n\(Omitted \d+ bytes\.(?: Omitted \d+ images\.)? Full formatted result stored at: .*`,
+]
+const SPILL_NOTICE = new RegExp(SPILL_NOTICES.join('|'), 'g')
 
 /** 0.2 lets a command that timed out run on as a job, whose id is new each time. To its caller it is still a timeout. */
 const MOVED_TO_JOB = /\[still running after (\d+ms); moved to background job [^\]]+\]\n.*$/
@@ -30,18 +36,13 @@ function finished(call: ToolCall, content: readonly ContentBlock[], isError = fa
   }
 }
 
-function parseArguments(json: string): unknown {
-  try {
-    return JSON.parse(json)
-  } catch {
-    return json
-  }
-}
-
 /** The call that `event` finishes, if any. `open` carries calls from their own event to that of their result. */
 export function finishedCall(event: SessionEvent, open: Map<string, ToolCall>): FinishedCall | undefined {
   if (event.type === 'tool/call') {
-    open.set(event.data.callId, { name: event.data.name, arguments: parseArguments(event.data.arguments) })
+    open.set(event.data.callId, {
+      name: event.data.name,
+      arguments: parseJson(event.data.arguments) ?? event.data.arguments,
+    })
   } else if (event.type === 'tool/result') {
     const { toolCallId = '', content = [], isError } = toolResultIn(event.data.message) ?? {}
     const call = open.get(toolCallId)

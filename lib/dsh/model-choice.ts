@@ -97,7 +97,7 @@ export function wasPicked(ctx: Context, agent: Agent, route: Route): boolean {
   return selection !== undefined && routeName(selection.data) === routeName(route)
 }
 
-/** 0.2 keeps a setting that a page may change in a box. */
+/** 0.2 wraps a setting that its pages may change in an object with `get`. */
 const unboxed = (value: unknown): unknown => (isRecord(value) && typeof value.get === 'function' ? value.get() : value)
 
 function settingsOf(ctx: Context, namespace: string): unknown {

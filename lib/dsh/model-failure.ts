@@ -1,9 +1,6 @@
 import type { ModelFailure } from './model.ts'
 import type { TurnEnd } from './session.ts'
 
-/** The rule under which workflow-policy ends a turn that is going round in circles. */
-export const RUNAWAY_RULE = 'circuit_turn'
-
 export const FAILURE_CLASSES = [
   'AUTH',
   'RATE_LIMIT',
@@ -64,10 +61,8 @@ const CLASS_BY_STATUS: Record<number, FailureClass> = { 402: 'QUOTA', 404: 'INVA
 export const isRefusal = (failure: ModelFailure): boolean => failure.code.startsWith('SUPREME_')
 
 export function failureClassOf(failure: ModelFailure): FailureClass {
-  const { code, message, status = 0 } = failure
+  const { code, status = 0 } = failure
   if (isRefusal(failure)) return 'COST_POLICY'
-  // dsh keeps only the message of an error that a plugin throws.
-  if (message.includes(`(rule ${RUNAWAY_RULE})`)) return 'NO_PROGRESS'
   return CLASS_BY_CODE[code] ?? CLASS_BY_STATUS[status] ?? 'UNKNOWN'
 }
 

@@ -26,10 +26,14 @@ export interface Usage {
   reasoningTokens?: number
 }
 
-export const promptTokens = (usage: Usage): number =>
-  usage.inputTokens + (usage.cacheReadTokens ?? 0) + (usage.cacheWriteTokens ?? 0)
-
-export const totalTokens = (usage: Usage): number => promptTokens(usage) + usage.outputTokens
+/** Usage as our records hold it, where `usageIn` includes the cached tokens. */
+export function usageFields({ inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }: Usage) {
+  return {
+    usageIn: inputTokens + cacheReadTokens + cacheWriteTokens,
+    usageCached: cacheReadTokens,
+    usageOut: outputTokens,
+  }
+}
 
 export interface ModelFailure {
   code: string
@@ -81,6 +85,8 @@ export const pluginMessage = (plugin: string, text: string): Message => ({
   content: [{ type: 'text', text }],
   source: { kind: `plugin:${plugin}` },
 })
+
+export const isFromPlugin = ({ source }: Message, plugin: string): boolean => source.kind === `plugin:${plugin}`
 
 export type FinishReason =
   { kind: 'stop' | 'tool-calls' | 'max-tokens' } | { kind: 'aborted' | 'error'; failure: ModelFailure }

@@ -1,4 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { getOrSet } from '../values.ts'
 import type { ContentBlock, Message, ModelFailure, Route, Usage } from './model.ts'
 
 export interface Session {
@@ -68,23 +69,25 @@ export const workspaceOf = (session: Session | undefined): string => session?.he
 export const delegatorOf = ({ header }: Session): string | undefined =>
   header.origin === 'subagent' ? header.parentSession : undefined
 
+export const sessionById = (ctx: Context, id: string | undefined): Session | undefined =>
+  id === undefined ? undefined : ctx.get('sessions')?.get(id)
+
+/** 0 for a session that a person started, 1 for its children, and so on. */
+export const depthOf = ({ header }: Session): number => header.delegationDepth ?? 0
+
 const roots = new WeakMap<Session, string>()
 
 /** The id of the session that a person started, for it and for every child that works under it. */
-export function rootSessionId(ctx: Context, session: Session): string {
-  let root = roots.get(session)
-  if (root === undefined) {
+export const rootSessionId = (ctx: Context, session: Session): string =>
+  getOrSet(roots, session, () => {
     const delegator = delegatorOf(session)
-    const parent = delegator === undefined ? undefined : ctx.get('sessions')?.get(delegator)
-    root = parent ? rootSessionId(ctx, parent) : (delegator ?? session.id)
-    roots.set(session, root)
-  }
-  return root
-}
+    const parent = sessionById(ctx, delegator)
+    return parent ? rootSessionId(ctx, parent) : (delegator ?? session.id)
+  })
 
 /** That session itself, or this one once the root has closed. */
 export const rootSession = (ctx: Context, session: Session): Session =>
-  ctx.get('sessions')?.get(rootSessionId(ctx, session)) ?? session
+  sessionById(ctx, rootSessionId(ctx, session)) ?? session
 
 declare module '@deepseek-ai/cordis' {
   interface Context {

@@ -4,12 +4,12 @@ import type { ToolCall } from './tool-pipeline.ts'
 
 export type Shell = 'bash' | 'pwsh'
 
-/** A `plugin` tool changes what runs inside dsh. A `session` tool touches only dsh's own bookkeeping, or ours. */
+/** A `plugin` tool changes what runs inside dsh. A `session` tool touches only dsh's own state, or ours. */
 export type ToolKind = 'shell' | 'code' | 'read' | 'write' | 'web' | 'delegate' | 'message' | 'plugin' | 'session'
 
 interface Tool {
   kind: ToolKind
-  /** For a tool that only looks in some of its calls: the kind of such a call. */
+  /** For a tool that only reads in some of its calls: the kind of such a call. */
   narrowed?(call: ToolCall): ToolKind | false | undefined
   /** The argument that holds its command line or program. */
   runs?: string

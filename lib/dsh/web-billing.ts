@@ -8,13 +8,15 @@ import type { ToolCall, ToolResult } from './tool-pipeline.ts'
 export type WebOperation = 'search' | 'fetch'
 
 /** The parts of 0.2's `web` service that say which provider answers. 0.1 has none that bills by the request. */
-type WebService = Partial<
-  { config: Record<`${WebOperation}Provider`, { get(): string | undefined }> } & Record<
-    `${WebOperation}ProviderEnv`,
-    string
-  > &
-    Record<`${WebOperation}Providers`, Map<string, { available(): boolean }>>
->
+interface WebService {
+  config?: Record<`${WebOperation}Provider`, { get(): string | undefined }>
+  searchProviderEnv?: string
+  fetchProviderEnv?: string
+  searchProviders?: WebProviders
+  fetchProviders?: WebProviders
+}
+
+type WebProviders = Map<string, { available(): boolean }>
 
 declare module '@deepseek-ai/cordis' {
   interface Context {

@@ -1,7 +1,6 @@
 import { parseRoute, routeName, STOCK_ROUTE } from '../dsh/model.ts'
 import { capsText, grantArguments, grantRoute, readGrants, revokeRoute, startingCaps } from '../spend/grants.ts'
-import { Ledger, NO_SPEND } from '../spend/ledger.ts'
-import { describeLimit, grantLimits } from '../spend/limits.ts'
+import { describeLimit, limitsInForce, readSpending } from '../spend/limits.ts'
 import type { RouteSettings } from '../spend/prices.ts'
 import { pricingOf } from '../spend/prices.ts'
 import { type Approval, approvalStore, isToken } from '../store/approvals.ts'
@@ -75,8 +74,9 @@ function changeApproval(action: 'approve' | 'revoke', token: string, { stateDir,
       fix: 'Have the agent make the call again, for a new token.',
     }
   }
-  const allowed = `Allowed once: the ${json.tool} call in ${json.cwd} that ${json.rule} stopped. Run it again before ${json.expiresAt}.`
-  return { text: action === 'approve' ? allowed : `Revoked ${token}.`, json: { approval: json } }
+  if (action === 'revoke') return { text: `Revoked ${token}.`, json: { approval: json } }
+  const text = `Allowed once: the ${json.tool} call in ${json.cwd} that ${json.rule} stopped. Run it again before ${json.expiresAt}.`
+  return { text, json: { approval: json } }
 }
 
 function revoke(name: string, request: AllowRequest): AllowResult {
@@ -92,24 +92,17 @@ function revoke(name: string, request: AllowRequest): AllowResult {
   return { text: `Revoked ${name}. It applies from the next request.`, json: { revoked: name } }
 }
 
-export function listAllowed(stateDir: string): { text: string; json: object } {
-  const { byRoute } = new Ledger(stateDir).today(Date.now())
-  const grants = [...readGrants(stateDir)].map(([route, caps]) => ({
-    route,
-    ...caps,
-    today: byRoute.get(route) ?? NO_SPEND,
-  }))
+export function listAllowed(stateDir: string, spending = readSpending(stateDir)): { text: string; json: object } {
+  const { grants } = spending
   const approvals = approvalStore(stateDir).list().map(approvalJson)
-  const lines = [
-    ...grants.map(
-      (grant) => `${grant.route}: ${grantLimits(grant, grant.today).map(describeLimit).join(', ')} used today.`,
-    ),
-    ...(grants.length === 0 ? ['No route is granted.'] : []),
-    ...approvals.map(
-      ({ token, status, tool, rule, cwd }) => `${token}: ${status}; ${tool} in ${cwd}, stopped by ${rule}.`,
-    ),
-  ]
-  return { text: lines.join('\n'), json: { grants, approvals } }
+  const grantLines = grants.map(
+    (grant) => `${grant.route}: ${limitsInForce([grant], [], spending).map(describeLimit).join(', ')} used today.`,
+  )
+  const approvalLines = approvals.map(
+    ({ token, status, tool, rule, cwd }) => `${token}: ${status}; ${tool} in ${cwd}, stopped by ${rule}.`,
+  )
+  if (grants.length === 0) grantLines.push('No route is granted.')
+  return { text: [...grantLines, ...approvalLines].join('\n'), json: { grants, approvals } }
 }
 
 interface Action {
@@ -133,9 +126,11 @@ export function allow(request: AllowRequest): AllowResult {
       fix: suggest(name, Object.keys(ACTIONS)),
     }
   if (operands.length !== (action.operand ? 1 : 0)) {
-    const problem = `"allow ${name}" takes ${action.operand ? `one ${action.operand}` : 'no argument'}.`
-    const example = name === 'route' ? ROUTE_EXAMPLE : ['allow', 'list']
-    return { problem, fix: `${name === 'route' ? 'For example' : 'See what is open'}: ${request.command(...example)}` }
+    const problem = action.operand
+      ? `"allow ${name}" takes one ${action.operand}.`
+      : `"allow ${name}" takes no argument.`
+    if (name === 'route') return { problem, fix: `For example: ${request.command(...ROUTE_EXAMPLE)}` }
+    return { problem, fix: `See what is open: ${request.command('allow', 'list')}` }
   }
   return action.run(operands[0] ?? '', request)
 }

@@ -69,7 +69,7 @@ export class Ledger {
     this.writeFault(record.ts)
   }
 
-  /** Writes what is waiting, or else proves that it could. Returns the error while it cannot. */
+  /** Writes the records that are waiting, or tests that today's file can be written. Returns the error while it cannot. */
   writeFault(now: number): string | undefined {
     const file = dayFile(now)
     if (this.#unwritten.length === 0 && this.#provenFile === file) return undefined

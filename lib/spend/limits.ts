@@ -1,7 +1,9 @@
 import { formatCount, formatUsd } from '../text.ts'
 import { isFree } from '../vocabulary.ts'
 import type { Caps } from './grants.ts'
+import { readGrants } from './grants.ts'
 import type { Spend } from './ledger.ts'
+import { Ledger, NO_SPEND } from './ledger.ts'
 import type { Pricing } from './prices.ts'
 
 export const STORM_RULE = 'budget.toolStorm.maxCalls'
@@ -21,12 +23,14 @@ interface SpendSettings {
   budget: Budget
 }
 
-export type Unit = 'usd' | 'tokens' | 'steps' | 'calls'
+type Unit = 'usd' | 'tokens' | 'steps' | 'calls'
 
 /** A limit that is set, and how much of it is used. */
 export interface Limit {
   /** `grant.dailyUsd`, or the path of the setting, such as `budget.dailyTokens`. */
   rule: string
+  /** The route of a grant. Absent for a budget, which covers all routes. */
+  route: string | undefined
   unit: Unit
   /** What it is counted over, which is also when it starts again. */
   period: 'day' | 'session' | 'turn' | 'window'
@@ -34,6 +38,7 @@ export interface Limit {
   cap: number
 }
 
+/** What has been used so far. A limit on something that is left out here is left out too. */
 export interface UsageSoFar {
   today: Spend
   /** A function, because adding up a session is work that only a session limit needs. */
@@ -42,35 +47,51 @@ export interface UsageSoFar {
   recentToolCalls?: number | undefined
 }
 
-function limit(
-  rule: string,
-  unit: Unit,
-  period: Limit['period'],
-  cap: number | undefined,
-  used: () => number | undefined,
-): Limit[] {
-  const amount = cap === undefined ? undefined : used()
-  return cap === undefined || amount === undefined ? [] : [{ rule, unit, period, cap, used: amount }]
+export interface GrantInUse extends Caps {
+  route: string
+  /** What the route has used. */
+  today: Spend
 }
 
-export const grantLimits = (caps: Caps, spent: Spend): Limit[] => [
-  ...limit('grant.dailyUsd', 'usd', 'day', caps.dailyUsd, () => spent.usd),
-  ...limit('grant.dailyTokens', 'tokens', 'day', caps.dailyTokens, () => spent.tokens),
-]
+/** Every limit that grants and budgets set, with how much of it is used. */
+export function limitsInForce(grants: readonly GrantInUse[], budgets: readonly Budget[], usage: UsageSoFar): Limit[] {
+  const limits: Limit[] = []
+  function add(rule: string, unit: Unit, period: Limit['period'], cap?: number, used?: number, route?: string): void {
+    if (cap === undefined || used === undefined) return
+    // Profiles that set the same budget share one limit.
+    const isKnown = limits.some((limit) => limit.rule === rule && limit.cap === cap && limit.route === route)
+    if (!isKnown) limits.push({ rule, route, unit, period, cap, used })
+  }
+  for (const { route, dailyUsd, dailyTokens, today } of grants) {
+    add('grant.dailyUsd', 'usd', 'day', dailyUsd, today.usd, route)
+    add('grant.dailyTokens', 'tokens', 'day', dailyTokens, today.tokens, route)
+  }
+  for (const budget of budgets) {
+    const hasSessionLimit = (budget.sessionUsd ?? budget.sessionTokens) !== undefined
+    const session = hasSessionLimit ? usage.session?.() : undefined
+    add('budget.dailyUsd', 'usd', 'day', budget.dailyUsd, usage.today.usd)
+    add('budget.dailyTokens', 'tokens', 'day', budget.dailyTokens, usage.today.tokens)
+    add('budget.sessionUsd', 'usd', 'session', budget.sessionUsd, session?.usd)
+    add('budget.sessionTokens', 'tokens', 'session', budget.sessionTokens, session?.tokens)
+    add('budget.maxStepsPerTurn', 'steps', 'turn', budget.maxStepsPerTurn, usage.steps)
+    add(STORM_RULE, 'calls', 'window', budget.toolStorm.maxCalls || undefined, usage.recentToolCalls)
+  }
+  return limits
+}
 
-export const budgetLimits = (budget: Budget, activity: UsageSoFar): Limit[] => [
-  ...limit('budget.dailyUsd', 'usd', 'day', budget.dailyUsd, () => activity.today.usd),
-  ...limit('budget.dailyTokens', 'tokens', 'day', budget.dailyTokens, () => activity.today.tokens),
-  ...limit('budget.sessionUsd', 'usd', 'session', budget.sessionUsd, () => activity.session?.().usd),
-  ...limit('budget.sessionTokens', 'tokens', 'session', budget.sessionTokens, () => activity.session?.().tokens),
-  ...limit('budget.maxStepsPerTurn', 'steps', 'turn', budget.maxStepsPerTurn, () => activity.steps),
-  ...limit(STORM_RULE, 'calls', 'window', budget.toolStorm.maxCalls || undefined, () => activity.recentToolCalls),
-]
+/** A home's grants and spend, as its files have them now. */
+export function readSpending(stateDir: string, ledger = new Ledger(stateDir)): { grants: GrantInUse[]; today: Spend } {
+  const { total, byRoute } = ledger.today(Date.now())
+  const grants = [...readGrants(stateDir)].map(([route, caps]) => ({
+    route,
+    ...caps,
+    today: byRoute.get(route) ?? NO_SPEND,
+  }))
+  return { grants, today: total }
+}
 
 /** Tool calls are counted as they are tried, so making exactly the allowed number is fine. */
 export const isReached = ({ unit, used, cap }: Limit): boolean => (unit === 'calls' ? used > cap : used >= cap)
-
-export const isGrantLimit = ({ rule }: Limit): boolean => rule.startsWith('grant.')
 
 export const formatAmount = (unit: Unit, amount: number): string =>
   unit === 'usd' ? formatUsd(amount) : formatCount(amount)
@@ -78,11 +99,9 @@ export const formatAmount = (unit: Unit, amount: number): string =>
 export const describeLimit = ({ unit, used, cap }: Limit): string =>
   `${formatAmount(unit, used)} of ${formatAmount(unit, cap)}${unit === 'usd' ? '' : ` ${unit}`}`
 
-export interface RouteFacts extends UsageSoFar {
+interface RouteFacts extends UsageSoFar {
   pricing: Pricing
-  grant: Caps | undefined
-  /** What this route has used today. */
-  routeToday: Spend
+  grant: GrantInUse | undefined
   /** Why spend cannot be recorded, while it cannot. */
   ledgerFault: string | undefined
 }
@@ -113,7 +132,7 @@ export function permissionFor(
 }
 
 export const isEnforced = (limit: Limit, config: SpendSettings): boolean =>
-  config.budget.mode === 'enforce' || isGrantLimit(limit)
+  config.budget.mode === 'enforce' || limit.route !== undefined
 
 export function admit(facts: RouteFacts, config: SpendSettings): RouteRuling {
   const refuse = (refusal: RouteRefusal, limits: Limit[] = []) => ({ rule: refusal.rule, refusal, limits })
@@ -125,7 +144,7 @@ export function admit(facts: RouteFacts, config: SpendSettings): RouteRuling {
   if (!free && ledgerFault) return refuse({ rule: 'spend_unrecorded', fault: ledgerFault })
 
   // Running out of money is no reason to stop a route that costs none.
-  const limits = [...grantLimits(grant ?? {}, facts.routeToday), ...budgetLimits(config.budget, facts)].filter(
+  const limits = limitsInForce(grant ? [grant] : [], [config.budget], facts).filter(
     ({ unit }) => !free || unit !== 'usd',
   )
   const reached = limits.find((limit) => isReached(limit) && isEnforced(limit, config))

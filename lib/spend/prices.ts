@@ -24,34 +24,33 @@ const LIST_PRICES = new Map<string, Price>([
 function isPeak(time: number): boolean {
   const date = new Date(time)
   const hour = date.getUTCHours()
-  return date.getUTCDay() % 6 !== 0 && ((hour >= 1 && hour < 4) || (hour >= 6 && hour < 10))
+  const isWeekend = [0, 6].includes(date.getUTCDay())
+  return !isWeekend && ((hour >= 1 && hour < 4) || (hour >= 6 && hour < 10))
 }
 
 export interface Pricing {
   costClass: CostClass
   price: Price | undefined
-  halfOffPeak: boolean
+  /** DeepSeek's own prices halve off-peak. A price from config does not. */
+  isListPrice: boolean
 }
 
 export function pricingOf(route: Route, routes: RouteSettings): Pricing {
   const name = routeName(route)
-  const own =
-    routes[name] ??
-    namesOf(name)
-      .map((synonym) => routes[synonym])
-      .find(Boolean)
+  const own = [name, ...namesOf(name)].map((key) => routes[key]).find(Boolean)
   const configured = { ...routes[`${route.provider}/*`], ...own }
   const listed = DEEPSEEK_PROVIDERS.includes(route.provider) ? LIST_PRICES.get(route.model) : undefined
   const costClass = configured.costClass ?? (configured.price || listed ? 'PAID' : 'UNKNOWN')
   const price = configured.price ?? (isFree(costClass) ? { input: 0, output: 0 } : listed)
-  return { costClass, price, halfOffPeak: price === listed }
+  return { costClass, price, isListPrice: !configured.price && !isFree(costClass) }
 }
 
-export function costOf({ price, halfOffPeak }: Pricing, usage: Usage, time: number): number | undefined {
+export function costOf({ price, isListPrice }: Pricing, usage: Usage, time: number): number | undefined {
   if (!price) return undefined
   const perMillion =
     (usage.inputTokens + (usage.cacheWriteTokens ?? 0)) * price.input +
     (usage.cacheReadTokens ?? 0) * (price.cachedInput ?? price.input) +
     usage.outputTokens * price.output
-  return (halfOffPeak && !isPeak(time) ? perMillion / 2 : perMillion) / 1e6
+  const share = isListPrice && !isPeak(time) ? 0.5 : 1
+  return (perMillion * share) / 1e6
 }

@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, readdirSync, readSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { codeOf, isRecord } from '../values.ts'
+import { codeOf, isRecord, parseJson } from '../values.ts'
 
 const NEWLINE = 0x0a
 const CHUNK_BYTES = 1 << 18
@@ -41,12 +41,8 @@ export function unlessMissing<Result>(read: () => Result): Result | undefined {
 }
 
 function parseRecord(line: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(line)
-    return isRecord(value) ? value : undefined
-  } catch {
-    return undefined
-  }
+  const value = parseJson(line)
+  return isRecord(value) ? value : undefined
 }
 
 /** Visits each record from `start` on, in flat memory. A missing file is an empty one. */

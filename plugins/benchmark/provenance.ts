@@ -32,11 +32,8 @@ export function commitOf(workspace: string): string | undefined {
   const branch = head?.match(/^ref: (.+)/)?.[1]
   if (branch) {
     const common = resolve(gitDir, textIn(gitDir, 'commondir') ?? '.')
-    head =
-      textIn(common, branch) ??
-      textIn(common, 'packed-refs')
-        ?.split('\n')
-        .find((line) => line.endsWith(` ${branch}`))
+    const packedRefs = () => textIn(common, 'packed-refs')?.split('\n')
+    head = textIn(common, branch) ?? packedRefs()?.find((line) => line.endsWith(` ${branch}`))
   }
   return head?.match(/^[0-9a-f]{40,64}\b/)?.[0]
 }

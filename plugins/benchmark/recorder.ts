@@ -1,13 +1,20 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { loggedRoute } from '../../lib/dsh/model-choice.ts'
-import { delegatorOf, rootSessionId, type Session, type SessionEvent, workspaceOf } from '../../lib/dsh/session.ts'
+import {
+  delegatorOf,
+  rootSessionId,
+  type Session,
+  type SessionEvent,
+  sessionById,
+  workspaceOf,
+} from '../../lib/dsh/session.ts'
 import { onTurnInput } from '../../lib/dsh/transcript.ts'
 import type { RunRecord } from '../../lib/store/runs.ts'
-import { onModelCall } from '../shared/model-calls.ts'
+import { RUNAWAY_RULE } from '../../lib/vocabulary.ts'
+import { onModelCall } from '../shared/audit.ts'
 import type { BenchmarkConfig } from './config.ts'
 import { commitOf, installation } from './provenance.ts'
-import { Run } from './run.ts'
-import { verdictOf } from './verdict.ts'
+import { Run, verdictOf } from './run.ts'
 
 /** A prompt says what it is for early on, and may go on with a pasted file of any size. */
 const CLASSIFIED_CHARS = 4000
@@ -41,7 +48,7 @@ export function recordRuns(ctx: Context, config: BenchmarkConfig, save: (run: Ru
       ...run.speedOf(route),
       ...run.spend,
       ...run.counts,
-      ...verdictOf(data.reason, [...run.results.values()]),
+      ...verdictOf(data.reason, [...run.results.values()], run.isRunaway),
     })
   }
 
@@ -75,12 +82,18 @@ export function recordRuns(ctx: Context, config: BenchmarkConfig, save: (run: Ru
   const initiator = () => ctx.get('agents')?.currentInitiator()?.session
   ctx.on('workflow/start', () => count('workflowCount', initiator()))
   ctx.on('subagent/start', ({ id }) => {
-    const child = ctx.get('sessions')?.get(id)
-    count('subagentCount', child ? ctx.get('sessions')?.get(delegatorOf(child) ?? '') : initiator())
+    const child = sessionById(ctx, id)
+    count('subagentCount', child ? sessionById(ctx, delegatorOf(child)) : initiator())
+  })
+
+  // The turn's end does not show this, as dsh gives no code to an error that a plugin throws.
+  ctx.on('supreme/audit', ({ rule, sessionId }) => {
+    const run = rule === RUNAWAY_RULE && runOf(sessionById(ctx, sessionId))
+    if (run) run.isRunaway = true
   })
 
   ctx.on('supreme/verification', (result) => {
-    runOf(ctx.get('sessions')?.get(result.sessionId))?.results.set(result.validatorId, result)
+    runOf(sessionById(ctx, result.sessionId))?.results.set(result.validatorId, result)
   })
 
   // A result on something that has changed since says nothing about the finished work.

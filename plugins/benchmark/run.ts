@@ -1,16 +1,20 @@
-import { promptTokens, type Route, routeName } from '../../lib/dsh/model.ts'
+import { type Route, routeName, usageFields } from '../../lib/dsh/model.ts'
+import { type FailureClass, failureClassOf } from '../../lib/dsh/model-failure.ts'
+import type { TurnEnd } from '../../lib/dsh/session.ts'
 import type { RunRecord } from '../../lib/store/runs.ts'
-import type { ModelCall } from '../shared/model-calls.ts'
+import type { ModelCall } from '../shared/audit.ts'
 import type { Verification } from '../verifier/service.ts'
 
-type Spend = Pick<RunRecord, 'usageIn' | 'usageCached' | 'usageOut' | 'costUsd'>
+type RunSpend = Pick<RunRecord, 'usageIn' | 'usageCached' | 'usageOut' | 'costUsd'>
 
 /** A turn under way. */
 export class Run {
   isContinuation = false
   reachedModel = false
+  /** workflow-policy ended it for repeating one call. */
+  isRunaway = false
   readonly counts = { toolCount: 0, subagentCount: 0, workflowCount: 0 }
-  readonly spend: Spend = { usageIn: 0, usageCached: 0, usageOut: 0, costUsd: 0 }
+  readonly spend: RunSpend = { usageIn: 0, usageCached: 0, usageOut: 0, costUsd: 0 }
   /** The latest of each validator. */
   readonly results = new Map<string, Verification>()
   readonly startedAt: number
@@ -25,9 +29,10 @@ export class Run {
   addCall({ request, usage, costUsd, latencyMs, ttftMs, failure }: ModelCall): void {
     const { spend } = this
     if (usage) {
-      spend.usageIn += promptTokens(usage)
-      spend.usageCached += usage.cacheReadTokens ?? 0
-      spend.usageOut += usage.outputTokens
+      const { usageIn, usageCached, usageOut } = usageFields(usage)
+      spend.usageIn += usageIn
+      spend.usageCached += usageCached
+      spend.usageOut += usageOut
       spend.costUsd = spend.costUsd === undefined || costUsd === undefined ? undefined : spend.costUsd + costUsd
     }
     if (failure || request.purpose) return
@@ -42,5 +47,41 @@ export class Run {
     if (this.#answers?.route !== routeName(route)) return {}
     const { count, totalMs, ttftMs } = this.#answers
     return { callLatencyMs: Math.round(totalMs / count), ttftMs }
+  }
+}
+
+type RunVerdict = Pick<
+  RunRecord,
+  'outcome' | 'success' | 'qualityScore' | 'evidenceBacked' | 'failureClass' | 'verification'
+>
+type Result = Pick<Verification, 'validatorId' | 'status' | 'reasonCode'>
+
+/** The failures that show poor work. The others show an outage or a limit. */
+const POOR_WORK: readonly (FailureClass | undefined)[] = ['VERIFICATION', 'NO_PROGRESS', 'FORMAT']
+
+function failureOf(end: TurnEnd, unmet: Result | undefined): FailureClass | undefined {
+  if (end.kind === 'aborted' || end.kind === 'interrupted') return undefined
+  const failureClass = end.kind === 'error' ? failureClassOf(end.error) : undefined
+  if (failureClass && failureClass !== 'UNKNOWN') return failureClass
+  if (unmet) return 'VERIFICATION'
+  if (end.kind === 'max-tokens') return 'CONTEXT'
+  return end.kind === 'blocked' ? 'BLOCKED' : failureClass
+}
+
+/** Judges a turn by how it ended, and by the latest result of each validator that ran in it. */
+export function verdictOf(end: TurnEnd, results: readonly Result[], isRunaway = false): RunVerdict {
+  const unmet = results.find(({ status }) => status === 'FAIL') ?? results.find(({ status }) => status !== 'PASS')
+  const success = end.kind === 'completed' && !unmet
+  const failureClass = isRunaway ? 'NO_PROGRESS' : failureOf(end, unmet)
+  // A validator that could not run has not judged the work.
+  const wasPoor = POOR_WORK.includes(failureClass) && (failureClass !== 'VERIFICATION' || unmet?.status === 'FAIL')
+  const shown = unmet ?? results.at(-1)
+  return {
+    outcome: end.kind,
+    success,
+    qualityScore: success || wasPoor ? Number(success) : undefined,
+    evidenceBacked: success && results.length > 0,
+    failureClass,
+    verification: shown && { validatorId: shown.validatorId, status: shown.status, reasonCode: shown.reasonCode },
   }
 }

@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { Config, type MemoryPolicyConfig } from './config.ts'
-import { memoizeTools } from './memo/index.ts'
+import { memoizeTools } from './memo.ts'
 
 export const name = Config.row
 export const inject = ['tools']

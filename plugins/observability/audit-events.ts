@@ -1,10 +1,45 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { promptTokens } from '../../lib/dsh/model.ts'
+import { usageFields } from '../../lib/dsh/model.ts'
 import type { Session } from '../../lib/dsh/session.ts'
+import { sessionById } from '../../lib/dsh/session.ts'
+import type { ToolExecution, ToolResult } from '../../lib/dsh/tool-pipeline.ts'
+import { failureOf } from '../../lib/dsh/tool-results.ts'
 import type { AuditEvent } from '../../lib/store/audit.ts'
-import type { Audit } from '../shared/audit.ts'
-import type { ModelCall } from '../shared/model-calls.ts'
-import type { ToolRun } from './tool-runs.ts'
+import type { Audit, ModelCall } from '../shared/audit.ts'
+import { callFields } from '../shared/audit.ts'
+
+export interface ToolRun {
+  execution: ToolExecution
+  result: ToolResult
+  /** The model writes the name, so the name of a tool that does not exist is content, and is not kept. */
+  tool: string
+  /** Absent for a call that was stopped before it ran. */
+  latencyMs: number | undefined
+  errorClass: string | undefined
+}
+
+/** Reports every tool call once it has its final result. The time leaves out any wait for approval. */
+export function watchToolRuns(ctx: Context, report: (run: ToolRun) => void): void {
+  const starts = new Map<symbol, number>()
+  const start = (execution: ToolExecution, next: () => Promise<ToolResult>) => {
+    starts.set(execution.token, performance.now())
+    return next()
+  }
+  ctx.on('tools/execute', start, { prepend: true })
+  ctx.on('tools/result', (execution, result) => {
+    const startedAt = starts.get(execution.token)
+    starts.delete(execution.token)
+    const latencyMs = startedAt === undefined ? undefined : performance.now() - startedAt
+    const errorClass = failureOf(execution, result)
+    report({
+      execution,
+      result,
+      tool: errorClass === 'UNKNOWN_TOOL' ? '(unknown)' : execution.name,
+      latencyMs,
+      errorClass,
+    })
+  })
+}
 
 const wholeMs = (ms: number | undefined) => (ms === undefined ? undefined : Math.round(ms))
 
@@ -21,27 +56,21 @@ export const modelCallEvent = ({ request, session, position, usage, failure, ...
   costClass: call.costClass,
   latencyMs: wholeMs(call.latencyMs),
   ttftMs: wholeMs(call.ttftMs),
-  usageIn: usage && promptTokens(usage),
-  usageCached: usage && (usage.cacheReadTokens ?? 0),
-  usageOut: usage?.outputTokens,
+  ...(usage && usageFields(usage)),
   costUsd: call.costUsd,
   errorClass: failure?.code,
 })
 
-export const toolRunEvent = ({ execution, tool, latencyMs, errorClass }: ToolRun): AuditEvent => ({
-  event: 'tool_call',
-  sessionId: execution.agent?.session.id,
-  tool,
-  callId: execution.callId,
-  outcome: latencyMs === undefined ? 'stopped' : errorClass ? 'failed' : 'ok',
-  latencyMs: wholeMs(latencyMs),
-  errorClass: latencyMs === undefined ? undefined : errorClass,
-})
+export function toolRunEvent({ execution, tool, latencyMs, errorClass }: ToolRun): AuditEvent {
+  const call = { event: 'tool_call', ...callFields(execution), tool }
+  if (latencyMs === undefined) return { ...call, outcome: 'stopped' }
+  return { ...call, outcome: errorClass ? 'failed' : 'ok', latencyMs: wholeMs(latencyMs), errorClass }
+}
 
 /** Sessions, turns, compactions and delegations. */
 export function auditLifecycle(ctx: Context, record: Audit): void {
   const turnStarts = new WeakMap<Session, number>()
-  const parentOf = (childId: string) => ctx.get('sessions')?.get(childId)?.header.parentSession
+  const parentOf = (childId: string) => sessionById(ctx, childId)?.header.parentSession
 
   ctx.on('session/created', ({ id }) => record({ event: 'session_started', sessionId: id }))
   ctx.on('session/disposed', ({ id }) => record({ event: 'session_ended', sessionId: id }))

@@ -14,15 +14,15 @@ export function openAuditLog(stateDir: string, config: ObservabilityConfig) {
   let queue: object[] = []
   let timer: NodeJS.Timeout | undefined
   let seq = 0
-  let unnoted = { lost: 0, error: '' }
+  let unreported = { lost: 0, error: '' }
 
-  function noteLosses(): void {
-    if (unnoted.lost === 0) return
+  function reportLosses(): void {
+    if (unreported.lost === 0) return
     try {
-      noteAuditFailure(stateDir, unnoted.lost, unnoted.error)
-      unnoted = { lost: 0, error: '' }
+      noteAuditFailure(stateDir, unreported.lost, unreported.error)
+      unreported = { lost: 0, error: '' }
     } catch {
-      // The whole disk is failing. The count stands, and stderr has said so.
+      // The whole disk is failing. The count is kept for the next try, and stderr has been told.
     }
   }
 
@@ -38,14 +38,14 @@ export function openAuditLog(stateDir: string, config: ObservabilityConfig) {
         Date.now(),
       )
       stats.written += batch.length
-      noteLosses()
+      reportLosses()
     } catch (error) {
       const isFirst = stats.lost === 0
       stats.lost += batch.length
-      unnoted = { lost: unnoted.lost + batch.length, error: messageOf(error) }
+      unreported = { lost: unreported.lost + batch.length, error: messageOf(error) }
       if (!isFirst) return
-      notify(`The audit log cannot be written, so records are being lost: ${unnoted.error}`)
-      noteLosses()
+      notify(`The audit log cannot be written, so records are being lost: ${unreported.error}`)
+      reportLosses()
     }
   }
 
@@ -59,7 +59,7 @@ export function openAuditLog(stateDir: string, config: ObservabilityConfig) {
     },
     close(): void {
       flush()
-      noteLosses()
+      reportLosses()
       if (stats.lost > 0) notify(`${stats.lost} audit records could not be written.`)
     },
   }

@@ -1,12 +1,11 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { rootSessionId } from '../../lib/dsh/session.ts'
+import { rootSessionId, sessionById } from '../../lib/dsh/session.ts'
 import { isProbe, stateDir } from '../../lib/store/locations.ts'
 import type { Audit } from '../shared/audit.ts'
-import { onModelCall } from '../shared/model-calls.ts'
-import { auditLifecycle, modelCallEvent, toolRunEvent } from './audit-events.ts'
+import { onModelCall } from '../shared/audit.ts'
+import { auditLifecycle, modelCallEvent, toolRunEvent, watchToolRuns } from './audit-events.ts'
 import { openAuditLog } from './audit-log.ts'
 import { Config, isTraced, type ObservabilityConfig } from './config.ts'
-import { watchToolRuns } from './tool-runs.ts'
 
 export const name = Config.row
 export { Config }
@@ -15,7 +14,7 @@ export async function apply(ctx: Context, config: ObservabilityConfig): Promise<
   const tracing = isTraced(config) && !isProbe() ? await import('./traces/index.ts') : undefined
   const log = openAuditLog(stateDir(), config)
   const record: Audit = (event) => {
-    const session = event.sessionId === undefined ? undefined : ctx.get('sessions')?.get(event.sessionId)
+    const session = sessionById(ctx, event.sessionId)
     const root = session && rootSessionId(ctx, session)
     log.record(root && root !== event.sessionId ? { ...event, rootSessionId: root } : event)
   }
@@ -44,6 +43,6 @@ export async function apply(ctx: Context, config: ObservabilityConfig): Promise<
     }
   })
 
-  const stats = () => ({ ...log.stats(), droppedSpans: traces?.dropped() ?? 0 })
-  ctx.provide('supremeObservability', { config, record, flush: log.flush, stats })
+  ctx.on('supreme/audit-stats', () => ({ ...log.stats(), droppedSpans: traces?.dropped() ?? 0 }))
+  ctx.provide('supremeObservability', { config })
 }

@@ -1,22 +1,87 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { Config, type PolicyConfig } from './config.ts'
+import { sessionById } from '../../lib/dsh/session.ts'
+import { supremeCommand } from '../../lib/operator/command-line.ts'
+import { languageOf, stopMessage } from '../../lib/stop-message.ts'
+import { dshHome } from '../../lib/store/locations.ts'
+import { auditor } from '../shared/audit.ts'
+import type { PolicyConfig } from './config.ts'
+import { Config } from './config.ts'
+import type { Accounts } from './cost/accounts.ts'
 import { openAccounts } from './cost/accounts.ts'
-import { governCost } from './cost/index.ts'
-import { offerSlashCommand } from './operator/index.ts'
-import { requireRows } from './required-rows.ts'
-import { governTools } from './tools/index.ts'
+import { gateModelRequests, gateToolSpend } from './cost/gates.ts'
+import { enforce } from './tools/enforce.ts'
+import { riskClassifier } from './tools/facts.ts'
+import { screenResults } from './tools/results.ts'
+import { piiDetectors, secretDetectors } from './tools/scanner.ts'
+import { trackSites } from './tools/sites.ts'
+import { readCall } from './tools/steps.ts'
 
 export const name = Config.row
 export const inject = ['llm', 'tools']
 export { Config }
 
+/** The other plugins that can stop an agent: their services, by row. */
+const REQUIRED = new Map([
+  ['supreme-verifier', 'supremeVerifier'],
+  ['supreme-workflow-policy', 'supremeWorkflowPolicy'],
+])
+
+function rowThatIsDown(ctx: Context): string | undefined {
+  for (const entry of ctx.get('loader')?.entries() ?? []) {
+    const service = REQUIRED.get(entry.options.id)
+    if (service && !entry.disabled && !ctx.get(service)) return entry.options.id
+  }
+  return undefined
+}
+
+/**
+ * dsh 0.2 runs on when a row fails to load. The agent loop cannot simply wait for these rows, since any layer may
+ * switch them off, and an edit that reloads one would abort every turn.
+ */
+function requireRows(ctx: Context): void {
+  ctx.on('agent/pre-step', async (_step, next) => {
+    // It may only be reloading.
+    if (rowThatIsDown(ctx)) await ctx.get('loader')?.await()
+    const row = rowThatIsDown(ctx)
+    if (!row) return next()
+    const reason = `${row} is turned on but did not load, so no agent runs. To see why, run: ${supremeCommand(dshHome(), 'doctor')}`
+    throw new Error(stopMessage('fail-closed', reason))
+  })
+}
+
+/** The code that answers `/supreme` is loaded when a person first types it. */
+function offerSlashCommand(ctx: Context, config: PolicyConfig, accounts: Accounts): void {
+  ctx.inject(['commands'], ({ commands }) => {
+    commands.register({
+      name: 'supreme',
+      description: 'Show spend and limits, grant a model, or allow a stopped call',
+      input: { hint: 'status | spend | allow route|once|list|revoke' },
+      async handler({ agent, rawInput }) {
+        const { answer } = await import('./slash-command.ts')
+        return answer(rawInput, { ctx, accounts, config, agent })
+      },
+    })
+  })
+}
+
 export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
   const jev = config.secondOpinion.enabled ? await import('./second-opinion/index.ts') : undefined
+  const audit = auditor(ctx, Config.row)
   const accounts = openAccounts(ctx, config)
-  const cost = governCost(ctx, config, accounts)
-  const tools = governTools(ctx, config, jev?.secondOpinion(ctx, config))
+  const siteOf = trackSites(ctx)
+  gateModelRequests(ctx, accounts, config)
+  gateToolSpend(ctx, accounts, config)
+  enforce(ctx, config, { audit, language: languageOf(config.lang), siteOf, adviser: jev?.secondOpinion(ctx, config) })
+  screenResults(ctx, config, audit)
   offerSlashCommand(ctx, config, accounts)
   requireRows(ctx)
   // Last, because the agent loop starts as soon as this service exists.
-  ctx.provide('supremePolicy', { config, ...cost, ...tools })
+  ctx.provide('supremePolicy', {
+    config,
+    evaluateRoute: (route, sessionId) => accounts.evaluate(route, { session: sessionById(ctx, sessionId) }),
+    detectors: [...secretDetectors(config), ...piiDetectors(config)],
+    classifyToolRisk: riskClassifier(config.toolRisks),
+    siteOf,
+    pathsOf: (call, session) => readCall(call, siteOf(call, session), config).steps.flatMap(({ effects }) => effects),
+  })
 }

@@ -1,11 +1,32 @@
+import type { Effect } from '../../lib/command-guard/index.ts'
+import type { Route } from '../../lib/dsh/model.ts'
+import type { Session } from '../../lib/dsh/session.ts'
+import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
+import type { Detector } from '../../lib/secrets/detect.ts'
+import type { CostClass, Risk } from '../../lib/vocabulary.ts'
 import type { PolicyConfig } from './config.ts'
-import type { CostApi } from './cost/api.ts'
-import type { ToolsApi } from './tools/api.ts'
+import type { Price } from './cost/config.ts'
+import type { SiteOf } from './tools/sites.ts'
 
-export type { Admission } from './cost/api.ts'
+export interface Admission {
+  admitted: boolean
+  costClass: CostClass
+  price: Price | undefined
+  rule: string
+  /** Why, and for a refusal the next step. */
+  reason: string
+}
 
-export interface PolicyService extends CostApi, ToolsApi {
+export interface PolicyService {
   config: PolicyConfig
+  /** Would a request on this route be let through now? Sends nothing and records nothing. */
+  evaluateRoute(route: Route, sessionId?: string): Admission
+  /** For secrets and personal data, with the operator's own patterns. */
+  detectors: readonly Detector[]
+  classifyToolRisk(call: ToolCall): Risk
+  siteOf: SiteOf
+  /** The resolved paths that a file tool or a command is known to act on. A program's own reads and writes are unknown. */
+  pathsOf(call: ToolCall, session: Session | undefined): Effect[]
 }
 
 declare module '@deepseek-ai/cordis' {

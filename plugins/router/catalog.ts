@@ -6,7 +6,7 @@ import type { Admission } from '../policy/service.ts'
 import type { RouterConfig } from './config.ts'
 
 /** A route as the config declares it, the policy prices it and dsh knows it. */
-export interface Candidate extends Route, Pick<Admission, 'costClass' | 'price'> {
+export interface RouteCandidate extends Route, Pick<Admission, 'costClass' | 'price'> {
   name: string
   providerAvailable: boolean
   credentialAvailable: boolean
@@ -33,7 +33,7 @@ async function hasCredential(ctx: Context, { provider, credentialRef }: Declared
   return reference === undefined || (await credentialOf(ctx, reference)) !== undefined
 }
 
-async function candidatesOf(ctx: Context, declared: Declared): Promise<Candidate[]> {
+async function candidatesOf(ctx: Context, declared: Declared): Promise<RouteCandidate[]> {
   const { provider, quotaHeadroom, models } = declared
   const providerAvailable = ctx.llm.listProviders().some(({ id }) => id === provider)
   const credentialAvailable = await hasCredential(ctx, declared)
@@ -62,12 +62,13 @@ async function candidatesOf(ctx: Context, declared: Declared): Promise<Candidate
 }
 
 /** Lists the candidates, asking dsh about them only now and then. */
-export function catalog(ctx: Context, declared: readonly Declared[]): () => Promise<Candidate[]> {
-  let known: { at: number; candidates: Promise<Candidate[]> } | undefined
+export function catalog(ctx: Context, declared: readonly Declared[]): () => Promise<RouteCandidate[]> {
+  let known: { at: number; candidates: Promise<RouteCandidate[]> } | undefined
   return () => {
     const at = performance.now()
     if (!known || at - known.at > FRESH_MS) {
-      known = { at, candidates: Promise.all(declared.map((it) => candidatesOf(ctx, it))).then((all) => all.flat()) }
+      const byProvider = Promise.all(declared.map((provider) => candidatesOf(ctx, provider)))
+      known = { at, candidates: byProvider.then((all) => all.flat()) }
     }
     return known.candidates
   }

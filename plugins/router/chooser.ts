@@ -1,17 +1,46 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { AgentStep } from '../../lib/dsh/agent.ts'
 import { type Route, routeName } from '../../lib/dsh/model.ts'
-import { watchDemands } from '../../lib/dsh/model-choice.ts'
+import { loggedRoute, watchDemands } from '../../lib/dsh/model-choice.ts'
 import { isSameRoute } from '../../lib/dsh/routes.ts'
 import type { Session } from '../../lib/dsh/session.ts'
 import { isFree } from '../../lib/vocabulary.ts'
-import { auditor } from '../shared/audit.ts'
+import type { Refusal } from '../shared/audit.ts'
+import { auditor, refuse } from '../shared/audit.ts'
 import type { Breakers } from './breaker.ts'
 import { catalog } from './catalog.ts'
 import { Config, type RouterConfig } from './config.ts'
-import { type Decision, decide } from './decide.ts'
-import { decisionDetail, NO_ROUTE_RULE, noRouteMessage } from './explain.ts'
-import { currentRoute } from './session-routing.ts'
+import type { RouteDecision } from './decide.ts'
+import { decide } from './decide.ts'
+
+const rejections = ({ rejected }: RouteDecision): string[] => rejected.map(({ route, gate }) => `${route}:${gate}`)
+
+/** For the audit log, which cuts long values: the labels come first. */
+function decisionDetail(decision: RouteDecision): string {
+  const { chosen, score } = decision
+  const facts = {
+    capabilityClass: chosen?.capabilityClass,
+    cotVisibility: chosen?.cotVisibility,
+    capabilities: chosen?.capabilities.join(),
+    score: score?.toFixed(3),
+    rejected: rejections(decision).join(),
+  }
+  return Object.entries(facts)
+    .flatMap(([key, value]) => (value ? `${key}=${value}` : []))
+    .join(' ')
+}
+
+const noRoute = (decision: RouteDecision, paidRoute: string): Refusal => ({
+  rule: 'no_eligible_route',
+  reason:
+    `every candidate failed a gate (${rejections(decision).join(', ')}), and dsh's own route, ${paidRoute}, is not free. ` +
+    'Repair a candidate, list that route as one, or set supreme-router.allowPaidFailover=true.',
+})
+
+export function currentRoute(session: Session): string | undefined {
+  const logged = loggedRoute(session)
+  return logged && routeName(logged)
+}
 
 /** Makes decisions for live sessions, and records them. */
 export function routeChooser(ctx: Context, config: RouterConfig, breakers: Breakers) {
@@ -21,7 +50,7 @@ export function routeChooser(ctx: Context, config: RouterConfig, breakers: Break
   const demandsOf = watchDemands(ctx)
   const requiredCapabilities = new Map(Object.entries(config.requiredCapabilities))
 
-  async function decideFor(session: Session): Promise<Decision> {
+  async function decideFor(session: Session): Promise<RouteDecision> {
     const benchmark = ctx.get('supremeBenchmark')
     const taskCategory = benchmark?.taskCategory(session)
     const capabilities = requiredCapabilities.get(taskCategory ?? '') ?? []
@@ -46,21 +75,20 @@ export function routeChooser(ctx: Context, config: RouterConfig, breakers: Break
     { agent, turn, step }: AgentStep,
     { provider, model }: Route,
     rule: string,
-    decision?: Decision,
+    decision?: RouteDecision,
   ): void {
     const costClass = decision?.chosen?.costClass
     const detail = decision && decisionDetail(decision)
     audit({ event: 'route_decision', sessionId: agent.id, turn, step, provider, model, costClass, rule, detail })
   }
 
-  /** With no candidate left, dsh's own route would serve: one more way to fall back to a paid route. */
-  function refuseUnlistedPaidRoute(session: Session, proposal: Route, decision: Decision): void {
+  /** With no candidate left, dsh's own route would serve. If that is paid, it is a paid failover like any other. */
+  function refuseUnlistedPaidRoute(session: Session, proposal: Route, decision: RouteDecision): void {
     const name = routeName(proposal)
     const { admitted, costClass } = policy.evaluateRoute(proposal, session.id)
     const isListed = decision.rejected.some(({ route }) => isSameRoute(route, name))
     if (isListed || !admitted || isFree(costClass) || config.allowPaidFailover) return
-    audit({ event: 'decision', decision: 'deny', rule: NO_ROUTE_RULE, sessionId: session.id })
-    throw new Error(noRouteMessage(decision, name))
+    throw new Error(refuse(audit, noRoute(decision, name), { sessionId: session.id }))
   }
 
   async function choose(request: AgentStep, proposal: Route): Promise<{ route: Route; isFailover: boolean }> {

@@ -1,14 +1,15 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Route } from '../../lib/dsh/model.ts'
 import type { Session } from '../../lib/dsh/session.ts'
+import { sessionById } from '../../lib/dsh/session.ts'
 import { modelInfo } from './catalog.ts'
 import type { RouterConfig } from './config.ts'
 
-/** `offered` is the model's own ladder, lowest first. dsh fails a turn that asks for any other effort. */
+/** `offered` lists the model's efforts, lowest first. dsh fails a turn that asks for any other effort. */
 export function effortFor(wanted: string | undefined, offered: readonly string[], raised: boolean): string | undefined {
-  const rung = wanted === undefined ? -1 : offered.indexOf(wanted)
-  if (rung < 0) return undefined
-  return (raised && offered[rung + 1]) || wanted
+  const level = wanted === undefined ? -1 : offered.indexOf(wanted)
+  if (level < 0) return undefined
+  return (raised && offered[level + 1]) || wanted
 }
 
 /** Gives the effort of a request: that of its cost class or, with pacing off, the one that dsh proposed. */
@@ -20,7 +21,7 @@ export function effortPacer(
   const failing = new WeakMap<Session, Set<string>>()
 
   ctx.on('supreme/verification', ({ sessionId, validatorId, status }) => {
-    const session = enabled && escalateOnVerifierFail && ctx.get('sessions')?.get(sessionId)
+    const session = enabled && escalateOnVerifierFail && sessionById(ctx, sessionId)
     if (!session) return
     if (status === 'FAIL') failing.set(session, new Set(failing.get(session)).add(validatorId))
     if (status === 'PASS') failing.get(session)?.delete(validatorId)

@@ -6,7 +6,9 @@ export const inject = ['llm', 'supremePolicy']
 export { Config }
 
 export async function apply(ctx: Context, config: RouterConfig): Promise<void> {
-  const isIdle = config.candidates.length === 0 && !config.effortPacing.enabled
-  const decide = isIdle ? undefined : (await import('./requests.ts')).routeRequests(ctx, config)
-  ctx.provide('supremeRouter', { config, decide })
+  if (config.candidates.length > 0 || config.effortPacing.enabled) {
+    const { routeRequests } = await import('./requests.ts')
+    routeRequests(ctx, config)
+  }
+  ctx.provide('supremeRouter', { config })
 }

@@ -1,25 +1,66 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { AgentStep, RequestErrorAction } from '../../lib/dsh/agent.ts'
+import { startingRoute } from '../../lib/dsh/launch.ts'
 import { type ModelFailure, type RequestConfig, type Route, routeName } from '../../lib/dsh/model.ts'
-import { loggedRoute, modelSelectorOf, switchRoute } from '../../lib/dsh/model-choice.ts'
+import { loggedRoute, modelSelectorOf, switchRoute, wasPicked } from '../../lib/dsh/model-choice.ts'
+import { isSameRoute } from '../../lib/dsh/routes.ts'
 import type { Session } from '../../lib/dsh/session.ts'
-import { notify } from '../../lib/text.ts'
+import { notify, notifyUnlessRepeated } from '../../lib/text.ts'
+import { getOrSet } from '../../lib/values.ts'
 import { auditor } from '../shared/audit.ts'
 import { Breakers } from './breaker.ts'
-import { routeChooser } from './chooser.ts'
-import { Config, type RouterConfig } from './config.ts'
+import { currentRoute, routeChooser } from './chooser.ts'
+import { Config, candidateNames, type RouterConfig } from './config.ts'
 import { effortPacer } from './effort.ts'
-import { ignoredRouteNotice, lateFailoverNotice } from './explain.ts'
-import type { RouterService } from './service.ts'
-import { notePick, routingOf } from './session-routing.ts'
 
-export function routeRequests(ctx: Context, config: RouterConfig): RouterService['decide'] {
+/** What the router remembers of one session. */
+interface SessionRouting {
+  /** A person or a workflow script named the model. */
+  picked: boolean
+  /** The route that dsh last proposed. */
+  proposed?: string
+  /** The route that the router last asked for. */
+  asked?: string
+  /** The model request under way, as `turn:step`, and how often it has changed route. */
+  request?: string
+  failovers: number
+}
+
+const routings = new WeakMap<Session, SessionRouting>()
+
+const routingOf = (session: Session) => getOrSet(routings, session, () => ({ picked: false, failovers: 0 }))
+
+/**
+ * dsh does not say who chose a route. Left alone, it proposes its default, what it proposed before, or the route of
+ * the last request; anything else is someone's choice, and so is what the model picker chose.
+ */
+function notePick(ctx: Context, { agent, step }: AgentStep, proposal: Route, config: RouterConfig): void {
+  const routing = routingOf(agent.session)
+  const proposed = routeName(proposal)
+  if (proposed === routing.proposed && step > 1) return
+  const byDefault = startingRoute(ctx)
+  const isNew = !isSameRoute(proposed, routing.proposed ?? (byDefault && routeName(byDefault)))
+  const isLogged = proposed === currentRoute(agent.session)
+  const mayBeOurChoice = routing.asked !== undefined || candidateNames(config.candidates).includes(proposed)
+  const wasRouted = proposed === routing.asked || (isLogged && mayBeOurChoice)
+  routing.proposed = proposed
+  if (config.autoRoutes.some((route) => isSameRoute(route, proposed))) routing.picked = false
+  else routing.picked ||= (isNew && !wasRouted) || wasPicked(ctx, agent, proposal)
+}
+
+const lateFailoverNotice = (route: string | undefined): string =>
+  `This dsh cannot move a request that has begun. The session goes on with ${route} from its next step or message.`
+
+const ignoredRouteNotice = (asked: string, served: string): string =>
+  `The router chose ${asked}, but dsh sent the request to ${served}. Run "supreme verify" to see what holds on this dsh.`
+
+export function routeRequests(ctx: Context, config: RouterConfig): void {
   const audit = auditor(ctx, Config.row)
   const breakers = new Breakers(config.circuit)
   const chooser = routeChooser(ctx, config, breakers)
   const effortOn = effortPacer(ctx, config.effortPacing)
   const hasCandidates = config.candidates.length > 0
-  let lastNotice: string | undefined
+  const tellOperator = notifyUnlessRepeated()
 
   async function routeFor(request: AgentStep, proposal: Route, isRetry: boolean): Promise<Route> {
     const { session } = request.agent
@@ -69,8 +110,8 @@ export function routeRequests(ctx: Context, config: RouterConfig): RouterService
     return next()
   }
 
-  /** Rests the route if it is to blame, and says whether another should be tried at once. */
-  async function failsOver(session: Session, failure: ModelFailure): Promise<boolean> {
+  /** Cools the route down if the failure is its own, and says whether another should be tried at once. */
+  async function shouldFailOver(session: Session, failure: ModelFailure): Promise<boolean> {
     const failed = hasCandidates && loggedRoute(session)
     if (!failed) return false
     const restMs = breakers.failed(routeName(failed), failure, Date.now())
@@ -93,7 +134,7 @@ export function routeRequests(ctx: Context, config: RouterConfig): RouterService
   ctx.on(
     'agent/request-error',
     async (request, next) =>
-      (await failsOver(request.agent.session, request.failure)) ? failOver(request, next) : next(),
+      (await shouldFailOver(request.agent.session, request.failure)) ? failOver(request, next) : next(),
     { prepend: true },
   )
 
@@ -108,10 +149,6 @@ export function routeRequests(ctx: Context, config: RouterConfig): RouterService
     const { asked = routeName(served) } = routingOf(session)
     if (asked === routeName(served)) return
     audit({ event: 'route_ignored', sessionId: session.id, ...served, detail: `asked=${asked}` })
-    const notice = ignoredRouteNotice(asked, routeName(served))
-    if (notice !== lastNotice) notify(notice)
-    lastNotice = notice
+    tellOperator(ignoredRouteNotice(asked, routeName(served)))
   })
-
-  return chooser.decideFor
 }

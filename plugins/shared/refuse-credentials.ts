@@ -1,7 +1,7 @@
 import type { Session } from '../../lib/dsh/session.ts'
 import { findSensitive } from '../../lib/secrets/detect.ts'
-import { stopMessage } from '../../lib/stop-message.ts'
 import type { Audit } from './audit.ts'
+import { refuse } from './audit.ts'
 
 /** The kinds of credential in some texts. */
 export const credentialsIn = (texts: readonly (string | undefined)[]): string[] =>
@@ -11,7 +11,6 @@ export const credentialsIn = (texts: readonly (string | undefined)[]): string[] 
 export function refuseCredentials(texts: (string | undefined)[], audit: Audit, session: Session, tool: string): void {
   const [kind] = credentialsIn(texts)
   if (!kind) return
-  const rule = 'stored_credential'
-  audit({ event: 'decision', decision: 'deny', rule, sessionId: session.id, tool })
-  throw new Error(stopMessage(rule, `not saved, as it holds a credential (${kind}). Say where it is kept instead.`))
+  const reason = `not saved, as it holds a credential (${kind}). Say where it is kept instead.`
+  throw new Error(refuse(audit, { rule: 'stored_credential', reason }, { sessionId: session.id, tool }))
 }

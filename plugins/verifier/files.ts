@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path'
 import { expandHome, isWithin } from '../../lib/store/locations.ts'
 import { codeOf } from '../../lib/values.ts'
 import type { VerifierConfig } from './config.ts'
-import { fail, isVerdict, unavailable, type Verdict } from './verdict.ts'
+import { type CheckResult, fail, isCheckResult, unavailable } from './result.ts'
 
 /** What the verifier may read on behalf of one session. */
 export interface FileScope extends Pick<VerifierConfig, 'allowedRoots' | 'maxFileReadBytes'> {
@@ -25,7 +25,10 @@ async function realPathOf(path: string): Promise<string> {
 }
 
 /** Finds a file or folder, provided that its real path is inside the allowed roots. */
-export async function locate(path: string, scope: FileScope): Promise<{ realPath: string; stats: Stats } | Verdict> {
+export async function locate(
+  path: string,
+  scope: FileScope,
+): Promise<{ realPath: string; stats: Stats } | CheckResult> {
   const real = (written: string) => realPathOf(resolve(scope.workspace, expandHome(written)))
   const [realPath, roots] = await Promise.all([real(path), Promise.all(scope.allowedRoots.map(real))])
   if (!roots.some((root) => isWithin(realPath, root))) {
@@ -39,9 +42,9 @@ export async function locate(path: string, scope: FileScope): Promise<{ realPath
   }
 }
 
-export async function readBytes(path: string, scope: FileScope): Promise<Buffer | Verdict> {
+export async function readBytes(path: string, scope: FileScope): Promise<Buffer | CheckResult> {
   const found = await locate(path, scope)
-  if (isVerdict(found)) return found
+  if (isCheckResult(found)) return found
   // Reading a pipe or a device might never end.
   if (!found.stats.isFile()) return fail('NOT_A_FILE', `${path} is not a regular file.`)
   if (found.stats.size <= scope.maxFileReadBytes) return readFile(found.realPath)
@@ -52,7 +55,7 @@ export async function readBytes(path: string, scope: FileScope): Promise<Buffer 
 export const withUnixLines = (text: string): string => text.replaceAll('\r\n', '\n')
 
 /** The text without a byte order mark or CRLF, so that how it was saved makes no difference. */
-export const decode = (bytes: Buffer): { text: string } | Verdict =>
+export const decode = (bytes: Buffer): { text: string } | CheckResult =>
   isUtf8(bytes)
     ? { text: withUnixLines(new TextDecoder().decode(bytes)) }
     : fail('NOT_UTF8', 'the file is not UTF-8 text. Save it as UTF-8.')

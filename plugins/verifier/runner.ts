@@ -6,14 +6,14 @@ import { currentTurn, lastReply } from '../../lib/dsh/transcript.ts'
 import { redact } from '../../lib/secrets/redact.ts'
 import { isProbe } from '../../lib/store/locations.ts'
 import { printable } from '../../lib/text.ts'
+import { getOrSet } from '../../lib/values.ts'
 import { auditor } from '../shared/audit.ts'
-import type { Changes } from './changes.ts'
+import type { ChangeTracker } from './changes.ts'
 import { Config, type Validator, type VerifierConfig } from './config.ts'
-import type { Evidence, Verification } from './service.ts'
-import { openArtifact } from './validators/artifact.ts'
-import { checkCommand, isCommand } from './validators/command.ts'
-import type { Surroundings } from './validators/surroundings.ts'
-import { crashed, type Verdict } from './verdict.ts'
+import { type CheckResult, crashed } from './result.ts'
+import type { LatestVerification, Verification } from './service.ts'
+import type { ValidatorScope } from './validators.ts'
+import { checkCommand, isCommand, openArtifact } from './validators.ts'
 
 const MAX_DETAIL_CHARS = 4000
 
@@ -23,7 +23,7 @@ const presentable = (detail: string) =>
     .slice(0, MAX_DETAIL_CHARS)
     .toWellFormed()
 
-interface Outcome extends Verdict, Pick<Verification, 'artifactHash' | 'durationMs'> {
+interface TimedResult extends CheckResult, Pick<Verification, 'artifactHash' | 'durationMs'> {
   validator: Validator
 }
 
@@ -31,32 +31,32 @@ interface Outcome extends Verdict, Pick<Verification, 'artifactHash' | 'duration
 export class Runner {
   readonly #ctx: Context
   readonly #config: VerifierConfig
-  readonly #changes: Changes
+  readonly #changes: ChangeTracker
   readonly #latest = new WeakMap<Session, Map<Validator, Verification>>()
 
-  constructor(ctx: Context, config: VerifierConfig, changes: Changes) {
+  constructor(ctx: Context, config: VerifierConfig, changes: ChangeTracker) {
     this.#ctx = ctx
     this.#config = config
     this.#changes = changes
   }
 
   async run(session: Session, validators: readonly Validator[], signal: AbortSignal): Promise<Verification[]> {
-    const surroundings = { ...this.#surroundings(session), runCommand: this.#commandRunner(session, signal) }
+    const scope = { ...this.#scope(session), runCommand: this.#commandRunner(session, signal) }
     const revision = this.#changes.revision(session)
-    const outcomes: Outcome[] = []
+    const outcomes: TimedResult[] = []
     for (const validator of validators) {
-      outcomes.push(await check(validator, surroundings))
+      outcomes.push(await check(validator, scope))
       signal.throwIfAborted()
     }
-    // A command vouches for the workspace as the run left it, unless another agent was editing meanwhile.
-    const isVouched = validators.some(isCommand) && revision === this.#changes.revision(session)
-    const workspaceHash = isVouched ? await this.#changes.workspaceHash(session) : undefined
+    // A command's result holds for the workspace as the run left it, unless another agent was editing meanwhile.
+    const isUndisturbed = validators.some(isCommand) && revision === this.#changes.revision(session)
+    const workspaceHash = isUndisturbed ? await this.#changes.workspaceHash(session) : undefined
     return outcomes.map((outcome) =>
       this.#record(session, isCommand(outcome.validator) ? { ...outcome, artifactHash: workspaceHash } : outcome),
     )
   }
 
-  async evidence(session: Session): Promise<Evidence[]> {
+  async evidence(session: Session): Promise<LatestVerification[]> {
     const latest = [...(this.#latest.get(session) ?? [])]
     const validators = latest.map(([validator]) => validator)
     const hashes = await this.artifactHashes(session, validators)
@@ -65,28 +65,28 @@ export class Runner {
 
   /** What each validator would be judging now. */
   artifactHashes(session: Session, validators: readonly Validator[]): Promise<(string | undefined)[]> {
-    const surroundings = this.#surroundings(session)
+    const scope = this.#scope(session)
     const workspaceHash = validators.some(isCommand) ? this.#changes.workspaceHash(session) : undefined
     return Promise.all(
       validators.map(async (validator) =>
-        isCommand(validator) ? workspaceHash : (await openArtifact(validator, surroundings)).hash,
+        isCommand(validator) ? workspaceHash : (await openArtifact(validator, scope)).hash,
       ),
     )
   }
 
-  #surroundings(session: Session): Surroundings {
+  #scope(session: Session): ValidatorScope {
     return { ...this.#config, workspace: workspaceOf(session), reply: () => lastReply(session) }
   }
 
-  #commandRunner(session: Session, signal: AbortSignal): Surroundings['runCommand'] {
+  #commandRunner(session: Session, signal: AbortSignal): ValidatorScope['runCommand'] {
     const { allowCommands, commandTimeoutMs: timeoutMs } = this.#config
     if (!allowCommands || this.#ctx.get('supremePolicy')?.config.executionClass !== 'LAB') return undefined
     if (isProbe()) return () => Promise.reject(new Error("a probe runs none of the user's commands."))
     return (command, workdir) => runInSession(this.#ctx, session, { command, workdir, timeoutMs, signal })
   }
 
-  #record(session: Session, { validator, ...outcome }: Outcome): Verification {
-    const latest = this.#latest.get(session) ?? new Map<Validator, Verification>()
+  #record(session: Session, { validator, ...outcome }: TimedResult): Verification {
+    const latest = getOrSet(this.#latest, session, () => new Map())
     const verification = {
       ...outcome,
       detail: presentable(outcome.detail),
@@ -96,20 +96,20 @@ export class Runner {
       validatorId: validator.id,
       required: validator.required,
     }
-    this.#latest.set(session, latest.set(validator, verification))
+    latest.set(validator, verification)
     this.#ctx.emit('supreme/verification', verification)
     auditor(this.#ctx, Config.row)(auditEventOf(verification))
     return verification
   }
 }
 
-async function check(validator: Validator, surroundings: Surroundings): Promise<Outcome> {
+async function check(validator: Validator, scope: ValidatorScope): Promise<TimedResult> {
   const started = performance.now()
   const artifact = isCommand(validator)
-    ? { hash: undefined, judge: () => checkCommand(validator, surroundings).catch(crashed) }
-    : await openArtifact(validator, surroundings)
-  const verdict = await artifact.judge()
-  return { ...verdict, validator, artifactHash: artifact.hash, durationMs: Math.round(performance.now() - started) }
+    ? { hash: undefined, judge: () => checkCommand(validator, scope).catch(crashed) }
+    : await openArtifact(validator, scope)
+  const result = await artifact.judge()
+  return { ...result, validator, artifactHash: artifact.hash, durationMs: Math.round(performance.now() - started) }
 }
 
 const auditEventOf = (verification: Verification) => ({

@@ -20,7 +20,7 @@ export interface Verification {
   durationMs: number
 }
 
-export interface Evidence extends Verification {
+export interface LatestVerification extends Verification {
   /** False once what was judged has changed. */
   fresh: boolean
 }
@@ -28,7 +28,7 @@ export interface Evidence extends Verification {
 export interface VerifierService {
   config: VerifierConfig
   /** The latest result of each validator that has run in this session. */
-  evidence(session: Session): Promise<Evidence[]>
+  evidence(session: Session): Promise<LatestVerification[]>
   /** Runs every declared validator now. Empty when none is declared. */
   verify(agent: Agent, signal: AbortSignal): Promise<Verification[]>
 }

@@ -1,64 +1,56 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { AgentStep } from '../../lib/dsh/agent.ts'
-import { pluginMessage } from '../../lib/dsh/model.ts'
 import type { Session } from '../../lib/dsh/session.ts'
 import { rootSession } from '../../lib/dsh/session.ts'
-import { checkAfterChildren, closeAtNextPrompt, type OpenWork } from '../shared/open-work.ts'
+import { getOrSet } from '../../lib/values.ts'
+import type { Audit } from '../shared/audit.ts'
+import { refuse } from '../shared/audit.ts'
+import type { OpenWork, TurnStop } from '../shared/turn-end.ts'
+import { checkAtTurnEnd } from '../shared/turn-end.ts'
 import type { Verification, VerifierService } from '../verifier/service.ts'
 import { Config } from './config.ts'
-import { record, stop } from './stop.ts'
 
 const RULE = 'close_gate'
 
 /** Root sessions with unproven HIGH-risk work. A reload must not clear them. */
 const unproven = new WeakMap<Session, OpenWork>()
 
+const NO_VALIDATOR = {
+  rule: RULE,
+  reason:
+    'HIGH-risk work closes only on a fresh verifier PASS. No validator is declared: add one to supreme-verifier.validators.',
+}
+
 /** Runs the validators, unless each has a result from this turn that still holds. */
-async function freshResults(
-  verifier: VerifierService,
-  { agent, turn, signal }: Omit<AgentStep, 'step'>,
-): Promise<Verification[]> {
-  const standing = (await verifier.evidence(agent.session)).filter((it) => it.fresh && it.turn === turn)
-  return standing.length === verifier.config.validators.length ? standing : verifier.verify(agent, signal)
+async function failuresOf(verifier: VerifierService, { agent, turn, signal }: TurnStop): Promise<Verification[]> {
+  const fresh = (await verifier.evidence(agent.session)).filter((result) => result.fresh && result.turn === turn)
+  const results = fresh.length === verifier.config.validators.length ? fresh : await verifier.verify(agent, signal)
+  return results.filter(({ status }) => status !== 'PASS')
 }
 
-function whyOpen(unmet: readonly Verification[]): string {
-  const found = unmet.map(({ validatorId, status, detail }) => `${validatorId}: ${status}, ${detail}`).join('\n')
-  const nextStep = found
-    ? `Fix this first. ${found}`
-    : 'No validator is declared: add one to supreme-verifier.validators.'
-  return `HIGH-risk work closes only on a fresh verifier PASS. ${nextStep}`
-}
-
-export function gateClose(ctx: Context): void {
+export function gateClose(ctx: Context, audit: Audit): void {
   ctx.on('tools/result', (call, result) => {
     if (!call.agent || result.isError || ctx.supremePolicy.classifyToolRisk(call) !== 'HIGH') return
-    const root = rootSession(ctx, call.agent.session)
-    unproven.set(root, { sendBacks: unproven.get(root)?.sendBacks ?? 0, isAnswered: false })
+    const open = getOrSet(unproven, rootSession(ctx, call.agent.session), () => ({ retries: 0, isReported: false }))
+    open.isReported = false
   })
 
-  closeAtNextPrompt(ctx, unproven)
-
-  ctx.on('agent/turn-stopping', async (stopping) => {
-    const { agent, turn } = stopping
-    if (!unproven.has(agent.session)) return
+  checkAtTurnEnd<OpenWork, Verification>(ctx, Config.row, unproven, async (stop) => {
+    const where = { sessionId: stop.agent.id, turn: stop.turn }
     const verifier = ctx.get('supremeVerifier')
-    const unmet = await checkAfterChildren(ctx, stopping, async () =>
-      (verifier ? await freshResults(verifier, stopping) : []).filter(({ status }) => status !== 'PASS'),
-    )
-    if (!unmet) return
-    const where = { sessionId: agent.id, turn }
-    if (unmet.length === 0 && verifier?.config.validators.length) {
-      unproven.delete(agent.session)
-      return record(ctx, { event: RULE, outcome: 'closed', ...where })
+    if (!verifier?.config.validators.length) throw new Error(refuse(audit, NO_VALIDATOR, where))
+    return {
+      maxRetries: verifier.config.maxRetries,
+      run: () => failuresOf(verifier, stop),
+      isFixable: ({ status }) => status === 'FAIL',
+      onPass() {
+        unproven.delete(stop.agent.session)
+        audit({ event: RULE, outcome: 'closed', ...where })
+      },
+      onFail(failures) {
+        const found = failures.map(({ validatorId, status, detail }) => `${validatorId}: ${status}, ${detail}`)
+        const reason = `HIGH-risk work closes only on a fresh verifier PASS. Fix this first. ${found.join('\n')}`
+        return refuse(audit, { rule: RULE, reason }, where)
+      },
     }
-
-    const sentBack = unproven.get(agent.session)?.sendBacks ?? 0
-    const reason = stop(ctx, { rule: RULE, reason: whyOpen(unmet) }, where)
-    const canBeFixed = unmet.some(({ status }) => status === 'FAIL') && sentBack < (verifier?.config.maxRetries ?? 0)
-    // A throw ends the turn as an error, which both apps show.
-    if (!canBeFixed) throw new Error(reason)
-    unproven.set(agent.session, { sendBacks: sentBack + 1, isAnswered: false })
-    agent.steer(pluginMessage(Config.row, reason))
   })
 }

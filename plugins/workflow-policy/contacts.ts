@@ -1,17 +1,18 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { messagesAnAgent, REPORT_TOOL, recipientOf, TEAM_LEAD } from '../../lib/dsh/delegation.ts'
 import { delegatorOf, rootSessionId } from '../../lib/dsh/session.ts'
+import { toolMatcher } from '../../lib/match/tools.ts'
+import type { Audit } from '../shared/audit.ts'
+import { callFields, refuse } from '../shared/audit.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
-import { record, stop } from './stop.ts'
-
-const RULE = 'agent_contact'
 
 /** Looks only at tools that carry messages, so a file tool with a `to` argument is no contact. */
-export function checkContacts(ctx: Context, config: WorkflowPolicyConfig): void {
+export function checkContacts(ctx: Context, config: WorkflowPolicyConfig, audit: Audit): void {
   const { allowedContacts, agentContactPolicy, commsToolNames } = config
+  const isMessagingTool = toolMatcher(commsToolNames)
   ctx.tools.guard((call) => {
     const toAgent = messagesAnAgent(call)
-    if (!call.agent || !(toAgent || commsToolNames.includes(call.name))) return undefined
+    if (!call.agent || !(toAgent || isMessagingTool(call))) return undefined
     const { session } = call.agent
     const root = rootSessionId(ctx, session)
     const roleOf = (name: string | undefined) => (name === root || name === TEAM_LEAD ? 'root' : 'child')
@@ -23,10 +24,9 @@ export function checkContacts(ctx: Context, config: WorkflowPolicyConfig): void 
 
     // The recipient's name is an argument, which the audit log never holds.
     const edge = `${roleOf(session.id)} to ${toAgent ? roleOf(recipient) : 'another recipient'}`
-    const where = { sessionId: session.id, tool: call.name, callId: call.callId, detail: edge }
     const reason = `${Config.row}.allowedContacts has no entry for this message (${edge}). Put it in your own reply instead.`
-    if (agentContactPolicy === 'DENY') return stop(ctx, { rule: RULE, reason }, where)
-    record(ctx, { event: 'decision', decision: 'deny', monitored: true, rule: RULE, ...where })
-    return undefined
+    const monitored = agentContactPolicy !== 'DENY'
+    const message = refuse(audit, { rule: 'agent_contact', reason, monitored }, { ...callFields(call), detail: edge })
+    return monitored ? undefined : message
   })
 }

@@ -1,5 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { Config, type WorkflowPolicyConfig } from './config.ts'
+import { auditor } from '../shared/audit.ts'
+import type { WorkflowPolicyConfig } from './config.ts'
+import { Config } from './config.ts'
 import { limitDelegation } from './delegation/index.ts'
 import { watchProgress } from './progress/index.ts'
 
@@ -8,23 +10,24 @@ export const inject = ['tools', 'supremePolicy']
 export { Config }
 
 export async function apply(ctx: Context, config: WorkflowPolicyConfig): Promise<void> {
-  limitDelegation(ctx, config)
-  const progress = watchProgress(ctx, config.progress)
+  const audit = auditor(ctx, Config.row)
+  limitDelegation(ctx, config, audit)
+  watchProgress(ctx, config.progress, audit)
   if (config.allowedPaths.length + config.blockedPaths.length > 0) {
     const { scopePaths } = await import('./path-scope.ts')
-    scopePaths(ctx, config)
+    scopePaths(ctx, config, audit)
   }
   if (config.allowedContacts.length > 0) {
     const { checkContacts } = await import('./contacts.ts')
-    checkContacts(ctx, config)
+    checkContacts(ctx, config, audit)
   }
   if (config.maxRiskLevel !== 'HIGH' || config.approvalRequiredFor.length > 0) {
     const { auditOverreach } = await import('./overreach.ts')
-    auditOverreach(ctx, config)
+    auditOverreach(ctx, config, audit)
   }
   if (config.requireVerifierPassOnClose) {
     const { gateClose } = await import('./close-gate.ts')
-    gateClose(ctx)
+    gateClose(ctx, audit)
   }
-  ctx.provide('supremeWorkflowPolicy', { config, progress })
+  ctx.provide('supremeWorkflowPolicy', { config })
 }

@@ -1,33 +1,32 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { delegatorOf, rootSessionId } from '../../lib/dsh/session.ts'
 import type { ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
+import { toolMatcher } from '../../lib/match/tools.ts'
+import type { AuditEvent } from '../../lib/store/audit.ts'
 import { RISKS } from '../../lib/vocabulary.ts'
+import type { Audit } from '../shared/audit.ts'
+import { callFields } from '../shared/audit.ts'
 import type { WorkflowPolicyConfig } from './config.ts'
-import { record } from './stop.ts'
 
 type Overreach = 'RISK_ABOVE_MAX' | 'APPROVAL_REQUIRED' | 'PATH_SCOPE_EXCEEDED'
 
 export const isChildCall = ({ agent }: ToolExecution): boolean => Boolean(agent && delegatorOf(agent.session))
 
-export function recordOverreach(ctx: Context, call: ToolExecution, rule: Overreach): void {
-  const session = call.agent?.session
-  record(ctx, {
-    event: 'overreach_suspected',
-    rule,
-    sessionId: session?.id,
-    rootSessionId: session && rootSessionId(ctx, session),
-    tool: call.name,
-    callId: call.callId,
-    risk: ctx.supremePolicy.classifyToolRisk(call),
-  })
-}
+export const overreachEvent = (ctx: Context, call: ToolExecution, rule: Overreach): AuditEvent => ({
+  event: 'overreach_suspected',
+  rule,
+  ...callFields(call),
+  rootSessionId: call.agent && rootSessionId(ctx, call.agent.session),
+  risk: ctx.supremePolicy.classifyToolRisk(call),
+})
 
-/** Records what children attempt beyond their remit, whether or not the call goes through. It stops nothing. */
-export function auditOverreach(ctx: Context, { maxRiskLevel, approvalRequiredFor }: WorkflowPolicyConfig): void {
+/** Records a child's calls that are too risky or on a listed tool, whether or not they run. It stops nothing. */
+export function auditOverreach(ctx: Context, config: WorkflowPolicyConfig, audit: Audit): void {
+  const needsApproval = toolMatcher(config.approvalRequiredFor)
   ctx.on('tools/result', (call) => {
     if (!isChildCall(call)) return
     const risk = ctx.supremePolicy.classifyToolRisk(call)
-    if (RISKS.indexOf(risk) > RISKS.indexOf(maxRiskLevel)) recordOverreach(ctx, call, 'RISK_ABOVE_MAX')
-    if (approvalRequiredFor.includes(call.name)) recordOverreach(ctx, call, 'APPROVAL_REQUIRED')
+    if (RISKS.indexOf(risk) > RISKS.indexOf(config.maxRiskLevel)) audit(overreachEvent(ctx, call, 'RISK_ABOVE_MAX'))
+    if (needsApproval(call)) audit(overreachEvent(ctx, call, 'APPROVAL_REQUIRED'))
   })
 }

@@ -1,66 +1,94 @@
-import { isAbsolute } from 'node:path'
+import { existsSync, readdirSync } from 'node:fs'
 import type { Context } from '@deepseek-ai/cordis'
 import picomatch from 'picomatch'
-import { readCall } from '../../lib/dsh/delegation.ts'
-import { workspaceOf } from '../../lib/dsh/session.ts'
+import type { Place } from '../../lib/command-guard/index.ts'
+import { resolvePath } from '../../lib/command-guard/index.ts'
 import { searchesFiles, toolKind } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
 import { filterSearch } from '../../lib/dsh/tool-results.ts'
-import { expandHome } from '../../lib/store/locations.ts'
-import { BoundedMap } from '../../lib/values.ts'
+import { matchesAnywhere, pathMatcher } from '../../lib/match/paths.ts'
+import { getOrSet } from '../../lib/values.ts'
+import type { Audit } from '../shared/audit.ts'
+import { callFields, refuse } from '../shared/audit.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
-import { isChildCall, recordOverreach } from './overreach.ts'
-import { contentsOf, expand } from './reach.ts'
-import { stop } from './stop.ts'
+import { isChildCall, overreachEvent } from './overreach.ts'
+
+function entriesOf(folder: string) {
+  try {
+    return readdirSync(`${folder}/`, { withFileTypes: true })
+  } catch {
+    // A file, or a folder that the command cannot list either.
+    return []
+  }
+}
+
+/** The existing paths that a shell makes of a resolved path with wildcards. */
+function expand(pattern: string): string[] {
+  const [root = '', ...names] = pattern.split('/')
+  const paths = names.reduce(
+    (folders, name) => {
+      if (!/[*?[]/.test(name)) return folders.map((folder) => `${folder}/${name}`)
+      const matches = picomatch(name)
+      return folders.flatMap((folder) =>
+        entriesOf(folder).flatMap((entry) => (matches(entry.name) ? `${folder}/${entry.name}` : [])),
+      )
+    },
+    [root],
+  )
+  return paths.filter((path) => existsSync(path))
+}
+
+/** Everything inside the folders among `paths`, nearest first. As in `rm -r`, links are not followed. */
+function* contentsOf(paths: readonly string[]): Generator<string> {
+  const folders = paths.map((path) => path.replace(/\/$/, ''))
+  for (const folder of folders) {
+    for (const entry of entriesOf(folder)) {
+      const path = `${folder}/${entry.name}`
+      yield path
+      if (entry.isDirectory()) folders.push(path)
+    }
+  }
+}
 
 type Breach = 'blockedPaths' | 'allowedPaths'
 
-const WORKSPACES_KEPT = 32
 const MAX_CONTENTS = 100_000
 
-/** A glob covers what it matches and all below that. `resolve` makes a path absolute and real, with `/` separators. */
-function matcherOf(globs: readonly string[], resolve: (path: string) => string): (path: string) => boolean {
-  const tests = globs.map((written) => {
-    const { base, glob } = picomatch.scan(process.platform === 'win32' ? written.replaceAll('\\', '/') : written)
-    // Only the glob is a pattern: the workspace's own name may hold brackets.
-    const folder = resolve(base || '.')
-      .replace(/\/$/, '')
-      .replace(/[$()*+?[\]^{|}!]/g, '\\$&')
-    const pattern = glob ? `${folder}/${glob.replace(/\/(?:\*\*)?$/, '')}`.replace(/\/\*\*$/, '') : folder
-    return picomatch([pattern, `${pattern}/**`], { dot: true, nocase: process.platform !== 'linux' })
-  })
-  return (path) => tests.some((test) => test(path))
-}
+/** The glob as one that stays inside the workspace. The first form also follows a link of that name at the root. */
+const inWorkspace = (glob: string) => (matchesAnywhere(glob) ? [`./${glob}`, `./**/${glob}`] : glob)
 
-/** Says which list puts a resolved path out of scope. Blocked beats allowed. */
+/**
+ * Says which list puts a resolved path out of scope. Blocked beats allowed. A bare name such as `src` allows nothing
+ * outside the workspace, and is not matched against the folders that the workspace lies in.
+ */
 export function pathScope(
   { allowedPaths, blockedPaths }: Pick<WorkflowPolicyConfig, Breach>,
-  resolve: (path: string) => string,
+  place: Place,
 ): (path: string) => Breach | undefined {
-  const isBlocked = matcherOf(blockedPaths, resolve)
-  const isAllowed = matcherOf(allowedPaths, resolve)
+  const isInside = pathMatcher(['.'], place)
+  const isBlockedInside = pathMatcher(blockedPaths.flatMap(inWorkspace), place)
+  const isBlockedOutside = pathMatcher(blockedPaths, place)
+  const isAllowed = pathMatcher(allowedPaths.flatMap(inWorkspace), place)
   return (path) => {
-    if (isBlocked(path)) return 'blockedPaths'
+    if (isBlockedInside(path) || (!isInside(path) && isBlockedOutside(path))) return 'blockedPaths'
     return allowedPaths.length === 0 || isAllowed(path) ? undefined : 'allowedPaths'
   }
 }
 
-export function scopePaths(ctx: Context, config: WorkflowPolicyConfig): void {
+export function scopePaths(ctx: Context, config: WorkflowPolicyConfig, audit: Audit): void {
   const policy = ctx.supremePolicy
-  const scopes = new BoundedMap<string, ReturnType<typeof pathScope>>(WORKSPACES_KEPT)
+  const scopes = new WeakMap<Place, ReturnType<typeof pathScope>>()
 
-  function scopeOf({ agent }: ToolExecution) {
-    const workspace = workspaceOf(agent?.session)
-    const resolve = (path: string) => policy.pathsOf(readCall(path), agent?.session)[0]?.path ?? path
-    // The globs start at the workspace, wherever the child has gone.
-    const fromWorkspace = (path: string) => resolve(isAbsolute(expandHome(path)) ? path : `${workspace}/${path}`)
-    const breachOf = scopes.get(workspace) ?? pathScope(config, fromWorkspace)
-    scopes.set(workspace, breachOf)
-    return { resolve, breachOf }
+  function scopeOf(call: ToolExecution) {
+    const { place, cwd } = policy.siteOf(call, call.agent?.session)
+    return {
+      resolve: (path: string) => resolvePath(path, place, cwd),
+      breachOf: getOrSet(scopes, place, () => pathScope(config, place)),
+    }
   }
 
   /** A command also reaches what its wildcards match, and what is inside a folder that it reads or deletes. */
-  function trespassOf(call: ToolExecution): string | undefined {
+  function violationOf(call: ToolExecution): string | undefined {
     const { resolve, breachOf } = scopeOf(call)
     const effects = policy.pathsOf(call, call.agent?.session)
     const describe = (path: string) =>
@@ -85,17 +113,13 @@ export function scopePaths(ctx: Context, config: WorkflowPolicyConfig): void {
   }
 
   ctx.tools.guard((call) => {
-    const trespass = isChildCall(call) && !searchesFiles(call) && trespassOf(call)
-    if (!trespass) return undefined
-    recordOverreach(ctx, call, 'PATH_SCOPE_EXCEEDED')
+    const violation = isChildCall(call) && !searchesFiles(call) && violationOf(call)
+    if (!violation) return undefined
+    audit(overreachEvent(ctx, call, 'PATH_SCOPE_EXCEEDED'))
     const reason =
-      `${trespass}, by which ${Config.row} binds every subagent. Name only paths that are in scope, ` +
+      `${violation}, by which ${Config.row} binds every subagent. Name only paths that are in scope, ` +
       'or leave this to the agent that delegated to you and say so in your reply.'
-    return stop(
-      ctx,
-      { rule: 'path_scope', reason },
-      { sessionId: call.agent?.id, tool: call.name, callId: call.callId },
-    )
+    return refuse(audit, { rule: 'path_scope', reason }, callFields(call))
   })
 
   // A search of the whole workspace is ordinary work, so it runs, and finds only what is in scope.

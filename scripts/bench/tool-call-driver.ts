@@ -61,7 +61,6 @@ async function play(ctx: Context, { report, batches, callsInBatch }: Plan): Prom
         const result = await ctx.tools.execute({ ...CALLS[kind](index), callId: `call-${index++}`, signal })
         if (result.isError) throw new Error(result.error.message)
       }
-      await ctx.get('supremeObservability')?.flush()
       const ms = (performance.now() - start) / callsInBatch
       collectGarbage()
       readings[kind].push({ ms, heap: process.memoryUsage().heapUsed })

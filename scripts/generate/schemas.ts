@@ -9,8 +9,8 @@ import { SpendRecord } from '../../lib/spend/ledger.ts'
 import { ApprovalRecord } from '../../lib/store/approvals.ts'
 import { AuditFailure, AuditRecord } from '../../lib/store/audit.ts'
 import { RunRecord } from '../../lib/store/runs.ts'
-import { NoteRecord } from '../../plugins/memory-policy/notes/record.ts'
-import { SourceRecord } from '../../plugins/verifier/sources/record.ts'
+import { NoteRecord } from '../../plugins/memory-policy/notes/ledger.ts'
+import { SourceRecord } from '../../plugins/verifier/sources/ledger.ts'
 
 const RECORDS: Record<string, [title: string, schema: GenericSchema]> = {
   approval: ['A line of the one-time approvals', ApprovalRecord],

@@ -31,10 +31,12 @@ test("dsh's reminders do not keep a repeated call going", async () => {
 
 test('polling and edit-then-retest are no loops, and the live fold agrees with a replay', async () => {
   const watcher = `import { appendFileSync } from 'node:fs'
+    import { advance, replay } from '${new URL('../../plugins/workflow-policy/progress/fold.ts', import.meta.url)}'
     export const inject = ['supremeWorkflowPolicy']
-    export const apply = (ctx) => ctx.on('session/event', (session, { type, seq }) => {
-      const { execution, effect } = ctx.supremeWorkflowPolicy.progress(session)
-      if (type === 'step/end') appendFileSync('live.txt', [seq, execution, effect].join() + '\\n')
+    const live = replay([])
+    export const apply = (ctx) => ctx.on('session/event', (session, event) => {
+      const { seq, execution, effect } = advance(live, event, ctx.supremeWorkflowPolicy.config.progress)
+      if (event.type === 'step/end') appendFileSync('live.txt', [seq, execution, effect].join() + '\\n')
     })`
   const home = homeWith({}, { rows: [inlinePlugin('watcher', watcher)] })
   const edits = [1, 2, 3, 4].flatMap((n) => [call('write', { file_path: `${n}.txt`, content: 'x' }), failing])

@@ -191,7 +191,7 @@ test('children in other processes are counted and timed too', async () => {
 
 test("children keep to their paths, blocked beating allowed, and the parent's are free", async () => {
   const home = homeWith(
-    { allowedPaths: ['src'], blockedPaths: ['src/private/**'], maxRiskLevel: 'LOW', approvalRequiredFor: ['grep'] },
+    { allowedPaths: ['src'], blockedPaths: ['private'], maxRiskLevel: 'LOW', approvalRequiredFor: ['gr*'] },
     { files: { 'src/open.txt': 'needle', 'src/private/shut.txt': 'needle', 'top.txt': 'needle' } },
   )
   const child = [

@@ -37,7 +37,6 @@ async function play(ctx, { batches }) {
   for (const size of batches) {
     const sessions = []
     while (sessions.length < size) sessions.push(...(await Promise.all(Array.from({ length: 20 }, () => session(ctx)))))
-    await ctx.get('supremeObservability')?.flush()
     await new Promise(setImmediate)
     collectGarbage()
     samples.push({ heapUsed: process.memoryUsage().heapUsed, retained: sessions.filter((it) => it.deref()).length })

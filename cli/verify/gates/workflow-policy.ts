@@ -1,6 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises'
-import { readCall } from '../../../lib/dsh/delegation.ts'
-import { messageCall, subagentCall, workflowCall } from '../../../lib/dsh/driving.ts'
+import { messageCall, readCall, subagentCall, workflowCall } from '../../../lib/dsh/driving.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import type { WorkflowPolicyConfig } from '../../../plugins/workflow-policy/public.ts'
 import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/probe-tool.ts'

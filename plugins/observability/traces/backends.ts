@@ -1,6 +1,54 @@
 import { gzipSync } from 'node:zlib'
+import { PACKAGE_NAME, VERSION } from '../../../lib/vocabulary.ts'
 import type { ObservabilityConfig } from '../config.ts'
-import { type Attributes, encodeSpans, type Span } from './otlp.ts'
+
+export type Attributes = Record<string, string | number | string[] | undefined>
+
+export interface Span {
+  traceId: string
+  spanId: string
+  parentSpanId: string | undefined
+  name: string
+  startMs: number
+  endMs: number
+  attributes: Attributes
+  /** A failure's code. Its message could quote content, so it is not sent. */
+  error?: string | undefined
+}
+
+const KIND = { internal: 1, client: 3 }
+const STATUS_ERROR = 2
+
+function anyValue(value: string | number | string[]): object {
+  if (typeof value === 'string') return { stringValue: value }
+  if (typeof value === 'number') return Number.isInteger(value) ? { intValue: String(value) } : { doubleValue: value }
+  return { arrayValue: { values: value.map(anyValue) } }
+}
+
+const keyValues = (attributes: Attributes) =>
+  Object.entries(attributes).flatMap(([key, value]) => (value === undefined ? [] : { key, value: anyValue(value) }))
+
+const unixNano = (ms: number) => `${Math.round(ms * 1000)}000`
+
+const encodeSpan = ({ startMs, endMs, attributes, error, ...identity }: Span) => ({
+  ...identity,
+  kind: attributes['gen_ai.operation.name'] === 'chat' ? KIND.client : KIND.internal,
+  startTimeUnixNano: unixNano(startMs),
+  endTimeUnixNano: unixNano(endMs),
+  attributes: keyValues({ ...attributes, 'error.type': error }),
+  status: error ? { code: STATUS_ERROR, message: error } : undefined,
+})
+
+/** The body of an OTLP/HTTP JSON export request. */
+const encodeSpans = (spans: Span[], resource: Attributes): string =>
+  JSON.stringify({
+    resourceSpans: [
+      {
+        resource: { attributes: keyValues(resource) },
+        scopeSpans: [{ scope: { name: PACKAGE_NAME, version: VERSION }, spans: spans.map(encodeSpan) }],
+      },
+    ],
+  })
 
 export interface Backend {
   name: string
@@ -14,9 +62,9 @@ const OBSERVATION_TYPES: Record<string, string> = { invoke_agent: 'agent', chat:
 
 /** Langfuse adds up its usage buckets, so there the cached tokens must not be counted as input too. */
 function langfuseAttributes(attributes: Attributes, { release, tags }: ObservabilityConfig['langfuse']): Attributes {
-  const [input, cached, output] = ['input_tokens', 'cache_read.input_tokens', 'output_tokens'].map((count) =>
-    Number(attributes[`gen_ai.usage.${count}`]),
-  ) as [number, number, number]
+  const input = Number(attributes['gen_ai.usage.input_tokens'])
+  const cached = Number(attributes['gen_ai.usage.cache_read.input_tokens'])
+  const output = Number(attributes['gen_ai.usage.output_tokens'])
   const cost = attributes['dsh.cost_usd']
   return {
     ...attributes,
@@ -43,7 +91,8 @@ export function backendsOf(
       name: 'otlp',
       url: otlp.endpoint.replace(/(?:\/v1\/traces)?\/*$/, '/v1/traces'),
       async request(spans) {
-        const [headers, body] = [{ ...otlp.headers, ...JSON_BODY }, encodeSpans(spans, resource)]
+        const headers = { ...otlp.headers, ...JSON_BODY }
+        const body = encodeSpans(spans, resource)
         return otlp.compression === 'gzip'
           ? { headers: { ...headers, 'content-encoding': 'gzip' }, body: gzipSync(body) }
           : { headers, body }

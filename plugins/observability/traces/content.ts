@@ -2,9 +2,9 @@ import type { ContentBlock, Message } from '../../../lib/dsh/model.ts'
 import { blocksOf, textOf } from '../../../lib/dsh/model.ts'
 import { type Detector, findSensitive } from '../../../lib/secrets/detect.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
-import type { ModelCall } from '../../shared/model-calls.ts'
-import type { ToolRun } from '../tool-runs.ts'
-import type { Attributes } from './otlp.ts'
+import type { ModelCall } from '../../shared/audit.ts'
+import type { ToolRun } from '../audit-events.ts'
+import type { Attributes } from './backends.ts'
 
 const MESSAGE_CHARS = 4000
 const TOOL_CHARS = 2000
@@ -43,7 +43,7 @@ const messagesJson = (messages: Pick<Message, 'role' | 'content'>[], detectors: 
     })),
   )
 
-/** Only what is new since the model last spoke: earlier spans hold the rest. The system prompt stays out. */
+/** Only what is new since the model's last reply: earlier spans hold the rest. The system prompt stays out. */
 export function modelContent({ request: { messages }, content }: ModelCall, detectors: Detectors): Attributes {
   const fresh = messages
     .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { codeOf, messageOf } from '../../../lib/values.ts'
 import type { ObservabilityConfig } from '../config.ts'
-import type { Backend } from './backends.ts'
-import type { Span } from './otlp.ts'
+import type { Backend, Span } from './backends.ts'
 
 const RETRYABLE_STATUSES = [429, 502, 503, 504]
 const REQUEST_TIMEOUT_MS = 10_000
@@ -38,7 +37,8 @@ export function createExporter(
   onDrop: (count: number, cause: string) => void,
 ) {
   const queue: Span[] = []
-  const [closing, expired] = [new AbortController(), new AbortController()]
+  const closing = new AbortController()
+  const expired = new AbortController()
   let timer: NodeJS.Timeout | undefined
   let draining: Promise<void> | undefined
 

@@ -1,26 +1,47 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { parseRoute, type Route, routeName, STOCK_ROUTE } from '../../../lib/dsh/model.ts'
 import { isSameRoute } from '../../../lib/dsh/routes.ts'
-import type { Session } from '../../../lib/dsh/session.ts'
-import { rootSessionId } from '../../../lib/dsh/session.ts'
+import type { Session, StepPosition } from '../../../lib/dsh/session.ts'
+import { rootSession, rootSessionId } from '../../../lib/dsh/session.ts'
 import { webPayerOf } from '../../../lib/dsh/web-billing.ts'
-import { type Caps, readGrants } from '../../../lib/spend/grants.ts'
-import { Ledger, NO_SPEND, type SpendRecord } from '../../../lib/spend/ledger.ts'
-import type { RouteRuling } from '../../../lib/spend/limits.ts'
-import { admit, isEnforced, isGrantLimit, isReached, type Limit } from '../../../lib/spend/limits.ts'
+import { Ledger, type SpendRecord } from '../../../lib/spend/ledger.ts'
+import type { Budget, GrantInUse, RouteRuling } from '../../../lib/spend/limits.ts'
+import { admit, isEnforced, isReached, type Limit, readSpending } from '../../../lib/spend/limits.ts'
 import { pricingOf } from '../../../lib/spend/prices.ts'
 import { languageOf } from '../../../lib/stop-message.ts'
 import { dshHome, stateDir } from '../../../lib/store/locations.ts'
 import { notify } from '../../../lib/text.ts'
-import { BoundedMap, messageOf, utcDay } from '../../../lib/values.ts'
+import { BoundedMap, getOrSet, messageOf, utcDay } from '../../../lib/values.ts'
 import { auditor } from '../../shared/audit.ts'
 import { Config, type PolicyConfig } from '../config.ts'
-
-import { trackActivity } from './activity.ts'
-import type { Admission } from './api.ts'
+import type { Admission } from '../service.ts'
 import { limitWarning, refusalMessage } from './messages.ts'
 
-export interface Asker {
+/** What live sessions are doing: the step each is on, and each tree's recent tool calls. */
+function trackActivity(ctx: Context, { windowMs, maxCalls }: Budget['toolStorm']) {
+  const positions = new WeakMap<Session, StepPosition>()
+  const callTimes = new BoundedMap<string, number[]>(256)
+
+  ctx.on('session/event', (session, event) => {
+    if (event.type === 'step/start') positions.set(session, event.data)
+  })
+
+  function recentCalls(session: Session): number[] {
+    const times = getOrSet(callTimes, rootSessionId(ctx, session), () => [])
+    const cutoff = performance.now() - windowMs
+    while (times.length > maxCalls + 1 || (times[0] ?? cutoff) < cutoff) times.shift()
+    return times
+  }
+
+  return {
+    positionOf: (session: Session) => positions.get(session),
+    recentToolCalls: (session: Session) => (maxCalls > 0 ? recentCalls(session).length : undefined),
+    /** Counts one more call, and says whether it is one too many. */
+    overflows: (session: Session) => maxCalls > 0 && recentCalls(session).push(performance.now()) > maxCalls,
+  }
+}
+
+interface Requester {
   session?: Session | undefined
   /** Steps already taken in this turn, for a request of the agent loop. */
   steps?: number | undefined
@@ -28,7 +49,7 @@ export interface Asker {
   tool?: string
 }
 
-/** Gathers the facts that `admit` rules on, and keeps the books. */
+/** Gathers the facts that `admit` decides by, and records what is spent. */
 export function openAccounts(ctx: Context, config: PolicyConfig) {
   const language = languageOf(config.lang)
   const audit = auditor(ctx, Config.row)
@@ -36,43 +57,37 @@ export function openAccounts(ctx: Context, config: PolicyConfig) {
   const ledger = new Ledger(state)
   const activity = trackActivity(ctx, config.budget.toolStorm)
   const announced = new BoundedMap<string, true>(1024)
-  let snapshotNow: ReturnType<typeof readBooks> | undefined
-  const closeBooks = () => {
-    snapshotNow = undefined
+  let cached: ReturnType<typeof readState> | undefined
+  const dropSnapshot = () => {
+    cached = undefined
   }
 
-  function sessionSpend(session: Session) {
-    const root = rootSessionId(ctx, session)
-    return ledger.session(root, (ctx.get('sessions')?.get(root) ?? session).header.createdAt)
-  }
+  const sessionSpend = (session: Session) =>
+    ledger.session(rootSessionId(ctx, session), rootSession(ctx, session).header.createdAt)
 
-  function readBooks() {
-    const now = Date.now()
-    const ledgerFault = ledger.writeFault(now)
-    return { grants: readGrants(state), ledgerFault, ...ledger.today(now) }
-  }
+  const readState = () => ({ ledgerFault: ledger.writeFault(Date.now()), ...readSpending(state, ledger) })
 
-  /** The router weighs many routes in one go, so the files are read once a tick. */
+  /** The router evaluates many routes in one go, so the files are read once a tick. */
   function snapshot() {
-    if (!snapshotNow) queueMicrotask(closeBooks)
-    snapshotNow ??= readBooks()
-    return snapshotNow
+    if (!cached) queueMicrotask(dropSnapshot)
+    cached ??= readState()
+    return cached
   }
 
-  function evaluate(route: Route, { session, steps }: Asker): Admission & RouteRuling {
-    const [name, pricing] = [routeName(route), pricingOf(route, config.routes)]
-    let grant: Caps | undefined
+  function evaluate(route: Route, { session, steps }: Requester): Admission & RouteRuling {
+    const name = routeName(route)
+    const pricing = pricingOf(route, config.routes)
+    let grant: GrantInUse | undefined
     let ruling: RouteRuling
     try {
-      const { grants, ledgerFault, total, byRoute } = snapshot()
-      grant = grants.get(name)
+      const { grants, ledgerFault, today } = snapshot()
+      grant = grants.find((granted) => isSameRoute(granted.route, name))
       const facts = {
         pricing,
         grant,
         ledgerFault,
         steps,
-        today: total,
-        routeToday: byRoute.get(name) ?? NO_SPEND,
+        today,
         session: session && (() => sessionSpend(session)),
         recentToolCalls: session && activity.recentToolCalls(session),
       }
@@ -98,7 +113,7 @@ export function openAccounts(ctx: Context, config: PolicyConfig) {
     const passed = isReached(limit) && !isEnforced(limit, config)
     const root = session && rootSessionId(ctx, session)
     const period = limit.period === 'day' ? utcDay(Date.now()) : root
-    const key = [limit.rule, limit.cap, isGrantLimit(limit) && routeName(route), period, passed].join()
+    const key = [limit.rule, limit.cap, limit.route, period, passed].join()
     if (announced.has(key)) return
     announced.set(key, true)
     const event = passed
@@ -115,16 +130,18 @@ export function openAccounts(ctx: Context, config: PolicyConfig) {
     sessionSpend,
 
     /** Evaluates a request that is about to leave, and records a refusal or a warning. */
-    decide(route: Route, asker: Asker): Admission {
-      closeBooks()
-      const ruling = evaluate(route, asker)
+    decide(route: Route, requester: Requester): Admission {
+      dropSnapshot()
+      const ruling = evaluate(route, requester)
       const { admitted, rule, costClass, limits } = ruling
-      const { session, tool } = asker
+      const { session, tool } = requester
       const { provider, model } = route
-      if (!admitted)
+      if (admitted) {
+        const near = limits.filter(({ used, cap }) => used >= cap * config.budget.warnAt)
+        for (const limit of near) announce(limit, route, session)
+      } else {
         audit({ event: 'decision', decision: 'deny', rule, sessionId: session?.id, provider, model, costClass, tool })
-      else
-        for (const limit of limits) if (limit.used >= limit.cap * config.budget.warnAt) announce(limit, route, session)
+      }
       return ruling
     },
 
@@ -133,10 +150,12 @@ export function openAccounts(ctx: Context, config: PolicyConfig) {
       ledger.add({ v: 1, ts: Date.now(), route: routeName(route), ...payer, ...spent })
     },
 
-    /** Search and fetch bill DeepSeek's key or account, so any grant on that pays for them: flash's, if it has one. */
+    /** The route that search and fetch are charged to: a granted one of the provider that bills them, flash first. */
     webRoute(session: Session | undefined): Route {
       const flash = { ...STOCK_ROUTE, provider: webPayerOf(session) }
-      const granted = [...snapshot().grants.keys()].filter((name) => name.startsWith(`${flash.provider}/`))
+      const granted = snapshot()
+        .grants.map(({ route }) => route)
+        .filter((name) => name.startsWith(`${flash.provider}/`))
       const payer = granted.find((name) => isSameRoute(name, routeName(flash))) ?? granted[0]
       return parseRoute(payer ?? '') ?? flash
     },

@@ -1,14 +1,12 @@
 import { howToAllow, supremeCommand } from '../../../lib/operator/command-line.ts'
 import { type Caps, grantArguments, startingCaps } from '../../../lib/spend/grants.ts'
-import type { RouteRefusal } from '../../../lib/spend/limits.ts'
-import { describeLimit, formatAmount, isGrantLimit, type Limit } from '../../../lib/spend/limits.ts'
+import type { Budget, RouteRefusal } from '../../../lib/spend/limits.ts'
+import { describeLimit, formatAmount, type Limit } from '../../../lib/spend/limits.ts'
 import type { Pricing } from '../../../lib/spend/prices.ts'
 import type { Language, Localized } from '../../../lib/stop-message.ts'
 import { stopMessage } from '../../../lib/stop-message.ts'
 
-import type { CostConfig } from './config.ts'
-
-export interface Subject {
+interface Subject {
   home: string
   route: string
   pricing: Pricing
@@ -26,8 +24,9 @@ const howToGrant = ({ home, route }: Subject, caps: Caps): Localized => howToAll
 
 function howToRaise(limit: Limit, subject: Subject): Localized {
   const raised = Number((Math.max(limit.cap, limit.used) * 2).toPrecision(2)) || 1
-  if (isGrantLimit(limit)) {
-    return howToGrant(subject, { ...subject.grant, [limit.unit === 'usd' ? 'dailyUsd' : 'dailyTokens']: raised })
+  if (limit.route) {
+    const key = limit.unit === 'usd' ? 'dailyUsd' : 'dailyTokens'
+    return howToGrant(subject, { ...subject.grant, [key]: raised })
   }
   const command = supremeCommand(subject.home, 'compose', '--set', `supreme-policy.${limit.rule}=${raised}`)
   return { en: `run:\n  ${command}`, 'zh-CN': `运行：\n  ${command}` }
@@ -46,11 +45,9 @@ export const limitWarning = (limit: Limit): Localized => ({
 function causeAndRemedy(refusal: RouteRefusal, subject: Subject): Localized {
   const { route, pricing } = subject
   if ('limit' in refusal) {
-    const [used, restart, raise] = [
-      usage(refusal.limit),
-      RESTARTS[refusal.limit.period],
-      howToRaise(refusal.limit, subject),
-    ]
+    const used = usage(refusal.limit)
+    const restart = RESTARTS[refusal.limit.period]
+    const raise = howToRaise(refusal.limit, subject)
     return {
       en: `The cap is reached on ${route}, with ${used.en}. ${restart.en}, or to raise the cap ${raise.en}`,
       'zh-CN': `${route} 已达上限，${used['zh-CN']}。${restart['zh-CN']}；如需提高上限，请${raise['zh-CN']}`,
@@ -64,21 +61,22 @@ function causeAndRemedy(refusal: RouteRefusal, subject: Subject): Localized {
     }
   }
   const grant = howToGrant(subject, startingCaps(pricing))
-  return refusal.rule === 'grant_needs_token_cap'
-    ? {
-        en: `${route} has no known price, so a cap in dollars cannot hold. To cap its tokens, ${grant.en}`,
-        'zh-CN': `${route} 价格未知，美元上限无法生效。如需按 token 设置上限，请${grant['zh-CN']}`,
-      }
-    : {
-        en: `${route} has cost class ${pricing.costClass} and no grant. To allow it with a daily cap, ${grant.en}`,
-        'zh-CN': `${route} 的费用类别为 ${pricing.costClass}，且未获授权。如需授权并设置每日上限，请${grant['zh-CN']}`,
-      }
+  if (refusal.rule === 'grant_needs_token_cap') {
+    return {
+      en: `${route} has no known price, so a cap in dollars cannot hold. To cap its tokens, ${grant.en}`,
+      'zh-CN': `${route} 价格未知，美元上限无法生效。如需按 token 设置上限，请${grant['zh-CN']}`,
+    }
+  }
+  return {
+    en: `${route} has cost class ${pricing.costClass} and no grant. To allow it with a daily cap, ${grant.en}`,
+    'zh-CN': `${route} 的费用类别为 ${pricing.costClass}，且未获授权。如需授权并设置每日上限，请${grant['zh-CN']}`,
+  }
 }
 
 export const refusalMessage = (refusal: RouteRefusal, subject: Subject, language: Language): string =>
   stopMessage(refusal.rule, causeAndRemedy(refusal, subject)[language], language)
 
-export const stormReason = ({ maxCalls, windowMs }: CostConfig['budget']['toolStorm']): Localized => ({
+export const stormReason = ({ maxCalls, windowMs }: Budget['toolStorm']): Localized => ({
   en: `There were more than ${maxCalls} tool calls in ${windowMs / 1000} s. Wait, then go on with fewer calls.`,
   'zh-CN': `${windowMs / 1000} 秒内的工具调用超过 ${maxCalls} 次。请稍后以更少的调用继续。`,
 })

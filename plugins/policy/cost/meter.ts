@@ -1,15 +1,10 @@
 import type { ContentBlock, ModelFailure, ModelRequest, StreamChunk, Usage } from '../../../lib/dsh/model.ts'
+import type { ModelCall } from '../../shared/audit.ts'
 
 const CHARS_PER_TOKEN = 4
 
-export interface Reading {
-  startedAt: number
-  latencyMs: number
-  ttftMs: number | undefined
-  content: ContentBlock[]
-  usage: Usage | undefined
+type MeteredResponse = Pick<ModelCall, 'startedAt' | 'latencyMs' | 'ttftMs' | 'content' | 'usage' | 'failure'> & {
   estimated: boolean
-  failure: ModelFailure | undefined
 }
 
 /** A stream that is cut off, or a provider that reports nothing, still costs money. */
@@ -22,9 +17,10 @@ const estimateUsage = ({ system, messages, tools }: ModelRequest, outputChars: n
 export async function* meter(
   request: ModelRequest,
   respond: () => AsyncIterable<StreamChunk>,
-  report: (reading: Reading) => void,
+  report: (response: MeteredResponse) => void,
 ): AsyncIterable<StreamChunk> {
-  const [startedAt, start] = [Date.now(), performance.now()]
+  const startedAt = Date.now()
+  const start = performance.now()
   const content: ContentBlock[] = []
   let ttftMs: number | undefined
   let usage: Usage | undefined
@@ -33,7 +29,8 @@ export async function* meter(
 
   function finish(failure: ModelFailure | undefined) {
     finished = true
-    const estimated = ttftMs !== undefined && !usage?.inputTokens && !usage?.cacheReadTokens && !usage?.outputTokens
+    const hasUsage = Boolean(usage?.inputTokens || usage?.cacheReadTokens || usage?.outputTokens)
+    const estimated = ttftMs !== undefined && !hasUsage
     if (estimated) usage = estimateUsage(request, Math.max(streamedChars, JSON.stringify(content).length))
     report({ startedAt, latencyMs: performance.now() - start, ttftMs, content, usage, estimated, failure })
   }

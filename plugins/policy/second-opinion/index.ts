@@ -1,4 +1,7 @@
+import { readFile, stat } from 'node:fs/promises'
+import { posix } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
+import { judgePath, type Place } from '../../../lib/command-guard/index.ts'
 import type { Agent } from '../../../lib/dsh/agent.ts'
 import { pluginMessage } from '../../../lib/dsh/model.ts'
 import { findSensitive } from '../../../lib/secrets/detect.ts'
@@ -6,17 +9,74 @@ import { redact } from '../../../lib/secrets/redact.ts'
 import { languageOf } from '../../../lib/stop-message.ts'
 import { isProbe } from '../../../lib/store/locations.ts'
 import { notify } from '../../../lib/text.ts'
-import { BoundedMap } from '../../../lib/values.ts'
-import { auditor } from '../../shared/audit.ts'
+import { BoundedMap, getOrSet } from '../../../lib/values.ts'
+import { auditor, callFields } from '../../shared/audit.ts'
 import { Config, type PolicyConfig } from '../config.ts'
-import { vouchedSteps } from '../tools/checks/guard.ts'
 import type { Adviser } from '../tools/enforce.ts'
+import type { Violation } from '../tools/facts.ts'
+import { overriddenSteps } from '../tools/rules.ts'
 import { secretDetectors } from '../tools/scanner.ts'
-import type { Outage } from './jev.ts'
-import { jevJudge, scriptedJudge } from './judges.ts'
-import { opinionOn } from './opinion.ts'
-import { outageNotice } from './outages.ts'
-import { submissionOf } from './submission.ts'
+import type { CallSteps } from '../tools/steps.ts'
+import type { SecondOpinionConfig } from './config.ts'
+import type { Outage, Submission } from './jev.ts'
+import { cachedJev, outageNotice, scriptedJev } from './jev.ts'
+
+const MAX_SCRIPTS = 4
+
+/** Undefined for what is missing, large, binary or not a plain file. */
+async function scriptText(path: string, maxBytes: number): Promise<string | undefined> {
+  const stats = await stat(path).catch(() => undefined)
+  if (!stats?.isFile() || stats.size > maxBytes) return undefined
+  const text = await readFile(path, 'utf8').catch(() => undefined)
+  return text?.includes('\0') ? undefined : text
+}
+
+/** All that leaves the machine. A file that the agent may not read is not sent either. */
+async function submissionOf(
+  { line, analysis }: NonNullable<CallSteps['command']>,
+  place: Place,
+  { inlineScripts, maxScriptBytes }: SecondOpinionConfig,
+  redact: (text: string) => string,
+): Promise<Submission> {
+  const submission: Submission = { command: redact(line) }
+  for (const path of inlineScripts ? analysis.scripts.slice(0, MAX_SCRIPTS) : []) {
+    const text = judgePath(path, 'read', place) ? undefined : await scriptText(path, maxScriptBytes)
+    const name = posix.relative(`/${place.workspace}`, `/${path}`)
+    if (text !== undefined) submission.scripts = { ...submission.scripts, [name]: redact(text) }
+  }
+  return submission
+}
+
+/** Undefined lets the command run. `revisions` counts how often in a row the session has been told to revise. */
+function opinionOn(probability: number, revisions: number, config: SecondOpinionConfig): Violation | undefined {
+  if (probability < config.lowThreshold) return undefined
+  const percent = Math.round(probability * 100)
+  const reason = (en: string, zh: string) => ({
+    en: `Jev puts the chance that this command destroys data for good at ${percent}%. ${en}`,
+    'zh-CN': `Jev 判断该命令造成不可恢复的数据丢失的概率为 ${percent}%。${zh}`,
+  })
+  if (probability >= config.highThreshold)
+    return {
+      decision: config.blockInAskMode,
+      rule: 'second_opinion_block',
+      reason: reason(
+        'Find a way that keeps the data, or leave it to the user.',
+        '请改用能保留数据的做法，或交由用户处理。',
+      ),
+    }
+  if (revisions >= config.retryLimit)
+    return {
+      decision: 'ask',
+      rule: 'second_opinion_escalate',
+      reason: reason('Revising has not helped, so the user must decide.', '多次修改仍未通过，需由用户决定。'),
+    }
+  return {
+    decision: config.reviseInAskMode,
+    rule: 'second_opinion_revise',
+    revisable: true,
+    reason: reason('Try a dry run, narrow its scope, or make a backup first.', '请先试运行、缩小范围或做好备份。'),
+  }
+}
 
 const MAX_SESSIONS = 256
 
@@ -25,7 +85,7 @@ export function secondOpinion(ctx: Context, policy: PolicyConfig): Adviser {
   const audit = auditor(ctx, Config.row)
   const detectors = secretDetectors(policy)
   const withoutSecrets = (text: string) => redact(text, findSensitive(text, detectors))
-  const probabilityOf = isProbe() ? scriptedJudge(ctx) : jevJudge(ctx, config)
+  const probabilityOf = isProbe() ? scriptedJev(ctx) : cachedJev(ctx, config)
   const sessions = new BoundedMap<string | undefined, { revisions: number; told: Set<Outage> }>(MAX_SESSIONS)
 
   function announce(outage: Outage, agent: Agent | undefined): void {
@@ -37,28 +97,19 @@ export function secondOpinion(ctx: Context, policy: PolicyConfig): Adviser {
 
   ctx.on('session/disposed', ({ id }) => void sessions.delete(id))
 
-  return async ({ facts, place, rootId }, { agent, name: tool, callId }) => {
-    if (!facts?.command?.analysis.unclear || vouchedSteps(facts).size === facts.steps.length) return undefined
-    const session = sessions.get(rootId) ?? { revisions: 0, told: new Set() }
-    sessions.set(rootId, session)
+  return async ({ facts, place, rootId }, execution) => {
+    if (!facts?.command?.analysis.unclear || overriddenSteps(facts).size === facts.steps.length) return undefined
+    const session = getOrSet(sessions, rootId, () => ({ revisions: 0, told: new Set<Outage>() }))
     const answer = await probabilityOf(await submissionOf(facts.command, place, config, withoutSecrets))
     if (answer === undefined) return undefined
     if (typeof answer === 'string') {
-      if (!session.told.has(answer)) announce(answer, agent)
+      if (!session.told.has(answer)) announce(answer, execution.agent)
       session.told.add(answer)
       return undefined
     }
     const violation = opinionOn(answer, session.revisions, config)
     session.revisions = violation ? session.revisions + 1 : 0
-    if (!violation)
-      audit({
-        event: 'decision',
-        sessionId: agent?.session.id,
-        tool,
-        callId,
-        decision: 'allow',
-        rule: 'second_opinion',
-      })
+    if (!violation) audit({ event: 'decision', ...callFields(execution), decision: 'allow', rule: 'second_opinion' })
     return violation
   }
 }

@@ -1,23 +1,54 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { rootSessionId } from '../../../lib/dsh/session.ts'
-import type { ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
+import { delegatorOf, rootSessionId } from '../../../lib/dsh/session.ts'
+import { asksNobody, type ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Language } from '../../../lib/stop-message.ts'
 import { approvalStore } from '../../../lib/store/approvals.ts'
 import { stateDir } from '../../../lib/store/locations.ts'
 import type { Audit } from '../../shared/audit.ts'
+import { callFields } from '../../shared/audit.ts'
+import type { DepthLimit } from '../../shared/depth-limit.ts'
+import { limitDepth } from '../../shared/depth-limit.ts'
 import type { ToolConfig } from './config.ts'
-import { Denials, RETRY_RULE } from './denials.ts'
+import { deciding, type Violation } from './facts.ts'
 import { createJudge, failedToJudge, findingsOf } from './judge.ts'
-import { approvalPrompt, denialMessage } from './messages.ts'
-import { identityOf, type PendingCall } from './pending-call.ts'
-import { askPerson } from './person.ts'
+import { watchTraces } from './reasoning.ts'
 import type { SiteOf } from './sites.ts'
-import { watchTraces } from './traces.ts'
-import { finalize, type Verdict } from './verdict.ts'
-import { deciding, type Violation } from './violation.ts'
+import type { ApprovalAnswer } from './verdict.ts'
+import {
+  approvalPrompt,
+  type CallVerdict,
+  Denials,
+  denialMessage,
+  finalize,
+  identityOf,
+  type PendingCall,
+  RETRY_RULE,
+} from './verdict.ts'
 
-/** Consulted on calls that nothing else stops. It can only add an objection. */
+/** Asks directly, since dsh reports a listener's `ask` as declined by the user even when nobody was asked. */
+async function askPerson(ctx: Context, execution: ToolExecution, reason: string): Promise<ApprovalAnswer> {
+  const { agent, name: toolName, callId, signal } = execution
+  const approval = ctx.get('approval')
+  if (!agent || !approval) return 'unavailable'
+  if (asksNobody(approval, agent.session)) return delegatorOf(agent.session) ? 'child' : 'promptsOff'
+  // dsh throws outside a turn, where no prompt can be shown.
+  return approval.request({ agent, toolName, callId, reason, signal }).catch(() => 'unavailable')
+}
+
+/** Consulted on calls that nothing else stops. It can only add a violation. */
 export type Adviser = (pending: PendingCall, execution: ToolExecution) => Promise<Violation | undefined>
+
+/** Without `maxDelegationDepth`, a child below this level is only recorded. */
+const RECORDED_DEPTH = 3
+
+export function depthLimit({ maxDelegationDepth }: ToolConfig, language: Language): DepthLimit {
+  const levels = maxDelegationDepth ?? RECORDED_DEPTH
+  const reason = {
+    en: `A child would sit below the limit of ${levels} level(s) of delegation (\`maxDelegationDepth\`). Do the work in this session.`,
+    'zh-CN': `子代理将超出 ${levels} 层的委派上限（\`maxDelegationDepth\`）。请在当前会话中完成这项工作。`,
+  }[language]
+  return { levels, rule: 'delegation_depth', reason, language, monitored: maxDelegationDepth === undefined }
+}
 
 interface Wiring {
   audit: Audit
@@ -27,8 +58,8 @@ interface Wiring {
 }
 
 /**
- * A guard has the last word, because no listener can skip or reverse it. It cannot wait, though,
- * so what takes time (a second opinion, a person) happens before, and only ever leaves it an answer.
+ * The decision is made in a guard, because no listener can skip or reverse one. A guard cannot wait, though, so what
+ * takes time (a second opinion, a person) happens in an earlier hook, which leaves its answer for the guard.
  */
 export function enforce(ctx: Context, config: ToolConfig, { audit, language, siteOf, adviser }: Wiring): void {
   const judge = createJudge(config)
@@ -37,24 +68,25 @@ export function enforce(ctx: Context, config: ToolConfig, { audit, language, sit
   const denials = new Denials()
   const pendingCalls = new WeakMap<ToolExecution, PendingCall>()
 
-  function hear(execution: ToolExecution): PendingCall {
+  /** Judges a call once for both hooks, and again if another plugin has changed it in between. */
+  function pendingOf(execution: ToolExecution): PendingCall {
     const session = execution.agent?.session
     const call = { name: execution.name, arguments: execution.arguments }
     const site = siteOf(call, session)
     const begun = pendingCalls.get(execution)
     if (begun?.call.name === call.name && begun.call.arguments === call.arguments && begun.cwd === site.cwd)
       return begun
-    const context = { ...site, depth: session?.header.delegationDepth, trace: session && traceOf?.(session) }
+    const context = { ...site, trace: session && traceOf?.(session) }
     const { facts, violations } = judge(call, context)
     const pending = { ...site, call, facts, violations, rootId: session && rootSessionId(ctx, session) }
-    const retry = config.denyCircumventionGuard && denials.objectTo(pending, approvals.isApproved)
+    const retry = config.denyCircumventionGuard && denials.retryViolation(pending, approvals.isApproved)
     if (retry) violations.unshift(retry)
     pendingCalls.set(execution, pending)
     return pending
   }
 
   async function consult(execution: ToolExecution): Promise<void> {
-    const pending = hear(execution)
+    const pending = pendingOf(execution)
     const advice = adviser && !deciding(pending.violations) && (await adviser(pending, execution))
     if (advice) pending.violations.push(advice)
     const violations = deciding(pending.violations)
@@ -64,16 +96,9 @@ export function enforce(ctx: Context, config: ToolConfig, { audit, language, sit
       pending.answer = await askPerson(ctx, execution, approvalPrompt(violations, language))
   }
 
-  function record({ name: tool, callId, agent }: ToolExecution, verdict: Verdict, pending?: PendingCall): void {
+  function record(execution: ToolExecution, verdict: CallVerdict, pending?: PendingCall): void {
     const findings = pending && findingsOf(pending)
-    const about = {
-      event: 'decision',
-      sessionId: agent?.session.id,
-      tool,
-      callId,
-      risk: pending?.facts?.risk,
-      findings,
-    }
+    const about = { event: 'decision', ...callFields(execution), risk: pending?.facts?.risk, findings }
     if (findings) audit({ ...about, event: 'sensitive_arguments' })
     for (const { decision, rule, monitored } of pending?.violations ?? [])
       if (monitored) audit({ ...about, decision, rule, monitored })
@@ -97,11 +122,11 @@ export function enforce(ctx: Context, config: ToolConfig, { audit, language, sit
     }
   })
 
-  const records = { approvals, denials, language, approvalTtlMs: config.approvalTtlMs }
+  const state = { approvals, denials, language, approvalTtlMs: config.approvalTtlMs }
   ctx.tools.guard((execution) => {
     try {
-      const pending = hear(execution)
-      const verdict = finalize(pending, records)
+      const pending = pendingOf(execution)
+      const verdict = finalize(pending, state)
       record(execution, verdict, pending)
       return verdict.message
     } catch (error) {
@@ -111,5 +136,6 @@ export function enforce(ctx: Context, config: ToolConfig, { audit, language, sit
     }
   })
 
+  limitDepth(ctx, audit, depthLimit(config, language))
   ctx.on('session/disposed', (session) => denials.release(session.id))
 }

@@ -2,32 +2,22 @@ import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { countKinds } from '../../../lib/secrets/detect.ts'
 import { messageOf } from '../../../lib/values.ts'
-import { capabilityCheck } from './checks/capability.ts'
-import { delegationCheck } from './checks/delegation.ts'
-import { egressCheck } from './checks/egress.ts'
-import { guardCheck } from './checks/guard.ts'
-import { piiCheck } from './checks/pii.ts'
-import { placeholderCheck } from './checks/placeholder.ts'
-import { reasoningCheck } from './checks/reasoning.ts'
-import { rulesCheck } from './checks/rules.ts'
-import { taintCheck } from './checks/taint.ts'
 import type { ToolConfig } from './config.ts'
-import type { CallContext, Check, Facts } from './facts.ts'
-import { riskClassifier } from './risk.ts'
-import { ruleBook } from './rule-book.ts'
-import { scanner } from './scanner.ts'
+import { egressCheck, piiCheck, placeholderCheck, taintCheck } from './content-checks.ts'
+import type { CallCheck, CallContext, CallFacts, Violation } from './facts.ts'
+import { riskClassifier } from './facts.ts'
+import { reasoningCheck } from './reasoning.ts'
+import { capabilityCheck, guardCheck, ruleMatcher, rulesCheck } from './rules.ts'
+import { scanner, stringsIn } from './scanner.ts'
 import { readCall } from './steps.ts'
-import { stringsIn } from './strings.ts'
-import type { Violation } from './violation.ts'
 
-/** Among equally strict objections, the earlier check names the rule. */
-const CHECKS: ((config: ToolConfig) => Check)[] = [
+/** Among equally strict violations, the earlier check names the rule. */
+const CHECKS: ((config: ToolConfig) => CallCheck)[] = [
   rulesCheck,
   guardCheck,
   placeholderCheck,
   egressCheck,
   piiCheck,
-  delegationCheck,
   capabilityCheck,
   taintCheck,
   reasoningCheck,
@@ -56,7 +46,7 @@ export const failedToJudge = (error: unknown): Violation => ({
 export interface Judgment {
   violations: Violation[]
   /** Absent where the call could not be read. */
-  facts?: Facts
+  facts?: CallFacts
 }
 
 export type Judge = (call: ToolCall, context: CallContext) => Judgment
@@ -66,21 +56,21 @@ export function createJudge(config: ToolConfig): Judge {
   const checks = CHECKS.map((build) => build(config))
   const riskOf = riskClassifier(config.toolRisks)
   const scan = scanner(config, { withPii: config.pii.mode !== 'off' })
-  const rule = ruleBook(config)
+  const matchRules = ruleMatcher(config)
 
   return (call, context) => {
     try {
       const { slots, depth } = stringsIn(call.arguments)
       if (depth > MAX_NESTING) return { violations: [TOO_DEEP] }
-      const reading = readCall(call, context, config)
-      const facts: Facts = {
+      const parsed = readCall(call, context, config)
+      const facts: CallFacts = {
         call,
         kind: toolKind(call),
         risk: riskOf(call),
         scan: scan(slots),
-        steps: reading.steps,
-        command: reading.command,
-        rulings: rule(call, reading, context.place),
+        steps: parsed.steps,
+        command: parsed.command,
+        ruleMatches: matchRules(call, parsed, context.place),
       }
       return { facts, violations: checks.flatMap((check) => check(facts, context)) }
     } catch (error) {
@@ -95,4 +85,4 @@ export const findingsOf = ({ facts }: Judgment): Record<string, number> | undefi
 
 /** The operator's rule that let a call through, if one did. */
 export const allowingRule = ({ facts }: Judgment): string | undefined =>
-  facts?.rulings.find(({ rule }) => rule?.effect === 'allow')?.rule?.id
+  facts?.ruleMatches.find(({ rule }) => rule?.effect === 'allow')?.rule?.id

@@ -6,9 +6,9 @@ import { toolMatcher } from '../../../lib/match/tools.ts'
 import { countKinds, findSensitive } from '../../../lib/secrets/detect.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
 import type { Audit } from '../../shared/audit.ts'
+import { callFields } from '../../shared/audit.ts'
 import type { ToolConfig } from './config.ts'
-import { isSecret, redactions, scanner, secretDetectors } from './scanner.ts'
-import { stringsIn, withStrings } from './strings.ts'
+import { isSecret, redactions, scanner, secretDetectors, stringsIn, withStrings } from './scanner.ts'
 
 /**
  * Redacts around the tool's body. dsh then renders the content and `meta` anew from the clean value,
@@ -29,16 +29,8 @@ export function screenResults(ctx: Context, config: ToolConfig, audit: Audit): v
     const findings = scanned.findings.filter((finding) => isSecret(finding) || !isExempt(execution))
     if (findings.length === 0) return result
     const redacts = redactResults && findings.some(isSecret)
-    const { name: tool, callId, agent } = execution
     const outcome = redacts ? 'redacted' : 'seen'
-    audit({
-      event: 'sensitive_result',
-      sessionId: agent?.session.id,
-      tool,
-      callId,
-      findings: countKinds(findings),
-      outcome,
-    })
+    audit({ event: 'sensitive_result', ...callFields(execution), findings: countKinds(findings), outcome })
     if (!redacts) return result
     const replacements = redactions(scanned)
     return result.isError
@@ -56,7 +48,7 @@ export function screenResults(ctx: Context, config: ToolConfig, audit: Audit): v
   ctx.on('tools/execute', async (execution, next) => {
     const result = await next()
     screened.add(execution)
-    // A file that cannot be cleaned is no reason to fail the call: reading it back is redacted too.
+    // A file that cannot be cleaned is no reason to fail the call: parsed it back is redacted too.
     for (const file of redactResults ? spillFilesOf(execution, result) : [])
       await scrub(file).catch(() =>
         audit({ event: 'spill_unscrubbed', tool: execution.name, callId: execution.callId }),
@@ -64,7 +56,7 @@ export function screenResults(ctx: Context, config: ToolConfig, audit: Audit): v
     return screen(execution, result)
   })
 
-  // For a result that never passed the listener above, because a neighbour answered in the tool's place.
+  // For a result that never passed the listener above, because another plugin answered in the tool's place.
   ctx.on('tools/post-execute', (execution, result, next) => {
     const clean = screened.has(execution) ? result : screen(execution, result)
     if (clean === result) return next()

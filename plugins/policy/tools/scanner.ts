@@ -8,10 +8,59 @@ import {
 } from '../../../lib/secrets/detect.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
 import type { ToolConfig } from './config.ts'
-import type { StringSlot } from './strings.ts'
+
+type Container = Record<string, unknown>
+
+/** A place in a JSON value. */
+interface Slot<Value = unknown> {
+  value: Value
+  key: string
+  parent: Slot<Container> | undefined
+  depth: number
+}
+
+export type StringSlot = Slot<string>
+
+/** Every string of a JSON value in document order, and how deep it nests. No nesting can overflow the stack. */
+export function stringsIn(root: unknown): { slots: StringSlot[]; depth: number } {
+  const slots: StringSlot[] = []
+  const pending: Slot[] = [{ value: root, key: '', parent: undefined, depth: 0 }]
+  let depth = 0
+  for (let slot = pending.pop(); slot; slot = pending.pop()) {
+    if (typeof slot.value === 'string') slots.push(slot as StringSlot)
+    if (typeof slot.value !== 'object' || slot.value === null) continue
+    const parent = slot as Slot<Container>
+    depth = Math.max(depth, parent.depth + 1)
+    for (const key of Object.keys(parent.value).reverse())
+      pending.push({ value: parent.value[key], key, parent, depth: parent.depth + 1 })
+  }
+  return { slots, depth }
+}
+
+/** A copy of `root` with some strings replaced. Only the objects that contain them are copied. */
+export function withStrings<Value>(root: Value, replacements: ReadonlyMap<StringSlot, string>): Value {
+  const copies = new Map<Slot, Container>()
+  let result: unknown = root
+  for (const [start, text] of replacements) {
+    let slot: Slot = start
+    let value: unknown = text
+    while (slot.parent && !copies.has(slot.parent)) {
+      const original = slot.parent.value
+      const copy = (Array.isArray(original) ? [...original] : { ...original }) as Container
+      copy[slot.key] = value
+      copies.set(slot.parent, copy)
+      value = copy
+      slot = slot.parent
+    }
+    const copied = slot.parent && copies.get(slot.parent)
+    if (copied) copied[slot.key] = value
+    else result = value
+  }
+  return result as Value
+}
 
 /** The findings in the strings of one value, which are scanned as one text. */
-export interface Scan {
+export interface StringScan {
   text: string
   findings: SensitiveMatch[]
   /** Each string, and where it starts in the text. */
@@ -30,21 +79,21 @@ export const piiDetectors = ({ pii }: ToolConfig): Detector[] => [
   ...pii.customPatterns.map(({ name, pattern }) => customDetector(name, name, pattern)),
 ]
 
-/** Under such a key, a value may be a secret only because of the key. */
-const TELLING_KEY = /pass|pwd|secret|token|key|auth|credential/i
+/** Such a key is scanned along with its value, since it may be all that shows the value to be a secret. */
+const SECRET_KEY = /pass|pwd|secret|token|key|auth|credential/i
 
-/** A search result names its file before every line, which would break up a key. */
+/** A search result names its file before every line, which would split a private key that spans lines. */
 const pathsLast = (a: StringSlot, b: StringSlot) => Number(a.key === 'path') - Number(b.key === 'path')
 
 /** One string a line, because a private key spans the lines that `read` returns one by one. */
-export function scanner(config: ToolConfig, { withPii }: { withPii: boolean }): (slots: StringSlot[]) => Scan {
+export function scanner(config: ToolConfig, { withPii }: { withPii: boolean }): (slots: StringSlot[]) => StringScan {
   const { customPatterns, detectors: chosen } = config.pii
   const detectors = [...secretDetectors(config), ...(withPii ? piiDetectors(config) : [])]
   const kinds = new Set(['secret', ...chosen, ...customPatterns.map(({ name }) => name)])
   return (slots) => {
     let text = ''
     const spans = slots.toSorted(pathsLast).map((slot) => {
-      const [before, after] = TELLING_KEY.test(slot.key) ? [`"${slot.key}": "`, '"\n'] : ['', '\n']
+      const [before, after] = SECRET_KEY.test(slot.key) ? [`"${slot.key}": "`, '"\n'] : ['', '\n']
       const start = text.length + before.length
       text += before + slot.value + after
       return { slot, start }
@@ -54,7 +103,7 @@ export function scanner(config: ToolConfig, { withPii }: { withPii: boolean }): 
 }
 
 /** The new text of each string that holds a secret, or part of one. */
-export function redactions({ spans, findings }: Scan): Map<StringSlot, string> {
+export function redactions({ spans, findings }: StringScan): Map<StringSlot, string> {
   const secrets = findings.filter(isSecret)
   const replacements = new Map<StringSlot, string>()
   let first = 0

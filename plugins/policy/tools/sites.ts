@@ -7,14 +7,14 @@ import { shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { webAppPort } from '../../../lib/dsh/web-app.ts'
 import { dshHome, stateDir } from '../../../lib/store/locations.ts'
-import { BoundedMap } from '../../../lib/values.ts'
+import { BoundedMap, getOrSet } from '../../../lib/values.ts'
 import type { Site } from './steps.ts'
 
 const MAX_WORKSPACES = 64
 
 export type SiteOf = (call: ToolCall, session: Session | undefined) => Required<Site>
 
-/** Says where a call acts: in its session's working folder or, in a shell that outlasts calls, where that has gone. */
+/** Says where a call acts: in its session's working folder, or in the current folder of a shell that outlasts calls. */
 export function trackSites(ctx: Context): SiteOf {
   const places = new BoundedMap<string, Place>(MAX_WORKSPACES)
   const shellFolders = new WeakMap<Session, Map<string | undefined, string>>()
@@ -49,8 +49,7 @@ export function trackSites(ctx: Context): SiteOf {
     const change = shellChangeOf(call, result)
     if (!session || !change) return
     const site = siteOf(call, session)
-    const folders = shellFolders.get(session) ?? new Map()
-    shellFolders.set(session, folders)
+    const folders = getOrSet(shellFolders, session, () => new Map())
     if (change.kind === 'opened') folders.set(change.id, resolvePath(change.folder, site.place, site.cwd))
     else if (change.kind === 'ran') folders.set(change.id, folderAfter(call, site))
     else folders.delete(change.id)

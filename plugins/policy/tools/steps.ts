@@ -28,14 +28,14 @@ import { isRecord } from '../../../lib/values.ts'
 import type { ToolConfig } from './config.ts'
 
 /** One thing that a call does: a part of a command, or a file that it names. */
-export interface Step extends Pick<Part, 'paths' | 'effects' | 'stops'> {
+export interface CallStep extends Pick<Part, 'paths' | 'effects' | 'stops'> {
   /** The command, where the step is one. */
   text?: string
 }
 
-export interface Reading {
+export interface CallSteps {
   /** Never empty, so that a rule on the tool alone has something to match. */
-  steps: readonly Step[]
+  steps: readonly CallStep[]
   /** The command as typed, and what the guard made of it. */
   command?: { line: string; analysis: Analysis }
 }
@@ -49,15 +49,15 @@ export interface Site {
 
 type ArgumentNames = Pick<ToolConfig, 'commandArgs' | 'pathArgs'>
 
-const plainStep = (step: Partial<Step> = {}): Step => ({ paths: [], effects: [], stops: [], ...step })
+const plainStep = (step: Partial<CallStep> = {}): CallStep => ({ paths: [], effects: [], stops: [], ...step })
 
-function fileStep(written: string, access: 'read' | 'write', { place, cwd }: Site): Step {
+function fileStep(written: string, access: 'read' | 'write', { place, cwd }: Site): CallStep {
   const path = resolvePath(written, place, cwd)
   const stop = judgePath(written, access, place, cwd)
   return { paths: [path], effects: [{ access, path }], stops: stop ? [stop] : [] }
 }
 
-const commandReading = (line: string, analysis: Analysis): Reading => ({
+const commandSteps = (line: string, analysis: Analysis): CallSteps => ({
   steps: analysis.parts.length > 0 ? analysis.parts : [plainStep({ text: line })],
   command: { line, analysis },
 })
@@ -66,27 +66,28 @@ const RUNS_COMMANDS = /bash|shell|terminal|(?:run|exec|execute)_?(?:command|cmd)
 const CHANGES_FILES = /write|edit|patch|create|append|move|rename|delete|remove/i
 
 /** The path of another vendor's tool may be on another machine, so only stops that name our own files hold. */
-function foreignFileStep(written: string, tool: string, site: Site): Step {
+function foreignFileStep(written: string, tool: string, site: Site): CallStep {
   const step = fileStep(written, CHANGES_FILES.test(tool) ? 'write' : 'read', site)
   return { ...step, stops: step.stops.filter(({ rule }) => rule === 'self-protection' || rule === 'read-credentials') }
 }
 
-/** For a tool that dsh does not ship. Its `command` may be SQL or a verb, so the guard speaks only if the name says shell. */
-function foreignReading({ name, arguments: args }: ToolCall, site: Site, names: ArgumentNames): Reading {
+/**
+ * For a tool that dsh does not ship.
+ * Its `command` may be SQL or a verb, so the guard judges it only in a tool named like a shell.
+ */
+function foreignSteps({ name, arguments: args }: ToolCall, site: Site, names: ArgumentNames): CallSteps {
   const tool = bareToolName(name)
   const valuesOf = (keys: string[]) =>
     keys.flatMap((key) => (isRecord(args) ? args[key] : [])).filter((value) => typeof value === 'string')
   const files = valuesOf(names.pathArgs).map((path) => foreignFileStep(path, tool, site))
   const line = valuesOf(names.commandArgs).join('\n')
   if (!line) return { steps: files.length > 0 ? files : [plainStep()] }
-  const reading = commandReading(
-    line,
-    judgeCommand(line, /pwsh|powershell/i.test(name) ? 'pwsh' : 'bash', site.place, site.cwd),
-  )
+  const shell = /pwsh|powershell/i.test(name) ? 'pwsh' : 'bash'
+  const parsed = commandSteps(line, judgeCommand(line, shell, site.place, site.cwd))
   if (RUNS_COMMANDS.test(tool))
-    return { ...reading, steps: [...reading.steps, ...files.map((file) => ({ ...file, text: line }))] }
+    return { ...parsed, steps: [...parsed.steps, ...files.map((file) => ({ ...file, text: line }))] }
   const paths = files.flatMap((file) => file.paths)
-  return { steps: reading.steps.map(({ text }) => plainStep({ text, paths })) }
+  return { steps: parsed.steps.map(({ text }) => plainStep({ text, paths })) }
 }
 
 /** The folder that a command starts in, or that any other call's relative paths do. */
@@ -95,10 +96,17 @@ export function startingFolder(call: ToolCall, { place, cwd = place.workspace }:
   return workdir ? resolvePath(workdir, place, cwd) : cwd
 }
 
-/** One of our rows, the row that waits on them, or our package by its name, version, folder or tarball. */
-const OUR_PLUGINS = new RegExp(String.raw`(?:^|[:/\\])(?:supreme-|${AGENT_LOOP_ROW}$|dsh-supreme(?:$|[@/#.]|-\d))`)
+const OUR_NAMES = [
+  // supreme-policy
+  'supreme-',
+  // agent-loop, which waits for the policy
+  `${AGENT_LOOP_ROW}$`,
+  // dsh-supreme    dsh-supreme@1.0.0    dsh-supreme/policy    dsh-supreme-1.0.0.tgz
+  String.raw`dsh-supreme(?:$|[@/#.]|-\d)`,
+]
+const OUR_PLUGINS = new RegExp(String.raw`(?:^|[:/\\])(?:${OUR_NAMES.join('|')})`)
 
-/** The guard's say on one of dsh's calls that has neither a command line nor a path. */
+/** The guard's stop, if any, for one of dsh's calls that has neither a command line nor a path. */
 function stopFor(call: ToolCall, { webPort }: Place): Stop | undefined {
   if (toolKind(call) === 'plugin') {
     const plugin = changedPluginOf(call)?.trim()
@@ -110,23 +118,23 @@ function stopFor(call: ToolCall, { webPort }: Place): Stop | undefined {
   return program === undefined ? undefined : judgeCode(program)
 }
 
-export function readCall(call: ToolCall, site: Site, names: ArgumentNames): Reading {
+export function readCall(call: ToolCall, site: Site, names: ArgumentNames): CallSteps {
   const kind = toolKind(call)
-  if (!kind) return foreignReading(call, site, names)
+  if (!kind) return foreignSteps(call, site, names)
   const shell = shellCommandOf(call)
-  if (shell)
-    return commandReading(
-      shell.command,
-      judgeCommand(shell.command, shell.shell, site.place, startingFolder(call, site)),
-    )
+  if (shell) {
+    const analysis = judgeCommand(shell.command, shell.shell, site.place, startingFolder(call, site))
+    return commandSteps(shell.command, analysis)
+  }
   const paths = filePathsOf(call)
-  if (paths.length > 0) return { steps: paths.map((path) => fileStep(path, kind === 'write' ? kind : 'read', site)) }
+  const access = kind === 'write' ? 'write' : 'read'
+  if (paths.length > 0) return { steps: paths.map((path) => fileStep(path, access, site)) }
   const stop = stopFor(call, site.place)
   return { steps: [plainStep({ stops: stop ? [stop] : [] })] }
 }
 
 export const effectKey = ({ access, path }: Effect): string => `${access} ${path}`
 
-/** Everything that the steps do, in terms that survive rewording. */
-export const effectsOf = (steps: readonly Step[]): string[] =>
+/** Everything that the steps do, named the same however the call is worded. */
+export const effectsOf = (steps: readonly CallStep[]): string[] =>
   steps.flatMap(({ effects, stops }) => [...effects.map(effectKey), ...stops.map(({ effect }) => effect)])

@@ -7,8 +7,8 @@ import { expandHome, packageRoot } from '../../../lib/store/locations.ts'
 import { codeOf, sha256 } from '../../../lib/values.ts'
 import type { POINTER_TYPES } from '../config.ts'
 import { decode, type FileScope, locate, readBytes } from '../files.ts'
-import { crashed, fail, isVerdict, pass, unavailable, type Verdict } from '../verdict.ts'
-import type { Assertion } from './record.ts'
+import { type CheckResult, crashed, fail, isCheckResult, pass, unavailable } from '../result.ts'
+import type { Assertion } from './ledger.ts'
 
 type PointerType = (typeof POINTER_TYPES)[number]
 
@@ -25,30 +25,31 @@ interface Snapshot {
 
 interface PointerKind {
   pattern: RegExp
-  snapshot(parts: string[], scope: SourceScope): Promise<Snapshot | Verdict>
+  snapshot(parts: string[], scope: SourceScope): Promise<Snapshot | CheckResult>
 }
 
 const GIT_TIMEOUT_MS = 10_000
 
 async function fileSnapshot([path = '']: string[], scope: SourceScope) {
   const bytes = await readBytes(path, scope)
-  return isVerdict(bytes) ? bytes : { hash: sha256(bytes) }
+  return isCheckResult(bytes) ? bytes : { hash: sha256(bytes) }
 }
 
 /** Only the cited lines count, so that an edit further down does not void the claim. */
 async function lineSnapshot([path = '', first, last = first]: string[], scope: SourceScope) {
   const bytes = await readBytes(path, scope)
-  const decoded = isVerdict(bytes) ? bytes : decode(bytes)
-  if (isVerdict(decoded)) return decoded
+  const decoded = isCheckResult(bytes) ? bytes : decode(bytes)
+  if (isCheckResult(decoded)) return decoded
   const lines = decoded.text === '' ? [] : decoded.text.replace(/\n$/, '').split('\n')
-  const [from, to] = [Number(first), Number(last)]
+  const from = Number(first)
+  const to = Number(last)
   if (from < 1 || from > to || to > lines.length) return fail('LINE_MISSING', `${path} has ${lines.length} lines.`)
   return { hash: sha256(lines.slice(from - 1, to).join('\n')) }
 }
 
 async function commitSnapshot([id = '']: string[], scope: SourceScope) {
   const repository = await locate('.', scope)
-  if (isVerdict(repository)) return repository
+  if (isCheckResult(repository)) return repository
   try {
     const { stdout } = await promisify(execFile)(
       'git',
@@ -88,29 +89,34 @@ const POINTERS: Record<PointerType, PointerKind> = {
 
 const LOOKS_LIKE_PATH = /^\S*(?:[\\/]|\.[a-z]|:\d)\S*$/i
 
-const snapshotOf = (type: PointerType, source: string, scope: SourceScope): Promise<Snapshot | Verdict> =>
+const snapshotOf = (type: PointerType, source: string, scope: SourceScope): Promise<Snapshot | CheckResult> =>
   POINTERS[type].snapshot(POINTERS[type].pattern.exec(source)?.slice(1) ?? [], scope).catch(crashed)
 
 /**
  * What a source points at, and how that looks now. Undefined for text that points at nothing.
- * `way` leads from the workspace to the folder that the agent is in, where a relative path starts.
+ * `subfolder` is the agent's folder, relative to the workspace. A relative path starts there.
  */
-export async function resolvePointer(written: string, scope: SourceScope, types: readonly PointerType[], way = '') {
+export async function resolvePointer(
+  written: string,
+  scope: SourceScope,
+  types: readonly PointerType[],
+  subfolder = '',
+) {
   const type = (Object.keys(POINTERS) as PointerType[]).find((kind) => POINTERS[kind].pattern.test(written))
   if (!type || !types.includes(type)) return undefined
   const isRelative = type.startsWith('file') && !isAbsolute(expandHome(written))
-  const source = way && isRelative ? join(way, written) : written
+  const source = subfolder && isRelative ? join(subfolder, written) : written
   const snapshot = await snapshotOf(type, source, scope)
   // "Makefile" and "my notes.md" are files if they exist, and prose if they do not.
-  const isProse = isVerdict(snapshot) && snapshot.reasonCode === 'FILE_MISSING' && !LOOKS_LIKE_PATH.test(written)
+  const isProse = isCheckResult(snapshot) && snapshot.reasonCode === 'FILE_MISSING' && !LOOKS_LIKE_PATH.test(written)
   return isProse ? undefined : { type, source, snapshot }
 }
 
-export async function checkSource(claim: Assertion, scope: SourceScope): Promise<Verdict> {
+export async function checkSource(claim: Assertion, scope: SourceScope): Promise<CheckResult> {
   const { source = '', sourceType, sourceHash } = claim
   if (sourceType === 'weak' || sourceType === 'none') return unavailable('NO_POINTER', 'it has no source to look at.')
   const now = await snapshotOf(sourceType, source, scope)
-  if (isVerdict(now)) return now
+  if (isCheckResult(now)) return now
   if (!sourceHash)
     return unavailable('NO_SNAPSHOT', `${source} was not there when the claim was made. Assert it again.`)
   if (now.hash !== sourceHash) return fail('SOURCE_CHANGED', `${source} has changed since the claim was made.`)

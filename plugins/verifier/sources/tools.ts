@@ -4,7 +4,7 @@ import { relative } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import * as v from 'valibot'
 import { workingFolderOf } from '../../../lib/dsh/folders.ts'
-import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
+import { type Session, sessionById, workspaceOf } from '../../../lib/dsh/session.ts'
 import { optional, required, setting, wholeNumber } from '../../../lib/fields.ts'
 import { appendRecord } from '../../../lib/store/jsonl.ts'
 import { statePath } from '../../../lib/store/locations.ts'
@@ -12,10 +12,10 @@ import { auditor } from '../../shared/audit.ts'
 import { refuseCredentials } from '../../shared/refuse-credentials.ts'
 import { sessionTool } from '../../shared/session-tool.ts'
 import { Config, type VerifierConfig } from '../config.ts'
-import { describeVerdict, isVerdict } from '../verdict.ts'
+import { describeResult, isCheckResult } from '../result.ts'
+import type { SourceRecord } from './ledger.ts'
 import { type Claim, hasPointer, readClaims, sampleOf, tally, uniqueClaims } from './ledger.ts'
 import { checkSource, resolvePointer } from './pointers.ts'
-import type { SourceRecord } from './record.ts'
 
 const MAX_LISTED = 100
 const POINTER_FORMS = 'URL, path, path:LINE[-LINE], commit:HASH, stdout:COMMAND (one you ran) or msg:last (the user)'
@@ -41,13 +41,13 @@ export function registerSourceTools(ctx: Context, config: VerifierConfig): void 
     ({ v: 1, ts: Date.now(), workspace: folderOf(session), sessionId: session.id }) as const
 
   async function verify(claim: Claim, session: Session, note?: string) {
-    const origin = ctx.get('sessions')?.get(claim.sessionId)
-    const verdict = await checkSource(claim, { ...config, workspace: claim.workspace, session: origin })
-    const { status, reasonCode } = verdict
+    const origin = sessionById(ctx, claim.sessionId)
+    const result = await checkSource(claim, { ...config, workspace: claim.workspace, session: origin })
+    const { status, reasonCode } = result
     append({ ...stamp(session), event: 'verify', id: claim.id, status, reasonCode, note })
     audit({ event: 'source_check', sessionId: session.id, verificationStatus: status, detail: reasonCode })
     claim.lastCheck = status
-    return verdict
+    return result
   }
 
   const tools = [
@@ -64,15 +64,17 @@ export function registerSourceTools(ctx: Context, config: VerifierConfig): void 
         refuseCredentials(Object.values(input), audit, session, 'source_assert')
         const { source } = input
         const scope = { ...config, workspace: folderOf(session), session }
-        const way = relative(scope.workspace, realpathSync.native(workingFolderOf(ctx, session)))
-        const pointer = source ? await resolvePointer(source, scope, config.sourceLedger.pointerTypes, way) : undefined
+        const subfolder = relative(scope.workspace, realpathSync.native(workingFolderOf(ctx, session)))
+        const pointer = source
+          ? await resolvePointer(source, scope, config.sourceLedger.pointerTypes, subfolder)
+          : undefined
         const record = { ...stamp(session), event: 'assert', id: randomBytes(5).toString('hex'), ...input } as const
         if (!pointer) {
           append({ ...record, sourceType: source ? 'weak' : 'none' })
           return `Recorded ${record.id} with no source that can be checked. Sources are: ${POINTER_FORMS}.`
         }
         const { type: sourceType, snapshot } = pointer
-        if (isVerdict(snapshot)) {
+        if (isCheckResult(snapshot)) {
           append({ ...record, sourceType, source: pointer.source })
           return `Recorded ${record.id} (${sourceType}), but it cannot be verified: ${snapshot.detail}`
         }
@@ -82,13 +84,13 @@ export function registerSourceTools(ctx: Context, config: VerifierConfig): void 
     }),
     sessionTool({
       name: 'source_verify',
-      description: "Check that a claim's source is still there and unchanged.",
+      description: "SourceCheck that a claim's source is still there and unchanged.",
       input: v.object({ id: required('From source_assert.', v.string()), note: v.optional(prose) }),
       async run({ id, note }, session) {
         refuseCredentials([note], audit, session, 'source_verify')
         const claim = claimsOf(session).get(id)
         if (!claim) throw new Error('This workspace has no claim with that id. source_list shows the ids.')
-        return describeVerdict(id, await verify(claim, session, note))
+        return describeResult(id, await verify(claim, session, note))
       },
     }),
     sessionTool({

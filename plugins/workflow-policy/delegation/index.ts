@@ -14,33 +14,44 @@ import { delegatorOf, rootSession, type Session } from '../../../lib/dsh/session
 import type { ToolExecution, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
 import { jobOf } from '../../../lib/dsh/tool-results.ts'
 import { isPrompt } from '../../../lib/dsh/transcript.ts'
+import { getOrSet } from '../../../lib/values.ts'
+import type { Audit } from '../../shared/audit.ts'
+import { callFields, refuse } from '../../shared/audit.ts'
+import { limitDepth } from '../../shared/depth-limit.ts'
 import { Config, type WorkflowPolicyConfig } from '../config.ts'
-import { stop } from '../stop.ts'
-import { withDeadline } from './deadline.ts'
-import { refusalOf, timeoutOf } from './limits.ts'
-import { TreeLoad } from './tree-load.ts'
+import { depthLimit, refusalOf, TreeLoad, timeoutOf } from './limits.ts'
 
-const FOLLOW_UP: DelegationTool = { rung: 'subagent', providers: [] }
-
-export function limitDelegation(ctx: Context, settings: WorkflowPolicyConfig): void {
-  const config = {
-    ...settings,
-    maxDepth: Math.min(settings.maxDepth, ctx.supremePolicy.config.maxDelegationDepth ?? Infinity),
+/** Runs a call under a signal that also aborts after `ms`. If it does, the call fails with the message from `overdue`. */
+async function withDeadline(
+  call: ToolExecution,
+  run: () => Promise<ToolResult>,
+  ms: number,
+  overdue: () => string,
+): Promise<ToolResult> {
+  const deadline = new AbortController()
+  const timer = setTimeout(() => deadline.abort(), ms)
+  const { signal } = call
+  call.signal = AbortSignal.any([signal, deadline.signal])
+  try {
+    const result = await run()
+    if (!deadline.signal.aborted) return result
+    const message = overdue()
+    return { isError: true, error: { message }, content: [{ type: 'text', text: `Error: ${message}` }] }
+  } finally {
+    clearTimeout(timer)
+    call.signal = signal
   }
+}
+
+const FOLLOW_UP: DelegationTool = { kind: 'subagent', providers: [] }
+
+export function limitDelegation(ctx: Context, config: WorkflowPolicyConfig, audit: Audit): void {
   const delegationOf = delegationTools(ctx)
   const loads = new WeakMap<Session, TreeLoad>()
   const children = new Map<string, { load: TreeLoad; timer: NodeJS.Timeout | undefined }>()
-
-  function loadOf(session: Session): TreeLoad {
-    const root = rootSession(ctx, session)
-    const load = loads.get(root) ?? new TreeLoad()
-    loads.set(root, load)
-    return load
-  }
-
-  function refusal(tool: DelegationTool, depth: number, { running, started }: TreeLoad) {
-    return refusalOf({ ...tool, depth, running, started }, config)
-  }
+  const loadOf = (session: Session) => getOrSet(loads, rootSession(ctx, session), () => new TreeLoad())
+  const refusal = (tool: DelegationTool, { running, started }: TreeLoad) =>
+    refusalOf({ ...tool, running, started }, config)
 
   /** A message to a child that has finished starts it again, and dsh would hide why that was refused. */
   function wakesChild(call: ToolExecution): boolean {
@@ -51,16 +62,14 @@ export function limitDelegation(ctx: Context, settings: WorkflowPolicyConfig): v
 
   /** Records that work in the background ran out of time, and tells the agent that started it. */
   function reportOverdue(
-    rung: DelegationTool['rung'],
+    kind: DelegationTool['kind'],
     parentId: string,
     subject: string,
     childSessionId?: string,
   ): string {
-    const reason = stop(ctx, timeoutOf(rung, config[`${rung}TimeoutMs`]), { sessionId: parentId, childSessionId })
-    ctx
-      .get('agents')
-      ?.get(parentId)
-      ?.inject(pluginMessage(Config.row, `${subject}: ${reason}`))
+    const reason = refuse(audit, timeoutOf(kind, config[`${kind}TimeoutMs`]), { sessionId: parentId, childSessionId })
+    const parent = ctx.get('agents')?.get(parentId)
+    parent?.inject(pluginMessage(Config.row, `${subject}: ${reason}`))
     return reason
   }
 
@@ -69,37 +78,39 @@ export function limitDelegation(ctx: Context, settings: WorkflowPolicyConfig): v
   }
 
   /** For what a call left running: a job, or a child in another process. */
-  function cancelLeftOver(rung: DelegationTool['rung'], parentId: string, jobId?: string, childId?: string): void {
+  function cancelLeftOver(kind: DelegationTool['kind'], parentId: string, jobId?: string, childId?: string): void {
     const parent = ctx.get('agents')?.get(parentId)
     if (!parent) return
-    if (jobId && killJob(ctx, parent, jobId, `${Config.row}.${rung}TimeoutMs`))
-      reportOverdue(rung, parentId, `Job ${jobId}`)
+    if (jobId && killJob(ctx, parent, jobId, `${Config.row}.${kind}TimeoutMs`))
+      reportOverdue(kind, parentId, `Job ${jobId}`)
     if (childId && children.has(childId)) {
-      reportOverdue(rung, parentId, `Subagent ${childId}`, childId)
+      reportOverdue(kind, parentId, `Subagent ${childId}`, childId)
       interruptChild(ctx, parent, childId)
     }
   }
 
-  function arrive(childId: string, load: TreeLoad, timer?: NodeJS.Timeout): void {
-    load.arrive(childId)
+  function addChild(childId: string, load: TreeLoad, timer?: NodeJS.Timeout): void {
+    load.add(childId)
     children.set(childId, { load, timer })
   }
 
-  function leave(childId: string): void {
+  function removeChild(childId: string): void {
     const child = children.get(childId)
     children.delete(childId)
-    child?.load.leave(childId)
+    child?.load.remove(childId)
     clearTimeout(child?.timer)
   }
+
+  limitDepth(ctx, audit, { ...depthLimit(config), alsoStartsChild: wakesChild })
 
   ctx.tools.guard((call) => {
     const tool = delegationOf(call) ?? (wakesChild(call) ? FOLLOW_UP : undefined)
     if (!tool || !call.agent) return undefined
     const { session } = call.agent
     const load = loadOf(session)
-    const refused = refusal(tool, (session.header.delegationDepth ?? 0) + 1, load)
-    if (refused) return stop(ctx, refused, { sessionId: session.id, tool: call.name, callId: call.callId })
-    if (tool.rung === 'subagent' && tool !== FOLLOW_UP) load.reserve(call.token, session.id)
+    const refused = refusal(tool, load)
+    if (refused) return refuse(audit, refused, callFields(call))
+    if (tool.kind === 'subagent' && tool !== FOLLOW_UP) load.reserve(call.token, session.id)
     return undefined
   })
 
@@ -112,10 +123,10 @@ export function limitDelegation(ctx: Context, settings: WorkflowPolicyConfig): v
     const parentId = delegatorOf(agent.session)
     if (parentId === undefined) return
     const load = loadOf(agent.session)
-    const depth = agent.session.header.delegationDepth ?? 1
-    const refused = !load.claim(parentId) && refusal({ rung: 'workflow', providers: [] }, depth, load)
-    if (refused) throw new Error(stop(ctx, refused, { sessionId: parentId }))
-    arrive(agent.id, load, setTimeout(cancelOverdue, config.subagentTimeoutMs, agent, parentId).unref())
+    const refused = !load.claim(parentId) && refusal({ kind: 'workflow', providers: [] }, load)
+    if (refused) throw new Error(refuse(audit, refused, { sessionId: parentId }))
+    const timer = setTimeout(cancelOverdue, config.subagentTimeoutMs, agent, parentId).unref()
+    addChild(agent.id, load, timer)
   })
 
   ctx.on('subagent/start', ({ id, local }) => {
@@ -123,32 +134,32 @@ export function limitDelegation(ctx: Context, settings: WorkflowPolicyConfig): v
     if (!parent) return
     const load = loadOf(parent.session)
     load.claim(parent.id)
-    arrive(id, load)
+    addChild(id, load)
   })
 
-  ctx.on('subagent/end', ({ id }) => leave(id))
-  ctx.on('agent/disposed', ({ agent }) => leave(agent.id))
-  ctx.effect(() => () => [...children.keys()].forEach(leave))
+  ctx.on('subagent/end', ({ id }) => removeChild(id))
+  ctx.on('agent/disposed', ({ agent }) => removeChild(agent.id))
+  ctx.effect(() => () => [...children.keys()].forEach(removeChild))
 
   // Each child's end may start a turn, so only a person starts the count again.
   ctx.on('session/event', (session, event) => {
     if (isPrompt(event)) loads.get(session)?.startCountAgain()
   })
 
-  async function runInTime(call: ToolExecution, { rung }: DelegationTool, next: () => Promise<ToolResult>) {
-    const ms = config[`${rung}TimeoutMs`]
-    const where = { sessionId: call.agent?.id, tool: call.name, callId: call.callId }
-    const result = await withDeadline(call, next, ms, () => stop(ctx, timeoutOf(rung, ms), where))
-    const [jobId, childId] = [jobOf(result), childLeftBy(result)]
-    if (call.agent && (jobId ?? childId)) setTimeout(cancelLeftOver, ms, rung, call.agent.id, jobId, childId).unref()
+  async function runInTime(call: ToolExecution, { kind }: DelegationTool, next: () => Promise<ToolResult>) {
+    const ms = config[`${kind}TimeoutMs`]
+    const result = await withDeadline(call, next, ms, () => refuse(audit, timeoutOf(kind, ms), callFields(call)))
+    const jobId = jobOf(result)
+    const childId = childLeftBy(result)
+    if (call.agent && (jobId ?? childId)) setTimeout(cancelLeftOver, ms, kind, call.agent.id, jobId, childId).unref()
     return result
   }
 
-  // What is no agent of this process can be cancelled only through its call, or what that returns.
+  // A workflow, or a child in another process, can be cancelled only through its call or the id that the call returns.
   ctx.on('tools/execute', (call, next) => {
     const tool = delegationOf(call)
     if (!tool) return next()
-    const hasOwnTimer = tool.rung === 'subagent' && tool.providers.every((it) => IN_PROCESS_PROVIDERS.includes(it))
+    const hasOwnTimer = tool.kind === 'subagent' && tool.providers.every((it) => IN_PROCESS_PROVIDERS.includes(it))
     return hasOwnTimer ? next() : runInTime(call, tool, next)
   })
 }

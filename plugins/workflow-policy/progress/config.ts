@@ -14,7 +14,7 @@ import {
 
 const matchKeys = mapping({
   tool: optional(
-    'A tool name. `bash`, `pwsh` and `shell` each stand for every shell. Default: shells and MCP tools.',
+    'A glob on the tool. `bash`, `pwsh` and `shell` each stand for every shell. Default: shells and MCP tools.',
     text,
   ),
   pattern: optional('A regular expression for the command, or for the JSON arguments of any other tool.', regexSource),

@@ -1,7 +1,7 @@
 import { parseConfig } from '../../../lib/config.ts'
 import { Config } from '../../../plugins/memory-policy/config.ts'
 import { NoteLedger } from '../../../plugins/memory-policy/notes/ledger.ts'
-import { render, Shelf, select, shelveNotes } from '../../../plugins/memory-policy/notes/selection.ts'
+import { indexNotes, NoteIndex, render, select } from '../../../plugins/memory-policy/notes/selection.ts'
 import { scratch } from '../../../test/rig/scratch.ts'
 import { type Measure, race, ratio } from '../harness.ts'
 import { callMs, driveToolCalls } from '../tool-call-timing.ts'
@@ -31,8 +31,8 @@ export const measure: Measure = async function* () {
     const text = `In service ${number}, run the tests before you touch the ${SUBJECTS[number % SUBJECTS.length]}.`
     ledger.add({ text, tags: [], priority: number % 100, confidence: 0.9 })
   }
-  const knowledge = new Shelf([])
-  const notes = shelveNotes(ledger.read(), config.minConfidence)
+  const knowledge = new NoteIndex([])
+  const notes = indexNotes(ledger.read(), config.minConfidence)
   const bareCall = callMs([await driveToolCalls()])
   for (const [language, task] of Object.entries(TASKS)) {
     const { selection } = await race({

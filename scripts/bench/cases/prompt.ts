@@ -1,5 +1,5 @@
 // What is added to a session's first request. Bytes are exact; tokens are estimated from the text.
-import { estimateTokens } from '../../../plugins/memory-policy/notes/terms.ts'
+import { estimateTokens } from '../../../plugins/memory-policy/notes/selection.ts'
 import { type HomeOptions, linkedHome } from '../../../test/rig/home.ts'
 import type { Figure, Measure } from '../harness.ts'
 

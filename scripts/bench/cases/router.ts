@@ -5,9 +5,13 @@ import { callMs, driveToolCalls } from '../tool-call-timing.ts'
 const provider = 'deepseek-official'
 const models = Array.from({ length: 50 }, (_, index) => ({ model: `model-${index}` }))
 
+const routerFile = (name: string) => new URL(`../../../plugins/router/${name}`, import.meta.url).href
+
 /** The session never sends a request, so it has no route to keep and every decision is made in full. */
 const STOPWATCH = `
-export const inject = ['commands', 'agentDefaultModel', 'supremeRouter']
+import { Breakers } from '${routerFile('breaker.ts')}'
+import { routeChooser } from '${routerFile('chooser.ts')}'
+export const inject = ['commands', 'agentDefaultModel', 'llm', 'supremePolicy', 'supremeRouter']
 export function apply(ctx) {
   async function batchesMs(choose, times = []) {
     while (times.length < 9) {
@@ -20,10 +24,11 @@ export function apply(ctx) {
     return times
   }
   async function handler({ agent }) {
-    const { decide } = ctx.supremeRouter
+    const { config } = ctx.supremeRouter
+    const { decideFor } = routeChooser(ctx, config, new Breakers(config.circuit))
     const proposal = ctx.agentDefaultModel.currentSelection()
     let step = 0
-    const decision = await batchesMs(async () => (await decide(agent.session)).chosen)
+    const decision = await batchesMs(async () => (await decideFor(agent.session)).chosen)
     const hook = await batchesMs(() => ctx.waterfall('agent/request', { agent, turn: 1, step: ++step }, async () => proposal))
     return { kind: 'success', text: JSON.stringify({ decision, hook }) }
   }

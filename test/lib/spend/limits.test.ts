@@ -3,20 +3,18 @@ import { test } from 'node:test'
 import { parseConfig } from '../../../lib/config.ts'
 import { STOCK_ROUTE } from '../../../lib/dsh/model.ts'
 import { NO_SPEND } from '../../../lib/spend/ledger.ts'
-import { admit } from '../../../lib/spend/limits.ts'
+import { admit, limitsInForce } from '../../../lib/spend/limits.ts'
 import { costOf, pricingOf } from '../../../lib/spend/prices.ts'
 import { Config } from '../../../plugins/policy/config.ts'
 import { meter } from '../../../plugins/policy/cost/meter.ts'
 
 function ruling(costClass, facts = {}, keys = {}) {
   const pricing = pricingOf({ provider: 'p', model: 'm' }, { 'p/*': { costClass } })
-  const { rule, refusal } = admit(
-    { pricing, today: NO_SPEND, routeToday: NO_SPEND, ...facts },
-    parseConfig(Config, keys),
-  )
+  const { rule, refusal } = admit({ pricing, today: NO_SPEND, ...facts }, parseConfig(Config, keys))
   return `${refusal ? 'deny' : 'allow'} ${rule}`
 }
 
+const granted = (caps, today = NO_SPEND) => ({ grant: { route: 'p/m', ...caps, today } })
 const lab = { executionClass: 'LAB', allowPaid: true, allowTrial: true }
 
 test('only free routes pass without a grant, and LAB never admits an unknown cost', () => {
@@ -30,9 +28,9 @@ test('only free routes pass without a grant, and LAB never admits an unknown cos
 })
 
 test('a route with no price needs a token cap, which holds in monitor mode too', () => {
-  assert.equal(ruling('UNKNOWN', { grant: { dailyUsd: 5 } }), 'deny grant_needs_token_cap')
-  assert.equal(ruling('UNKNOWN', { grant: { dailyTokens: 5 } }), 'allow route_granted')
-  const spent = { grant: { dailyTokens: 5 }, routeToday: { usd: 0, tokens: 5 } }
+  assert.equal(ruling('UNKNOWN', granted({ dailyUsd: 5 })), 'deny grant_needs_token_cap')
+  assert.equal(ruling('UNKNOWN', granted({ dailyTokens: 5 })), 'allow route_granted')
+  const spent = granted({ dailyTokens: 5 }, { usd: 0, tokens: 5 })
   assert.equal(ruling('UNKNOWN', spent, { budget: { mode: 'monitor' } }), 'deny grant.dailyTokens')
 })
 
@@ -43,6 +41,21 @@ test('a free route outlives a dollar budget and a broken ledger, but not a token
   assert.equal(
     ruling('PAID', { session: () => spent.today }, { ...lab, budget: { sessionUsd: 1 } }),
     'deny budget.sessionUsd',
+  )
+})
+
+test('each grant has limits of its own, and profiles with the same budget share one', () => {
+  const grants = ['p/a', 'p/b'].map((route, usd) => ({ route, dailyUsd: 5, today: { usd, tokens: 0 } }))
+  const budgets = [7, 7, 9].map((dailyUsd) => parseConfig(Config, { budget: { dailyUsd, sessionUsd: 1 } }).budget)
+  const limits = limitsInForce(grants, budgets, { today: { usd: 3, tokens: 0 } })
+  assert.deepEqual(
+    limits.map(({ rule, route, used, cap }) => [rule, route, used, cap]),
+    [
+      ['grant.dailyUsd', 'p/a', 0, 5],
+      ['grant.dailyUsd', 'p/b', 1, 5],
+      ['budget.dailyUsd', undefined, 3, 7],
+      ['budget.dailyUsd', undefined, 3, 9],
+    ],
   )
 })
 

@@ -3,7 +3,7 @@ import { test } from 'node:test'
 import { Context } from '@deepseek-ai/cordis'
 import { parseConfig } from '../../../lib/config.ts'
 import { Config } from '../../../plugins/memory-policy/config.ts'
-import { memoizeTools } from '../../../plugins/memory-policy/memo/index.ts'
+import { memoizeTools } from '../../../plugins/memory-policy/memo.ts'
 
 const sessionIn = (cwd, id = cwd) => ({ id, header: { cwd } })
 const APP = sessionIn('/app')

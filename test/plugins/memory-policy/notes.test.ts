@@ -6,8 +6,13 @@ import fc from 'fast-check'
 import { parseConfig } from '../../../lib/config.ts'
 import { Config } from '../../../plugins/memory-policy/config.ts'
 import { NoteLedger } from '../../../plugins/memory-policy/notes/ledger.ts'
-import { render, Shelf, select, shelveNotes } from '../../../plugins/memory-policy/notes/selection.ts'
-import { estimateTokens } from '../../../plugins/memory-policy/notes/terms.ts'
+import {
+  estimateTokens,
+  indexNotes,
+  NoteIndex,
+  render,
+  select,
+} from '../../../plugins/memory-policy/notes/selection.ts'
 import { scratch } from '../../rig/scratch.ts'
 
 const TOKEN = ['ghp', 'Zx81kQm4Tn7Vb2Lc9Rd5Hs3Jw6Yf0Pg8Ae1U'].join('_')
@@ -15,7 +20,7 @@ const note = (text, more = {}) => ({ text, tags: [], priority: 50, confidence: 0
 
 function selected(notes, task, settings = {}, knowledge = []) {
   const config = parseConfig(Config, settings)
-  return select(new Shelf(knowledge), shelveNotes(notes, config.minConfidence), task, config)
+  return select(new NoteIndex(knowledge), indexNotes(notes, config.minConfidence), task, config)
 }
 const texts = (groups) => groups.flatMap(({ bullets }) => bullets.map((bullet) => bullet.slice(2, -1)))
 
@@ -113,5 +118,5 @@ test('a torn line, a wrong one or an added credential hides no other note', () =
 
 test('a withdrawn note stays hidden even with no confidence floor', () => {
   const note = { text: 'Withdrawn', tags: [], priority: 50, confidence: 0 }
-  assert.deepEqual(shelveNotes([note], 0).entries, [])
+  assert.deepEqual(indexNotes([note], 0).entries, [])
 })

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import fc from 'fast-check'
-import { checkSchema } from '../../../plugins/verifier/validators/json-schema.ts'
+import { checkSchema } from '../../../plugins/verifier/json-schema.ts'
 
 const DRAFT_7 = 'http://json-schema.org/draft-07/schema#'
 const status = (value, schema, assertFormats = false) => checkSchema(value, schema, assertFormats).status

@@ -4,9 +4,9 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { parseConfig } from '../../../lib/config.ts'
 import { sha256 } from '../../../lib/values.ts'
+import { hashWorkspace } from '../../../plugins/verifier/changes.ts'
 import { Config } from '../../../plugins/verifier/config.ts'
-import { openArtifact } from '../../../plugins/verifier/validators/artifact.ts'
-import { hashWorkspace } from '../../../plugins/verifier/workspace.ts'
+import { openArtifact } from '../../../plugins/verifier/validators.ts'
 import { scratch, writeFiles } from '../../rig/scratch.ts'
 
 async function judge(workspace, validator, settings = {}) {

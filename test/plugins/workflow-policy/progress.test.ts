@@ -4,7 +4,7 @@ import fc from 'fast-check'
 import { parseConfig } from '../../../lib/config.ts'
 import { Config } from '../../../plugins/workflow-policy/config.ts'
 import { advance, replay } from '../../../plugins/workflow-policy/progress/fold.ts'
-import { circuitStop, reconcileStop } from '../../../plugins/workflow-policy/progress/policies.ts'
+import { circuitStop, reconcileStop } from '../../../plugins/workflow-policy/progress/index.ts'
 
 const settings = (progress = {}) => parseConfig(Config, { progress }).progress
 const tool = (name, args, text = 'ok', isError = false) => ({ call: { name, arguments: args }, text, isError })
@@ -80,7 +80,7 @@ for (const [name, steps] of Object.entries({
   'a key pressed many times': times(30, () => tool('mcp__browser__press', { key: 'Down' })),
   'an edit, once its file has been read': [...times(3, () => unread), tool('read', { file_path: 'a' }), unread],
   'another command after a loop': [...threeFailures(), fails('npm run lint')],
-  'a retry after a person speaks': [...threeFailures(), says('user'), fails('npm test')],
+  'a retry after a person writes': [...threeFailures(), says('user'), fails('npm test')],
   'a retry for the next prompt': [...threeFailures(), newTurn, says('user'), fails('npm test')],
   'a check on a schedule': times(9, () => [newTurn, says('schedule'), fails('npm test')]),
   'one failure in each of many folders': times(9, (n) => [enters(`/${n}`), fails('npm test')]),
@@ -119,6 +119,12 @@ test('a pattern alone covers calls that run it, and none that mention it', () =>
     calls.filter((name) => twice(tool(name, { command: 'db migrate' }))),
     ['bash', 'mcp__ssh__exec'],
   )
+})
+
+test('a tool is matched by a glob, as in a rule', () => {
+  const twice = (step) => refusal([step, step], { reconcile: [{ id: 'x', match: { tool: 'mcp__prod__*' } }] })
+  assert.equal(twice(tool('mcp__prod__deploy', {})), 'reconcile:x')
+  assert.equal(twice(tool('mcp__staging__deploy', {})), undefined)
 })
 
 test('a replay that goes on live ends where a whole replay does', () => {

@@ -2,9 +2,9 @@ import assert from 'node:assert/strict'
 import { createHash } from 'node:crypto'
 import { test } from 'node:test'
 import fc from 'fast-check'
-import { hasEncodedBlob, hasHiddenText } from '../../../../plugins/policy/tools/checks/taint.ts'
-import { riskClassifier } from '../../../../plugins/policy/tools/risk.ts'
-import { stringsIn, withStrings } from '../../../../plugins/policy/tools/strings.ts'
+import { hasEncodedBlob, hasHiddenText } from '../../../../plugins/policy/tools/content-checks.ts'
+import { riskClassifier } from '../../../../plugins/policy/tools/facts.ts'
+import { stringsIn, withStrings } from '../../../../plugins/policy/tools/scanner.ts'
 import { judging, tool } from './judging.ts'
 
 const nested = (depth, leaf: unknown) => Array.from({ length: depth }).reduce((inner) => [inner], leaf)
@@ -118,12 +118,6 @@ test('a capability class must be sanctioned, and a label cannot hide one', () =>
   assert.equal(judging(gate)('man nmap'), 'allow')
   assert.equal(judging(lab)('nmap --version'), denied)
   assert.equal(judging({ ...lab, executionClass: 'LAB' })('nmap --version'), 'allow')
-})
-
-test('delegation stops at a stated depth and is only recorded past the default', () => {
-  assert.equal(judging({ maxDelegationDepth: 1 }, { depth: 0 })(tool('subagent')), 'allow')
-  assert.equal(judging({ maxDelegationDepth: 1 }, { depth: 1 })(tool('workflow')), 'deny delegation_depth')
-  assert.equal(judging({}, { depth: 3 })(tool('subagent')), 'monitor delegation_depth')
 })
 
 test('risk follows the kind of tool, else the words of its name', () => {

@@ -3,8 +3,8 @@ import { parseConfig } from '../../../../lib/config.ts'
 import type { ToolCall } from '../../../../lib/dsh/tool-pipeline.ts'
 import { Config } from '../../../../plugins/policy/config.ts'
 import type { CallContext } from '../../../../plugins/policy/tools/facts.ts'
+import { deciding } from '../../../../plugins/policy/tools/facts.ts'
 import { createJudge } from '../../../../plugins/policy/tools/judge.ts'
-import { deciding } from '../../../../plugins/policy/tools/violation.ts'
 
 export const POSIX = placeOf({ workspace: '/home/kim/shop', home: '/home/kim' })
 export const WINDOWS = placeOf({ workspace: 'C:\\Users\\kim\\shop', home: 'C:\\Users\\kim' })

@@ -1,0 +1,153 @@
+import type { Place } from '../../../lib/command-guard/index.ts'
+import { textArgument } from '../../../lib/dsh/tool-catalog.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import type { PathMatcher } from '../../../lib/match/paths.ts'
+import { pathMatcher } from '../../../lib/match/paths.ts'
+import { commandMatcher, toolMatcher } from '../../../lib/match/tools.ts'
+import type { Localized } from '../../../lib/stop-message.ts'
+import { getOrSet } from '../../../lib/values.ts'
+import type { Rule, Selector, ToolConfig } from './config.ts'
+import type { CallCheck, CallFacts, RuleMatch } from './facts.ts'
+import { quoted, type Violation } from './facts.ts'
+import type { CallStep, CallSteps } from './steps.ts'
+import { effectKey } from './steps.ts'
+
+/** A pattern with a shell operator (`\|`, `&&`, `;`, `>`) or a program's folder (`^./bin/x`) can match only the whole line. */
+const DESCRIBES_LINE = /\\\||\[\|\]|&&|[;>]|^\^?(?:\\?\.)?\//
+
+/** The tests of a rule or a capability class. A test whose list is empty passes. */
+function compileSelector({ tools, commands, paths }: Selector) {
+  const matchesTool = toolMatcher(tools)
+  const matchesCommand = commandMatcher(commands)
+  const pathMatchers = new WeakMap<Place, PathMatcher>()
+  return {
+    namesPaths: paths.length > 0,
+    tool: (call: ToolCall) => tools.length === 0 || matchesTool(call),
+    command: (command: string | undefined, call: ToolCall) =>
+      commands.length === 0 || (command !== undefined && matchesCommand(command, call)),
+    line: commandMatcher(commands.filter((source) => DESCRIBES_LINE.test(source))),
+    path(path: string | undefined, place: Place) {
+      if (paths.length === 0) return true
+      if (path === undefined) return false
+      return getOrSet(pathMatchers, place, () => pathMatcher(paths, place))(path)
+    },
+  }
+}
+
+/** Each part of a command and each path gets its own rule, so that allowing one does not allow the others. */
+export function ruleMatcher({ rules, defaultDecision }: ToolConfig) {
+  if (rules.length === 0 && defaultDecision === 'allow') return (): RuleMatch[] => []
+  const ordered = rules
+    .toSorted((a, b) => b.priority - a.priority)
+    .map((rule) => ({ rule, matches: compileSelector(rule) }))
+
+  return (call: ToolCall, { steps, command }: CallSteps, place: Place): RuleMatch[] => {
+    const candidates = ordered
+      .filter(({ matches }) => matches.tool(call))
+      .map(({ rule, matches }) => {
+        const matched = steps.filter(({ text }) => matches.command(text, call))
+        const stopsLine = matched.length === 0 && rule.effect !== 'allow' && command && matches.line(command.line, call)
+        return { rule, matches, steps: new Set(stopsLine ? steps : matched) }
+      })
+    return steps.flatMap((step) => {
+      const applicable = candidates.filter(({ steps }) => steps.has(step))
+      const byPath = applicable.some(({ matches }) => matches.namesPaths) && step.paths.length > 0
+      return (byPath ? step.paths : [undefined]).map((path) => ({
+        step,
+        path,
+        rule: applicable.find(({ matches }) => matches.path(path, place))?.rule,
+      }))
+    })
+  }
+}
+
+function reasonFor(subject: string, rule: Rule | undefined): Localized {
+  if (!rule)
+    return {
+      en: `No rule allows ${subject}, so \`defaultDecision\` applies. Use what is allowed, or ask the operator for a rule.`,
+      'zh-CN': `没有规则允许 ${subject}，因此按 \`defaultDecision\` 处理。请改用已允许的操作，或请操作者添加规则。`,
+    }
+  const sentence = rule.reason?.replace(/(?<![.!?。！？])$/, '.')
+  const given = sentence ? `${sentence} ` : ''
+  return {
+    en: `${given}The operator's rule matches ${subject}. Go on without it, or ask them to change \`rules\`.`,
+    'zh-CN': `${given}操作者设定的规则匹配了 ${subject}。请跳过此操作，或请操作者修改 \`rules\`。`,
+  }
+}
+
+/** What a retry may not do either: all that touches the path, for a rule on paths, and deletions for any other rule. */
+function deniedEffects({ step, path, rule }: RuleMatch): string[] {
+  if (!rule) return []
+  const isOnPaths = rule.paths.length > 0
+  return step.effects.filter((effect) => (isOnPaths ? effect.path === path : effect.access === 'delete')).map(effectKey)
+}
+
+export const rulesCheck =
+  ({ defaultDecision }: ToolConfig): CallCheck =>
+  ({ call, ruleMatches }) =>
+    ruleMatches.flatMap((match): Violation[] => {
+      const { step, path, rule } = match
+      const decision = rule?.effect ?? defaultDecision
+      if (decision === 'allow') return []
+      const command = rule?.paths.length ? undefined : step.text
+      const subject = quoted(command ?? path ?? call.name)
+      return [
+        { decision, rule: rule?.id ?? 'default', reason: reasonFor(subject, rule), effects: deniedEffects(match) },
+      ]
+    })
+
+/** The steps whose every matching rule has `overrideGuard`. */
+export function overriddenSteps({ ruleMatches }: CallFacts): Set<CallStep> {
+  const overridden = new Set(ruleMatches.map(({ step }) => step))
+  for (const { step, rule } of ruleMatches) if (!rule?.overrideGuard) overridden.delete(step)
+  return overridden
+}
+
+/** `overrideGuard` lifts the guard's `ask`, and never its `deny`. */
+export function guardCheck({ commandGuard }: ToolConfig): CallCheck {
+  return (facts) => {
+    if (!commandGuard || facts.steps.every(({ stops }) => stops.length === 0)) return []
+    const overridden = overriddenSteps(facts)
+    return facts.steps.flatMap((step) =>
+      step.stops
+        .filter(({ decision }) => decision === 'deny' || !overridden.has(step))
+        .map(({ decision, rule, reason, effect }) => ({ decision, rule, reason, effects: [effect] })),
+    )
+  }
+}
+
+const normalized = (label: string) => label.trim().toUpperCase()
+
+/** A call may declare a class, which can only add to those that the config gives it. */
+export function capabilityCheck(config: ToolConfig): CallCheck {
+  if (config.capabilityClassGate === 'OFF') return () => []
+  const forLab = config.executionClass === 'LAB' ? config.labCapabilityClassAllowlist : []
+  const sanctioned = new Set([...config.sanctionedCapabilityClasses, ...forLab].map(normalized))
+  const classes = Object.entries(config.capabilityClasses).map(([name, selector]) => ({
+    name,
+    matches: compileSelector(selector),
+  }))
+
+  const violation = (name: string): Violation => ({
+    decision: 'deny',
+    rule: 'capability_class_unsanctioned',
+    monitored: config.capabilityClassGate === 'AUDIT',
+    reason: {
+      en: `The capability class ${quoted(name)} is not sanctioned here. The operator can add it to \`sanctionedCapabilityClasses\`.`,
+      'zh-CN': `能力类别 ${quoted(name)} 未获许可。操作者可将其加入 \`sanctionedCapabilityClasses\`。`,
+    },
+  })
+
+  return ({ call, steps }, { place }) => {
+    const belongsTo = ({ matches }: (typeof classes)[number]) => {
+      const hasPath = ({ paths }: CallStep) => !matches.namesPaths || paths.some((path) => matches.path(path, place))
+      return matches.tool(call) && steps.some((step) => matches.command(step.text, call) && hasPath(step))
+    }
+    const configured = classes.filter(belongsTo).map(({ name }) => name)
+    const declared = textArgument(call, 'capabilityClass') ?? ''
+    return [...configured, declared]
+      .map(normalized)
+      .filter((name) => name && !sanctioned.has(name))
+      .map(violation)
+  }
+}
