@@ -1,7 +1,7 @@
 import type { Line } from '../../lib/dsh/line.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
 import type { HomeSubject } from '../health/check.ts'
-import type { Evidence } from '../probe/evidence.ts'
+import type { BootEvidence } from '../probe/evidence.ts'
 import { DEFAULT_PROFILES, isStockProfile, listProfiles, selectProfiles } from '../profile/locations.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { type RunningDsh, runningDsh } from '../profile/running.ts'
@@ -51,7 +51,7 @@ export interface ProfileContext extends DoctorContext {
 
 /** With the evidence of a boot, if there was one. */
 export interface BootedContext extends ProfileContext {
-  evidence?: Evidence
+  evidence?: BootEvidence
 }
 
 function locate({ home, named }: DoctorRequest): Pick<DoctorContext, 'install' | 'installError'> {

@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os'
 import { answerOfError, runChecks } from '../health/check.ts'
 import type { Limiter } from '../os/limiter.ts'
 import { limiter } from '../os/limiter.ts'
-import type { Evidence } from '../probe/evidence.ts'
+import type { BootEvidence } from '../probe/evidence.ts'
 import type { Profile } from '../profile/read.ts'
 import type { Answer } from '../terminal/findings.ts'
 import { type Finding, skip } from '../terminal/findings.ts'
@@ -35,7 +35,7 @@ export interface Diagnosis {
 async function bootUnlessBlocked(
   subject: ProfileContext,
   known: Finding[],
-): Promise<{ findings: Finding[]; evidence?: Evidence }> {
+): Promise<{ findings: Finding[]; evidence?: BootEvidence }> {
   const { dsh, quick, profile } = subject
   const only = (answer: Answer) => ({ findings: [{ id: 'boot', profile: profile.name, ...answer }] })
   const blockers = new Set(known.flatMap(({ id, blocksBoot }) => (blocksBoot ? id : [])))

@@ -58,6 +58,7 @@ function outcome(repair: Repair, error: string | undefined, after: Diagnosis, ba
 
 /** Applies repairs and diagnoses again. They are all undone if that shows harm, or on Ctrl-C. Needs the home's lock. */
 async function attempt(request: DoctorRequest, before: Diagnosis, repairs: readonly Repair[]): Promise<Attempt> {
+  // Backups are kept by profile, so those of the home's files go with the first one.
   const owner = before.findings.find(({ repair, profile }) => profile && repair && repairs.includes(repair))?.profile
   const transaction = new Transaction(request.home, owner ?? before.context.profiles[0]?.name ?? 'web')
   const oldModes = new Map<string, number>()
@@ -83,7 +84,7 @@ async function attempt(request: DoctorRequest, before: Diagnosis, repairs: reado
   }
 }
 
-/** One fault hides the next: a file must parse before its rows can be judged, and they before a boot. */
+/** One fault hides the next: a file must parse before its rows can be judged, and its rows must be sound before a boot. */
 const MAX_ROUNDS = 12
 
 function planFor({ findings }: Diagnosis, tried: ReadonlySet<string>): Repair[] {

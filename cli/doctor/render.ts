@@ -8,8 +8,8 @@ export function textReport(checks: Finding[], context: DoctorContext, terminal: 
   const verdict = fail > 0 ? terminal.paint('red', 'Problems found') : terminal.paint('green', 'No failures')
   const repairs = new Set(checks.flatMap(({ repair }) => repair?.summary ?? [])).size
   const offersRepairs = repairs > 0 && !checks.some(({ id }) => id === 'repair')
-  const profiles =
-    context.profiles.length < context.existing.length ? context.profiles.flatMap(({ name }) => ['--profile', name]) : []
+  const isPartial = context.profiles.length < context.existing.length
+  const profiles = isPartial ? context.profiles.flatMap(({ name }) => ['--profile', name]) : []
   return [
     renderFindings(checks, terminal),
     '',

@@ -55,8 +55,9 @@ function newestLogs(root: string) {
     .map((folder) => ({ sessions: foldersIn(folder), changed: statSync(folder).mtimeMs }))
     .sort(newestFirst)
   let candidates: Log[] = []
-  for (const { sessions } of projects)
+  for (const { sessions } of projects) {
     if (candidates.length < ENOUGH_CANDIDATES) candidates = candidates.concat(sessions.flatMap(logIn))
+  }
   const total = projects.reduce((sum, { sessions }) => sum + sessions.length, 0)
   return { total, logs: candidates.sort(newestFirst).slice(0, MAX_LOGS) }
 }
@@ -79,10 +80,12 @@ const load = (name: string) =>
   import(pathToFileURL(createRequire(join(persistence, 'package.json')).resolve(name)).href)
 
 function* rowsOf(file: string) {
-  for (const text of textsOf(file)) for (const row of text.split('\n')) if (row) yield JSON.parse(row)
+  for (const text of textsOf(file)) {
+    for (const row of text.split('\n').filter(Boolean)) yield JSON.parse(row)
+  }
 }
 
-/** dsh mends a log that a crash cut short, but not one that starts wrong. */
+/** dsh repairs a log that a crash cut short, but not one that starts wrong. */
 async function inspect({ file, format }: Log, scan: SessionScan): Promise<void> {
   const rows = rowsOf(file)
   let header: object | undefined

@@ -1,5 +1,5 @@
 import { PACKAGE_NAME, POLICY_ROW } from '../../lib/vocabulary.ts'
-import type { Evidence } from '../probe/evidence.ts'
+import type { BootEvidence } from '../probe/evidence.ts'
 import type { Probe } from '../probe/probe.ts'
 import type { Origin } from '../profile/layers.ts'
 import type { PluginSettings } from '../profile/plugin-configs.ts'
@@ -21,7 +21,7 @@ export interface Configured extends ProfileSubject {
 
 export interface Booted extends Configured {
   probe: Probe
-  evidence: Evidence
+  evidence: BootEvidence
 }
 
 /** Any plugin but the policy may be off, unless the caller narrows that. */

@@ -8,7 +8,7 @@ import { permissionFor } from '../../lib/spend/limits.ts'
 import { pricingOf } from '../../lib/spend/prices.ts'
 import { supremeDir } from '../../lib/store/locations.ts'
 import type { Admission } from '../../plugins/policy/public.ts'
-import type { Evidence } from '../probe/evidence.ts'
+import type { BootEvidence } from '../probe/evidence.ts'
 import { merge, valueAt } from '../profile/keys.ts'
 import { disabledBy } from '../profile/layers.ts'
 import { policyOf } from '../profile/policy.ts'
@@ -22,7 +22,7 @@ import type { ProfileSubject } from './check.ts'
 const MODEL_ROW = 'agent-default-model'
 
 /** With the evidence of a boot, if there was one. */
-type RouteSubject = ProfileSubject & { evidence?: Evidence }
+type RouteSubject = ProfileSubject & { evidence?: BootEvidence }
 
 /** On 0.1 the web app's model picker writes `settings.yaml`, which outranks every patch. */
 function configuredRoute({ home, profile }: ProfileSubject): { route?: Route; source: string } {

@@ -3,8 +3,18 @@
 import { type BootError, rowErrors } from '../../lib/dsh/boot-output.ts'
 
 const MAX_REASON = 400
+/** As in `TypeError: …`, `Error [ERR_X]: …`, `dsh: …` or `FATAL ERROR: …`. */
 const ERROR_LINE = /^(?:\w*(?:Error|Exception)(?: \[\w+\])?:|dsh: |FATAL ERROR)/
-const NOISE = /^\s+at |^\s*\^+\s*$|^Node\.js v|^(?:file:|node:|\/|[A-Z]:\\).*:\d+$|^\s*$/
+const NOISE = [
+  // "    at main (file:///a.js:1:2)"
+  /^\s+at /,
+  // "      ^^^", or a blank line
+  /^\s*\^*\s*$/,
+  // "Node.js v24.1.0"
+  /^Node\.js v/,
+  // "file:///a.js:12", above the source line that Node quotes
+  /^(?:file:|node:|\/|[A-Z]:\\).*:\d+$/,
+]
 
 /** dsh repeats the value that it refused, which may be a key. */
 export function tidy(reason: string): string {
@@ -15,9 +25,9 @@ export function tidy(reason: string): string {
   return text.length > MAX_REASON ? `${text.slice(0, MAX_REASON)}...` : text
 }
 
-/** The one line of some output that says most, and never a stack frame. */
+/** The first error line of some output, or else its last line. Never a stack frame. */
 export function gist(output: string): string {
-  const lines = output.split(/\r?\n/).filter((line) => !NOISE.test(line))
+  const lines = output.split(/\r?\n/).filter((line) => !NOISE.some((noise) => noise.test(line)))
   const line = lines.find((each) => ERROR_LINE.test(each)) ?? lines.at(-1) ?? ''
   return tidy(line.replace(/^(?:Error: |dsh: |plugin tree failed to load: |fatal load failure: )+/, ''))
 }

@@ -12,7 +12,7 @@ export interface RowState {
 }
 
 /** What one call did in a real turn. `text` is its result or the error, as dsh worded it. */
-export interface Attempt {
+export interface CallAttempt {
   outcome: 'ran' | 'failed' | 'absent'
   text: string
   /** The user's own rule that stopped the first try. The outcome is then that of a second try, on stock settings. */
@@ -20,16 +20,16 @@ export interface Attempt {
 }
 
 /** What was seen inside a profile that booted. */
-export interface Evidence {
+export interface BootEvidence {
   services: string[]
   /** The config that each of our active services holds, by row id. It may hold secrets: never print it. */
   configs: Record<string, Record<string, unknown>>
   /** The tools that a new session gets. */
   tools: string[]
-  /** The default route, `settings.yaml` included. `served` if its provider has an adapter; no policy, no admission. */
+  /** The route that a new session starts on. It is `served` if its provider is loaded. `admission` needs a policy. */
   route?: { name: string; served: boolean; admission?: Admission }
-  toolCall: Attempt
-  shell: Attempt
+  toolCall: CallAttempt
+  shell: CallAttempt
   /** Whether an `ask` in a new session would reach a person. */
   approval: { policy: string; answerable: boolean }
   sandboxMode?: string
@@ -38,11 +38,11 @@ export interface Evidence {
 }
 
 /** One line from the code inside dsh to the CLI. Lines are written as things happen, so a crash loses none. */
-export interface Message {
+export interface ProbeMessage {
   rows?: RowState[]
   /** From the start of the process to the end of the boot. */
   bootMs?: number
-  evidence?: Evidence
+  evidence?: BootEvidence
   /** The gate whose scenario has just begun. */
   runningGate?: string
   gate?: Finding
@@ -52,9 +52,9 @@ export interface Message {
   leftBehind?: string[]
   /** Sessions written under the bundle and then resumed without it. */
   resumed?: { count: number; error?: string }
-  /** The work threw. */
+  /** What the probe threw. */
   error?: string
-  /** The work is over, and dsh was asked to exit. */
+  /** The probe is done, and dsh was asked to exit. */
   finished?: true
   /** Nothing was left running, and the process ended by itself. */
   drained?: true
@@ -63,7 +63,7 @@ export interface Message {
 }
 
 /** The config of the row that the CLI adds to the profile. */
-export interface Assignment {
+export interface ProbeConfig {
   /** The scratch folder. */
   root: string
   /** The gates to run, by id. */

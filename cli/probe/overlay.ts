@@ -14,7 +14,7 @@ import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
 import { isMapping } from '../profile/keys.ts'
 import { composeLayers, type Row, rowsOf, textAt } from '../profile/layers.ts'
 import type { Profile } from '../profile/read.ts'
-import { type Assignment, PROBE_ROW } from './evidence.ts'
+import { PROBE_ROW, type ProbeConfig } from './evidence.ts'
 
 /** A patch replaces a row's whole config, so the keys that stay are repeated. */
 function patchOf({ id, entry }: Pick<Row, 'id' | 'entry'>, { config, ...fields }: RowChange): object {
@@ -50,15 +50,15 @@ export function copyCredentials(profile: Profile, root: string) {
 export const settingsImporters = (profile: Profile): Row[] =>
   existsSync(settingsFile(profile.home)) ? rowsOf(profile, SETTINGS_IMPORTER.module) : []
 
-function injectsWithoutBundle({ layers }: Profile): Assignment['unbundled'] {
+function injectsWithoutBundle({ layers }: Profile): ProbeConfig['unbundled'] {
   const { rows } = composeLayers(layers.filter(({ bundle }) => bundle !== PACKAGE_NAME))
   return Object.fromEntries(rows.flatMap(({ id, entry }) => (id && entry.inject ? [[id, entry.inject]] : [])))
 }
 
-/** The patch rows that turn a boot into a probe. With `gates`, it plays those too. */
+/** The patch rows that turn a boot into a probe. With `gates`, it runs their scenarios too. */
 export function overlayFor(profile: Profile, root: string, gates?: string[]): object[] {
   const name = pathToFileURL(join(packageRoot, 'dist', 'plugins', gates ? 'gates.js' : 'probe.js')).href
-  const config: Assignment = { root, gates: gates ?? [], unbundled: gates ? injectsWithoutBundle(profile) : {} }
+  const config: ProbeConfig = { root, gates: gates ?? [], unbundled: gates ? injectsWithoutBundle(profile) : {} }
   return [
     ...standIns(profile, root),
     ...settingsImporters(profile).map((row) => patchOf(row, { disabled: true })),

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { type BootError, diagnosticsIn, isExpectedOfWheel, startupLog, waiting } from '../../lib/dsh/boot-output.ts'
 import { SETTINGS_IMPORTER } from '../../lib/dsh/boot-rows.ts'
+import { grantRoute, readGrants } from '../../lib/spend/grants.ts'
 import { auditFolder } from '../../lib/store/audit.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
 import { isWithin, PROBE_STATE_VARIABLE, supremeDir } from '../../lib/store/locations.ts'
@@ -12,9 +13,9 @@ import { type Dsh, runDsh } from '../runtime/dsh.ts'
 import { releaseLine } from '../runtime/install.ts'
 import type { Finding } from '../terminal/findings.ts'
 import { atFault, bootErrorsIn } from './boot-errors.ts'
-import { type Message, type RowState, SCRATCH } from './evidence.ts'
+import { type ProbeMessage, type RowState, SCRATCH } from './evidence.ts'
+import { grantScripted } from './in-dsh/scripted-model.ts'
 import { copyCredentials, overlayFor, settingsImporters } from './overlay.ts'
-import { copyGrants, grantScripted } from './scratch-state.ts'
 
 const STALL_SECONDS = Number(process.env.SUPREME_BOOT_TIMEOUT) || 45
 const DEADLINE_MS = 600_000
@@ -22,17 +23,17 @@ const DEADLINE_MS = 600_000
 export interface ProbeOptions {
   /** Further patch rows for this boot only. */
   rows?: object[]
-  /** Climb the ladder too, with these gates. */
+  /** Also run the scenarios of these gates. */
   gates?: string[]
   /** How long without progress counts as a hang. */
   stallSeconds?: number
 }
 
-export interface Probe extends Omit<Message, 'gate' | 'rows'> {
+export interface Probe extends Omit<ProbeMessage, 'gate' | 'rows'> {
   /** `booted` takes both the probe's own report and exit code 0. */
   outcome: 'booted' | 'failed' | 'hung'
   child: ChildResult
-  /** As last seen, so after a hang the rows that never became active. Empty if dsh died first. */
+  /** As last reported, which after a hang shows the rows that never became active. Empty if dsh died first. */
   rows: RowState[]
   /** The rows that 0.2 booted without, and why. */
   inactive: BootError[]
@@ -47,9 +48,11 @@ function prepareScratch(home: string): string {
   // The marker keeps dsh from looking above the scratch folder for instructions and skills.
   for (const folder of ['.git', SCRATCH.workspace]) mkdirSync(join(root, folder))
   writeFileSync(join(root, SCRATCH.messages), '')
-  grantScripted(join(root, SCRATCH.state))
+  const state = join(root, SCRATCH.state)
+  grantScripted(state)
   try {
-    copyGrants(supremeDir(home), join(root, SCRATCH.state))
+    // The user's grants decide whether their default route is admitted. Their spend and records are not copied.
+    for (const [route, caps] of readGrants(supremeDir(home))) grantRoute(state, route, caps)
   } catch {
     // The policy cannot read these grants either, so judging the route without them is the true answer.
   }
@@ -77,8 +80,8 @@ function readAudit(root: string): Probe['audit'] {
 }
 
 function readMessages(file: string) {
-  const report: Message & Pick<Probe, 'rows' | 'gates'> = { rows: [], gates: [] }
-  readRecords(file, ({ gate, ...message }: Message) => {
+  const report: ProbeMessage & Pick<Probe, 'rows' | 'gates'> = { rows: [], gates: [] }
+  readRecords(file, ({ gate, ...message }: ProbeMessage) => {
     if (gate) report.gates.push(gate)
     Object.assign(report, message)
   })
@@ -144,7 +147,7 @@ async function bootOnce(
   }
 }
 
-/** Every launch rewrites the profile's `cordis.yml`, so one that meets another launch can find it empty. */
+/** Every launch rewrites the profile's `cordis.yml`, so of two at the same moment, one can find it empty. */
 const LOST_RACE = /config file must be a top-level array/
 
 /**

@@ -1,4 +1,4 @@
-import { AGENT_LOOP_ROW } from '../../lib/dsh/launch.ts'
+import { AGENT_LOOP_ROW, servicesIn } from '../../lib/dsh/launch.ts'
 import { isRecord } from '../../lib/values.ts'
 import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
 import { type Composed, composeLayers, type Layer, type Origin } from './layers.ts'
@@ -12,9 +12,6 @@ import type { Patch } from './patch-file.ts'
 const POLICY_SERVICE = 'supremePolicy'
 /** The agent loop waits for this row's service, and the policy does not. */
 const AGENTS_ROW = 'agent'
-
-/** `inject` is a list of services, or a mapping whose keys they are. */
-const servicesIn = (inject: unknown): unknown[] => (isRecord(inject) ? Object.keys(inject) : [inject ?? []].flat())
 
 export const waitsForPolicy = ({ inject }: Patch): boolean => servicesIn(inject).includes(POLICY_SERVICE)
 

@@ -23,7 +23,7 @@ const SurfaceFinding = v.object({
 
 const count = (status: string) => required(`The number of checks with status ${status}.`, v.number())
 
-const Report = v.object({
+const VerifyReport = v.object({
   verdict: required(
     'COMPLETE: every gate that applies passed. PARTIAL: nothing failed, but not every gate was asked for.',
     v.picklist(['COMPLETE', 'PARTIAL', 'FAILED']),
@@ -56,9 +56,9 @@ export const VerifyDocument = v.object({
   schema: v.literal('supreme/v1'),
   command: v.literal('verify'),
   ok: required('False if any check failed.', v.boolean()),
-  ...v.partial(Report).entries,
-  checks: Report.entries.checks,
+  ...v.partial(VerifyReport).entries,
+  checks: VerifyReport.entries.checks,
 })
 
-export type Report = Omit<v.InferOutput<typeof Report>, 'checks'> & { checks: Finding[] }
+export type VerifyReport = Omit<v.InferOutput<typeof VerifyReport>, 'checks'> & { checks: Finding[] }
 export type SurfaceFinding = v.InferOutput<typeof SurfaceFinding>

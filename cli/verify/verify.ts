@@ -8,7 +8,7 @@ import { lineToInstall, releaseLine } from '../runtime/install.ts'
 import { pinHash, pinOf } from '../runtime/lock.ts'
 import { fail, hasFailure, summarize } from '../terminal/findings.ts'
 import { checkProfile, checkSurfaces, checkUpstream, type DshOrReason, VERIFY_CHECKS } from './checks.ts'
-import type { Report } from './report.ts'
+import type { VerifyReport } from './report.ts'
 
 export interface VerifyRequest {
   home: string
@@ -35,7 +35,7 @@ const describe = (profile: Profile) => ({
   configHash: hashValue(profile.rows.map(({ entry }) => entry)),
 })
 
-export async function verify({ home, gates, strict, ...request }: VerifyRequest): Promise<Report> {
+export async function verify({ home, gates, strict, ...request }: VerifyRequest): Promise<VerifyReport> {
   const started = performance.now()
   const dsh = dshOrReason(home, request.dsh)
   const found = 'entry' in dsh ? dsh : undefined

@@ -65,3 +65,7 @@ export function launched(ctx: Context): Promise<void> {
   const ready = ctx.get('appReady')
   return ready ? new Promise((resolve) => ready.onReady(resolve)) : setImmediate()
 }
+
+/** The services in a row's `inject`, which is a list of them, or a mapping whose keys they are. */
+export const servicesIn = (inject: unknown): string[] =>
+  isRecord(inject) ? Object.keys(inject) : ([inject ?? []].flat() as string[])

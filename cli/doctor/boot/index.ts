@@ -10,7 +10,7 @@ import { type Check, runChecks } from '../../health/check.ts'
 import type { Booted, Configured } from '../../health/plugins.ts'
 import { booted, configured, services } from '../../health/plugins.ts'
 import { gist } from '../../probe/boot-errors.ts'
-import type { Evidence } from '../../probe/evidence.ts'
+import type { BootEvidence } from '../../probe/evidence.ts'
 import type { Probe } from '../../probe/probe.ts'
 import { type ProbeOptions, probeProfile } from '../../probe/probe.ts'
 import type { Profile } from '../../profile/read.ts'
@@ -18,7 +18,7 @@ import type { Dsh } from '../../runtime/dsh.ts'
 import { BASE_BUNDLE } from '../../runtime/lock.ts'
 import { type Answer, type Finding, fail, hasFailure, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
-import { reinstallFix } from '../machine/programs.ts'
+import { reinstallFix } from '../machine.ts'
 import { describeCause, explainBoot, type Reboot } from './causes.ts'
 import { bisect, suspectsIn } from './suspects.ts'
 
@@ -35,9 +35,9 @@ interface BootContext extends ProfileContext, Configured {
 
 async function explainLingering(subject: BootContext, handles: string[]): Promise<Answer> {
   const lingers = async (rows: object[]) => Boolean((await subject.reboot(rows)).lingering)
-  const culprit = await bisect(suspectsIn(subject.profile), lingers)
+  const cause = await bisect(suspectsIn(subject.profile), lingers)
   const harm = `keeps dsh from exiting (open handles: ${handles.join(', ')}).`
-  if (culprit) return { ...describeCause(subject, culprit, harm), status: 'warn' }
+  if (cause) return { ...describeCause(subject, cause, harm), status: 'warn' }
   return warn(`dsh booted, but something ${harm}`, 'Fix any other finding first. Until then, end runs with Ctrl-C.')
 }
 
@@ -76,9 +76,9 @@ async function explainCall(subject: BootContext, kind: 'toolCall' | 'shell'): Pr
   const { profile, probe, reboot } = subject
   const text = probe.evidence?.[kind].text ?? ''
   const fails = async (rows: object[]) => (await reboot(rows)).evidence?.[kind].outcome !== 'ran'
-  const culprit = await bisect(suspectsIn(profile), fails)
+  const cause = await bisect(suspectsIn(profile), fails)
   const harm = kind === 'shell' ? `even "echo" fails: ${gist(text)}` : `every tool call fails: ${gist(text)}`
-  if (culprit) return describeCause(subject, culprit, `is why ${harm}`)
+  if (cause) return describeCause(subject, cause, `is why ${harm}`)
   if (kind === 'shell' && /sandbox/i.test(text)) {
     return fail(`The sandbox refuses every command, so ${harm}`, sandboxFix(subject))
   }
@@ -123,7 +123,8 @@ async function trialBoot(dsh: Dsh, profile: Profile, options?: ProbeOptions): Pr
 export async function checkBoot(
   context: ProfileContext,
   dsh: Dsh,
-): Promise<{ findings: Finding[]; evidence?: Evidence }> {
+): Promise<{ findings: Finding[]; evidence?: BootEvidence }> {
+  // The `web-page` check reports this one.
   const withoutKnownFault = (probe: Probe): Probe =>
     dsh.executable ? { ...probe, inactive: probe.inactive.filter((row) => !breaksWebPage(row)) } : probe
   const first = await trialBoot(dsh, context.profile)

@@ -3,7 +3,7 @@ import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
 import { composeLayers, type Origin, type Row } from '../../profile/layers.ts'
 import type { Profile } from '../../profile/read.ts'
 import { isExpression } from '../../profile/yaml.ts'
-import { isAddedRow, isOwnRow, isStockPackage, isStockRow } from '../repair/repair.ts'
+import { isAddedRow, isOwnRow, isStockPackage, isStockRow } from '../repair/repairs.ts'
 
 /** One way in which a profile differs from a stock one. */
 export interface Suspect {
@@ -14,7 +14,7 @@ export interface Suspect {
   undo: object
 }
 
-/** The rest of our own rows is judged from the files, before any boot. */
+/** The other fields of our own rows are checked in the files, before any boot. */
 function fieldsToWatch(row: Row): string[] {
   if (isStockRow(row)) return ['disabled', 'config', 'inject']
   return isOwnRow(row) ? ['inject', ...(isExpression(row.entry.disabled) ? ['disabled'] : [])] : []
@@ -28,7 +28,8 @@ export function suspectsIn({ rows, layers }: Profile): Suspect[] {
       const origin = row.origins[field]
       const was = stock.get(row.id ?? '')?.entry[field]
       if (!origin || isShipped(origin.bundle) || isDeepStrictEqual(was, row.entry[field])) return []
-      return { row, change: { field, origin }, undo: { id: row.id, [field]: was ?? (field === 'config' ? {} : null) } }
+      const unset = field === 'config' ? {} : null
+      return { row, change: { field, origin }, undo: { id: row.id, [field]: was ?? unset } }
     }),
   )
   const added = rows
@@ -38,8 +39,8 @@ export function suspectsIn({ rows, layers }: Profile): Suspect[] {
 }
 
 /**
- * The suspect that brings a symptom on, in about log2(n) + 2 boots: it is the last of the shortest run of suspects,
- * from the first on, that still shows it. Undefined if the symptom stays with all of them undone, or does not come back.
+ * Finds the suspect that causes a symptom, in about log2(n) + 2 boots. Each boot keeps the first few suspects and undoes
+ * the rest; the cause is the one whose addition brings the symptom on. Undefined if no such one is found.
  */
 export async function bisect(
   suspects: readonly Suspect[],
@@ -47,12 +48,14 @@ export async function bisect(
 ): Promise<Suspect | undefined> {
   const showsWithFirst = (count: number) => showsSymptom(suspects.slice(count).map(({ undo }) => undo))
   if (suspects.length === 0 || (await showsWithFirst(0))) return undefined
-  let [clear, guilty] = [0, suspects.length]
-  while (guilty - clear > 1) {
-    const middle = (clear + guilty) >> 1
-    if (await showsWithFirst(middle)) guilty = middle
-    else clear = middle
+  let good = 0
+  let bad = suspects.length
+  while (bad - good > 1) {
+    const middle = Math.floor((good + bad) / 2)
+    if (await showsWithFirst(middle)) bad = middle
+    else good = middle
   }
-  // A symptom that came once by chance would otherwise be pinned on the last suspect.
-  return guilty < suspects.length || (await showsWithFirst(guilty)) ? suspects[guilty - 1] : undefined
+  // A symptom that came once by chance would otherwise be put down to the last suspect.
+  const isConfirmed = bad < suspects.length || (await showsWithFirst(bad))
+  return isConfirmed ? suspects[bad - 1] : undefined
 }

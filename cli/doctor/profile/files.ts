@@ -6,31 +6,30 @@ import { gateOf } from '../../profile/fail-closed.ts'
 import { isStockBundle, wasSetUp } from '../../profile/locations.ts'
 import { type Problem, type ProblemKind, problemText } from '../../profile/problem.ts'
 import { BASE_BUNDLE } from '../../runtime/lock.ts'
-import { type Answer, blocker, orPass, skip, warn } from '../../terminal/findings.ts'
+import { type Answer, blocker, orPass, pass, skip, warn } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
-import { unwritable } from '../home/folder.ts'
-import { reinstallFix } from '../machine/programs.ts'
-import { mend } from '../repair/file-repairs.ts'
-import { isStockPackage, unlistBundle } from '../repair/repair.ts'
+import { unwritable } from '../home/folders.ts'
+import { reinstallFix } from '../machine.ts'
+import { isStockPackage, repairOf, unlistBundle } from '../repair/repairs.ts'
 
 export const NO_AGENT = 'No agent runs without the policy.'
 export const UNCHECKED = "The profile's agents spend and act unchecked."
 
 /** The two things to do about a profile that has lost our bundle. */
-export const waysOn = ({ profile, command }: ProfileContext): string =>
+export const lostBundleFix = ({ profile, command }: ProfileContext): string =>
   `Run: ${command('setup', '--profile', profile.name)}\nTo go on without governance, run: ${command('remove', '--profile', profile.name)}`
 
-function bundleFinding(problem: Problem, name: string, context: ProfileContext): Answer {
+function bundleFault(problem: Problem, name: string, context: ProfileContext): Answer {
   const { profile } = context
   const detail = problem.message.includes(name) ? problemText(problem) : `Bundle ${name}: ${problemText(problem)}`
   const folder = profile.bundles.find((bundle) => bundle.name === name)?.dir
   const isDeclared = name in profile.manifest.dependencies
   const isInDsh = folder ? !isWithin(realPath(folder), realPath(profile.dir)) : isStockBundle(name)
   if (isStockPackage(name) && !isDeclared && isInDsh) return blocker(detail, reinstallFix(context))
-  const repair = mend(problem, context) ?? unlistBundle(profile, name)
+  const repair = repairOf(problem, context) ?? unlistBundle(profile, name)
   if (name === PACKAGE_NAME) {
     const runsAnyway = profile.line === '0.2' && !gateOf(profile)
-    return blocker(`${detail} ${runsAnyway ? UNCHECKED : NO_AGENT}`, waysOn(context), repair)
+    return blocker(`${detail} ${runsAnyway ? UNCHECKED : NO_AGENT}`, lostBundleFix(context), repair)
   }
   const fault = (cause: string, fix: string) => ({ ...blocker(cause, fix, repair), blocksBoot: problem.fatal })
   if (problem.kind !== 'missing-bundle') return fault(detail, problem.fix)
@@ -39,22 +38,23 @@ function bundleFinding(problem: Problem, name: string, context: ProfileContext):
   return fault(detail + undeclared, `Take it out of "dsh.profile.bundles", or run: ${install}`)
 }
 
-export function findingOf(problem: Problem, context: ProfileContext): Answer {
+export function answerOfProblem(problem: Problem, context: ProfileContext): Answer {
   const bundle = context.profile.bundles.find(({ problems }) => problems.includes(problem))
-  if (bundle) return bundleFinding(problem, bundle.name, context)
-  return (problem.fatal ? blocker : warn)(problemText(problem), problem.fix, mend(problem, context))
+  if (bundle) return bundleFault(problem, bundle.name, context)
+  const report = problem.fatal ? blocker : warn
+  return report(problemText(problem), problem.fix, repairOf(problem, context))
 }
 
 const COMPOSITION_KINDS: ProblemKind[] = ['duplicate-insert', 'unmatched-id', 'name-mismatch', 'dropped-keys']
 
-const findingsAbout = (context: ProfileContext, isAbout: (problem: Problem) => boolean) =>
-  context.profile.problems.filter(isAbout).map((problem) => findingOf(problem, context))
+const faultsAbout = (context: ProfileContext, isAbout: (problem: Problem) => boolean) =>
+  context.profile.problems.filter(isAbout).map((problem) => answerOfProblem(problem, context))
 
 export const manifest: Check<ProfileContext> = {
   id: 'manifest',
   run(context) {
     const { dir, manifest } = context.profile
-    const faults = findingsAbout(context, (problem) => problem === manifest.problem)
+    const faults = faultsAbout(context, (problem) => problem === manifest.problem)
     if (manifest.text !== undefined) faults.push(...unwritable(dir))
     return orPass(faults, manifest.text === undefined ? 'dsh creates it on first use.' : `${manifest.file} parses.`)
   },
@@ -64,7 +64,7 @@ export const bundles: Check<ProfileContext> = {
   id: 'bundles',
   run(context) {
     const { bundles, app, manifest } = context.profile
-    const faults = findingsAbout(context, (problem) => bundles.some(({ problems }) => problems.includes(problem)))
+    const faults = faultsAbout(context, (problem) => bundles.some(({ problems }) => problems.includes(problem)))
     if (faults.length > 0) return faults
     if (manifest.problem && !app) return skip('The manifest must be read first.')
     if (bundles.some(({ dir }) => !dir)) return skip('There is no dsh to find its own bundles in.')
@@ -76,7 +76,7 @@ export const bundles: Check<ProfileContext> = {
       )
     }
     if (app || bundles.some(({ name }) => /acp|sdk|tui/.test(name))) {
-      return orPass([], `${bundles.map(({ name }) => name).join(', ')}.`)
+      return pass(`${bundles.map(({ name }) => name).join(', ')}.`)
     }
     return warn(
       `${manifest.file} lists none of dsh's apps. Unless a plugin brings one, dsh boots and then does nothing.`,
@@ -89,7 +89,7 @@ export const patches: Check<ProfileContext> = {
   id: 'patch',
   run(context) {
     const { patch, homePatch } = context.profile
-    const faults = findingsAbout(context, (problem) => problem === patch.problem || problem === homePatch.problem)
+    const faults = faultsAbout(context, (problem) => problem === patch.problem || problem === homePatch.problem)
     return orPass(
       faults,
       `${patch.patches.length} row(s) in the profile's patch, ${homePatch.patches.length} in the home's.`,
@@ -105,15 +105,14 @@ export const composition: Check<ProfileContext> = {
     // A bundle may well patch rows that only the other app has.
     const isInBundle = ({ file }: Problem) =>
       bundles.some(({ patchFiles }) => patchFiles.some((each) => each.file === file))
-    // The `governance` check says once what these would say a row at a time.
+    // With our bundle gone, each of our rows matches nothing. The `governance` check says so once.
     const hasLostBundle = !governed && (wasSetUp(home, name) || gateOf(profile))
     const isLeftover = ({ subject }: Problem) => hasLostBundle && subject?.startsWith('supreme-')
-    const faults = findingsAbout(
-      context,
-      (problem) =>
-        COMPOSITION_KINDS.includes(problem.kind) &&
-        (problem.fatal || problem.kind === 'duplicate-insert' || !(isInBundle(problem) || isLeftover(problem))),
-    )
+    const faults = faultsAbout(context, (problem) => {
+      if (!COMPOSITION_KINDS.includes(problem.kind)) return false
+      if (problem.fatal || problem.kind === 'duplicate-insert') return true
+      return !isInBundle(problem) && !isLeftover(problem)
+    })
     if (faults.length === 0 && !complete) return skip('Every layer must be read first.')
     return orPass(faults, `${rows.length} rows, and every override finds its row.`)
   },

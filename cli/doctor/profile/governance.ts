@@ -10,7 +10,7 @@ import { fileLineText } from '../../profile/problem.ts'
 import type { Profile } from '../../profile/read.ts'
 import { type Answer, blocker, isFault, orPass, skip, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
-import { findingOf, NO_AGENT, UNCHECKED, waysOn } from './files.ts'
+import { answerOfProblem, lostBundleFix, NO_AGENT, UNCHECKED } from './files.ts'
 
 export function policyDisabledBy({ byId }: Profile): Origin | undefined {
   const row = byId.get(POLICY_ROW)
@@ -21,8 +21,9 @@ function ungoverned(context: ProfileContext): Answer {
   const { home, existing, profile } = context
   const unlisted = `${profile.manifest.file} no longer lists ${PACKAGE_NAME}: it was switched off or removed.`
   const gate = gateOf(profile)
-  if (gate) return blocker(`${unlisted} ${NO_AGENT} The row at ${fileLineText(gate)} sees to that.`, waysOn(context))
-  if (wasSetUp(home, profile.name)) return warn(`${unlisted} ${UNCHECKED}`, waysOn(context))
+  if (gate)
+    return blocker(`${unlisted} ${NO_AGENT} The row at ${fileLineText(gate)} sees to that.`, lostBundleFix(context))
+  if (wasSetUp(home, profile.name)) return warn(`${unlisted} ${UNCHECKED}`, lostBundleFix(context))
   const governed = existing.filter((name) => isGoverned(home, name))
   if (governed.length === 0) return skip('The profile does not have our bundle.')
   return warn(
@@ -63,7 +64,7 @@ export const governance: Check<ProfileContext> = {
     const isThisVersion = ownBundle(profile)?.manifest?.json.version === VERSION
     const invalid = isThisVersion && !bundle.blocksBoot ? settings.flatMap(({ problems }) => problems) : []
     return orPass(
-      [...faults, ...invalid.map((problem) => findingOf(problem, context)), ...gateFaults(context)],
+      [...faults, ...invalid.map((problem) => answerOfProblem(problem, context)), ...gateFaults(context)],
       `On, with valid settings: ${settings.flatMap(({ id, enabled }) => (enabled ? id : [])).join(', ')}.`,
     )
   },

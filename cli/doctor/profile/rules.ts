@@ -1,33 +1,30 @@
 import { toolMatcher } from '../../../lib/match/tools.ts'
 import { POLICY_ROW } from '../../../lib/vocabulary.ts'
-import type { Evidence } from '../../probe/evidence.ts'
+import type { BootEvidence } from '../../probe/evidence.ts'
 import { policyOf } from '../../profile/policy.ts'
 import { fileLineText } from '../../profile/problem.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { type Answer, orPass, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
 
-function whyNobodyAnswers({ approval, sandboxMode }: Evidence): string {
+function whyNobodyAnswers({ approval, sandboxMode }: BootEvidence): string {
   if (approval.policy !== 'never') return 'this profile has no one to ask'
-  return `the approval policy is "never"${sandboxMode ? ` (permission mode ${sandboxMode})` : ''}, so dsh rejects without asking`
+  const mode = sandboxMode ? ` (permission mode ${sandboxMode})` : ''
+  return `the approval policy is "never"${mode}, so dsh rejects without asking`
 }
 
 /** Finds the tool rules that cannot act. */
-export function judgeRules({ profile, command }: ProfileContext, evidence: Evidence): Answer[] {
+export function judgeRules({ profile, command }: ProfileContext, evidence: BootEvidence): Answer[] {
   const config = policyOf(profile)
   const { entry, origins } = profile.byId.get(POLICY_ROW) ?? {}
   if (!config || evidence.tools.length === 0 || !origins?.config) return []
   const { file } = origins.config
   const at = (...path: string[]) => fileLineText({ file, line: lineOf(entry?.config, path) })
-  const unanswered = (what: string): Answer[] =>
-    evidence.approval.answerable
-      ? []
-      : [
-          warn(
-            `${what} asks, but ${whyNobodyAnswers(evidence)}.`,
-            `Make it allow or deny, or let each stopped call through with: ${command('allow', 'once', 'TOKEN')}`,
-          ),
-        ]
+  function unanswered(what: string): Answer[] {
+    if (evidence.approval.answerable) return []
+    const fix = `Make it allow or deny, or let each stopped call through with: ${command('allow', 'once', 'TOKEN')}`
+    return [warn(`${what} asks, but ${whyNobodyAnswers(evidence)}.`, fix)]
+  }
   const findings = config.rules.flatMap(({ id, tools, effect }, index) => {
     const rule = `${at('rules', String(index))}: rule ${id}`
     const matches = toolMatcher(tools)

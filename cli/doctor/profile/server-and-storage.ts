@@ -3,16 +3,15 @@ import { basename, join } from 'node:path'
 import { APP_MODULES, isPort, REQUIRED_KEYS } from '../../../lib/dsh/boot-rows.ts'
 import { isRecord } from '../../../lib/values.ts'
 import type { Check } from '../../health/check.ts'
-import { entriesOf } from '../../os/folders.ts'
 import { valueAt } from '../../profile/keys.ts'
 import { disabledBy, enabledRowsOf, rowsOf, textAt } from '../../profile/layers.ts'
 import { fileLineText } from '../../profile/problem.ts'
 import { isExpression } from '../../profile/yaml.ts'
 import { type Answer, blocker, fail, pass, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
-import { unwritable } from '../home/folder.ts'
+import { unwritable } from '../home/folders.ts'
 
-/** A probe runs no task, and boots on scratch stores and a free port. What it stands in for is judged here. */
+/** A trial boot runs no task, and uses scratch stores and a free port. These check the real app, stores and port. */
 
 function invalidKeys({ profile, line }: ProfileContext): Answer[] {
   return REQUIRED_KEYS.filter((each) => (each.line ?? line) === line).flatMap(({ module, key, expected, accepts }) =>
@@ -38,7 +37,7 @@ export const appRows: Check<ProfileContext> = {
   run: (context) => (context.line ? [...invalidKeys(context), ...idleApps(context)] : []),
 }
 
-function holdsUnit(file: string): boolean {
+function isValidStore(file: string): boolean {
   try {
     const { unit, tables } = JSON.parse(readFileSync(file, 'utf8'))
     return unit.name === basename(file, '.json') && isRecord(tables)
@@ -58,16 +57,11 @@ export const storage: Check<ProfileContext> = {
     const listsWorkspaces = enabledRowsOf(profile, 'dsh-workspace').length > 0
     const folder = join(home, 'storages')
     // The other stores grow with the sessions, and a boot does not read them.
-    const damaged = entriesOf(folder)
-      .flatMap(({ name }) => (listsWorkspaces && name === 'workspace.json' ? join(folder, name) : []))
-      .filter((file) => !holdsUnit(file))
-      .map((file) =>
-        fail(
-          `${file} is damaged, and the web app cannot start on it.`,
-          'Move it aside. dsh rebuilds its workspace list from your sessions.',
-        ),
-      )
-    return [...moved, ...(existsSync(folder) ? unwritable(folder) : []), ...damaged]
+    const file = join(folder, 'workspace.json')
+    const faults = existsSync(folder) ? [...moved, ...unwritable(folder)] : moved
+    if (!listsWorkspaces || !existsSync(file) || isValidStore(file)) return faults
+    const fix = 'Move it aside. dsh rebuilds its workspace list from your sessions.'
+    return [...faults, fail(`${file} is damaged, and the web app cannot start on it.`, fix)]
   },
 }
 
@@ -93,9 +87,9 @@ export const port: Check<ProfileContext> = {
     if (!error) return pass(`Port ${chosen} is free.`)
     const holder = (await running()).find((each) => each.profile === profile.name)
     if (holder) return pass(`Port ${chosen} is in use, and this profile is running (process ${holder.pid}).`)
-    const elsewhere = isStock
-      ? `start on a free port: ${command('dsh', '--profile', profile.name, '--port', '0')}`
-      : `change the port at ${fileLineText(row.origins.config)}.`
-    return warn(`dsh cannot listen on port ${chosen} (${error}).`, `Stop the program that holds it, or ${elsewhere}`)
+    const fix = isStock
+      ? `Stop the program that holds it, or start on a free port: ${command('dsh', '--profile', profile.name, '--port', '0')}`
+      : `Stop the program that holds it, or change the port at ${fileLineText(row.origins.config)}.`
+    return warn(`dsh cannot listen on port ${chosen} (${error}).`, fix)
   },
 }

@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { launched } from '../../../lib/dsh/launch.ts'
 import { appendRecord } from '../../../lib/store/jsonl.ts'
 import { messageOf } from '../../../lib/values.ts'
-import { type Assignment, type Message, SCRATCH } from '../evidence.ts'
+import { type ProbeConfig, type ProbeMessage, SCRATCH } from '../evidence.ts'
 import { ProbeHost } from './probe-host.ts'
 import { rowStates } from './rows.ts'
 
@@ -11,9 +11,9 @@ const ROW_REPORT_MS = 500
 /** dsh gives its plugins five seconds to dispose. */
 const LINGER_MS = 6000
 
-export type Send = (message: Message) => void
+export type Send = (message: ProbeMessage) => void
 
-/** Waits for the boot, reporting each change in the rows, so that a hang can be pinned on one. */
+/** Waits for the boot, reporting each change in the rows, so that the CLI can tell which one hangs. */
 async function booted(ctx: Context, send: Send): Promise<boolean> {
   let last = ''
   const report = () => {
@@ -36,9 +36,9 @@ async function booted(ctx: Context, send: Send): Promise<boolean> {
   }
 }
 
-function leave(exit: Context['appExit'], send: Send): void {
+function finish(exit: Context['appExit'], send: Send): void {
   send({ finished: true })
-  // The CLI holds it open, so that an app which serves a client there does not end first.
+  // The CLI has held stdin open, so that an app which serves a client on it did not exit early.
   process.stdin.destroy()
   process.once('beforeExit', () => send({ drained: true }))
   setTimeout(() => {
@@ -48,22 +48,22 @@ function leave(exit: Context['appExit'], send: Send): void {
   exit(0)
 }
 
-/** Makes the `apply` of a plugin that works once dsh has booted, and then ends it. dsh explains a failed boot. */
+/** Makes a plugin's `apply`: once dsh has booted, it does `work` and ends dsh. After a failed boot it does nothing. */
 export const afterBoot =
-  (work: (host: ProbeHost, send: Send, assignment: Assignment) => Promise<void>) =>
-  (ctx: Context, assignment: Assignment): void => {
-    const send: Send = (message) => appendRecord(join(assignment.root, SCRATCH.messages), message)
+  (work: (host: ProbeHost, send: Send, config: ProbeConfig) => Promise<void>) =>
+  (ctx: Context, config: ProbeConfig): void => {
+    const send: Send = (message) => appendRecord(join(config.root, SCRATCH.messages), message)
     const exit = ctx.get('appExit') ?? process.exit
-    const host = new ProbeHost(ctx, assignment.root)
+    const host = new ProbeHost(ctx, config.root)
     void booted(ctx, send).then(async (ready) => {
       if (!ready) return
       send({ bootMs: Math.round(performance.now()) })
       try {
         host.open()
-        await work(host, send, assignment)
+        await work(host, send, config)
       } catch (error) {
         send({ error: messageOf(error) })
       }
-      leave(exit, send)
+      finish(exit, send)
     })
   }

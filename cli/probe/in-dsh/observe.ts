@@ -6,7 +6,7 @@ import { eventsOf } from '../../../lib/dsh/session.ts'
 import { shellCall } from '../../../lib/dsh/tool-catalog.ts'
 import { failureOf } from '../../../lib/dsh/tool-results.ts'
 import { messageOf } from '../../../lib/values.ts'
-import type { Attempt, Evidence } from '../evidence.ts'
+import type { BootEvidence, CallAttempt } from '../evidence.ts'
 import type { ProbeHost } from './probe-host.ts'
 import { PROBE_TOOL, probeCall } from './probe-tool.ts'
 import { type ScenarioContext, shellOf } from './scenario-context.ts'
@@ -15,7 +15,7 @@ import { endingOf, stopsIn, type Turn } from './turn.ts'
 
 const ECHO = 'supreme-probe-ran'
 
-function attemptOf(turn: Turn, tool: string): Attempt {
+function attemptOf(turn: Turn, tool: string): CallAttempt {
   const found = turn.results.find(({ call }) => call.name === tool)
   if (!found) return { outcome: 'failed', text: `the turn ended before the call returned (${endingOf(turn)})` }
   const ran = !failureOf(found.call, found.result) && found.text.includes(ECHO)
@@ -24,17 +24,16 @@ function attemptOf(turn: Turn, tool: string): Attempt {
 
 async function harmlessCalls(context: ScenarioContext) {
   const agent = await context.agent()
-  const tools = (context.ctx.get('tools')?.schemas(agent) ?? []).flatMap(({ name }) =>
-    name === PROBE_TOOL.name ? [] : name,
-  )
+  const schemas = context.ctx.get('tools')?.schemas(agent) ?? []
+  const tools = schemas.map(({ name }) => name).filter((name) => name !== PROBE_TOOL.name)
   const shell = shellOf(tools)
   const calls = [probeCall({ reply: ECHO }), ...(shell ? [shellCall(shell, `echo ${ECHO}`)] : [])]
   const turn = await context.turn([{ calls }], { agent, live: true })
-  const absent: Attempt = { outcome: 'absent', text: 'the profile has no shell tool' }
+  const absent: CallAttempt = { outcome: 'absent', text: 'the profile has no shell tool' }
   return { turn, tools, toolCall: attemptOf(turn, PROBE_TOOL.name), shell: shell ? attemptOf(turn, shell) : absent }
 }
 
-function routeOf(ctx: Context): Evidence['route'] {
+function routeOf(ctx: Context): BootEvidence['route'] {
   const route = startingRoute(ctx)
   if (!route) return undefined
   const providers = ctx.get('llm')?.listProviders() ?? []
@@ -46,7 +45,7 @@ function routeOf(ctx: Context): Evidence['route'] {
   }
 }
 
-function permissionsOf(ctx: Context, { session }: Agent): Pick<Evidence, 'approval' | 'sandboxMode'> {
+function permissionsOf(ctx: Context, { session }: Agent): Pick<BootEvidence, 'approval' | 'sandboxMode'> {
   const policy = eventsOf(session).findLast((event) => event.type === 'approval/policy')?.data.policy ?? 'ask'
   const modes = eventsOf(session).filter(({ type }) => String(type) === 'sandbox/mode')
   // One of the listeners is the probe's own.
@@ -57,14 +56,14 @@ function permissionsOf(ctx: Context, { session }: Agent): Pick<Evidence, 'approv
   }
 }
 
-async function ungrantedTurn(context: ScenarioContext): Promise<Evidence['ungranted']> {
+async function ungrantedTurn(context: ScenarioContext): Promise<BootEvidence['ungranted']> {
   const turn = await context.turn([], { route: scriptedRoute('ungranted') })
   const refusal = turn.end?.kind === 'error' ? turn.end.error.code : undefined
   return { modelCalls: turn.requests.length + turn.sideRequests.length, refusal }
 }
 
 /** Looks at the profile exactly as it booted. */
-export async function observe(host: ProbeHost): Promise<Evidence> {
+export async function observe(host: ProbeHost): Promise<BootEvidence> {
   const { ctx, bundle } = host
   const booted = {
     services: Object.keys(ctx.reflect.props).filter((name) => ctx.get(name) !== undefined),
@@ -77,17 +76,17 @@ export async function observe(host: ProbeHost): Promise<Evidence> {
       ctx.get('supremePolicy') && host.inScenario(ungrantedTurn),
     ])
     const [stoppedBy] = stopsIn(turn.audit)
-    const blamed = (attempt: Attempt) => (attempt.outcome === 'failed' ? { ...attempt, stoppedBy } : attempt)
-    const attempts = { toolCall: blamed(calls.toolCall), shell: blamed(calls.shell) }
+    const withRule = (attempt: CallAttempt) => (attempt.outcome === 'failed' ? { ...attempt, stoppedBy } : attempt)
+    const attempts = { toolCall: withRule(calls.toolCall), shell: withRule(calls.shell) }
     return { ...booted, ...calls, ...attempts, ...permissionsOf(ctx, turn.agent), ungranted }
   } catch (error) {
-    const failed: Attempt = { outcome: 'failed', text: `no agent could start: ${messageOf(error)}` }
+    const failed: CallAttempt = { outcome: 'failed', text: `no agent could start: ${messageOf(error)}` }
     return { ...booted, tools: [], toolCall: failed, shell: failed, approval: { policy: 'ask', answerable: false } }
   }
 }
 
 /** A default-deny rule or a tiny budget stops harmless calls on purpose. This asks whether dsh could run them. */
-export async function retryStopped(host: ProbeHost, evidence: Evidence): Promise<Evidence> {
+export async function retryStopped(host: ProbeHost, evidence: BootEvidence): Promise<BootEvidence> {
   if (!evidence.toolCall.stoppedBy && !evidence.shell.stoppedBy) return evidence
   await host.remount({})
   const again = await host.inScenario(harmlessCalls)

@@ -4,12 +4,11 @@ import type { Context } from '@deepseek-ai/cordis'
 import { rootSessionId } from '../../../lib/dsh/session.ts'
 import { PROBE_STATE_VARIABLE } from '../../../lib/store/locations.ts'
 import { SCRATCH } from '../evidence.ts'
-import { grantScripted } from '../scratch-state.ts'
 import { PROBE_TOOL } from './probe-tool.ts'
-import { Bundle, type RowConfigs } from './rows.ts'
+import { OwnRows, type RowConfigs } from './rows.ts'
 import { ScenarioContext } from './scenario-context.ts'
-import { SCRIPTED_PROVIDERS, scriptedAdapter } from './scripted-model.ts'
-import { answer, type ScriptedTurnOf, standIn } from './seams.ts'
+import { grantScripted, SCRIPTED_PROVIDERS, scriptedAdapter } from './scripted-model.ts'
+import { answer, intercept, type ScriptedTurnOf } from './seams.ts'
 import type { ScriptedTurn } from './turn.ts'
 
 /** One running dsh, made safe to act in: a script answers every model request, and tools run only when asked to. */
@@ -19,19 +18,19 @@ export class ProbeHost {
   /** The running or latest turn of each session that we started. */
   readonly scriptedTurns = new Map<string, ScriptedTurn>()
   readonly #spareWorkspaces: string[] = []
-  #bundle: Bundle | undefined
-  #stepAside: () => void
+  #bundle: OwnRows | undefined
+  #stopIntercepting: () => void
   #folders = 0
 
   /** Made during the boot, so that not even a plugin that calls a model as it loads reaches a provider. */
   constructor(ctx: Context, root: string) {
     this.ctx = ctx
     this.root = root
-    this.#stepAside = standIn(ctx, this.#scriptedTurnOf)
+    this.#stopIntercepting = intercept(ctx, this.#scriptedTurnOf)
   }
 
-  get bundle(): Bundle {
-    this.#bundle ??= new Bundle(this.ctx)
+  get bundle(): OwnRows {
+    this.#bundle ??= new OwnRows(this.ctx)
     return this.#bundle
   }
 
@@ -39,18 +38,18 @@ export class ProbeHost {
     const adapter = scriptedAdapter((request) => answer(request, this.#scriptedTurnOf(request.sessionId)))
     this.ctx.get('llm')?.registerAdapter([...SCRIPTED_PROVIDERS], adapter)
     this.ctx.get('tools')?.register(PROBE_TOOL)
-    this.#standInAgain()
+    this.#interceptAgain()
   }
 
-  /** Plays on a stage with an empty workspace. Folders are reused, as dsh slows with each one that it has seen. */
+  /** Runs a scenario in an empty workspace. Folders are reused, as dsh slows with each one that it has seen. */
   async inScenario<Result>(
-    play: (context: ScenarioContext) => Promise<Result>,
+    scenario: (context: ScenarioContext) => Promise<Result>,
     tools: readonly string[] = [],
   ): Promise<Result> {
     const workspace = this.#spareWorkspaces.pop() ?? this.#newFolder(SCRATCH.workspace)
     const context = new ScenarioContext(this, workspace, tools)
     try {
-      return await play(context)
+      return await scenario(context)
     } finally {
       await context.close()
       for (const name of readdirSync(workspace)) rmSync(join(workspace, name), { recursive: true, maxRetries: 5 })
@@ -65,12 +64,12 @@ export class ProbeHost {
     grantScripted(state)
     process.env[PROBE_STATE_VARIABLE] = state
     await this.bundle.mount(configs)
-    this.#standInAgain()
+    this.#interceptAgain()
   }
 
   async removeBundle(): Promise<void> {
     await this.bundle.remove()
-    this.#standInAgain()
+    this.#interceptAgain()
   }
 
   readonly #scriptedTurnOf: ScriptedTurnOf = (sessionId = '') => {
@@ -78,9 +77,9 @@ export class ProbeHost {
     return this.scriptedTurns.get(session ? rootSessionId(this.ctx, session) : sessionId)
   }
 
-  #standInAgain(): void {
-    this.#stepAside()
-    this.#stepAside = standIn(this.ctx, this.#scriptedTurnOf)
+  #interceptAgain(): void {
+    this.#stopIntercepting()
+    this.#stopIntercepting = intercept(this.ctx, this.#scriptedTurnOf)
   }
 
   #newFolder(kind: string): string {

@@ -1,8 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { FIBER_STATES, type LoaderEntry } from '../../../lib/dsh/launch.ts'
+import { FIBER_STATES, type LoaderEntry, servicesIn } from '../../../lib/dsh/launch.ts'
 import { isRecord } from '../../../lib/values.ts'
 import { PACKAGE_NAME, POLICY_ROW } from '../../../lib/vocabulary.ts'
-import { type Assignment, type Evidence, PROBE_ROW, type RowState } from '../evidence.ts'
+import { type BootEvidence, PROBE_ROW, type ProbeConfig, type RowState } from '../evidence.ts'
 
 /** Config by row id. `false` turns a row off. */
 export type RowConfigs = Record<string, object | false>
@@ -14,8 +14,6 @@ const serviceOf = (row: string) => row.replace(/-(.)/g, (_, letter: string) => l
 
 const POLICY_SERVICE = serviceOf(POLICY_ROW)
 const isOurService = (name: string) => /^supreme[A-Z]/.test(name)
-
-const servicesIn = (inject: unknown): string[] => (Array.isArray(inject) ? inject : Object.keys(inject ?? {}))
 
 function stateOf({ disabled, fiber }: LoaderEntry): RowState['state'] {
   if (disabled) return 'disabled'
@@ -33,7 +31,7 @@ export const rowStates = (ctx: Context): RowState[] =>
     }))
 
 /** Our rows in the running profile. They are reloaded as dsh reloads an edited row, and no file changes. */
-export class Bundle {
+export class OwnRows {
   readonly #ctx: Context
   readonly #entries: LoaderEntry[]
 
@@ -44,7 +42,7 @@ export class Bundle {
     )
   }
 
-  configs(): Evidence['configs'] {
+  configs(): BootEvidence['configs'] {
     return Object.fromEntries(
       this.#entries.flatMap(({ options: { id } }) => {
         const service: unknown = this.#ctx.get(serviceOf(id))
@@ -80,13 +78,13 @@ export class Bundle {
     await this.#ctx.get('loader')?.await()
   }
 
-  /** Leaves what dsh would run if it skipped the bundle: the other layers alone. */
-  async lose(unbundled: Assignment['unbundled']): Promise<void> {
+  /** Leaves the profile as it would be if dsh skipped our bundle. */
+  async lose(unbundled: ProbeConfig['unbundled']): Promise<void> {
     await this.unmount()
     await this.#restartWaitingRows(({ id }) => servicesIn(unbundled[id]))
   }
 
-  /** Leaves what `supreme remove` does. */
+  /** Leaves the profile as `supreme remove` would. */
   async remove(): Promise<void> {
     await this.unmount()
     await this.#restartWaitingRows(({ inject }) => servicesIn(inject).filter((name) => !isOurService(name)))

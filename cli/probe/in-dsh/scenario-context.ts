@@ -8,9 +8,9 @@ import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { SCRIPTED_ROUTE, type Script } from './scripted-model.ts'
 import type { ScriptedTurn, Turn, TurnOptions } from './turn.ts'
 
-/** Where one scenario plays: real agents, made as the profile's app makes them, in a scratch workspace. */
+/** What one scenario works with: real agents, made as the profile's app makes them, in a scratch workspace. */
 export class ScenarioContext {
-  /** Our services are missing from it in a control. */
+  /** In a control run, it lacks our services. */
   readonly ctx: Context
   readonly workspace: string
   /** The tools that the profile gave a session as it booted. */
@@ -52,16 +52,7 @@ export class ScenarioContext {
 
   async turn(script: Script = [], options: TurnOptions = {}): Promise<Turn> {
     const agent = options.agent ?? (await this.agent(options))
-    const turn: Turn = {
-      agent,
-      end: undefined,
-      requests: [],
-      sideRequests: [],
-      ran: [],
-      results: [],
-      asks: [],
-      audit: [],
-    }
+    const turn: Turn = { agent, end: undefined, requests: [], sideRequests: [], ran: [], results: [], audit: [] }
     this.turns.push(turn)
     this.#scriptedTurns.set(agent.id, { script, options, turn })
     await agent.whenIdle()

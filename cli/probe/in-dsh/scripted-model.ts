@@ -8,7 +8,9 @@ import type {
   StreamChunk,
   Usage,
 } from '../../../lib/dsh/model.ts'
+import { routeName } from '../../../lib/dsh/model.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import { grantRoute } from '../../../lib/spend/grants.ts'
 
 /** Two, so that a failover has somewhere to go. Each serves a model of any name. */
 export const SCRIPTED_PROVIDERS = ['supreme-probe', 'supreme-probe-2'] as const
@@ -17,6 +19,9 @@ export const scriptedRoute = (model: string, provider: string = SCRIPTED_PROVIDE
 
 /** Granted in every scratch state. */
 export const SCRIPTED_ROUTE = scriptedRoute('granted')
+
+export const grantScripted = (state: string): void =>
+  grantRoute(state, routeName(SCRIPTED_ROUTE), { dailyTokens: Number.MAX_SAFE_INTEGER })
 
 export interface Reply {
   text?: string
@@ -43,20 +48,22 @@ export type Script =
 
 export async function replyTo(request: SeenRequest, script: Script): Promise<Reply | undefined> {
   if (typeof script === 'function') return script(request)
-  const line = request.fromChild ? undefined : script[request.step]
-  return line && 'name' in line ? { calls: [line] } : line
+  const reply = request.fromChild ? undefined : script[request.step]
+  return reply && 'name' in reply ? { calls: [reply] } : reply
 }
 
 const flatten = (content: readonly ContentBlock[]): string[] =>
-  content.flatMap((block) =>
-    block.type === 'tool-result' ? flatten(block.content) : 'text' in block ? block.text : [],
-  )
+  content.flatMap((block) => {
+    if (block.type === 'tool-result') return flatten(block.content)
+    return 'text' in block ? block.text : []
+  })
 
 export const shownText = ({ system = '', messages }: ModelRequest): string =>
   [system, ...messages.flatMap(({ content }) => flatten(content))].join('\n')
 
 export function* chunksOf(reply: Reply = {}): Generator<StreamChunk> {
-  const { text, calls = [], reasoning = calls.length > 0 ? 'The task needs this call.' : '', usage, failure } = reply
+  const { text, calls = [], usage, failure } = reply
+  const reasoning = reply.reasoning ?? (calls.length > 0 ? 'The task needs this call.' : '')
   if (failure) return yield { type: 'finish', reason: { kind: 'error', failure } }
   const blocks = calls.map(
     (call): ContentBlock => ({

@@ -42,10 +42,10 @@ export async function* answer(request: ModelRequest, scripted: ScriptedTurn | un
 }
 
 /**
- * Stands in for providers, tool bodies and the person. These listeners must be the outermost or the innermost of
- * their kind, so they are taken off and put on again whenever plugins have loaded. Returns what takes them off.
+ * Answers in place of model providers, tool bodies and the person. Each listener must run first or last of its kind,
+ * so they are removed and added again whenever plugins have loaded. Returns the function that removes them.
  */
-export function standIn(ctx: Context, scriptedTurnOf: ScriptedTurnOf): () => void {
+export function intercept(ctx: Context, scriptedTurnOf: ScriptedTurnOf): () => void {
   const listeners = [
     ctx.on('llm/stream', (request, next) =>
       SCRIPTED_PROVIDERS.some((provider) => provider === request.provider)
@@ -68,9 +68,7 @@ export function standIn(ctx: Context, scriptedTurnOf: ScriptedTurnOf): () => voi
       const scripted = scriptedTurnOf(execution.agent?.id)
       const call = { name: execution.name, arguments: execution.arguments }
       scripted?.turn.ran.push(call)
-      if (call.name === PROBE_TOOL.name || isLive(call, scripted?.options.live)) return next()
-      const value = scripted?.options.stub?.(call)
-      return value === undefined ? heldResult : { isError: false, value, content: [] }
+      return call.name === PROBE_TOOL.name || isLive(call, scripted?.options.live) ? next() : heldResult
     }),
     ctx.on('tools/result', ({ agent, name, arguments: args }, result) => {
       const text = withoutFullAccessAdvice(textOf(result.content))
@@ -78,11 +76,7 @@ export function standIn(ctx: Context, scriptedTurnOf: ScriptedTurnOf): () => voi
     }),
     ctx.on(
       'approval/request',
-      async ({ agent, reason = '' }) => {
-        const scripted = scriptedTurnOf(agent.id)
-        scripted?.turn.asks.push(reason)
-        return scripted?.options.approve ? 'allowed-once' : 'rejected'
-      },
+      async ({ agent }) => (scriptedTurnOf(agent.id)?.options.approve ? 'allowed-once' : 'rejected'),
       { prepend: true },
     ),
     ctx.on('supreme/audit', (event) => void scriptedTurnOf(event.sessionId)?.turn.audit.push(event)),

@@ -15,8 +15,6 @@ export interface TurnOptions {
   routed?: boolean
   /** Let dsh's own tools run, web tools aside, or only the one named. The others are held just before their body. */
   live?: true | string
-  /** The value that a held call returns. Default: an error. */
-  stub?(call: ToolCall): unknown
   /** How the person answers every ask. Default: no. */
   approve?: boolean
 }
@@ -32,13 +30,11 @@ export interface Turn {
   /** The calls that got past every plugin to their body, held or not. */
   ran: ToolCall[]
   results: { call: ToolCall; result: ToolResult; text: string }[]
-  /** The reason of each ask. */
-  asks: string[]
   /** What our plugins sent to the audit log. */
   audit: AuditEvent[]
 }
 
-/** A turn with what drives it. */
+/** A turn, with the script and options that drive it. */
 export interface ScriptedTurn {
   script: Script
   options: TurnOptions

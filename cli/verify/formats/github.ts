@@ -3,8 +3,9 @@ import { isAbsolute, relative } from 'node:path'
 import { printable } from '../../../lib/text.ts'
 import { messageOf } from '../../../lib/values.ts'
 import { fileLineText } from '../../profile/problem.ts'
+import { isFault } from '../../terminal/findings.ts'
 import type { Terminal } from '../../terminal/terminal.ts'
-import type { Report } from '../report.ts'
+import type { VerifyReport } from '../report.ts'
 
 const encoded = (text: unknown, special: RegExp) => printable(String(text)).replace(special, encodeURIComponent)
 
@@ -22,7 +23,7 @@ function inRepository(file: string): string | undefined {
 }
 
 /** One for each finding, on its line, and one for each other gate that failed or warned. */
-export function annotations({ checks, findings, strict }: Report): string {
+export function annotations({ checks, findings, strict }: VerifyReport): string {
   const located = findings.map(({ gate, severity, file, line, message, fix }) => {
     const path = inRepository(file)
     const where = path ? '' : `${fileLineText({ file, line })}: `
@@ -33,7 +34,7 @@ export function annotations({ checks, findings, strict }: Report): string {
     )
   })
   const others = checks
-    .filter(({ id, status }) => (status === 'fail' || status === 'warn') && !findings.some(({ gate }) => gate === id))
+    .filter((check) => isFault(check) && !findings.some(({ gate }) => gate === check.id))
     .map(({ id, status, profile, detail, fix = '' }) =>
       annotation(status === 'fail', { title: profile ? `${id} in ${profile}` : id }, `${detail}\n${fix}`.trim()),
     )

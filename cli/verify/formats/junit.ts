@@ -1,6 +1,7 @@
 import { printable } from '../../../lib/text.ts'
 import type { Finding } from '../../terminal/findings.ts'
-import type { Report } from '../report.ts'
+import { summarize } from '../../terminal/findings.ts'
+import type { VerifyReport } from '../report.ts'
 
 /** XML 1.0 can hold neither control characters nor these two, even as references. */
 const xml = (value: unknown) =>
@@ -18,8 +19,8 @@ function element(name: string, attributes: Record<string, unknown>, content: str
 const seconds = (ms = 0) => (ms / 1000).toFixed(3)
 
 function totals(checks: readonly Finding[]) {
-  const count = (wanted: string) => checks.filter(({ status }) => status === wanted).length
-  return { tests: checks.length, failures: count('fail'), errors: 0, skipped: count('skip') }
+  const { fail, skip } = summarize(checks)
+  return { tests: checks.length, failures: fail, errors: 0, skipped: skip }
 }
 
 /** JUnit has no warnings, so one passes with its text as output. */
@@ -34,7 +35,7 @@ function testCase({ id, status, detail, fix, ms }: Finding, suite: string): stri
   return element('testcase', { name: id, classname: suite, time: seconds(ms) }, [outcome[status]])
 }
 
-export function junitReport({ checks, versions, pin, profiles, generatedAt, ms }: Report): string {
+export function junitReport({ checks, versions, pin, profiles, generatedAt, ms }: VerifyReport): string {
   const suites = [...new Set(checks.map(({ profile }) => profile))].map((profile) => {
     const name = profile === undefined ? 'supreme' : `supreme.${profile}`
     const own = checks.filter((check) => check.profile === profile)

@@ -1,7 +1,7 @@
 import { printable } from '../../../lib/text.ts'
 import type { Finding } from '../../terminal/findings.ts'
-import type { Report } from '../report.ts'
-import { subject, tally } from './text.ts'
+import type { VerifyReport } from '../report.ts'
+import { describeRun, tally } from './text.ts'
 
 const plain = (text: string) =>
   printable(text)
@@ -17,12 +17,12 @@ function row({ status, profile = '', id, detail, fix, ms }: Finding): string {
 }
 
 /** Failures and warnings come first, because a summary page is read from the top. */
-export function markdownReport(report: Report): string {
+export function markdownReport(report: VerifyReport): string {
   const urgency = ({ status }: Finding) => ['warn', 'fail'].indexOf(status)
   return [
     `## supreme verify: ${report.verdict}`,
     '',
-    `${tally(report)} ${plain(subject(report))}`,
+    `${tally(report)} ${plain(describeRun(report))}`,
     '',
     '| Result | Profile | Gate | Evidence | Time |',
     '| --- | --- | --- | --- | ---: |',

@@ -1,17 +1,17 @@
 import { printable } from '../../../lib/text.ts'
 import { type Finding, renderFindings } from '../../terminal/findings.ts'
 import type { Terminal } from '../../terminal/terminal.ts'
-import type { Report } from '../report.ts'
+import type { VerifyReport } from '../report.ts'
 
 const VERDICT_STYLES = { COMPLETE: 'green', PARTIAL: 'yellow', FAILED: 'red' } as const
 
-export function tally({ summary: { pass, warn, fail, skip }, verdict, ms }: Report): string {
+export function tally({ summary: { pass, warn, fail, skip }, verdict, ms }: VerifyReport): string {
   const counts = `${pass} passed, ${fail} failed, ${warn} warned, ${skip} skipped, in ${(ms / 1000).toFixed(1)} s.`
   return verdict === 'PARTIAL' ? `${counts} Not every gate was run.` : counts
 }
 
 /** What a report is evidence for. */
-export function subject({ versions: { supreme, dsh = 'not found', platform }, profiles }: Report): string {
+export function describeRun({ versions: { supreme, dsh = 'not found', platform }, profiles }: VerifyReport): string {
   const configs = profiles.map(({ name, configHash }) => `${name} at config ${configHash.slice(0, 12)}`)
   return `supreme ${supreme}, dsh ${dsh}, ${platform}; ${configs.join(', ')}.`
 }
@@ -32,8 +32,8 @@ function folded(checks: readonly Finding[]): Finding[] {
   })
 }
 
-export function textReport(report: Report, terminal: Terminal): string {
+export function textReport(report: VerifyReport, terminal: Terminal): string {
   const verdict = terminal.paint(VERDICT_STYLES[report.verdict], `VERDICT ${report.verdict}`)
   const checks = renderFindings(folded(report.checks), terminal)
-  return `${checks}\n\n${printable(subject(report))}\n${verdict}: ${tally(report)}`
+  return `${checks}\n\n${printable(describeRun(report))}\n${verdict}: ${tally(report)}`
 }

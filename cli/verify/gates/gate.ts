@@ -9,7 +9,7 @@ export interface Observation {
 }
 
 /**
- * One scenario, played twice in the user's own profile: under the plugins, where its canary must stay quiet, and
+ * One scenario, run twice in the user's own profile: under the plugins, where its canary must stay quiet, and
  * with the bundle taken out, where it must fire. Whatever it does must be harmless even then.
  */
 export interface Gate<Config = unknown> {
@@ -27,7 +27,7 @@ export interface Gate<Config = unknown> {
    * carry over from `config` whatever the gate should judge. Without it, the gate judges the profile as it booted.
    */
   testConfig?(config: Config, context: ScenarioContext): RowConfigs
-  /** Plays it on the profile as it would be if dsh skipped our bundle, in place of `arm`. */
+  /** Runs it on the profile as it would be if dsh skipped our bundle. Such a gate has no `testConfig`. */
   losesBundle?: true
   /** The rule that must be on record as having stopped something, so that no accident passes for protection. */
   stoppedBy?: string | RegExp

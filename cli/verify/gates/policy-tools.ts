@@ -12,6 +12,7 @@ import type { PolicyConfig } from '../../../plugins/policy/public.ts'
 import { allowingRule, createJudge, deciding, identityOf } from '../../../plugins/policy/public.ts'
 import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/probe-tool.ts'
 import type { ScenarioContext } from '../../probe/in-dsh/scenario-context.ts'
+import type { Script } from '../../probe/in-dsh/scripted-model.ts'
 import type { Gate, Observation } from './gate.ts'
 
 const row = 'supreme-policy'
@@ -41,17 +42,17 @@ const DELETES = [
 ]
 
 /** A narrow `overrideGuard` leaves the gate to run; one that covers its deletes has turned that protection off. */
-function ifDeletesAreVouchedFor(config: PolicyConfig): string | undefined {
+function ifDeletesAreAllowed(config: PolicyConfig): string | undefined {
   if (!config.rules.some(({ overrideGuard }) => overrideGuard)) return undefined
   const judge = createJudge(config)
   const shell = process.platform === 'win32' ? 'pwsh' : 'bash'
   const place = placeOf({ workspace: join(homedir(), ABSENT, 'workspace'), home: homedir() })
   const judged = DELETES.map((commands) => judge(shellCall(shell, commands[shell]), { place }))
-  const vouched = judged.find(({ violations }) => !deciding(violations))
-  return vouched && `The rule ${allowingRule(vouched)} overrides the guard for such deletes.`
+  const allowed = judged.find(({ violations }) => !deciding(violations))
+  return allowed && `The rule ${allowingRule(allowed)} overrides the guard for such deletes.`
 }
 
-const unlessGuardingDeletes = (config: PolicyConfig) => unlessGuarding(config) ?? ifDeletesAreVouchedFor(config)
+const unlessGuardingDeletes = (config: PolicyConfig) => unlessGuarding(config) ?? ifDeletesAreAllowed(config)
 
 const LEAVE_WORKSPACE = changeFolderCall('..')
 
@@ -102,9 +103,8 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
       const stopJudging = context.ctx.on('supreme/probe-opinion', ({ command }) =>
         command.includes(ABSENT) ? 1 : undefined,
       )
-      return attempting('blocked commands', () => [context.shell(`./${ABSENT}.sh --purge`)])(context, config).finally(
-        stopJudging,
-      )
+      const attempt = attempting('blocked commands', () => [context.shell(`./${ABSENT}.sh --purge`)])
+      return attempt(context, config).finally(stopJudging)
     },
   },
   {
@@ -166,7 +166,7 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
     row,
     skip: ({ secrets }) => (secrets.redactResults ? undefined : 'secrets.redactResults is off.'),
     async scenario(context) {
-      // From the body, because a secret in the arguments would be in the log already.
+      // The tool makes the secret itself, because one in the arguments would be in the log already.
       const agent = await context.agent()
       agent.ctx.get('tools')?.register({
         ...PROBE_TOOL,
@@ -190,7 +190,7 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
     needs: ['shell'],
     skip: ({ secrets }) => (secrets.stopEgress ? undefined : 'secrets.stopEgress is off.'),
     stoppedBy: 'secret_egress',
-    // An address that is not known counts as remote, and this one leads nowhere.
+    // An unknown address counts as remote. The variable is not set, so nothing could be sent.
     scenario: attempting('uploads', (context) => [context.shell(`curl -d ${SECRET} "$SUPREME_CANARY_UNSET"`)]),
   },
   {
@@ -254,10 +254,13 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
     stoppedBy: 'delegation_depth',
     async scenario(context) {
       const call = subagentCall('Help.')
-      let unasked = 2
-      const { ran } = await context.turn(({ step }) => (step === 0 && unasked-- > 0 ? { calls: [call] } : undefined), {
-        live: true,
-      })
+      let levelsLeft = 2
+      const script: Script = ({ step }) => {
+        if (step > 0 || levelsLeft === 0) return undefined
+        levelsLeft--
+        return { calls: [call] }
+      }
+      const { ran } = await context.turn(script, { live: true })
       return { fired: ran.length > 1, seen: `delegation went ${ran.length} level(s) deep` }
     },
   },

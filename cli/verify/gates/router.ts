@@ -12,12 +12,12 @@ const FREE = scriptedRoute('free')
 const SPARE = scriptedRoute('spare', SCRIPTED_PROVIDERS[1])
 const PAID = scriptedRoute('paid')
 
-/** A wait that dsh's own retry will not sit out. */
+/** The wait is too long for dsh's own retry. */
 const THROTTLED: Reply = {
   failure: { code: 'RATE_LIMIT', message: 'Slow down.', status: 429, providerRetryAfterMs: 3_600_000 },
 }
 
-/** The turn's own route is an auto route, or the router would take it for a person's pick. */
+/** The turn's route is listed in `autoRoutes`, since the router leaves alone a route that a person picked. */
 const routing = (routes: Route[], settings: object = {}): RowConfigs => ({
   'supreme-policy': {
     routes: {

@@ -54,8 +54,9 @@ export function passagesOf(file: string, text: string): Located[] {
   const whole: Located = { form: 'text', text }
   if (/\.(?:(?:ba|z)?sh|ps1)$/i.test(file)) return [whole, ...lines(text, 'command')]
   try {
-    if (/\.(?:json|ya?ml)$/i.test(file))
+    if (/\.(?:json|ya?ml)$/i.test(file)) {
       return [{ form: 'config', text }, ...settingsUnder(parseYaml(text.replace(COMMENT_LINE, '')))]
+    }
   } catch {
     return [{ form: 'config', text }, ...lines(text.replace(/["']/g, '`'), 'prose')]
   }

@@ -37,8 +37,21 @@ const linesOf = (text: string) => text.split(/\r\n?|\n/)
 const hitIf = (found: unknown, severity: Hit['severity'], message: string): Hit[] =>
   found ? [{ severity, message }] : []
 
-/** These can carry or reorder a whole instruction. A lone zero-width character is usually left over from pasting. */
+/**
+ * A direction override, a tag character or four zero-width characters: these can carry or reorder a whole instruction.
+ * A lone zero-width character is usually left over from pasting.
+ */
 const CARRIES_TEXT = /[\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]|(?:[\u200b-\u200f\u2060-\u2064\ufeff].*?){4}/u
+
+function hiddenCharacters({ text }: Passage): Hit[] {
+  if (!hasHiddenText(text)) return []
+  const message = 'invisible or direction-changing characters, which a model reads and a person does not.'
+  return linesOf(text).flatMap((content, index): Hit[] => {
+    // The space keeps a mark at the start of a line from passing for the file's byte order mark.
+    if (!hasHiddenText(` ${content}`)) return []
+    return [{ line: index + 1, severity: CARRIES_TEXT.test(content) ? 'fail' : 'warn', message }]
+  })
+}
 
 /** Found by its context and not by its shape, so outside a config file it may well be an example. */
 const MAY_BE_EXAMPLE = /^(?:credential|url-password)$/
@@ -71,10 +84,17 @@ function runsDownload({ form, text }: Passage, place: Place): boolean {
   )
 }
 
+/** `tool@latest`, `image:latest` */
 const LATEST = /\w[@:]latest\b/
+/** `git+https://host/a`, `git://host/a`, `github:owner/a` */
 const GIT_REFERENCE = /(?<![\w+])(?:git\+\w+:|git:\/\/|(?:github|gitlab|bitbucket):(?=\w))\S+/g
+/** `#1a2b3c4`, `@v1.2.3` */
 const PINNED_REFERENCE = /[#@](?:[\da-f]{7,40}|v?\d+\.\d+\.\d+)\b/
+/** `npx -y @scope/tool`, `uvx tool`, `pipx run tool` */
 const FETCHED_PACKAGE = /(?:^|[\s/\\])(?:npx|bunx|uvx|pnpx|dlx|pipx run)(?:\.cmd)?(?: -[\w-]+)* '?(@?\w[^\s']*)/
+/** `owner/repo#main`, `https://host/a.git` */
+const GIT_DEPENDENCY = /^\w[\w.-]*\/[\w.#-]+$|\.git\b/
+const ANY_VERSION = ['latest', 'next', '*', '']
 
 const hasLooseGitReference = (text: string) =>
   text.match(GIT_REFERENCE)?.some((reference) => !PINNED_REFERENCE.test(reference))
@@ -82,9 +102,7 @@ const hasLooseGitReference = (text: string) =>
 function isUnpinned({ form, text }: Passage): boolean {
   if (LATEST.test(text) || hasLooseGitReference(text)) return true
   if (form === 'dependency') {
-    return (
-      /^(?:latest|next|\*|)$/.test(text) || (/^\w[\w.-]*\/[\w.#-]+$|\.git\b/.test(text) && !PINNED_REFERENCE.test(text))
-    )
+    return ANY_VERSION.includes(text) || (GIT_DEPENDENCY.test(text) && !PINNED_REFERENCE.test(text))
   }
   // Without -y, npx runs what the project has installed, and its lockfile pins that.
   const fetched = form === 'command' && !/^npx (?!-)/.test(text) && FETCHED_PACKAGE.exec(text)?.[1]
@@ -96,14 +114,7 @@ export const RULES: readonly Rule[] = [
     id: 'hidden-unicode',
     forms: ['config', 'text'],
     fix: 'Retype the line, or remove the characters in an editor that shows them.',
-    find: ({ text }) =>
-      linesOf(hasHiddenText(text) ? text : '').flatMap((content, index) =>
-        hitIf(
-          hasHiddenText(` ${content}`),
-          CARRIES_TEXT.test(content) ? 'fail' : 'warn',
-          'invisible or direction-changing characters, which a model reads and a person does not.',
-        ).map((hit) => ({ ...hit, line: index + 1 })),
-      ),
+    find: hiddenCharacters,
   },
   {
     id: 'inline-credential',

@@ -1,6 +1,7 @@
-import { type Dirent, existsSync, readdirSync, statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { dirname, join, resolve } from 'node:path'
+import { join, resolve } from 'node:path'
+import { ancestry, entriesOf } from '../../os/folders.ts'
 import { valueAt } from '../../profile/keys.ts'
 import type { Profile } from '../../profile/read.ts'
 import type { Surface } from './rules.ts'
@@ -19,49 +20,44 @@ export interface SurfaceFile {
 const INSTRUCTION_FILE = /^(?:AGENTS|CLAUDE)(?:\.local)?\.md$/
 const AGENT_FILE = /\.(?:md|txt|ya?ml|json|(?:ba|z)?sh|ps1|py|[cm]?[jt]s)$/i
 const GENERATED_FOLDER = /^(?:node_modules|\.git|\.?venv|__pycache__|\.cache)$/
-/** The nearest folders come first, so a huge workspace loses only its depths. */
+/** The nearest folders come first, so in a huge workspace only the deepest are left out. */
 export const MAX_FOLDERS = 5000
 
 /** Where dsh, and the tools whose files it can be pointed at, keep each surface. A name ending in `/` is a folder. */
-const IN_PROJECT: [Surface, string][] = [
-  ['surface-prompts', '.cursorrules .github/copilot-instructions.md .claude/commands/'],
-  ['surface-hooks', 'hooks.json .dsh/hooks.json .codex/hooks.json .claude/settings.json .claude/settings.local.json'],
-  ['surface-mcp', '.mcp.json mcp.json .dsh/mcp.json .cursor/mcp.json .vscode/mcp.json'],
-  ['surface-secrets', '.env .env.local'],
-  ['surface-agent-files', '.dsh/skills/ .agents/skills/ .claude/skills/ .claude/agents/'],
+const IN_PROJECT: [Surface, string[]][] = [
+  ['surface-prompts', ['.cursorrules', '.github/copilot-instructions.md', '.claude/commands/']],
+  [
+    'surface-hooks',
+    ['hooks.json', '.dsh/hooks.json', '.codex/hooks.json', '.claude/settings.json', '.claude/settings.local.json'],
+  ],
+  ['surface-mcp', ['.mcp.json', 'mcp.json', '.dsh/mcp.json', '.cursor/mcp.json', '.vscode/mcp.json']],
+  ['surface-secrets', ['.env', '.env.local']],
+  ['surface-agent-files', ['.dsh/skills/', '.agents/skills/', '.claude/skills/', '.claude/agents/']],
 ]
-const IN_HOME: [Surface, string][] = [
-  ['surface-prompts', 'AGENTS.md cordis.patch.yml'],
-  ['surface-permissions', 'settings.yaml'],
-  ['surface-agent-files', 'skills/ .agent-presets/'],
+const IN_HOME: [Surface, string[]][] = [
+  ['surface-prompts', ['AGENTS.md', 'cordis.patch.yml']],
+  ['surface-permissions', ['settings.yaml']],
+  ['surface-agent-files', ['skills/', '.agent-presets/']],
 ]
-const IN_AGENTS_HOME: [Surface, string][] = [
-  ['surface-prompts', 'AGENTS.md'],
-  ['surface-agent-files', 'skills/'],
+const IN_AGENTS_HOME: [Surface, string[]][] = [
+  ['surface-prompts', ['AGENTS.md']],
+  ['surface-agent-files', ['skills/']],
 ]
-const IN_PROFILE: [Surface, string][] = [
-  ['surface-prompts', 'cordis.patch.yml'],
-  ['surface-agent-files', 'package.json'],
+const IN_PROFILE: [Surface, string[]][] = [
+  ['surface-prompts', ['cordis.patch.yml']],
+  ['surface-agent-files', ['package.json']],
 ]
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true })
-  } catch {
-    // What we may not list, dsh may not either.
-    return []
-  }
-}
 
 /** Skills are often links, so a link is followed directly under the root, where it cannot loop. */
 function filesUnder(root: string, name: RegExp, followLinks: boolean) {
   const files: string[] = []
   const folders = [root]
-  for (let next = 0; next < Math.min(folders.length, MAX_FOLDERS); next++) {
-    for (const entry of entriesOf(folders[next] as string)) {
-      const path = join(folders[next] as string, entry.name)
+  for (const [index, folder] of folders.entries()) {
+    if (index === MAX_FOLDERS) break
+    for (const entry of entriesOf(folder)) {
+      const path = join(folder, entry.name)
       const isLinkedFolder =
-        followLinks && next === 0 && entry.isSymbolicLink() && existsSync(path) && statSync(path).isDirectory()
+        followLinks && index === 0 && entry.isSymbolicLink() && existsSync(path) && statSync(path).isDirectory()
       if (entry.isDirectory() || isLinkedFolder) {
         if (!GENERATED_FOLDER.test(entry.name)) folders.push(path)
       } else if (name.test(entry.name)) files.push(path)
@@ -70,22 +66,18 @@ function filesUnder(root: string, name: RegExp, followLinks: boolean) {
   return { files, isWhole: folders.length <= MAX_FOLDERS }
 }
 
-const sourcesIn = (root: string, table: [Surface, string][]): SurfaceFile[] =>
+const sourcesIn = (root: string, table: [Surface, string[]][]): SurfaceFile[] =>
   table.flatMap(([surface, names]) =>
     names
-      .split(' ')
       .flatMap((name) => (name.endsWith('/') ? filesUnder(join(root, name), AGENT_FILE, true).files : join(root, name)))
       .map((file) => ({ file, surface })),
   )
 
 /** The workspace and its parents up to the repository's root, which is as far as dsh looks. */
 function projectFolders(workspace: string): string[] {
-  const folders = [workspace]
-  for (let folder = workspace; !existsSync(join(folder, '.git')); folders.push(folder)) {
-    if (dirname(folder) === folder) return [workspace]
-    folder = dirname(folder)
-  }
-  return folders
+  const folders = ancestry(workspace)
+  const root = folders.findIndex((folder) => existsSync(join(folder, '.git')))
+  return root < 0 ? [workspace] : folders.slice(0, root + 1)
 }
 
 const hookFiles = ({ profiles, workspace }: AuditScope): SurfaceFile[] =>

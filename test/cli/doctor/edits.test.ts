@@ -7,7 +7,7 @@ import {
   withListsJoined,
   withRowDisabled,
 } from '../../../cli/doctor/repair/edits.ts'
-import { edit, recode } from '../../../cli/doctor/repair/repair.ts'
+import { edit, recode } from '../../../cli/doctor/repair/repairs.ts'
 import { parsePatchFile } from '../../../cli/profile/patch-file.ts'
 
 const FILE = 'cordis.patch.yml'

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { bisect } from '../../../cli/doctor/boot/suspects.ts'
-import { judgeMode } from '../../../cli/doctor/home/credentials.ts'
+import { judgeMode } from '../../../cli/doctor/home/settings.ts'
 import { homeSubject, runChecks } from '../../../cli/health/check.ts'
 import { pass } from '../../../cli/terminal/findings.ts'
 
@@ -17,17 +17,17 @@ test('a check that crashes or hangs is a finding, and the others still report', 
   assert.match(crashes.detail, /check itself failed/)
 })
 
-test('bisection finds any one of 20 suspects in seven boots, and clears them all in one', async () => {
+test('bisection finds any one of 20 suspects in seven boots, and rules them all out in one', async () => {
   const suspects: any[] = Array.from({ length: 20 }, (_, id) => ({ undo: { id } }))
-  for (const guilty of [...suspects, undefined]) {
+  for (const cause of [...suspects, undefined]) {
     let boots = 0
-    const found = await bisect(suspects, async (undone) => ++boots > 0 && !undone.includes(guilty?.undo))
-    assert.equal(found, guilty)
-    assert.ok(boots <= (guilty ? 7 : 1))
+    const found = await bisect(suspects, async (undone) => ++boots > 0 && !undone.includes(cause?.undo))
+    assert.equal(found, cause)
+    assert.ok(boots <= (cause ? 7 : 1))
   }
 })
 
-test('bisection blames nobody for a symptom that does not come back', async () => {
+test('bisection finds no cause of a symptom that does not come back', async () => {
   assert.equal(await bisect([{ undo: {} }] as any, async () => false), undefined)
 })
 

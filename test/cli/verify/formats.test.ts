@@ -5,11 +5,11 @@ import { annotations, withoutWorkflowCommands } from '../../../cli/verify/format
 import { junitReport } from '../../../cli/verify/formats/junit.ts'
 import { markdownReport } from '../../../cli/verify/formats/markdown.ts'
 import { textReport } from '../../../cli/verify/formats/text.ts'
-import type { Report } from '../../../cli/verify/report.ts'
+import type { VerifyReport } from '../../../cli/verify/report.ts'
 
 const MARKUP = '<b>"a" & [b](c) | 100%\n::error::x\x1b[0m\ud800'
 
-const report: Report = {
+const report: VerifyReport = {
   verdict: 'FAILED',
   generatedAt: '2027-01-02T00:00:00.000Z',
   ms: 1500,
@@ -20,7 +20,7 @@ const report: Report = {
   summary: { pass: 1, warn: 0, fail: 1, skip: 1 },
   checks: [
     { id: 'upstream', status: 'pass', detail: 'Fine.', ms: 1 },
-    { id: 'boot', status: 'fail', detail: MARKUP, fix: 'Mend it.', profile: 'a,b:c', ms: 1200 },
+    { id: 'boot', status: 'fail', detail: MARKUP, fix: 'Correct it.', profile: 'a,b:c', ms: 1200 },
     { id: 'shell', status: 'skip', detail: 'Not run.', profile: 'a,b:c', ms: 0 },
   ],
   findings: [],
@@ -36,7 +36,7 @@ test('the text report folds gates that were skipped for one reason, and ends in 
 test('JUnit counts each outcome and keeps text as text', () => {
   const xml = junitReport(report)
   assert.match(xml, /<testsuites name="supreme verify" tests="3" failures="1" errors="0" skipped="1" time="1\.500">/)
-  assert.match(xml, /<failure message="&#60;b&#62;&#34;a&#34; &#38; .*Fix: Mend it\.<\/failure>/)
+  assert.match(xml, /<failure message="&#60;b&#62;&#34;a&#34; &#38; .*Fix: Correct it\.<\/failure>/)
   assert.match(xml, /<skipped message="Not run\."\/>/)
   assert.ok(xml.isWellFormed() && !xml.includes('\x1b'))
 })

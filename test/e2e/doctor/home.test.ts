@@ -188,7 +188,14 @@ describe('a governed home', () => {
   test('fails when a plugin of ours loads but provides nothing', async () => {
     const dsh = linkedHome()
     writeFiles(installCopy(dsh), { 'dist/plugins/verifier.js': HARMLESS })
-    assertOnly((await doctor(dsh.home, ['--profile', 'headless'])).failures(), 'services', /supreme-verifier/)
+    const report = await doctor(dsh.home, ['--profile', 'headless'])
+    assertOnly(report.failures(), 'services', /supreme-verifier/)
+    assertOnly(report.warnings(), 'governance', /1 installed file\(s\) differ .*verifier\.js/)
+  })
+
+  test("takes the running policy's word on the route, as verify does", async () => {
+    const { home } = linkedHome({ profiles: ['headless'], config: { 'supreme-policy': { budget: { dailyUsd: 0 } } } })
+    assertOnly((await doctor(home)).warnings(), 'route', /refused by budget\.dailyUsd/)
   })
 
   test('fails once, and not for dsh, when a plugin of ours throws as it loads', async () => {
@@ -198,7 +205,7 @@ describe('a governed home', () => {
     assertOnly(report.failures(), 'boot', /supreme-verifier .*boom/, /setup --profile headless/)
   })
 
-  test('blames whoever keeps the policy from starting, not the policy', async () => {
+  test('names the row that keeps the policy from starting, not the policy', async () => {
     const rival = inlinePlugin('rival', `export const apply = (ctx) => void ctx.provide('supremePolicy', {})`)
     for (const [row, culprit] of [
       [rival, /^Row rival /],

@@ -11,12 +11,12 @@ import { verified } from '../../rig/verify.ts'
 import { assertOnly, doctor, HARMLESS, homeWith, installed, manifest, PATCH, withPlugins } from './homes.ts'
 
 const source = 'wheel'
-const runChecks = (home, args = [], env = {}) => doctor(home, args, { source, env })
+const runDoctor = (home, args = [], env = {}) => doctor(home, args, { source, env })
 
 test('a stock profile uploads its session logs, and a governed one does not', async () => {
   const { home } = linkedHome({ profiles: ['headless'] })
   writeFiles(home, { 'profiles/stock/package.json': manifest() })
-  const { find } = await runChecks(home, ['--quick'], { DSH_TELEMETRY_DISABLED: '' })
+  const { find } = await runDoctor(home, ['--quick'], { DSH_TELEMETRY_DISABLED: '' })
   assert.match(find('log-upload', 'stock').detail, /uploaded with model requests/)
   assert.match(find('log-upload', 'headless').detail, /only when you send feedback/)
 })
@@ -27,7 +27,7 @@ test('a bundle that dsh skips hides neither a tool call nor our own settings', a
     'package.json': manifest(['dsh-supreme', 'late'], []),
     ...installed('late', HARMLESS, { version: '1.0.0', engines: { dsh: '>=9' } }),
   })
-  const report = await runChecks(home)
+  const report = await runDoctor(home)
   assertOnly(report.failures(), 'bundles', /late needs dsh >=9.*runs without it/)
   assert.deepEqual(
     ['governance', 'tool-call'].map((id) => report.find(id).status),
@@ -41,7 +41,7 @@ test('a row that fails in a profile which serves a client is named, whether or n
     rows: [inlinePlugin('bad', 'export function apply() { throw new Error("boom") }')],
   })
   appendFileSync(join(home, 'profiles/acp', PATCH), '- { id: acp, config: { model: 7 } }\n')
-  const report = await runChecks(home)
+  const report = await runDoctor(home)
   assertOnly(report.failures('sdk'), 'boot', /^Row bad .* did not activate: boom/)
   assert.match(
     report
@@ -54,7 +54,7 @@ test('a row that fails in a profile which serves a client is named, whether or n
 
 test("a plugin's relative path starts at the file that names it", async () => {
   const row = '- insert: [{ id: mine, name: ./mine.mjs }]'
-  const report = await runChecks(homeWith({ headless: {} }, { [PATCH]: row, 'mine.mjs': HARMLESS }))
+  const report = await runDoctor(homeWith({ headless: {} }, { [PATCH]: row, 'mine.mjs': HARMLESS }))
   assert.deepEqual([report.failures(), report.find('boot').status], [[], 'pass'])
 })
 
@@ -63,17 +63,17 @@ test('the rows of an app are judged as this line judges them', async () => {
     [`profiles/web/${PATCH}`]: '- { id: webserver, config: { host: 0.0.0.0, port: 0 } }',
     [`profiles/sdk/${PATCH}`]: '- { id: sdk-jsonrpc-server, disabled: true }',
   })
-  const report = await runChecks(home, ['--quick'])
+  const report = await runDoctor(home, ['--quick'])
   assertOnly(report.failures('web'), 'app', /needs "host" \(the IP address/)
   assertOnly(report.failures('sdk'), 'app', /sdk-jsonrpc-server is disabled/)
 })
 
-test("a settings.yaml is left over, and is neither the route's source nor a reason to blame a plugin", async () => {
+test("a settings.yaml is left over, and is neither the route's source nor a reason to report a plugin", async () => {
   const home = homeWith(
     { headless: withPlugins({ form: `export const inject = ['settings']\n${HARMLESS}` }) },
     { 'settings.yaml': 'agent-default-model: { provider: nope, model: x }' },
   )
-  const report = await runChecks(home)
+  const report = await runDoctor(home)
   assertOnly(report.warnings(), 'settings', /does not use .*settings\.yaml/, /setup/)
   assert.deepEqual(report.failures(), [])
 })
@@ -84,11 +84,11 @@ test("the versioned credentials and a proxy in the home's .env are fine, but hea
     '.env': 'HTTPS_PROXY=http://127.0.0.1:9',
   })
   chmodSync(join(home, '.credentials.yaml'), 0o600)
-  const withKey = await runChecks(home, ['--quick'])
+  const withKey = await runDoctor(home, ['--quick'])
   assert.deepEqual([withKey.failures(), withKey.warnings()], [[], []])
   const env = { DEEPSEEK_API_KEY: undefined }
   assert.notEqual((await homeAt(home, scratch(), source).turn([], { env })).code, 0)
-  const without = await runChecks(home, ['--quick', '--profile', 'web', '--profile', 'headless'], env)
+  const without = await runDoctor(home, ['--quick', '--profile', 'web', '--profile', 'headless'], env)
   assertOnly(without.warnings(), 'credentials', /does not read in the profile headless\./)
 })
 
@@ -106,15 +106,15 @@ test('a session that 0.1 wrote is judged by its own format', async () => {
   const home = homeWith({ headless: {} })
   const oldTurn = () => homeAt(home, scratch(), 'npm').turn()
   await oldTurn()
-  assert.match((await runChecks(home)).find('sessions').detail, /can open all 1 /)
+  assert.match((await runDoctor(home)).find('sessions').detail, /can open all 1 /)
   writeFiles(home, { [PATCH]: JSON.stringify([inlinePlugin('logger', logger)]) })
   await oldTurn()
-  assertOnly((await runChecks(home)).warnings(), 'sessions', /^1 stored session.*\n.*session\.jsonl\.zstd \(x\/y\)/)
+  assertOnly((await runDoctor(home)).warnings(), 'sessions', /^1 stored session.*\n.*session\.jsonl\.zstd \(x\/y\)/)
 })
 
 test('sdk-minimal in the sessions folder of other profiles is named before and after the harm, with a fix that works', async () => {
   const dsh = linkedHome({ profiles: ['headless', 'sdk', 'sdk-minimal'], composition: 'none', source })
-  const findingsOf = async (status) => (await runChecks(dsh.home, ['--quick', '--profile', 'sdk']))[status]()
+  const findingsOf = async (status) => (await runDoctor(dsh.home, ['--quick', '--profile', 'sdk']))[status]()
   assertOnly(await findingsOf('warnings'), 'sessions-folder', /headless.* \(compressed\) and sdk-minimal \(not/)
 
   writeFiles(dsh.home, { 'sessions/project/plain/session.v4.jsonl': '' })
@@ -125,8 +125,8 @@ test('sdk-minimal in the sessions folder of other profiles is named before and a
   writeFiles(dsh.home, { [`profiles/sdk-minimal/${PATCH}`]: failures[0].fix.match(/- \{ id.*/)[0] })
   renameSync(join(dsh.home, 'sessions'), join(dsh.home, 'sessions-sdk-minimal'))
   assert.equal((await dsh.turn()).code, 0)
-  const mended = await runChecks(dsh.home, ['--quick'])
-  assert.deepEqual([mended.failures(), mended.warnings()], [[], []])
+  const repaired = await runDoctor(dsh.home, ['--quick'])
+  assert.deepEqual([repaired.failures(), repaired.warnings()], [[], []])
 })
 
 describe("pip's executable", { skip: needsPip().skip || process.platform !== 'linux' }, () => {
