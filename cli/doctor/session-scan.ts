@@ -6,8 +6,8 @@ import { pathToFileURL } from 'node:url'
 import { zstdDecompressSync } from 'node:zlib'
 import type { Line } from '../../lib/dsh/line.ts'
 import { logJudge, parseLogName, readsFormat } from '../../lib/dsh/stored-sessions.ts'
+import { entriesOf } from '../../lib/paths.ts'
 import { codeOf } from '../../lib/values.ts'
-import { entriesOf } from '../os/folders.ts'
 
 export interface SessionScan {
   total: number

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { routeName } from '../../lib/dsh/model.ts'
 import { recordFiles } from '../../lib/store/jsonl.ts'
 import { type RunRecord, readRuns, runsFolder } from '../../lib/store/runs.ts'
-import { messageOf } from '../../lib/values.ts'
+import { getOrSet, messageOf } from '../../lib/values.ts'
 import { Failure } from '../os/failure.ts'
 import { readText } from '../os/files.ts'
 import { scoreDshEvalRun } from './dsh-eval.ts'
@@ -17,12 +17,6 @@ interface Scored {
 
 const noSums = () => ({ trials: 0, successes: 0, verified: 0, costUsd: 0, unpriced: false, tokens: 0, latencyMs: 0 })
 type Sums = ReturnType<typeof noSums>
-
-function sumsIn(table: Map<string, Sums>, key: string): Sums {
-  const sums = table.get(key) ?? noSums()
-  table.set(key, sums)
-  return sums
-}
 
 function addSpend(sums: Sums, { costUsd, unpriced, tokens }: Pick<Sums, 'costUsd' | 'unpriced' | 'tokens'>): void {
   sums.costUsd += costUsd
@@ -39,7 +33,7 @@ function scoreOwnRuns(source: string, files: string[], groupOf: (run: RunRecord)
   function add(run: RunRecord): void {
     const earlier = run.continuation ? latest.get(run.sessionId) : undefined
     const group = earlier?.group ?? groupOf(run)
-    const sums = run.rootSessionId ? sumsIn(childSpend, run.rootSessionId) : sumsIn(groups, group)
+    const sums = run.rootSessionId ? getOrSet(childSpend, run.rootSessionId, noSums) : getOrSet(groups, group, noSums)
     addSpend(sums, {
       costUsd: run.costUsd ?? 0,
       unpriced: run.costUsd === undefined,

@@ -1,19 +1,17 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import { realPath } from '../../lib/paths.ts'
 import { unlessMissing } from '../../lib/store/jsonl.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { isRecord } from '../../lib/values.ts'
 import { PACKAGE_NAME, VERSION } from '../../lib/vocabulary.ts'
 import { peekJson } from '../os/files.ts'
-import { realPath } from '../os/folders.ts'
 import { gateOf } from '../profile/fail-closed.ts'
 import type { Profile } from '../profile/read.ts'
 import type { RunningDsh } from '../profile/running.ts'
-import type { Answer } from '../terminal/findings.ts'
-import { blocker, fail, pass, skip, warn } from '../terminal/findings.ts'
-import type { ProfileSubject } from './check.ts'
-import { runFor } from './check.ts'
+import { type Answer, blocker, fail, pass, skip, warn } from '../terminal/findings.ts'
+import { type ProfileSubject, runFor } from './check.ts'
 
 export const UNGOVERNED = `The profile does not list ${PACKAGE_NAME}, so nothing governs it.`
 

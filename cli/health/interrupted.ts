@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { pathsIn } from '../../lib/paths.ts'
 import { supremeDir } from '../../lib/store/locations.ts'
-import { pathsIn } from '../os/folders.ts'
 import { warn } from '../terminal/findings.ts'
 import type { Check, HomeSubject } from './check.ts'
 

@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync } from 'node:fs'
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { renameWhenFree } from './files.ts'
-import { removeFolder } from './folders.ts'
 import { hasEnded } from './processes.ts'
 
 const STAGING = /^\.staging-(\d+)-/
+
+export const removeFolder = (folder: string): void => rmSync(folder, { recursive: true, force: true, maxRetries: 5 })
 
 function removeAbandoned(parent: string): void {
   for (const name of readdirSync(parent)) {

@@ -1,7 +1,7 @@
 import { resolve, win32 } from 'node:path'
 import { parseArgs } from 'node:util'
+import { realPath } from '../../lib/paths.ts'
 import { expandHome, PROBE_STATE_VARIABLE } from '../../lib/store/locations.ts'
-import { realPath } from '../os/folders.ts'
 import { listProcesses, type ProcessInfo } from '../os/processes.ts'
 import { EXECUTABLE_NAME } from '../runtime/executable.ts'
 

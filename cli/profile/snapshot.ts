@@ -13,7 +13,7 @@ import {
 import { basename, dirname, join } from 'node:path'
 import { sha256 } from '../../lib/values.ts'
 import { writeAtomic } from '../os/files.ts'
-import { removeFolder } from '../os/folders.ts'
+import { removeFolder } from '../os/staged-folder.ts'
 
 /** How a path was before a change. */
 export type Snapshot = { path: string } & (

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { credentialsFile } from '../../lib/dsh/boot-rows.ts'
 import { LINE_MARKER, type Line } from '../../lib/dsh/line.ts'
-import { entriesOf, pathsIn } from '../os/folders.ts'
+import { entriesOf, pathsIn } from '../../lib/paths.ts'
 import { BASE_BUNDLE } from './lock.ts'
 import { findPackage } from './packages.ts'
 

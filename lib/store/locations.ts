@@ -1,5 +1,5 @@
 import { homedir } from 'node:os'
-import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { basename, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 /** This file and every built one sit two folders deep. */
@@ -34,9 +34,3 @@ export const launcherPath = (home: string, platform = process.platform): string 
 /** A path from config, taken from the state folder. A probe keeps to its scratch folder wherever the path points. */
 export const statePath = (configured: string): string =>
   isProbe() ? join(stateDir(), basename(configured)) : resolve(stateDir(), expandHome(configured))
-
-/** Whether `path` is `folder` or lies below it, by their spelling alone. */
-export function isWithin(path: string, folder: string): boolean {
-  const way = relative(folder, path)
-  return way.split(sep)[0] !== '..' && !isAbsolute(way)
-}

@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer'
 import type { Stats } from 'node:fs'
-import { readFile, realpath, stat } from 'node:fs/promises'
-import { basename, dirname, join, resolve } from 'node:path'
-import { expandHome, isWithin } from '../../lib/store/locations.ts'
+import { readFile, stat } from 'node:fs/promises'
+import { resolve } from 'node:path'
+import { isWithin, realPath } from '../../lib/paths.ts'
+import { expandHome } from '../../lib/store/locations.ts'
 import { codeOf } from '../../lib/values.ts'
 import type { VerifierConfig } from './config.ts'
 import { type CheckResult, fail, isCheckResult, unavailable } from './result.ts'
@@ -14,28 +15,18 @@ export interface FileScope extends Pick<VerifierConfig, 'allowedRoots' | 'maxFil
 
 const isMissing = (error: unknown) => ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'].includes(String(codeOf(error)))
 
-/** Follows links as far as the path exists. */
-async function realPathOf(path: string): Promise<string> {
-  try {
-    return await realpath(path)
-  } catch (error) {
-    if (!isMissing(error)) throw error
-    return dirname(path) === path ? path : join(await realPathOf(dirname(path)), basename(path))
-  }
-}
-
 /** Finds a file or folder, provided that its real path is inside the allowed roots. */
 export async function locate(
   path: string,
   scope: FileScope,
 ): Promise<{ realPath: string; stats: Stats } | CheckResult> {
-  const real = (written: string) => realPathOf(resolve(scope.workspace, expandHome(written)))
-  const [realPath, roots] = await Promise.all([real(path), Promise.all(scope.allowedRoots.map(real))])
-  if (!roots.some((root) => isWithin(realPath, root))) {
+  const real = (written: string) => realPath(resolve(scope.workspace, expandHome(written)))
+  const target = real(path)
+  if (!scope.allowedRoots.some((root) => isWithin(target, real(root)))) {
     return unavailable('OUTSIDE_ALLOWED_ROOTS', `${path} leads outside supreme-verifier.allowedRoots.`)
   }
   try {
-    return { realPath, stats: await stat(realPath) }
+    return { realPath: target, stats: await stat(target) }
   } catch (error) {
     if (isMissing(error)) return fail('FILE_MISSING', `${path} does not exist.`)
     throw error

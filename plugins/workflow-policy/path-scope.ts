@@ -1,26 +1,16 @@
-import { existsSync, readdirSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import type { Context } from '@deepseek-ai/cordis'
 import picomatch from 'picomatch'
-import type { Place } from '../../lib/command-guard/index.ts'
-import { resolvePath } from '../../lib/command-guard/index.ts'
+import { type Place, resolvePath } from '../../lib/command-guard/index.ts'
 import { searchesFiles, toolKind } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
 import { filterSearch } from '../../lib/dsh/tool-results.ts'
 import { matchesAnywhere, pathMatcher } from '../../lib/match/paths.ts'
+import { entriesOf } from '../../lib/paths.ts'
 import { getOrSet } from '../../lib/values.ts'
-import type { Audit } from '../shared/audit.ts'
-import { callFields, refuse } from '../shared/audit.ts'
+import { type Audit, callFields, refuse } from '../shared/audit.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
 import { isChildCall, overreachEvent } from './overreach.ts'
-
-function entriesOf(folder: string) {
-  try {
-    return readdirSync(`${folder}/`, { withFileTypes: true })
-  } catch {
-    // A file, or a folder that the command cannot list either.
-    return []
-  }
-}
 
 /** The existing paths that a shell makes of a resolved path with wildcards. */
 function expand(pattern: string): string[] {
@@ -30,7 +20,7 @@ function expand(pattern: string): string[] {
       if (!/[*?[]/.test(name)) return folders.map((folder) => `${folder}/${name}`)
       const matches = picomatch(name)
       return folders.flatMap((folder) =>
-        entriesOf(folder).flatMap((entry) => (matches(entry.name) ? `${folder}/${entry.name}` : [])),
+        entriesOf(`${folder}/`).flatMap((entry) => (matches(entry.name) ? `${folder}/${entry.name}` : [])),
       )
     },
     [root],
@@ -42,7 +32,7 @@ function expand(pattern: string): string[] {
 function* contentsOf(paths: readonly string[]): Generator<string> {
   const folders = paths.map((path) => path.replace(/\/$/, ''))
   for (const folder of folders) {
-    for (const entry of entriesOf(folder)) {
+    for (const entry of entriesOf(`${folder}/`)) {
       const path = `${folder}/${entry.name}`
       yield path
       if (entry.isDirectory()) folders.push(path)

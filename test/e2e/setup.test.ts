@@ -77,7 +77,7 @@ test('the life of a home', async (t) => {
     assert.equal(readdirSync(join(home, 'supreme/packages')).length, 2, 'the web profile still needs the old tarball')
   })
 
-  await t.test('the launcher outlives its package, and its setup mends a damaged install', posixOnly, async () => {
+  await t.test('the launcher outlives its package, and its setup repairs a damaged install', posixOnly, async () => {
     rmSync(next.folder, { recursive: true })
     rmSync(join(home, 'profiles/headless/node_modules/dsh-supreme/dist/plugins/policy.js'))
     const { PATH } = runtimeEnv()

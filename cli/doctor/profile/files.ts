@@ -1,7 +1,6 @@
-import { isWithin } from '../../../lib/store/locations.ts'
+import { isWithin, realPath } from '../../../lib/paths.ts'
 import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
 import type { Check } from '../../health/check.ts'
-import { realPath } from '../../os/folders.ts'
 import { gateOf } from '../../profile/fail-closed.ts'
 import { isStockBundle, wasSetUp } from '../../profile/locations.ts'
 import { type Problem, type ProblemKind, problemText } from '../../profile/problem.ts'

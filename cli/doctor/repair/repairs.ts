@@ -1,6 +1,6 @@
 import { dirname, join, relative } from 'node:path'
+import { realPath } from '../../../lib/paths.ts'
 import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
-import { realPath } from '../../os/folders.ts'
 import { composeLayers, disabledBy, type Row } from '../../profile/layers.ts'
 import { isStockBundle } from '../../profile/locations.ts'
 import type { Problem, ProblemKind } from '../../profile/problem.ts'

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { ancestry, entriesOf } from '../../os/folders.ts'
+import { ancestry, entriesOf } from '../../../lib/paths.ts'
 import { valueAt } from '../../profile/keys.ts'
 import type { Profile } from '../../profile/read.ts'
 import type { Surface } from './rules.ts'

@@ -1,5 +1,5 @@
-import { type Dirent, existsSync, readdirSync, realpathSync, rmSync } from 'node:fs'
-import { dirname, join, relative } from 'node:path'
+import { type Dirent, existsSync, readdirSync, realpathSync } from 'node:fs'
+import { dirname, isAbsolute, join, relative, sep } from 'node:path'
 
 /** What a folder holds; nothing if it is absent or no folder. */
 export function entriesOf(folder: string): Dirent[] {
@@ -22,4 +22,8 @@ export function realPath(path: string): string {
   return existing ? join(realpathSync.native(existing), relative(existing, path)) : path
 }
 
-export const removeFolder = (folder: string): void => rmSync(folder, { recursive: true, force: true, maxRetries: 5 })
+/** Whether `path` is `folder` or lies below it, by their spelling alone. */
+export function isWithin(path: string, folder: string): boolean {
+  const way = relative(folder, path)
+  return way.split(sep)[0] !== '..' && !isAbsolute(way)
+}
