@@ -18,7 +18,7 @@ import type { Profile } from '../read.ts'
 import type { Transaction } from '../transaction.ts'
 import { dependencyOn, isUnpackedIn, type Pack, tarballOf } from './pack.ts'
 
-export const installedFolder = ({ dir }: Pick<Profile, 'dir'>): string => join(dir, 'node_modules', PACKAGE_NAME)
+const installedFolder = ({ dir }: Pick<Profile, 'dir'>): string => join(dir, 'node_modules', PACKAGE_NAME)
 
 /** Older releases hand their arguments to a Windows shell as they are. Newer ones would escape our quotes. */
 export const shellSafe = (argument: string, dshVersion: string, platform = process.platform): string =>
