@@ -113,16 +113,19 @@ function validate<Value>(root: z<Value>, input: unknown): ConfigResult<Value> {
   function readKeys(dict: Keys, given: Record<string, unknown>, path: Path) {
     const result: Record<string, unknown> = {}
     for (const [key, schema] of Object.entries(dict)) {
-      const { default: fallback, required } = schema.meta
       if (given[key] !== undefined) result[key] = read(schema, given[key], [...path, key])
-      else if (required) refuse([...path, key], 'this key is required.')
-      else if (typeof fallback === 'object') result[key] = readChildren(schema, fallback, [...path, key])
-      else if (fallback !== undefined) result[key] = fallback
+      else if (schema.meta.required) refuse([...path, key], 'this key is required.')
+      else if (schema.meta.default !== undefined) result[key] = defaultOf(schema)
     }
     for (const key of Object.keys(given)) {
       if (!Object.hasOwn(dict, key)) refuse([...path, key], `unknown key. ${suggest(key, Object.keys(dict))}`)
     }
     return result
+  }
+
+  function defaultOf({ dict, meta }: z): unknown {
+    if (dict) return readKeys(dict, {}, [])
+    return typeof meta.default === 'object' ? structuredClone(meta.default) : meta.default
   }
 
   function readChildren({ dict, inner, sKey }: z, value: unknown, path: Path): unknown {
