@@ -20,7 +20,7 @@ type OptionalKey<Of extends Keys> = { [Key in keyof Of]: undefined extends Confi
 type Filled<Of extends Keys> = { [Key in keyof Of]: ConfigOf<Of[Key]> }
 
 /** The type of a mapping with these keys. Schemastery's own admits any key, and marks none as optional. */
-export type MappingOf<Of extends Keys> = Omit<Filled<Of>, OptionalKey<Of>> & Partial<Pick<Filled<Of>, OptionalKey<Of>>>
+type MappingOf<Of extends Keys> = Omit<Filled<Of>, OptionalKey<Of>> & Partial<Pick<Filled<Of>, OptionalKey<Of>>>
 
 /** Makes one copy of the schema, where a chain of calls would make one each. */
 const withMeta = <Value>(schema: z, meta: Schemastery.Meta) =>
@@ -56,11 +56,15 @@ export const fraction = amount.max(1)
 export const text = z.string().min(1)
 export const regexSource = checked(text, 'not a valid regular expression.', (source) => Boolean(new RegExp(source)))
 
+type Path = readonly (string | number)[]
+
 /** One thing that is wrong in a row's config. */
 export interface ConfigIssue {
-  path: readonly (string | number)[]
+  path: Path
   message: string
 }
+
+type Refuse = (path: Path, message: string) => void
 
 export const issueText = (row: string, { path, message }: ConfigIssue): string =>
   `${row}.${path.join('.') || 'config'}: ${message}`
@@ -89,7 +93,7 @@ function notOneOf(options: string[], value: unknown): string {
 
 const kindFor = ({ type, value }: z) => (type === 'const' ? kindOf(value) : KINDS[type])
 
-/** For a value of the right kind. What a list or a mapping holds is checked apart. */
+/** Schemastery checks the bounds and the pattern. `ignore` keeps it from the items of a list, which `read` checks. */
 function valueProblem(schema: z, value: unknown): string | undefined {
   const { step, message, test } = schema.meta
   if (schema.type === 'number' && !Number.isFinite(value)) return 'must be a finite number.'
@@ -102,95 +106,82 @@ function valueProblem(schema: z, value: unknown): string | undefined {
   }
 }
 
-export type ConfigResult<Value> = { value: Value; issues?: undefined } | { issues: ConfigIssue[] }
-
-/** The input with its defaults filled in, or all that is wrong with it. */
-function validate<Value>(root: z<Value>, input: unknown): ConfigResult<Value> {
-  type Path = ConfigIssue['path']
-  const issues: ConfigIssue[] = []
-  const refuse = (path: Path, message: string) => void issues.push({ path, message })
-
-  function readKeys(dict: Keys, given: Record<string, unknown>, path: Path) {
-    const result: Record<string, unknown> = {}
-    for (const [key, schema] of Object.entries(dict)) {
-      if (given[key] !== undefined) result[key] = read(schema, given[key], [...path, key])
-      else if (schema.meta.required) refuse([...path, key], 'this key is required.')
-      else if (schema.meta.default !== undefined) result[key] = defaultOf(schema)
-    }
-    for (const key of Object.keys(given)) {
-      if (!Object.hasOwn(dict, key)) refuse([...path, key], `unknown key. ${suggest(key, Object.keys(dict))}`)
-    }
-    return result
-  }
-
-  function defaultOf({ dict, meta }: z): unknown {
-    if (dict) return readKeys(dict, {}, [])
-    return typeof meta.default === 'object' ? structuredClone(meta.default) : meta.default
-  }
-
-  function readChildren({ dict, inner, sKey }: z, value: unknown, path: Path): unknown {
-    if (inner && Array.isArray(value)) return value.map((item, index) => read(inner, item, [...path, index]))
-    if (!isRecord(value)) return value
-    if (dict) return readKeys(dict, value, path)
-    if (!inner || !sKey) return value
-    return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [read(sKey, key, [...path, key]), read(inner, item, [...path, key])]),
-    )
-  }
-
-  /** A union is of words, of mappings that their `type` tells apart, or of different kinds of value. */
-  function readUnion(options: z[], value: unknown, path: Path): unknown {
-    const words = options.flatMap((option) => option.value ?? [])
-    if (words.length > 0) return words.includes(value) ? value : refuse(path, notOneOf(words, value))
-    const types = options.flatMap((option) => option.dict?.type?.value ?? [])
-    if (types.length > 0 && isRecord(value)) {
-      const variant = options[types.indexOf(value.type)]
-      return variant ? read(variant, value, path) : refuse([...path, 'type'], notOneOf(types, value.type))
-    }
-    const option = options.find((each) => kindFor(each) === kindOf(value))
-    const expected = [...new Set(options.map(kindFor))].join(' or ')
-    return option ? read(option, value, path) : refuse(path, `expected ${expected}, got ${kindOf(value)}.`)
-  }
-
-  function read(schema: z, value: unknown, path: Path): unknown {
-    if (schema.list) return readUnion(schema.list, value, path)
-    const expected = kindFor(schema)
-    if (expected && expected !== kindOf(value)) return refuse(path, `expected ${expected}, got ${kindOf(value)}.`)
-    const earlierIssues = issues.length
-    const result = readChildren(schema, value, path)
-    const problem = issues.length === earlierIssues && valueProblem(schema, result)
-    return problem ? refuse(path, problem) : result
-  }
-
-  const value = read(root, input, []) as Value
-  return issues.length > 0 ? { issues } : { value }
+/** The value with its defaults filled in. It is of no use once `refuse` was called. */
+function read(schema: z, value: unknown, path: Path, refuse: Refuse): unknown {
+  if (schema.list) return readUnion(schema.list, value, path, refuse)
+  const expected = kindFor(schema)
+  if (expected && expected !== kindOf(value)) return refuse(path, `expected ${expected}, got ${kindOf(value)}.`)
+  const result = readChildren(schema, value, path, refuse)
+  const problem = valueProblem(schema, result)
+  if (problem) refuse(path, problem)
+  return result
 }
 
-/** A plugin's `Config` export. */
+/** A union is of words, of mappings that their `type` tells apart, or of different kinds of value. */
+function readUnion(options: z[], value: unknown, path: Path, refuse: Refuse): unknown {
+  const words = options.flatMap((option) => option.value ?? [])
+  if (words.length > 0) return words.includes(value) ? value : refuse(path, notOneOf(words, value))
+  const types = options.flatMap((option) => option.dict?.type?.value ?? [])
+  if (types.length > 0 && isRecord(value)) {
+    const variant = options[types.indexOf(value.type)]
+    return variant ? read(variant, value, path, refuse) : refuse([...path, 'type'], notOneOf(types, value.type))
+  }
+  const option = options.find((each) => kindFor(each) === kindOf(value))
+  const expected = [...new Set(options.map(kindFor))].join(' or ')
+  return option ? read(option, value, path, refuse) : refuse(path, `expected ${expected}, got ${kindOf(value)}.`)
+}
+
+function readChildren({ dict, inner, sKey }: z, value: unknown, path: Path, refuse: Refuse): unknown {
+  const readAt = (key: string | number, schema: z, child: unknown) => read(schema, child, [...path, key], refuse)
+  if (inner && Array.isArray(value)) return value.map((item, index) => readAt(index, inner, item))
+  if (dict && isRecord(value)) return readKeys(dict, value, path, refuse)
+  if (!inner || !sKey || !isRecord(value)) return value
+  const entries = Object.entries(value).map(([key, item]) => [readAt(key, sKey, key), readAt(key, inner, item)])
+  return Object.fromEntries(entries)
+}
+
+function readKeys(dict: Keys, value: Record<string, unknown>, path: Path, refuse: Refuse): unknown {
+  const result: Record<string, unknown> = {}
+  for (const [key, schema] of Object.entries(dict)) {
+    const { required, default: fallback } = schema.meta
+    if (value[key] !== undefined) result[key] = read(schema, value[key], [...path, key], refuse)
+    else if (required) refuse([...path, key], 'this key is required.')
+    else if (fallback && schema.dict) result[key] = read(schema, fallback, [...path, key], refuse)
+    else if (fallback !== undefined) result[key] = typeof fallback === 'object' ? structuredClone(fallback) : fallback
+  }
+  for (const key of Object.keys(value)) {
+    if (!Object.hasOwn(dict, key)) refuse([...path, key], `unknown key. ${suggest(key, Object.keys(dict))}`)
+  }
+  return result
+}
+
+/** A plugin's `Config` export is its schema, with these added. */
 export interface RowConfig<Value = unknown> {
   row: string
-  validate(input: unknown): ConfigResult<Value>
+  validate(input: unknown): { value: Value; issues?: undefined } | { issues: ConfigIssue[] }
 }
 
-/** `conflicts` reports what no single key shows. No key may be `volatile`: dsh's settings API could then change it. */
+/** `conflicts` refuses what no single key shows. No key may be `volatile`: dsh's settings API could then change it. */
 export function rowConfig<Of extends Keys>(
   row: string,
   keys: Of,
-  conflicts: (config: MappingOf<Of>) => ConfigIssue[] = () => [],
+  conflicts?: (config: MappingOf<Of>, refuse: Refuse) => void,
 ): z<MappingOf<Of>> & RowConfig<MappingOf<Of>> {
   const schema = mapping(keys)
-  function validateRow(input: unknown): ConfigResult<MappingOf<Of>> {
-    const result = validate(schema, input ?? {})
-    const issues = result.issues ?? conflicts(result.value)
-    return issues.length > 0 ? { issues } : result
+  function validate(input: unknown) {
+    const issues: ConfigIssue[] = []
+    const refuse: Refuse = (path, message) => void issues.push({ path, message })
+    const value = read(schema, input ?? {}, [], refuse) as MappingOf<Of>
+    if (issues.length === 0) conflicts?.(value, refuse)
+    return issues.length > 0 ? { issues } : { value }
   }
   function validateAtBoot(input: unknown) {
-    const result = validateRow(input)
-    return result.issues ? { issues: result.issues.map((issue) => ({ message: issueText(row, issue) })) } : result
+    const { value, issues } = validate(input)
+    return issues ? { issues: issues.map((issue) => ({ message: issueText(row, issue) })) } : { value }
   }
   // dsh validates through the Standard Schema interface, where schemastery has its own lenient validator.
   Object.defineProperty(schema, '~standard', { value: { version: 1, vendor: 'dsh-supreme', validate: validateAtBoot } })
-  return Object.assign(schema, { row, validate: validateRow })
+  return Object.assign(schema, { row, validate })
 }
 
 export function parseConfig<Value>(config: RowConfig<Value>, input: unknown): Value {

@@ -50,12 +50,8 @@ function validateRow(row: Row, schema: RowConfig, isLab: boolean) {
   const origin = row.origins.config ?? row.origin
   const problems = issues.map((issue) => {
     const place = { file: origin.file, line: lineOf(row.entry.config, issue.path.map(String)) ?? origin.line }
-    const problem = fatalProblem(
-      'invalid-config',
-      place,
-      issueText(schema.row, issue),
-      'Correct the key, or take it out.',
-    )
+    const message = issueText(schema.row, issue)
+    const problem = fatalProblem('invalid-config', place, message, 'Correct the key, or take it out.')
     return { ...problem, subject: schema.row, fatal: !disabledBy(row) }
   })
   return { config: result.issues ? undefined : result.value, expressions, issues, problems }

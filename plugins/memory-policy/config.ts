@@ -56,13 +56,12 @@ export const Config = rowConfig(
       excludeTools: setting('Tools never to reuse; `*` matches anything.', z.array(text), []),
     }),
   },
-  ({ projectKnowledge }) =>
-    projectKnowledge.flatMap((entry, index) =>
-      credentialsIn([entry.text]).map((kind) => ({
-        path: ['projectKnowledge', index, 'text'],
-        message: `holds a credential (${kind}). Say where it is kept instead.`,
-      })),
-    ),
+  ({ projectKnowledge }, refuse) => {
+    for (const [index, entry] of projectKnowledge.entries()) {
+      for (const kind of credentialsIn([entry.text]))
+        refuse(['projectKnowledge', index, 'text'], `holds a credential (${kind}). Say where it is kept instead.`)
+    }
+  },
 )
 
 export type MemoryPolicyConfig = ConfigOf<typeof Config>

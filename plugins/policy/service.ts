@@ -3,9 +3,9 @@ import type { Route } from '../../lib/dsh/model.ts'
 import type { Session } from '../../lib/dsh/session.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
 import type { Detector } from '../../lib/secrets/detect.ts'
+import type { Price } from '../../lib/spend/prices.ts'
 import type { CostClass, Risk } from '../../lib/vocabulary.ts'
 import type { PolicyConfig } from './config.ts'
-import type { Price } from './cost/config.ts'
 import type { SiteOf } from './tools/sites.ts'
 
 export interface Admission {

@@ -93,12 +93,10 @@ export const Config = rowConfig(
       escalateOnVerifierFail: setting('Go one step higher from a verifier FAIL until its PASS.', z.boolean(), true),
     }),
   },
-  ({ candidates, weights }) => {
+  ({ candidates, weights }, refuse) => {
     const repeated = candidateNames(candidates).filter((name, index, names) => names.indexOf(name) < index)
-    const issues = repeated.map((name) => ({ path: ['candidates'], message: `${name} is listed twice.` }))
-    if (!Object.values(weights).some(Boolean))
-      issues.push({ path: ['weights'], message: 'at least one must be above 0.' })
-    return issues
+    for (const name of repeated) refuse(['candidates'], `${name} is listed twice.`)
+    if (!Object.values(weights).some(Boolean)) refuse(['weights'], 'at least one must be above 0.')
   },
 )
 

@@ -81,12 +81,12 @@ export const Config = rowConfig(
       ]),
     }),
   },
-  ({ validators }) =>
-    validators.flatMap(({ id }, index) =>
-      validators.findIndex((other) => other.id === id) < index
-        ? { path: ['validators', index, 'id'], message: `"${id}" is used twice.` }
-        : [],
-    ),
+  ({ validators }, refuse) => {
+    const ids = validators.map(({ id }) => id)
+    for (const [index, id] of ids.entries()) {
+      if (ids.indexOf(id) < index) refuse(['validators', index, 'id'], `"${id}" is used twice.`)
+    }
+  },
 )
 
 export type VerifierConfig = ConfigOf<typeof Config>

@@ -34,7 +34,9 @@ const Config = rowConfig(
     steps: setting('', z.array(step), []),
     either: optional('', z.union([z.boolean(), z.dict(z.any())])),
   },
-  ({ mode, limits }) => (mode === 'monitor' && limits.usd ? [{ path: ['limits', 'usd'], message: 'cannot act.' }] : []),
+  ({ mode, limits }, refuse) => {
+    if (mode === 'monitor' && limits.usd) refuse(['limits', 'usd'], 'cannot act.')
+  },
 )
 
 const DEFAULTS = { mode: 'enforce', never: false, limits: { calls: 3 }, patterns: { a: 'b' }, steps: [] }

@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { credentialOf } from '../../../lib/dsh/home.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
 import { BoundedMap, hashValue } from '../../../lib/values.ts'
-import type { SecondOpinionConfig } from './config.ts'
+import type { SecondOpinionConfig } from '../config.ts'
 
 export interface Submission {
   command: string

@@ -6,7 +6,7 @@ import type { SensitiveMatch } from '../../../lib/secrets/detect.ts'
 import { countKinds } from '../../../lib/secrets/detect.ts'
 import { hasPlaceholder } from '../../../lib/secrets/redact.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
-import type { ToolConfig } from './config.ts'
+import type { PolicyConfig } from '../config.ts'
 import type { CallCheck, CallFacts, Violation } from './facts.ts'
 import { isSecret } from './scanner.ts'
 
@@ -76,7 +76,7 @@ function egressReason(label: string, host: string): Localized {
   }
 }
 
-export function egressCheck({ secrets: { stopEgress, allowedHosts }, pii }: ToolConfig): CallCheck {
+export function egressCheck({ secrets: { stopEgress, allowedHosts }, pii }: PolicyConfig): CallCheck {
   const isAllowed = picomatch(allowedHosts, { nocase: true })
   const isOutbound = toolMatcher(pii.outboundTools)
   return (facts) => {
@@ -88,7 +88,7 @@ export function egressCheck({ secrets: { stopEgress, allowedHosts }, pii }: Tool
   }
 }
 
-export function piiCheck({ pii: { mode, minMatches, outboundTools, exemptTools } }: ToolConfig): CallCheck {
+export function piiCheck({ pii: { mode, minMatches, outboundTools, exemptTools } }: PolicyConfig): CallCheck {
   const isOutbound = toolMatcher(outboundTools)
   const isExempt = toolMatcher(exemptTools)
   return ({ call, kind, scan }) => {
@@ -181,7 +181,7 @@ const SCANS: TaintScan[] = [
   },
 ]
 
-export function taintCheck(config: ToolConfig): CallCheck {
+export function taintCheck(config: PolicyConfig): CallCheck {
   const monitored = config.taintPolicy === 'LOG_ONLY'
   const scans = monitored && !config.logTaintAttempts ? [] : SCANS.filter(({ setting }) => config[setting])
   return ({ scan }) =>

@@ -8,7 +8,7 @@ import type { Audit } from '../../shared/audit.ts'
 import { callFields } from '../../shared/audit.ts'
 import type { DepthLimit } from '../../shared/depth-limit.ts'
 import { limitDepth } from '../../shared/depth-limit.ts'
-import type { ToolConfig } from './config.ts'
+import type { PolicyConfig } from '../config.ts'
 import { deciding, type Violation } from './facts.ts'
 import { createJudge, failedToJudge, findingsOf } from './judge.ts'
 import { watchTraces } from './reasoning.ts'
@@ -41,7 +41,7 @@ export type Adviser = (pending: PendingCall, execution: ToolExecution) => Promis
 /** Without `maxDelegationDepth`, a child below this level is only recorded. */
 const RECORDED_DEPTH = 3
 
-export function depthLimit({ maxDelegationDepth }: ToolConfig, language: Language): DepthLimit {
+export function depthLimit({ maxDelegationDepth }: PolicyConfig, language: Language): DepthLimit {
   const levels = maxDelegationDepth ?? RECORDED_DEPTH
   const reason = {
     en: `A child would sit below the limit of ${levels} level(s) of delegation (\`maxDelegationDepth\`). Do the work in this session.`,
@@ -61,7 +61,7 @@ interface Wiring {
  * The decision is made in a guard, because no listener can skip or reverse one. A guard cannot wait, though, so what
  * takes time (a second opinion, a person) happens in an earlier hook, which leaves its answer for the guard.
  */
-export function enforce(ctx: Context, config: ToolConfig, { audit, language, siteOf, adviser }: Wiring): void {
+export function enforce(ctx: Context, config: PolicyConfig, { audit, language, siteOf, adviser }: Wiring): void {
   const judge = createJudge(config)
   const traceOf = config.reasoningTracePolicy === 'OFF' ? undefined : watchTraces(ctx)
   const approvals = approvalStore(stateDir())

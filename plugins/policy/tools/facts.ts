@@ -5,7 +5,7 @@ import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { toolMatcher } from '../../../lib/match/tools.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
 import type { Risk } from '../../../lib/vocabulary.ts'
-import type { Rule } from './config.ts'
+import type { Rule } from '../config.ts'
 import type { StringScan } from './scanner.ts'
 import type { CallStep, CallSteps, Site } from './steps.ts'
 

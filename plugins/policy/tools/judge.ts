@@ -2,7 +2,7 @@ import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { countKinds } from '../../../lib/secrets/detect.ts'
 import { messageOf } from '../../../lib/values.ts'
-import type { ToolConfig } from './config.ts'
+import type { PolicyConfig } from '../config.ts'
 import { egressCheck, piiCheck, placeholderCheck, taintCheck } from './content-checks.ts'
 import type { CallCheck, CallContext, CallFacts, Violation } from './facts.ts'
 import { riskClassifier } from './facts.ts'
@@ -12,7 +12,7 @@ import { scanner, stringsIn } from './scanner.ts'
 import { readCall } from './steps.ts'
 
 /** Among equally strict violations, the earlier check names the rule. */
-const CHECKS: ((config: ToolConfig) => CallCheck)[] = [
+const CHECKS: ((config: PolicyConfig) => CallCheck)[] = [
   rulesCheck,
   guardCheck,
   placeholderCheck,
@@ -52,7 +52,7 @@ export interface Judgment {
 export type Judge = (call: ToolCall, context: CallContext) => Judgment
 
 /** The policy's view of one call, for the plugin and for `supreme check` alike. It runs nothing and never throws. */
-export function createJudge(config: ToolConfig): Judge {
+export function createJudge(config: PolicyConfig): Judge {
   const checks = CHECKS.map((build) => build(config))
   const riskOf = riskClassifier(config.toolRisks)
   const scan = scanner(config, { withPii: config.pii.mode !== 'off' })

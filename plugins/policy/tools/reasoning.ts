@@ -2,7 +2,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { routeName } from '../../../lib/dsh/model.ts'
 import { eventsOf, type Session, type SessionEvent } from '../../../lib/dsh/session.ts'
 import { getOrSet } from '../../../lib/values.ts'
-import type { ToolConfig } from './config.ts'
+import type { PolicyConfig } from '../config.ts'
 import type { CallCheck, ReasoningTrace } from './facts.ts'
 
 function follow(trace: ReasoningTrace, event: SessionEvent): void {
@@ -35,7 +35,7 @@ export function watchTraces(ctx: Context): (session: Session) => ReasoningTrace 
     })
 }
 
-type Visibility = ToolConfig['cotVisibilityProfiles'][string]
+type Visibility = PolicyConfig['cotVisibilityProfiles'][string]
 
 /** For each profile: whether a trace is present, and whether the route is expected to show one. */
 const PROFILES: Record<Visibility, (trace: ReasoningTrace) => { present: boolean; expected: boolean }> = {
@@ -45,7 +45,7 @@ const PROFILES: Record<Visibility, (trace: ReasoningTrace) => { present: boolean
   none: (trace) => ({ present: trace.inTurn, expected: false }),
 }
 
-export function reasoningCheck({ reasoningTracePolicy, cotVisibilityProfiles, riskGatedCoT }: ToolConfig): CallCheck {
+export function reasoningCheck({ reasoningTracePolicy, cotVisibilityProfiles, riskGatedCoT }: PolicyConfig): CallCheck {
   function visibilityOf({ route }: ReasoningTrace): Visibility {
     const listed = route && (cotVisibilityProfiles[routeName(route)] ?? cotVisibilityProfiles[`${route.provider}/*`])
     return listed ?? cotVisibilityProfiles['*'] ?? 'verbose'

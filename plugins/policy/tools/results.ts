@@ -7,14 +7,14 @@ import { countKinds, findSensitive } from '../../../lib/secrets/detect.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
 import type { Audit } from '../../shared/audit.ts'
 import { callFields } from '../../shared/audit.ts'
-import type { ToolConfig } from './config.ts'
+import type { PolicyConfig } from '../config.ts'
 import { isSecret, redactions, scanner, secretDetectors, stringsIn, withStrings } from './scanner.ts'
 
 /**
  * Redacts around the tool's body. dsh then renders the content and `meta` anew from the clean value,
  * and every later stage (spill files, hooks, Code Mode, the session log) sees only that.
  */
-export function screenResults(ctx: Context, config: ToolConfig, audit: Audit): void {
+export function screenResults(ctx: Context, config: PolicyConfig, audit: Audit): void {
   const { redactResults } = config.secrets
   const withPii = config.pii.mode !== 'off' && config.pii.scanResults
   if (!redactResults && !withPii) return

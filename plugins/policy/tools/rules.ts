@@ -6,7 +6,7 @@ import { pathMatcher } from '../../../lib/match/paths.ts'
 import { commandMatcher, toolMatcher } from '../../../lib/match/tools.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
 import { getOrSet } from '../../../lib/values.ts'
-import type { Rule, Selector, ToolConfig } from './config.ts'
+import type { PolicyConfig, Rule, Selector } from '../config.ts'
 import type { CallCheck, CallFacts, RuleMatch } from './facts.ts'
 import { quoted, type Violation } from './facts.ts'
 import type { CallStep, CallSteps } from './steps.ts'
@@ -35,7 +35,7 @@ function compileSelector({ tools, commands, paths }: Selector) {
 }
 
 /** Each part of a command and each path gets its own rule, so that allowing one does not allow the others. */
-export function ruleMatcher({ rules, defaultDecision }: ToolConfig) {
+export function ruleMatcher({ rules, defaultDecision }: PolicyConfig) {
   if (rules.length === 0 && defaultDecision === 'allow') return (): RuleMatch[] => []
   const ordered = rules
     .toSorted((a, b) => b.priority - a.priority)
@@ -83,7 +83,7 @@ function deniedEffects({ step, path, rule }: RuleMatch): string[] {
 }
 
 export const rulesCheck =
-  ({ defaultDecision }: ToolConfig): CallCheck =>
+  ({ defaultDecision }: PolicyConfig): CallCheck =>
   ({ call, ruleMatches }) =>
     ruleMatches.flatMap((match): Violation[] => {
       const { step, path, rule } = match
@@ -104,7 +104,7 @@ export function overriddenSteps({ ruleMatches }: CallFacts): Set<CallStep> {
 }
 
 /** `overrideGuard` lifts the guard's `ask`, and never its `deny`. */
-export function guardCheck({ commandGuard }: ToolConfig): CallCheck {
+export function guardCheck({ commandGuard }: PolicyConfig): CallCheck {
   return (facts) => {
     if (!commandGuard || facts.steps.every(({ stops }) => stops.length === 0)) return []
     const overridden = overriddenSteps(facts)
@@ -119,7 +119,7 @@ export function guardCheck({ commandGuard }: ToolConfig): CallCheck {
 const normalized = (label: string) => label.trim().toUpperCase()
 
 /** A call may declare a class, which can only add to those that the config gives it. */
-export function capabilityCheck(config: ToolConfig): CallCheck {
+export function capabilityCheck(config: PolicyConfig): CallCheck {
   if (config.capabilityClassGate === 'OFF') return () => []
   const forLab = config.executionClass === 'LAB' ? config.labCapabilityClassAllowlist : []
   const sanctioned = new Set([...config.sanctionedCapabilityClasses, ...forLab].map(normalized))

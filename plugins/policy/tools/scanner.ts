@@ -7,7 +7,7 @@ import {
   type SensitiveMatch,
 } from '../../../lib/secrets/detect.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
-import type { ToolConfig } from './config.ts'
+import type { PolicyConfig } from '../config.ts'
 
 type Container = Record<string, unknown>
 
@@ -69,12 +69,12 @@ export interface StringScan {
 
 export const isSecret = ({ kind }: SensitiveMatch): boolean => kind === 'secret'
 
-export const secretDetectors = ({ secrets }: ToolConfig): Detector[] => [
+export const secretDetectors = ({ secrets }: PolicyConfig): Detector[] => [
   ...SECRETS,
   ...secrets.customPatterns.map(({ name, pattern }) => customDetector('secret', name, pattern)),
 ]
 
-export const piiDetectors = ({ pii }: ToolConfig): Detector[] => [
+export const piiDetectors = ({ pii }: PolicyConfig): Detector[] => [
   ...PII,
   ...pii.customPatterns.map(({ name, pattern }) => customDetector(name, name, pattern)),
 ]
@@ -86,7 +86,7 @@ const SECRET_KEY = /pass|pwd|secret|token|key|auth|credential/i
 const pathsLast = (a: StringSlot, b: StringSlot) => Number(a.key === 'path') - Number(b.key === 'path')
 
 /** One string a line, because a private key spans the lines that `read` returns one by one. */
-export function scanner(config: ToolConfig, { withPii }: { withPii: boolean }): (slots: StringSlot[]) => StringScan {
+export function scanner(config: PolicyConfig, { withPii }: { withPii: boolean }): (slots: StringSlot[]) => StringScan {
   const { customPatterns, detectors: chosen } = config.pii
   const detectors = [...secretDetectors(config), ...(withPii ? piiDetectors(config) : [])]
   const kinds = new Set(['secret', ...chosen, ...customPatterns.map(({ name }) => name)])

@@ -25,7 +25,7 @@ import {
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { namesWebApp } from '../../../lib/dsh/web-app.ts'
 import { isRecord } from '../../../lib/values.ts'
-import type { ToolConfig } from './config.ts'
+import type { PolicyConfig } from '../config.ts'
 
 /** One thing that a call does: a part of a command, or a file that it names. */
 export interface CallStep extends Pick<Part, 'paths' | 'effects' | 'stops'> {
@@ -47,7 +47,7 @@ export interface Site {
   cwd?: string
 }
 
-type ArgumentNames = Pick<ToolConfig, 'commandArgs' | 'pathArgs'>
+type ArgumentNames = Pick<PolicyConfig, 'commandArgs' | 'pathArgs'>
 
 const plainStep = (step: Partial<CallStep> = {}): CallStep => ({ paths: [], effects: [], stops: [], ...step })
 

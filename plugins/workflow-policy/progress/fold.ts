@@ -14,8 +14,7 @@ import { folderEnteredBy, isFromPerson, isScheduled } from '../../../lib/dsh/tra
 import { toolMatcher } from '../../../lib/match/tools.ts'
 import { isStopMessage } from '../../../lib/stop-message.ts'
 import { BoundedMap, getOrSet, hashValue, sha256 } from '../../../lib/values.ts'
-import { Config } from '../config.ts'
-import type { Match, ProgressConfig } from './config.ts'
+import { Config, type Match, type ProgressConfig } from '../config.ts'
 
 const toolMatchers = new Map<string, ReturnType<typeof toolMatcher>>()
 

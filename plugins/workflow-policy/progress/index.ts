@@ -8,8 +8,7 @@ import { getOrSet } from '../../../lib/values.ts'
 import { RUNAWAY_RULE } from '../../../lib/vocabulary.ts'
 import type { Audit, Refusal } from '../../shared/audit.ts'
 import { callFields, refuse } from '../../shared/audit.ts'
-import { Config } from '../config.ts'
-import type { ProgressConfig } from './config.ts'
+import { Config, type ProgressConfig } from '../config.ts'
 import { advance, isAtLimit, matchesCall, replay, type SessionProgress, signatureOf } from './fold.ts'
 
 export function circuitStop(
