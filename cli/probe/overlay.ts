@@ -2,11 +2,11 @@ import { copyFileSync, existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import {
+  BOOT_OVERRIDES,
   CREDENTIALS_MODULE,
   credentialsFile,
   type RowChange,
   SETTINGS_IMPORTER,
-  STAND_INS,
   settingsFile,
 } from '../../lib/dsh/boot-rows.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
@@ -23,7 +23,7 @@ function patchOf({ id, entry }: Pick<Row, 'id' | 'entry'>, { config, ...fields }
 }
 
 function standIns(profile: Profile, root: string): object[] {
-  return Object.entries(STAND_INS).flatMap(([module, { stockId, change }]) => {
+  return Object.entries(BOOT_OVERRIDES).flatMap(([module, { stockId, change }]) => {
     const unread = stockId && !profile.byId.has(stockId) ? [{ id: stockId, entry: {} }] : []
     return [...rowsOf(profile, module), ...unread].map((row, index) =>
       patchOf(row, change(join(root, `${module}-${index}`))),

@@ -8,7 +8,7 @@ export interface RowChange {
   config?: Record<string, unknown>
 }
 
-interface StandIn {
+interface BootOverride {
   /** The row's id in dsh's own bundles, for a profile whose files could not be read. */
   stockId?: string
   /** `path` is free, in a scratch folder. */
@@ -23,7 +23,7 @@ const off = (): RowChange => ({ disabled: true })
  * What keeps a boot from running a task, opening a browser, taking a fixed port or writing to the home's stores, by
  * module. The web server stays, on a free loopback port, because other people's plugins wait for it.
  */
-export const STAND_INS: Record<string, StandIn> = {
+export const BOOT_OVERRIDES: Record<string, BootOverride> = {
   'dsh-headless/startup': { stockId: 'headless-startup', change: off },
   'dsh-headless': { stockId: 'headless-runner', change: off },
   'dsh-host-webserver': { stockId: 'webserver', change: () => ({ config: { host: '127.0.0.1', port: 0 } }) },
@@ -60,7 +60,7 @@ const isText = (value: unknown) => typeof value === 'string' && value !== ''
 export const isPort = (value: unknown): value is number =>
   Number.isInteger(value) && Number(value) >= 0 && Number(value) <= 65_535
 
-/** What dsh asks of the keys that `STAND_INS` replace, and that a boot with them therefore does not judge. */
+/** What dsh asks of the keys that `BOOT_OVERRIDES` replace, and that a boot with them therefore does not judge. */
 export const REQUIRED_KEYS: readonly RequiredKey[] = [
   {
     module: 'dsh-host-webserver',

@@ -72,7 +72,10 @@ const SECTIONS = new Map<string, (values: Values) => Record<string, Values>>([
   ],
   [
     DEEPSEEK_ROW,
-    ({ baseURL, ...rest }) => ({ [DEEPSEEK_ROW]: !baseURL || isDeepSeeksOwn(baseURL) ? rest : { baseURL, ...rest } }),
+    ({ baseURL, ...rest }) => {
+      const isGateway = baseURL && !isDeepSeeksOwn(baseURL)
+      return { [DEEPSEEK_ROW]: isGateway ? { baseURL, ...rest } : rest }
+    },
   ],
   ['shell', (values) => ({ [process.platform === 'win32' ? 'pwsh-sandbox' : 'bash-sandbox']: values })],
   ['ui-onboarding', (values) => ({ 'ui-settings-general': values })],

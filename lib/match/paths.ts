@@ -1,6 +1,5 @@
 import picomatch from 'picomatch'
-import type { Place } from '../command-guard/index.ts'
-import { resolvePath } from '../command-guard/index.ts'
+import { type Place, resolvePath } from '../command-guard/index.ts'
 
 /** Takes a path as `resolvePath` gives it. */
 export type PathMatcher = (path: string) => boolean

@@ -1,8 +1,7 @@
 import { parseRoute, routeName, STOCK_ROUTE } from '../dsh/model.ts'
 import { capsText, grantArguments, grantRoute, readGrants, revokeRoute, startingCaps } from '../spend/grants.ts'
 import { describeLimit, limitsInForce, readSpending } from '../spend/limits.ts'
-import type { RouteSettings } from '../spend/prices.ts'
-import { pricingOf } from '../spend/prices.ts'
+import { pricingOf, type RouteSettings } from '../spend/prices.ts'
 import { type Approval, approvalStore, isToken } from '../store/approvals.ts'
 import { suggest } from '../text.ts'
 

@@ -1,9 +1,7 @@
 import { formatCount, formatUsd } from '../text.ts'
 import { isFree } from '../vocabulary.ts'
-import type { Caps } from './grants.ts'
-import { readGrants } from './grants.ts'
-import type { Spend } from './ledger.ts'
-import { Ledger, NO_SPEND } from './ledger.ts'
+import { type Caps, readGrants } from './grants.ts'
+import { Ledger, NO_SPEND, type Spend } from './ledger.ts'
 import type { Pricing } from './prices.ts'
 
 export const STORM_RULE = 'budget.toolStorm.maxCalls'

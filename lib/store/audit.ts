@@ -120,7 +120,7 @@ export const AuditFailure = v.object({
 
 export type AuditFailure = v.InferOutput<typeof AuditFailure>
 
-/** Beside the audit folder, so that it can still be written when that folder is the trouble. */
+/** Beside the audit folder, so that it can still be written when that folder cannot. */
 export const auditFailuresFile = (stateDir: string): string => join(stateDir, 'audit-failures.jsonl')
 
 export const noteAuditFailure = (stateDir: string, lost: number, error: string): void =>

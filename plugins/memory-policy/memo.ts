@@ -10,8 +10,7 @@ import { toolMatcher } from '../../lib/match/tools.ts'
 import { BoundedMap, hashValue } from '../../lib/values.ts'
 import { VERIFY_TOOL } from '../../lib/vocabulary.ts'
 import { auditor, callFields } from '../shared/audit.ts'
-import type { MemoryPolicyConfig } from './config.ts'
-import { Config } from './config.ts'
+import { Config, type MemoryPolicyConfig } from './config.ts'
 
 type MemoSettings = MemoryPolicyConfig['toolMemo']
 

@@ -1,12 +1,10 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { usageFields } from '../../lib/dsh/model.ts'
-import type { Session } from '../../lib/dsh/session.ts'
-import { sessionById } from '../../lib/dsh/session.ts'
+import { type Session, sessionById } from '../../lib/dsh/session.ts'
 import type { ToolExecution, ToolResult } from '../../lib/dsh/tool-pipeline.ts'
 import { failureOf } from '../../lib/dsh/tool-results.ts'
 import type { AuditEvent } from '../../lib/store/audit.ts'
-import type { Audit, ModelCall } from '../shared/audit.ts'
-import { callFields } from '../shared/audit.ts'
+import { type Audit, callFields, type ModelCall } from '../shared/audit.ts'
 
 export interface ToolRun {
   execution: ToolExecution

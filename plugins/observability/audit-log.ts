@@ -1,5 +1,4 @@
-import type { AuditEvent } from '../../lib/store/audit.ts'
-import { auditWriter, copyAllowed, noteAuditFailure } from '../../lib/store/audit.ts'
+import { type AuditEvent, auditWriter, copyAllowed, noteAuditFailure } from '../../lib/store/audit.ts'
 import { notify } from '../../lib/text.ts'
 import { messageOf } from '../../lib/values.ts'
 import type { ObservabilityConfig } from './config.ts'

@@ -5,13 +5,11 @@ import { loggedRoute, watchDemands } from '../../lib/dsh/model-choice.ts'
 import { isSameRoute } from '../../lib/dsh/routes.ts'
 import type { Session } from '../../lib/dsh/session.ts'
 import { isFree } from '../../lib/vocabulary.ts'
-import type { Refusal } from '../shared/audit.ts'
-import { auditor, refuse } from '../shared/audit.ts'
+import { auditor, type Refusal, refuse } from '../shared/audit.ts'
 import type { Breakers } from './breaker.ts'
 import { catalog } from './catalog.ts'
 import { Config, type RouterConfig } from './config.ts'
-import type { RouteDecision } from './decide.ts'
-import { decide } from './decide.ts'
+import { decide, type RouteDecision } from './decide.ts'
 
 const rejections = ({ rejected }: RouteDecision): string[] => rejected.map(({ route, gate }) => `${route}:${gate}`)
 

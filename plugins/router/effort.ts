@@ -1,7 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Route } from '../../lib/dsh/model.ts'
-import type { Session } from '../../lib/dsh/session.ts'
-import { sessionById } from '../../lib/dsh/session.ts'
+import { type Session, sessionById } from '../../lib/dsh/session.ts'
 import { modelInfo } from './catalog.ts'
 import type { RouterConfig } from './config.ts'
 

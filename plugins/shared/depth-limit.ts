@@ -3,8 +3,7 @@ import { delegationTools } from '../../lib/dsh/delegation.ts'
 import { delegatorOf, depthOf } from '../../lib/dsh/session.ts'
 import { toolKind } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
-import type { Audit, Refusal } from './audit.ts'
-import { callFields, refuse } from './audit.ts'
+import { type Audit, callFields, type Refusal, refuse } from './audit.ts'
 
 export interface DepthLimit extends Refusal {
   /** Levels of children below the session that a person started. */

@@ -1,7 +1,6 @@
 import type { Session } from '../../lib/dsh/session.ts'
 import { findSensitive } from '../../lib/secrets/detect.ts'
-import type { Audit } from './audit.ts'
-import { refuse } from './audit.ts'
+import { type Audit, refuse } from './audit.ts'
 
 /** The kinds of credential in some texts. */
 export const credentialsIn = (texts: readonly (string | undefined)[]): string[] =>

@@ -12,8 +12,7 @@ import type { ChangeTracker } from './changes.ts'
 import { Config, type Validator, type VerifierConfig } from './config.ts'
 import { type CheckResult, crashed } from './result.ts'
 import type { LatestVerification, Verification } from './service.ts'
-import type { ValidatorScope } from './validators.ts'
-import { checkCommand, isCommand, openArtifact } from './validators.ts'
+import { checkCommand, isCommand, openArtifact, type ValidatorScope } from './validators.ts'
 
 const MAX_DETAIL_CHARS = 4000
 

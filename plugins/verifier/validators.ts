@@ -4,8 +4,7 @@ import { commandLine } from '../../lib/operator/command-line.ts'
 import { codeOf, messageOf, sha256 } from '../../lib/values.ts'
 import { stampOf } from './changes.ts'
 import type { Validator, ValidatorOf, VerifierConfig } from './config.ts'
-import type { FileScope } from './files.ts'
-import { decode, locate, readBytes, withUnixLines } from './files.ts'
+import { decode, type FileScope, locate, readBytes, withUnixLines } from './files.ts'
 import { type CheckResult, crashed, error, fail, isCheckResult, pass, unavailable } from './result.ts'
 
 /** All that a validator may touch. */

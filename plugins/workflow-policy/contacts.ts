@@ -2,8 +2,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { messagesAnAgent, REPORT_TOOL, recipientOf, TEAM_LEAD } from '../../lib/dsh/delegation.ts'
 import { delegatorOf, rootSessionId } from '../../lib/dsh/session.ts'
 import { toolMatcher } from '../../lib/match/tools.ts'
-import type { Audit } from '../shared/audit.ts'
-import { callFields, refuse } from '../shared/audit.ts'
+import { type Audit, callFields, refuse } from '../shared/audit.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
 
 /** Looks only at tools that carry messages, so a file tool with a `to` argument is no contact. */

@@ -1,7 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { auditor } from '../shared/audit.ts'
-import type { WorkflowPolicyConfig } from './config.ts'
-import { Config } from './config.ts'
+import { Config, type WorkflowPolicyConfig } from './config.ts'
 import { limitDelegation } from './delegation/index.ts'
 import { watchProgress } from './progress/index.ts'
 

@@ -47,7 +47,7 @@ test('a call is judged in the folder that the agent went to, and the workspace s
 })
 
 test('a child that starts in another folder is judged there, by the policy and by its blocked paths', async () => {
-  const config = { 'supreme-workflow-policy': { blockedPaths: ['vault'] } }
+  const config = { 'supreme-workflow-policy': { blockedPaths: ['./vault'] } }
   const home = linkedHome({ source: 'wheel', composition: 'supreme', config, files: FILES })
   const child = [
     read('vault/a.txt'),

@@ -87,7 +87,7 @@ test('a blind retry is refused until a check, even after a restart', async () =>
 test('an unproven success brings one request for a check', async () => {
   const rule = {
     id: 'deploy',
-    match: { pattern: 'deploy' },
+    match: { tool: 'ba*', pattern: 'deploy' },
     verify: 'Fetch {{status}}.',
     repair: 'Roll back.',
     proof: 'healthy',

@@ -1,7 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { isFromPlugin, pluginMessage, textOf } from '../../../lib/dsh/model.ts'
-import type { Session } from '../../../lib/dsh/session.ts'
-import { workspaceOf } from '../../../lib/dsh/session.ts'
+import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
 import { isFromPerson, visibleMessages } from '../../../lib/dsh/transcript.ts'
 import { notify } from '../../../lib/text.ts'
 import { BoundedMap, messageOf } from '../../../lib/values.ts'

@@ -1,5 +1,4 @@
-import type { ContentBlock, Message } from '../../../lib/dsh/model.ts'
-import { blocksOf, textOf } from '../../../lib/dsh/model.ts'
+import { blocksOf, type ContentBlock, type Message, textOf } from '../../../lib/dsh/model.ts'
 import { type Detector, findSensitive } from '../../../lib/secrets/detect.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
 import type { ModelCall } from '../../shared/audit.ts'

@@ -1,12 +1,19 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { parseRoute, type Route, routeName, STOCK_ROUTE } from '../../../lib/dsh/model.ts'
 import { isSameRoute } from '../../../lib/dsh/routes.ts'
-import type { Session, StepPosition } from '../../../lib/dsh/session.ts'
-import { rootSession, rootSessionId } from '../../../lib/dsh/session.ts'
+import { rootSession, rootSessionId, type Session, type StepPosition } from '../../../lib/dsh/session.ts'
 import { webPayerOf } from '../../../lib/dsh/web-billing.ts'
 import { Ledger, type SpendRecord } from '../../../lib/spend/ledger.ts'
-import type { Budget, GrantInUse, RouteRuling } from '../../../lib/spend/limits.ts'
-import { admit, isEnforced, isReached, type Limit, readSpending } from '../../../lib/spend/limits.ts'
+import {
+  admit,
+  type Budget,
+  type GrantInUse,
+  isEnforced,
+  isReached,
+  type Limit,
+  type RouteRuling,
+  readSpending,
+} from '../../../lib/spend/limits.ts'
 import { pricingOf } from '../../../lib/spend/prices.ts'
 import { languageOf } from '../../../lib/stop-message.ts'
 import { dshHome, stateDir } from '../../../lib/store/locations.ts'

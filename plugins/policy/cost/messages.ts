@@ -1,10 +1,8 @@
 import { howToAllow, supremeCommand } from '../../../lib/operator/command-line.ts'
 import { type Caps, grantArguments, startingCaps } from '../../../lib/spend/grants.ts'
-import type { Budget, RouteRefusal } from '../../../lib/spend/limits.ts'
-import { describeLimit, formatAmount, type Limit } from '../../../lib/spend/limits.ts'
+import { type Budget, describeLimit, formatAmount, type Limit, type RouteRefusal } from '../../../lib/spend/limits.ts'
 import type { Pricing } from '../../../lib/spend/prices.ts'
-import type { Language, Localized } from '../../../lib/stop-message.ts'
-import { stopMessage } from '../../../lib/stop-message.ts'
+import { type Language, type Localized, stopMessage } from '../../../lib/stop-message.ts'
 
 interface Subject {
   home: string

@@ -1,6 +1,5 @@
 import type { Route } from '../../../lib/dsh/model.ts'
-import type { ToolKind } from '../../../lib/dsh/tool-catalog.ts'
-import { bareToolName, toolKind } from '../../../lib/dsh/tool-catalog.ts'
+import { bareToolName, type ToolKind, toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { toolMatcher } from '../../../lib/match/tools.ts'
 import type { Localized } from '../../../lib/stop-message.ts'

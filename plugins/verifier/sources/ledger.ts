@@ -2,8 +2,7 @@ import * as v from 'valibot'
 import { optional, required } from '../../../lib/fields.ts'
 import { readRecords } from '../../../lib/store/jsonl.ts'
 import { sha256 } from '../../../lib/values.ts'
-import type { VerificationStatus } from '../../../lib/vocabulary.ts'
-import { VERIFICATION_STATUSES } from '../../../lib/vocabulary.ts'
+import { VERIFICATION_STATUSES, type VerificationStatus } from '../../../lib/vocabulary.ts'
 import { POINTER_TYPES } from '../config.ts'
 
 const common = {

@@ -13,8 +13,7 @@ import { refuseCredentials } from '../../shared/refuse-credentials.ts'
 import { sessionTool } from '../../shared/session-tool.ts'
 import { Config, type VerifierConfig } from '../config.ts'
 import { describeResult, isCheckResult } from '../result.ts'
-import type { SourceRecord } from './ledger.ts'
-import { type Claim, hasPointer, readClaims, sampleOf, tally, uniqueClaims } from './ledger.ts'
+import { type Claim, hasPointer, readClaims, type SourceRecord, sampleOf, tally, uniqueClaims } from './ledger.ts'
 import { checkSource, resolvePointer } from './pointers.ts'
 
 const MAX_LISTED = 100

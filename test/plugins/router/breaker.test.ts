@@ -6,7 +6,7 @@ const fresh = () => new Breakers({ cooldownMs: 100, maxCooldownMs: 300, windowMs
 const failure = (code, providerRetryAfterMs?) => ({ code, message: '', providerRetryAfterMs })
 const outage = failure('SERVER')
 
-test('the rest doubles up to its cap, and an answer resets it', () => {
+test('the cooldown doubles up to its cap, and an answer resets it', () => {
   const breakers = fresh()
   assert.deepEqual(
     [0, 1000, 2000].map((now) => breakers.failed('a', outage, now)),
@@ -44,7 +44,7 @@ test('half open, it lets one trial through, and another if that one is lost', ()
   assert.equal(breakers.isOpen('a', 152), false)
 })
 
-test('spent quota rests longest, and a fault of the request not at all', () => {
+test('spent quota cools down longest, and a fault of the request not at all', () => {
   const codes = ['QUOTA', 'CONTEXT_WINDOW_EXCEEDED', 'INVALID_REQUEST', 'SUPREME_BUDGET']
   assert.deepEqual(
     codes.map((code) => fresh().failed('a', failure(code), 0)),

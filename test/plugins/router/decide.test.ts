@@ -121,7 +121,7 @@ for (const [rule, routes, settings] of [
   test(rule, () => assert.equal(choice(routes, settings), 'b'))
 }
 
-test('a session never moves to a route that is refused, resting or not free', () => {
+test('a session never moves to a route that is refused, cooling down or not free', () => {
   const route = fc.record({
     admitted: fc.boolean(),
     resting: fc.boolean(),
@@ -136,11 +136,11 @@ test('a session never moves to a route that is refused, resting or not free', ()
   )
 })
 
-test("effort moves one rung of the model's own ladder", () => {
-  const ladder = ['off', 'low', 'high']
-  const efforts = [effortFor('low', ladder, false), effortFor('low', ladder, true), effortFor('high', ladder, true)]
+test('effort rises to the next one that the model offers', () => {
+  const offered = ['off', 'low', 'high']
+  const efforts = [effortFor('low', offered, false), effortFor('low', offered, true), effortFor('high', offered, true)]
   assert.deepEqual(efforts, ['low', 'high', 'high'])
-  assert.equal(effortFor('max', ladder, true), undefined)
+  assert.equal(effortFor('max', offered, true), undefined)
 })
 
 test('a route listed twice is refused', () => {

@@ -42,7 +42,7 @@ test('a command rule sees through wrappers and leaves quoted text alone', () => 
   assert.equal(judge(pwsh('MAKE Release')), 'deny r')
 })
 
-test('a pattern that spells an operator or a folder is tried on the line as typed', () => {
+test('a pattern that holds an operator or a folder is tried on the line as typed', () => {
   assert.equal(denying({ commands: ['^cat .*\\| *mail'] })('cat a | mail kim'), 'deny r')
   assert.equal(denying({ commands: ['^\\./deploy\\.sh'] })('./deploy.sh now'), 'deny r')
 })
