@@ -79,3 +79,7 @@ export function countKinds(findings: readonly SensitiveMatch[]): Record<string, 
   for (const { kind } of findings) counts[kind] = (counts[kind] ?? 0) + 1
   return counts
 }
+
+/** The kinds of credential in some texts. */
+export const credentialsIn = (texts: readonly (string | undefined)[]): string[] =>
+  texts.flatMap((text) => findSensitive(text ?? '').map(({ label }) => label))

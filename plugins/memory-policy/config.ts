@@ -12,7 +12,7 @@ import {
   text,
   wholeNumber,
 } from '../../lib/config.ts'
-import { credentialsIn } from '../shared/refuse-credentials.ts'
+import { credentialsIn } from '../../lib/secrets/detect.ts'
 
 // A pattern, because a maximum length would make dsh's schema dump fail as incomplete.
 const tag = checked(z.string().pattern(/^[\s\S]{1,64}$/u), 'must be at most 64 characters long.')

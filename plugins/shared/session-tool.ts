@@ -2,6 +2,8 @@ import { toJsonSchema } from '@valibot/to-json-schema'
 import * as v from 'valibot'
 import type { Session } from '../../lib/dsh/session.ts'
 import type { ToolDefinition } from '../../lib/dsh/tool-pipeline.ts'
+import { credentialsIn } from '../../lib/secrets/detect.ts'
+import { type Audit, refuse } from './audit.ts'
 
 interface SessionTool<Input> {
   name: string
@@ -28,4 +30,12 @@ export function sessionTool<Input>({ name, description, input, run }: SessionToo
       return run(output, agent.session, signal)
     },
   }
+}
+
+/** For a tool that stores what the model gives it. */
+export function refuseCredentials(texts: (string | undefined)[], audit: Audit, session: Session, tool: string): void {
+  const [kind] = credentialsIn(texts)
+  if (!kind) return
+  const reason = `not saved, as it holds a credential (${kind}). Say where it is kept instead.`
+  throw new Error(refuse(audit, { rule: 'stored_credential', reason }, { sessionId: session.id, tool }))
 }

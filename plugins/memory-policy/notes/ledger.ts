@@ -2,10 +2,10 @@ import { realpathSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import * as v from 'valibot'
 import { fraction, optional, required, setting, wholeNumber } from '../../../lib/fields.ts'
+import { credentialsIn } from '../../../lib/secrets/detect.ts'
 import { appendLines, appendRecord, readRecords, recordFiles } from '../../../lib/store/jsonl.ts'
 import { statePath } from '../../../lib/store/locations.ts'
 import { sha256 } from '../../../lib/values.ts'
-import { credentialsIn } from '../../shared/refuse-credentials.ts'
 import type { MemoryPolicyConfig } from '../config.ts'
 
 const tag = v.pipe(v.string(), v.nonEmpty(), v.maxLength(64))

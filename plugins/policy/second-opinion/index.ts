@@ -17,8 +17,7 @@ import type { Violation } from '../tools/facts.ts'
 import { overriddenSteps } from '../tools/rules.ts'
 import { secretDetectors } from '../tools/scanner.ts'
 import type { CallSteps } from '../tools/steps.ts'
-import type { Outage, Submission } from './jev.ts'
-import { cachedJev, outageNotice, scriptedJev } from './jev.ts'
+import { cachedJev, type Outage, outageNotice, type Submission, scriptedJev } from './jev.ts'
 
 const MAX_SCRIPTS = 4
 

@@ -4,17 +4,15 @@ import { asksNobody, type ToolExecution } from '../../../lib/dsh/tool-pipeline.t
 import type { Language } from '../../../lib/stop-message.ts'
 import { approvalStore } from '../../../lib/store/approvals.ts'
 import { stateDir } from '../../../lib/store/locations.ts'
-import type { Audit } from '../../shared/audit.ts'
-import { callFields } from '../../shared/audit.ts'
-import type { DepthLimit } from '../../shared/depth-limit.ts'
-import { limitDepth } from '../../shared/depth-limit.ts'
+import { type Audit, callFields } from '../../shared/audit.ts'
+import { type DepthLimit, limitDepth } from '../../shared/depth-limit.ts'
 import type { PolicyConfig } from '../config.ts'
 import { deciding, type Violation } from './facts.ts'
 import { createJudge, failedToJudge, findingsOf } from './judge.ts'
 import { watchTraces } from './reasoning.ts'
 import type { SiteOf } from './sites.ts'
-import type { ApprovalAnswer } from './verdict.ts'
 import {
+  type ApprovalAnswer,
   approvalPrompt,
   type CallVerdict,
   Denials,

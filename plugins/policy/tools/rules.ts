@@ -1,16 +1,13 @@
 import type { Place } from '../../../lib/command-guard/index.ts'
 import { textArgument } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
-import type { PathMatcher } from '../../../lib/match/paths.ts'
-import { pathMatcher } from '../../../lib/match/paths.ts'
+import { type PathMatcher, pathMatcher } from '../../../lib/match/paths.ts'
 import { commandMatcher, toolMatcher } from '../../../lib/match/tools.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
 import { getOrSet } from '../../../lib/values.ts'
 import type { PolicyConfig, Rule, Selector } from '../config.ts'
-import type { CallCheck, CallFacts, RuleMatch } from './facts.ts'
-import { quoted, type Violation } from './facts.ts'
-import type { CallStep, CallSteps } from './steps.ts'
-import { effectKey } from './steps.ts'
+import { type CallCheck, type CallFacts, quoted, type RuleMatch, type Violation } from './facts.ts'
+import { type CallStep, type CallSteps, effectKey } from './steps.ts'
 
 /** A pattern with a shell operator (`\|`, `&&`, `;`, `>`) or a program's folder (`^./bin/x`) can match only the whole line. */
 const DESCRIBES_LINE = /\\\||\[\|\]|&&|[;>]|^\^?(?:\\?\.)?\//
