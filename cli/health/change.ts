@@ -5,7 +5,7 @@ import type { Profile } from '../profile/read.ts'
 import { readProfile } from '../profile/read.ts'
 import type { Dsh } from '../runtime/dsh.ts'
 import type { Answer, Finding } from '../terminal/findings.ts'
-import { fail, hasFailure, pass } from '../terminal/findings.ts'
+import { fail, hasFailure, pass, skip } from '../terminal/findings.ts'
 import { judgeBoot, judgeShell, judgeToolCall } from './boot.ts'
 import type { Check } from './check.ts'
 import { profileSubject, regrade, runChecks, runFor } from './check.ts'
@@ -36,6 +36,7 @@ function judgeRefusal(subject: Booted): Answer {
 }
 
 function judgeAudit(subject: Booted): Answer {
+  if (answerIfOff(subject, 'supreme-observability')) return skip('supreme-observability is off.')
   const { length } = subject.probe.audit.records
   if (length === 0) return fail('No record reached the audit log.', runFor(subject, 'doctor'))
   return pass(`${length} records reached the audit log.`)
@@ -47,7 +48,7 @@ const AFTER_BOOT: Check<Booted>[] = [
   // A machine whose sandbox refuses every command is still governed.
   { id: 'shell', run: (subject) => regrade(judgeShell(subject), 'fail', 'warn') },
   { id: 'route-refused', run: (subject) => answerIfOff(subject, POLICY_ROW) ?? judgeRefusal(subject) },
-  { id: 'audit-record', run: (subject) => answerIfOff(subject, 'supreme-observability') ?? judgeAudit(subject) },
+  { id: 'audit-record', run: judgeAudit },
 ]
 
 /** A route that cannot be used is no reason to undo a change. */

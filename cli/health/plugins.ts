@@ -1,4 +1,4 @@
-import { PACKAGE_NAME, POLICY_ROW } from '../../lib/vocabulary.ts'
+import { POLICY_ROW } from '../../lib/vocabulary.ts'
 import type { BootEvidence } from '../probe/evidence.ts'
 import type { Probe } from '../probe/probe.ts'
 import type { Origin } from '../profile/layers.ts'
@@ -54,10 +54,7 @@ export function answerIfOff(subject: Configured, row?: string): Answer | undefin
   if (!plugin || plugin.enabled) return undefined
   const { id, disabledBy } = plugin
   if (!disabledBy) return fail(profile.governed ? `No layer has the row ${id}.` : UNGOVERNED, runFor(subject, 'setup'))
-  if (mayBeOff.includes(id)) {
-    const isComposed = disabledBy.layer === 'supreme' || disabledBy.bundle === PACKAGE_NAME
-    return skip(isComposed ? `${id} is turned off through compose.` : `${id} is off.`)
-  }
+  if (mayBeOff.includes(id)) return skip(`${id} is turned off through compose.`)
   const detail = `${id} is disabled by ${layerText(disabledBy)}, at ${fileLineText(disabledBy)}.`
   if (id === POLICY_ROW) return fail(detail, 'Take "disabled" out of that row.')
   const compose = command('compose', '--set', `${id}.disabled=true`, '--profile', profile.name)
