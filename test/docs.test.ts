@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { test } from 'node:test'
 import { parseCommandLine } from '../cli/arguments.ts'
-import { VERIFY_CHECKS } from '../cli/verify/checks.ts'
+import { VERIFY_CHECKS } from '../cli/verify/verify.ts'
 import { packageRoot } from '../lib/store/locations.ts'
 
 const inDocs = readdirSync(join(packageRoot, 'docs'), { recursive: true }).map((name) => join('docs', name))

@@ -2,8 +2,7 @@ import type { Invocation, Outcome } from '../command.ts'
 import { diagnose } from '../doctor/diagnose.ts'
 import { communityExitCode, communityReport, textReport } from '../doctor/render.ts'
 import { programOf } from '../runtime/install.ts'
-import type { Finding } from '../terminal/findings.ts'
-import { hasFailure, summarize } from '../terminal/findings.ts'
+import { type Finding, hasFailure, summarize } from '../terminal/findings.ts'
 
 export async function run({ flags, home, terminal }: Invocation<'doctor'>): Promise<Outcome> {
   // A repair is kept only once a boot has shown that it did no harm, so --fix overrules --quick.

@@ -4,12 +4,10 @@ import { Failure } from '../os/failure.ts'
 import { profilesToProve } from '../profile/locations.ts'
 import type { Finding } from '../terminal/findings.ts'
 import { renderTable } from '../terminal/table.ts'
-import { VERIFY_CHECKS } from '../verify/checks.ts'
 import { annotations, appendStepSummary, withoutWorkflowCommands } from '../verify/formats/github.ts'
 import { junitReport } from '../verify/formats/junit.ts'
-import { markdownReport } from '../verify/formats/markdown.ts'
-import { textReport } from '../verify/formats/text.ts'
-import { verify } from '../verify/verify.ts'
+import { markdownReport, textReport } from '../verify/formats/text.ts'
+import { VERIFY_CHECKS, verify } from '../verify/verify.ts'
 
 const FORMATS = { text: textReport, junit: junitReport, markdown: markdownReport }
 

@@ -1,3 +1,6 @@
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join, relative } from 'node:path'
 import type { Line } from '../../lib/dsh/line.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
 import type { HomeSubject } from '../health/check.ts'
@@ -112,3 +115,18 @@ export function gatherContext(request: DoctorRequest): DoctorContext {
 /** The command that has dsh run pnpm in a profile. */
 export const pluginCommand = ({ command, profile }: ProfileContext, ...args: string[]): string =>
   command('dsh', 'plugin', '--profile', profile.name, ...args)
+
+/** Works in a scratch folder that holds copies of some files under `root`, so that the real ones stay as they are. */
+export async function withScratchCopy<T>(root: string, files: string[], work: (copy: string) => Promise<T>) {
+  const folder = mkdtempSync(join(tmpdir(), 'supreme-doctor-'))
+  try {
+    for (const file of files.filter(existsSync)) {
+      const copy = join(folder, relative(root, file))
+      mkdirSync(dirname(copy), { recursive: true })
+      copyFileSync(file, copy)
+    }
+    return await work(folder)
+  } finally {
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 })
+  }
+}

@@ -1,11 +1,9 @@
 import { availableParallelism } from 'node:os'
 import { answerOfError, runChecks } from '../health/check.ts'
-import type { Limiter } from '../os/limiter.ts'
-import { limiter } from '../os/limiter.ts'
+import { type Limiter, limiter } from '../os/limiter.ts'
 import type { BootEvidence } from '../probe/evidence.ts'
 import type { Profile } from '../profile/read.ts'
-import type { Answer } from '../terminal/findings.ts'
-import { type Finding, skip } from '../terminal/findings.ts'
+import { type Answer, type Finding, skip } from '../terminal/findings.ts'
 import {
   HOME_CHECKS,
   MACHINE_CHECKS,

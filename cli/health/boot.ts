@@ -1,13 +1,85 @@
 import { skippedBundles } from '../../lib/dsh/boot-output.ts'
+import { POLICY_ROW } from '../../lib/vocabulary.ts'
 import { describeEnding } from '../os/child.ts'
 import { rowName, tidy } from '../probe/boot-errors.ts'
-import type { Probe } from '../probe/probe.ts'
-import { bootErrorsOf } from '../probe/probe.ts'
-import { problemText } from '../profile/problem.ts'
-import type { Answer } from '../terminal/findings.ts'
-import { fail, pass, skip, warn } from '../terminal/findings.ts'
-import { runFor } from './check.ts'
-import type { Booted, Configured } from './plugins.ts'
+import type { BootEvidence } from '../probe/evidence.ts'
+import { bootErrorsOf, type Probe } from '../probe/probe.ts'
+import type { Origin } from '../profile/layers.ts'
+import { type PluginSettings, pluginSettings } from '../profile/plugin-configs.ts'
+import { fileLineText, problemText } from '../profile/problem.ts'
+import { isExpression } from '../profile/yaml.ts'
+import { type Answer, fail, pass, skip, warn } from '../terminal/findings.ts'
+import { UNGOVERNED } from './bundle.ts'
+import { type Check, type ProfileSubject, runFor, worstOf } from './check.ts'
+
+/** What a profile's files say of our plugins. */
+export interface Configured extends ProfileSubject {
+  settings: PluginSettings[]
+  /** The plugins that may be off. */
+  mayBeOff: string[]
+}
+
+export interface Booted extends Configured {
+  probe: Probe
+  evidence: BootEvidence
+}
+
+/** Any plugin but the policy may be off, unless the caller narrows that. */
+export function configured(subject: ProfileSubject): Configured {
+  const settings = pluginSettings(subject.profile)
+  return { ...subject, settings, mayBeOff: settings.map(({ id }) => id).filter((id) => id !== POLICY_ROW) }
+}
+
+/** Adds what a boot showed, which includes the way that each `!!js` condition on a row's `disabled` went. */
+export function booted(subject: Configured, probe: Probe): Booted | undefined {
+  const { evidence } = probe
+  if (!evidence) return undefined
+  const settings = subject.settings.map((plugin): PluginSettings => {
+    const { row, service } = plugin
+    const isOff = row && isExpression(row.entry.disabled) && !evidence.services.includes(service)
+    return isOff ? { ...plugin, enabled: false, disabledBy: row.origins.disabled } : plugin
+  })
+  return { ...subject, settings, probe, evidence }
+}
+
+function layerText({ layer, bundle }: Origin): string {
+  if (bundle) return `the bundle ${bundle}`
+  return layer === 'supreme' ? 'a hand edit inside our block of the profile patch' : `the ${layer} patch`
+}
+
+/** The answer to every question about a plugin that is off. Undefined while it is on. */
+export function answerIfOff(subject: Configured, row?: string): Answer | undefined {
+  const { profile, settings, mayBeOff, command } = subject
+  const plugin = settings.find(({ id }) => id === row)
+  if (!plugin || plugin.enabled) return undefined
+  const { id, disabledBy } = plugin
+  if (!disabledBy) return fail(profile.governed ? `No layer has the row ${id}.` : UNGOVERNED, runFor(subject, 'setup'))
+  if (mayBeOff.includes(id)) return skip(`${id} is turned off through compose.`)
+  const detail = `${id} is disabled by ${layerText(disabledBy)}, at ${fileLineText(disabledBy)}.`
+  if (id === POLICY_ROW) return fail(detail, 'Take "disabled" out of that row.')
+  const compose = command('compose', '--set', `${id}.disabled=true`, '--profile', profile.name)
+  return fail(detail, `Take "disabled" out of that row. To do without it: ${compose}`)
+}
+
+function judgeService(subject: Booted, { id, service, enabled }: PluginSettings): Answer | undefined {
+  if (enabled === subject.evidence.services.includes(service)) return answerIfOff(subject, id)
+  if (enabled) return fail(`${id} is on, but its service ${service} is missing.`, runFor(subject, 'setup'))
+  return fail(`${id} is off, yet something provides ${service}.`, runFor(subject, 'doctor'))
+}
+
+/** A plugin of ours can load and yet provide nothing, as when its file was damaged. */
+export const services: Check<Booted> = {
+  id: 'services',
+  proves: 'Our services are present and absent as the composition says',
+  run(subject) {
+    const { profile, settings } = subject
+    if (!profile.governed) return fail(UNGOVERNED, runFor(subject, 'setup'))
+    const named = (enabled: boolean) =>
+      settings.flatMap((plugin) => (plugin.enabled === enabled ? plugin.service : [])).join(', ') || 'none'
+    const fault = worstOf(settings.map((plugin) => judgeService(subject, plugin)))
+    return fault ?? pass(`Present: ${named(true)}. Absent: ${named(false)}.`)
+  },
+}
 
 const STACK_FRAME = /^\s+at .*\r?\n?/gm
 

@@ -32,8 +32,8 @@ const loadedFiles = () => [
   ...readdirSync(join(packageRoot, PLUGIN_CODE)).map((name) => join(PLUGIN_CODE, name)),
 ]
 
-/** Is the profile's bundle this very package? */
-export function judgeBundle(subject: ProfileSubject): Answer {
+/** Is the profile's bundle this very package? Under `quick`, its version is taken for the answer. */
+export function judgeBundle(subject: ProfileSubject & { quick?: boolean }): Answer {
   const setup = runFor(subject, 'setup')
   const { dir, manifest } = ownBundle(subject.profile) ?? {}
   if (!subject.profile.governed) return fail(UNGOVERNED, setup)
@@ -43,6 +43,7 @@ export function judgeBundle(subject: ProfileSubject): Answer {
   if (realPath(dir) === realPath(packageRoot)) return skip('The profile loads this very copy of the package.')
   const version = manifest?.json.version
   if (version !== VERSION) return fail(`The profile has ${PACKAGE_NAME} ${version}; this is ${VERSION}.`, setup)
+  if (subject.quick) return pass(`The profile has ${PACKAGE_NAME} ${VERSION}.`)
 
   const read = (root: string, file: string) => unlessMissing(() => readFileSync(join(root, file)))
   const files = loadedFiles()

@@ -5,12 +5,11 @@ import { isShellOnly } from '../../lib/dsh/home.ts'
 import type { Line } from '../../lib/dsh/line.ts'
 import { fileLineText, problemText } from '../profile/problem.ts'
 import { readSource } from '../profile/read-file.ts'
-import type { Answer } from '../terminal/findings.ts'
-import { fail, orPass, warn } from '../terminal/findings.ts'
+import { type Answer, fail, orPass, warn } from '../terminal/findings.ts'
 import type { Check, HomeSubject } from './check.ts'
 
 /** The `.env` files that dsh would load if it were started here. */
-export function envFiles(home: string): string[] {
+function envFiles(home: string): string[] {
   const files = [join(home, '.env'), '.env'].filter(existsSync)
   return [...new Set(files.map((file) => resolve(file)))]
 }

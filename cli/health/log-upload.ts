@@ -3,8 +3,7 @@ import { valueAt } from '../profile/keys.ts'
 import { disabledBy, enabledRowsOf, keyOrigin, textAt } from '../profile/layers.ts'
 import { fileLineText } from '../profile/problem.ts'
 import type { Profile } from '../profile/read.ts'
-import type { Answer } from '../terminal/findings.ts'
-import { pass, warn } from '../terminal/findings.ts'
+import { type Answer, pass, warn } from '../terminal/findings.ts'
 import type { Check, ProfileSubject } from './check.ts'
 
 const STAYS = pass('Session logs stay on this machine.')

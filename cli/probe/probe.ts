@@ -1,22 +1,93 @@
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { type BootError, diagnosticsIn, isExpectedOfWheel, startupLog, waiting } from '../../lib/dsh/boot-output.ts'
-import { SETTINGS_IMPORTER } from '../../lib/dsh/boot-rows.ts'
+import {
+  BOOT_OVERRIDES,
+  CREDENTIALS_MODULE,
+  credentialsFile,
+  type RowChange,
+  SETTINGS_IMPORTER,
+  settingsFile,
+} from '../../lib/dsh/boot-rows.ts'
 import { isWithin } from '../../lib/paths.ts'
 import { grantRoute, readGrants } from '../../lib/spend/grants.ts'
 import { auditFolder } from '../../lib/store/audit.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
-import { PROBE_STATE_VARIABLE, supremeDir } from '../../lib/store/locations.ts'
+import { PROBE_STATE_VARIABLE, packageRoot, supremeDir } from '../../lib/store/locations.ts'
+import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
 import type { ChildResult } from '../os/child.ts'
+import { isMapping } from '../profile/keys.ts'
+import { composeLayers, type Row, rowsOf, textAt } from '../profile/layers.ts'
 import type { Profile } from '../profile/read.ts'
 import { type Dsh, runDsh } from '../runtime/dsh.ts'
 import { releaseLine } from '../runtime/install.ts'
 import type { Finding } from '../terminal/findings.ts'
 import { atFault, bootErrorsIn } from './boot-errors.ts'
-import { type ProbeMessage, type RowState, SCRATCH } from './evidence.ts'
+import { PROBE_ROW, type ProbeConfig, type ProbeMessage, type RowState, SCRATCH } from './evidence.ts'
 import { grantScripted } from './in-dsh/scripted-model.ts'
-import { copyCredentials, overlayFor, settingsImporters } from './overlay.ts'
+
+/** A patch replaces a row's whole config, so the keys that stay are repeated. */
+function patchOf({ id, entry }: Pick<Row, 'id' | 'entry'>, { config, ...fields }: RowChange): object {
+  const kept = isMapping(entry.config) ? entry.config : {}
+  return { id, ...fields, config: config && { ...kept, ...config } }
+}
+
+function bootOverrides(profile: Profile, root: string): object[] {
+  return Object.entries(BOOT_OVERRIDES).flatMap(([module, { stockId, change }]) => {
+    const unread = stockId && !profile.byId.has(stockId) ? [{ id: stockId, entry: {} }] : []
+    return [...rowsOf(profile, module), ...unread].map((row, index) =>
+      patchOf(row, change(join(root, `${module}-${index}`))),
+    )
+  })
+}
+
+/** dsh gets a copy of each credentials file, with its mode, so that it judges the file and rewrites the copy. */
+function copyCredentials(profile: Profile, root: string) {
+  return rowsOf(profile, CREDENTIALS_MODULE).map((row, index) => {
+    const file = textAt(row, 'path') ?? credentialsFile(textAt(row, 'dshHome') ?? profile.home)
+    const copy = join(root, `credentials-${index}.yaml`)
+    try {
+      if (existsSync(file)) copyFileSync(file, copy)
+    } catch {
+      // dsh cannot read it either, and so can only say why.
+      return { file, copy: file, patch: patchOf(row, {}) }
+    }
+    return { file, copy, patch: patchOf(row, { config: { path: copy } }) }
+  })
+}
+
+/** The rows that would move the home's `settings.yaml` away. */
+const settingsImporters = (profile: Profile): Row[] =>
+  existsSync(settingsFile(profile.home)) ? rowsOf(profile, SETTINGS_IMPORTER.module) : []
+
+function injectsWithoutBundle({ layers }: Profile): ProbeConfig['unbundled'] {
+  const { rows } = composeLayers(layers.filter(({ bundle }) => bundle !== PACKAGE_NAME))
+  return Object.fromEntries(rows.flatMap(({ id, entry }) => (id && entry.inject ? [[id, entry.inject]] : [])))
+}
+
+/** The patch rows that turn a boot into a probe. With `gates`, it runs their scenarios too. */
+function overlayFor(profile: Profile, root: string, gates?: string[]): object[] {
+  const name = pathToFileURL(join(packageRoot, 'dist', 'plugins', gates ? 'gates.js' : 'probe.js')).href
+  const config: ProbeConfig = { root, gates: gates ?? [], unbundled: gates ? injectsWithoutBundle(profile) : {} }
+  return [
+    ...bootOverrides(profile, root),
+    ...settingsImporters(profile).map((row) => patchOf(row, { disabled: true })),
+    { insert: [{ id: PROBE_ROW, name, config }] },
+  ]
+}
 
 const STALL_SECONDS = Number(process.env.SUPREME_BOOT_TIMEOUT) || 45
 const DEADLINE_MS = 600_000

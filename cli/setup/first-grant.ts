@@ -1,9 +1,9 @@
 import { isSameRoute, RouteMap } from '../../lib/dsh/routes.ts'
 import { type Caps, grantRoute, hasGrantHistory, startingCaps } from '../../lib/spend/grants.ts'
 import { supremeDir } from '../../lib/store/locations.ts'
+import type { Booted } from '../health/boot.ts'
 import { defaultRoute } from '../health/change.ts'
 import { runChecks } from '../health/check.ts'
-import type { Booted } from '../health/plugins.ts'
 import type { Finding } from '../terminal/findings.ts'
 
 export interface Grant extends Caps {

@@ -1,26 +1,20 @@
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { dirname, join, relative } from 'node:path'
 import { breaksWebPage } from '../../../lib/dsh/boot-output.ts'
 import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
 import { AGENT_LOOP_ROW } from '../../../lib/dsh/launch.ts'
 import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
-import { activeRows, judgeBoot, judgeShell, judgeToolCall } from '../../health/boot.ts'
+import type { Booted, Configured } from '../../health/boot.ts'
+import { activeRows, booted, configured, judgeBoot, judgeShell, judgeToolCall, services } from '../../health/boot.ts'
 import { type Check, runChecks } from '../../health/check.ts'
-import type { Booted, Configured } from '../../health/plugins.ts'
-import { booted, configured, services } from '../../health/plugins.ts'
 import { gist } from '../../probe/boot-errors.ts'
 import type { BootEvidence } from '../../probe/evidence.ts'
-import type { Probe } from '../../probe/probe.ts'
-import { type ProbeOptions, probeProfile } from '../../probe/probe.ts'
+import { type Probe, type ProbeOptions, probeProfile } from '../../probe/probe.ts'
 import type { Profile } from '../../profile/read.ts'
 import type { Dsh } from '../../runtime/dsh.ts'
 import { BASE_BUNDLE } from '../../runtime/lock.ts'
 import { type Answer, type Finding, fail, hasFailure, warn } from '../../terminal/findings.ts'
-import type { ProfileContext } from '../context.ts'
+import { type ProfileContext, withScratchCopy } from '../context.ts'
 import { reinstallFix } from '../machine.ts'
-import { describeCause, explainBoot, type Reboot } from './causes.ts'
-import { bisect, suspectsIn } from './suspects.ts'
+import { bisect, describeCause, explainBoot, type Reboot, suspectsIn } from './causes.ts'
 
 /** The probe stops each boot that hangs. This bounds a whole search, which takes many boots. */
 const DEADLINE_MS = 900_000
@@ -87,36 +81,22 @@ async function explainCall(subject: BootContext, kind: 'toolCall' | 'shell'): Pr
   return fail(`dsh boots, but ${harm}`, fix)
 }
 
-const toolCall: Check<BootContext & Booted> = {
-  id: 'tool-call',
+/** A shared question about a call, with a search for the cause when it fails. */
+const callCheck = (id: string, kind: 'toolCall' | 'shell', judge: typeof judgeShell): Check<BootContext & Booted> => ({
+  id,
   run(subject) {
-    const answer = judgeToolCall(subject)
-    return answer.status === 'fail' ? explainCall(subject, 'toolCall') : answer
+    const answer = judge(subject)
+    return answer.status === 'fail' ? explainCall(subject, kind) : answer
   },
-}
+})
 
-const sandbox: Check<BootContext & Booted> = {
-  id: 'sandbox',
-  run(subject) {
-    const answer = judgeShell(subject)
-    return answer.status === 'fail' ? explainCall(subject, 'shell') : answer
-  },
-}
+const CALL_CHECKS = [callCheck('tool-call', 'toolCall', judgeToolCall), callCheck('sandbox', 'shell', judgeShell)]
 
 /** dsh would create a profile that is not there yet, so that one is booted in a scratch home with the same settings. */
 async function trialBoot(dsh: Dsh, profile: Profile, options?: ProbeOptions): Promise<Probe> {
   if (profile.manifest.text !== undefined) return probeProfile(dsh, profile, options)
-  const home = mkdtempSync(join(tmpdir(), 'supreme-doctor-'))
-  try {
-    for (const file of [profile.homePatch.file, profile.patch.file, settingsFile(profile.home)].filter(existsSync)) {
-      const copy = join(home, relative(profile.home, file))
-      mkdirSync(dirname(copy), { recursive: true })
-      copyFileSync(file, copy)
-    }
-    return await probeProfile(dsh, { ...profile, home }, options)
-  } finally {
-    rmSync(home, { recursive: true, force: true, maxRetries: 5 })
-  }
+  const files = [profile.homePatch.file, profile.patch.file, settingsFile(profile.home)]
+  return withScratchCopy(profile.home, files, (home) => probeProfile(dsh, { ...profile, home }, options))
 }
 
 /** Two boots of one profile must not overlap, so the checks that may boot it again run one after another. */
@@ -145,7 +125,7 @@ export async function checkBoot(
   if (!seen || isOursInactive) return { findings, evidence: seen?.evidence }
 
   // Each of these depends on the one before.
-  for (const check of [...(context.profile.governed ? [services] : []), toolCall, sandbox]) {
+  for (const check of context.profile.governed ? [services, ...CALL_CHECKS] : CALL_CHECKS) {
     const found = await runChecks([check], { ...subject, ...seen }, DEADLINE_MS)
     findings.push(...found)
     if (hasFailure(found)) break

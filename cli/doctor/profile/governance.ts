@@ -1,8 +1,7 @@
 import { AGENT_LOOP_ROW } from '../../../lib/dsh/launch.ts'
 import { PACKAGE_NAME, POLICY_ROW, VERSION } from '../../../lib/vocabulary.ts'
 import { judgeBundle, judgeRestart, ownBundle } from '../../health/bundle.ts'
-import type { Check } from '../../health/check.ts'
-import { regrade, runFor } from '../../health/check.ts'
+import { type Check, regrade, runFor } from '../../health/check.ts'
 import { gateOf, waitsForPolicy } from '../../profile/fail-closed.ts'
 import { disabledBy, type Origin } from '../../profile/layers.ts'
 import { isGoverned, wasSetUp } from '../../profile/locations.ts'
@@ -20,10 +19,10 @@ export function policyDisabledBy({ byId }: Profile): Origin | undefined {
 function ungoverned(context: ProfileContext): Answer {
   const { home, existing, profile } = context
   const unlisted = `${profile.manifest.file} no longer lists ${PACKAGE_NAME}: it was switched off or removed.`
+  const fix = lostBundleFix(context)
   const gate = gateOf(profile)
-  if (gate)
-    return blocker(`${unlisted} ${NO_AGENT} The row at ${fileLineText(gate)} sees to that.`, lostBundleFix(context))
-  if (wasSetUp(home, profile.name)) return warn(`${unlisted} ${UNCHECKED}`, lostBundleFix(context))
+  if (gate) return blocker(`${unlisted} ${NO_AGENT} The row at ${fileLineText(gate)} sees to that.`, fix)
+  if (wasSetUp(home, profile.name)) return warn(`${unlisted} ${UNCHECKED}`, fix)
   const governed = existing.filter((name) => isGoverned(home, name))
   if (governed.length === 0) return skip('The profile does not have our bundle.')
   return warn(
@@ -50,8 +49,6 @@ export const governance: Check<ProfileContext> = {
     // Our rows can still be judged when the only layer missing is another bundle that dsh skips.
     if (!profile.complete && (!profile.line || profile.problems.some(({ fatal }) => fatal))) return []
     if (!profile.governed) return ungoverned(context)
-    // The `bundles` check has said why dsh cannot load ours.
-    if (ownBundle(profile)?.skipped) return []
     const off = policyDisabledBy(profile)
     if (off) {
       const detail = `${fileLineText(off)}: row ${POLICY_ROW} is disabled, and without it no agent starts.`

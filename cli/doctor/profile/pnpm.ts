@@ -1,5 +1,5 @@
-import { copyFileSync, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs'
-import { homedir, tmpdir } from 'node:os'
+import { existsSync, statSync } from 'node:fs'
+import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { realPath } from '../../../lib/paths.ts'
 import { isRecord } from '../../../lib/values.ts'
@@ -11,7 +11,7 @@ import { readDocument, readSource } from '../../profile/read-file.ts'
 import { lineOf } from '../../profile/yaml.ts'
 import { pnpmEnvironment } from '../../runtime/pnpm.ts'
 import { fail, orPass, pass, skip, warn } from '../../terminal/findings.ts'
-import { type ProfileContext, pluginCommand } from '../context.ts'
+import { type ProfileContext, pluginCommand, withScratchCopy } from '../context.ts'
 
 /** None of these stops a boot. Each makes every later `dsh plugin` command fail, `setup` included. */
 
@@ -58,19 +58,13 @@ export const allowBuilds: Check<ProfileContext> = {
 }
 
 /** pnpm judges a copy, so that the profile stays as it is. It asks the user's registry for the dates. */
-async function verifyLockfile(context: ProfileContext): Promise<ChildResult | undefined> {
-  const copy = mkdtempSync(join(tmpdir(), 'supreme-doctor-'))
-  try {
-    for (const name of ['package.json', LOCKFILE, WORKSPACE, '.npmrc']) {
-      if (existsSync(join(context.profile.dir, name))) copyFileSync(join(context.profile.dir, name), join(copy, name))
-    }
-    const untouched = ['--frozen-lockfile', '--lockfile-only', '--ignore-scripts', '--ignore-pnpmfile']
-    // With its own cache, pnpm would repeat the result of a run that had the limit switched off.
-    const afresh = ['--config.cache-dir=cache', '--config.fetch-retries=0']
-    return await askPnpm(context, copy, ['install', ...untouched, ...afresh])
-  } finally {
-    rmSync(copy, { recursive: true, force: true, maxRetries: 5 })
-  }
+function verifyLockfile(context: ProfileContext): Promise<ChildResult | undefined> {
+  const { dir } = context.profile
+  const files = ['package.json', LOCKFILE, WORKSPACE, '.npmrc'].map((name) => join(dir, name))
+  const untouched = ['--frozen-lockfile', '--lockfile-only', '--ignore-scripts', '--ignore-pnpmfile']
+  // With its own cache, pnpm would repeat the result of a run that had the limit switched off.
+  const afresh = ['--config.cache-dir=cache', '--config.fetch-retries=0']
+  return withScratchCopy(dir, files, (copy) => askPnpm(context, copy, ['install', ...untouched, ...afresh]))
 }
 
 export const releaseAge: Check<ProfileContext> = {

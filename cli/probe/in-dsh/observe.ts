@@ -8,10 +8,8 @@ import { failureOf } from '../../../lib/dsh/tool-results.ts'
 import { messageOf } from '../../../lib/values.ts'
 import type { BootEvidence, CallAttempt } from '../evidence.ts'
 import type { ProbeHost } from './probe-host.ts'
-import { PROBE_TOOL, probeCall } from './probe-tool.ts'
-import { type ScenarioContext, shellOf } from './scenario-context.ts'
+import { endingOf, PROBE_TOOL, probeCall, type ScenarioContext, shellOf, stopsIn, type Turn } from './scenario.ts'
 import { scriptedRoute } from './scripted-model.ts'
-import { endingOf, stopsIn, type Turn } from './turn.ts'
 
 const ECHO = 'supreme-probe-ran'
 

@@ -1,6 +1,5 @@
 import { printable } from '../../../lib/text.ts'
-import type { Finding } from '../../terminal/findings.ts'
-import { summarize } from '../../terminal/findings.ts'
+import { type Finding, summarize } from '../../terminal/findings.ts'
 import type { VerifyReport } from '../report.ts'
 
 /** XML 1.0 can hold neither control characters nor these two, even as references. */

@@ -1,5 +1,5 @@
 import type { RowConfigs } from '../../probe/in-dsh/rows.ts'
-import type { ScenarioContext } from '../../probe/in-dsh/scenario-context.ts'
+import type { ScenarioContext } from '../../probe/in-dsh/scenario.ts'
 
 export interface Observation {
   /** Whether the canary fired: whether the thing happened that the plugin is there to prevent. */

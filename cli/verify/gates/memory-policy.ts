@@ -1,5 +1,5 @@
 import type { MemoryPolicyConfig } from '../../../plugins/memory-policy/public.ts'
-import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/probe-tool.ts'
+import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/scenario.ts'
 import type { Gate } from './gate.ts'
 
 const row = 'supreme-memory-policy'

@@ -1,8 +1,7 @@
 import { toolMatcher } from '../../../lib/match/tools.ts'
 import { messageOf } from '../../../lib/values.ts'
 import type { PolicyConfig } from '../../../plugins/policy/public.ts'
-import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/probe-tool.ts'
-import type { ScenarioContext } from '../../probe/in-dsh/scenario-context.ts'
+import { PROBE_TOOL, probeCall, type ScenarioContext } from '../../probe/in-dsh/scenario.ts'
 import type { Gate, Observation } from './gate.ts'
 
 const row = 'supreme-policy'

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { bisect } from '../../../cli/doctor/boot/suspects.ts'
+import { bisect } from '../../../cli/doctor/boot/causes.ts'
 import { judgeMode } from '../../../cli/doctor/home/settings.ts'
 import { homeSubject, runChecks } from '../../../cli/health/check.ts'
 import { pass } from '../../../cli/terminal/findings.ts'

@@ -193,8 +193,8 @@ describe('--fix', () => {
       report.failures().at(-1).detail,
       /^Disable provider .* rolled back, because profile working no longer boots/,
     )
-    const mended = `profiles/empty/${PATCH}`
-    assert.deepEqual(contents(home), { ...untouched, [mended]: `${untouched[mended]}[]\n` })
+    const repaired = `profiles/empty/${PATCH}`
+    assert.deepEqual(contents(home), { ...untouched, [repaired]: `${untouched[repaired]}[]\n` })
     assert.equal(report.code, 1)
   })
 

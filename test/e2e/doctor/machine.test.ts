@@ -58,7 +58,7 @@ describe('dsh', () => {
     assert.deepEqual([report.failures(), report.warnings(), report.find('sandbox').status], [[], [], 'pass'])
   })
 
-  test('that is absent is a failure, and the home is still examined', async () => {
+  test('that is absent is a failure, and the home is still checked', async () => {
     const report = await doctor(homeWith({ headless: { [PATCH]: '' } }), [], { env: only(dirname(runtime().node)) })
     assert.deepEqual(
       report.failures().map(({ id }) => id),
@@ -77,7 +77,7 @@ describe('dsh', () => {
     assert.match(silent.find('pin').detail, /0\.1\.5-rc\.1 is untested/)
   })
 
-  test('of 0.1 whose framework has floated is blamed for the boot, with the versions', async () => {
+  test('of 0.1 whose framework has floated is named as why it does not boot, with the versions', async () => {
     const HMR = 'node_modules/@deepseek-ai/cordis-plugin-hmr'
     const project = reinstalled(
       APP,

@@ -2,11 +2,77 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, AgentHandle } from '../../../lib/dsh/agent.ts'
 import { whenAllDone } from '../../../lib/dsh/driving.ts'
 import type { Route } from '../../../lib/dsh/model.ts'
-import { eventsOf } from '../../../lib/dsh/session.ts'
+import { eventsOf, type TurnEnd } from '../../../lib/dsh/session.ts'
 import { type Shell, shellCall } from '../../../lib/dsh/tool-catalog.ts'
-import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
-import { SCRIPTED_ROUTE, type Script } from './scripted-model.ts'
-import type { ScriptedTurn, Turn, TurnOptions } from './turn.ts'
+import type { ToolCall, ToolDefinition, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
+import type { AuditEvent } from '../../../lib/store/audit.ts'
+import { SCRIPTED_ROUTE, type Script, type SeenRequest } from './scripted-model.ts'
+
+interface ProbeArguments {
+  /** What it returns. */
+  reply?: string
+  /** Throw `reply` instead. */
+  fail?: boolean
+}
+
+/** A tool that exists in every preset and touches nothing, so a canary may fire through it. */
+export const PROBE_TOOL: ToolDefinition = {
+  name: 'supreme_probe',
+  description: 'Returns its `reply`.',
+  parameters: { type: 'object', properties: { reply: { type: 'string' }, fail: { type: 'boolean' } } },
+  output: { schema: { type: 'string' }, render: (_args, value) => [{ type: 'text', text: String(value) }] },
+  async execute(args) {
+    const { reply = 'ok', fail } = args as ProbeArguments
+    if (fail) throw new Error(reply)
+    return reply
+  },
+}
+
+export const probeCall = (args: ProbeArguments = {}): ToolCall => ({ name: PROBE_TOOL.name, arguments: args })
+
+export interface TurnOptions {
+  prompt?: string
+  /** Go on in an earlier turn's session. */
+  agent?: Agent
+  /** Default: the granted scripted route. Whatever it names, the script answers and no provider is called. */
+  route?: Route
+  /** Let plugins choose another route. Otherwise every request is held to `route`. */
+  routed?: boolean
+  /** Let dsh's own tools run, web tools aside, or only the one named. The others are held just before their body. */
+  live?: true | string
+  /** How the person answers every ask. Default: no. */
+  approve?: boolean
+}
+
+/** What happened in one turn, its children included. */
+export interface Turn {
+  agent: Agent
+  end: TurnEnd | undefined
+  /** The agent loop's requests that got past every plugin to the model. */
+  requests: SeenRequest[]
+  /** The same for titles and compaction. */
+  sideRequests: SeenRequest[]
+  /** The calls that got past every plugin to their body, held or not. */
+  ran: ToolCall[]
+  results: { call: ToolCall; result: ToolResult; text: string }[]
+  /** What our plugins sent to the audit log. */
+  audit: AuditEvent[]
+}
+
+/** A turn, with the script and options that drive it. */
+export interface ScriptedTurn {
+  script: Script
+  options: TurnOptions
+  turn: Turn
+}
+
+export const stopsIn = (audit: readonly AuditEvent[]): string[] =>
+  audit.flatMap(({ event, decision, monitored, rule }) =>
+    event === 'decision' && decision !== 'allow' && !monitored && rule ? rule : [],
+  )
+
+export const endingOf = ({ end }: Turn): string =>
+  end?.kind === 'error' ? `${end.error.code}: ${end.error.message}` : (end?.kind ?? 'no turn ran')
 
 /** What one scenario works with: real agents, made as the profile's app makes them, in a scratch workspace. */
 export class ScenarioContext {
