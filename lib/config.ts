@@ -1,8 +1,8 @@
-// A plugin's config is declared in schemastery, the only form that dsh's tooling reads. We walk the schema ourselves,
-// because schemastery keeps unknown keys, takes a blank value for the default, and stops at the first problem.
+// A plugin's config is declared in schemastery, the only form that dsh's tooling reads. We walk the schema ourselves:
+// schemastery's validator keeps unknown keys, takes a blank value for the default, and stops at the first problem.
 import z from '@deepseek-ai/schemastery'
 import { suggest } from './text.ts'
-import { isRecord, messageOf } from './values.ts'
+import { isRecord } from './values.ts'
 
 declare global {
   namespace Schemastery {
@@ -44,7 +44,7 @@ export const setting = <Value>(description: string, schema: z<Value>, fallback: 
 export const section = <Of extends Keys>(description: string, dict: Of) =>
   withMeta<MappingOf<Of>>(mapping(dict), { description, default: {} })
 
-/** Gives `message` for a value that is outside the schema's pattern or bounds, or for which `test` fails or throws. */
+/** Gives `message` for a value that is not the schema's constant, does not match its pattern, or fails `test`. */
 export const checked = <Value>(schema: z<Value>, message: string, test?: (value: Value) => boolean) =>
   withMeta<Value>(schema, { message, test })
 
@@ -54,7 +54,16 @@ export const wholeNumber = (min = 0, max = Number.MAX_SAFE_INTEGER) =>
 export const amount = z.number().min(0)
 export const fraction = amount.max(1)
 export const text = z.string().min(1)
-export const regexSource = checked(text, 'not a valid regular expression.', (source) => Boolean(new RegExp(source)))
+
+function compiles(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source))
+  } catch {
+    return false
+  }
+}
+
+export const regexSource = checked(text, 'not a valid regular expression.', compiles)
 
 type Path = readonly (string | number)[]
 
@@ -91,43 +100,52 @@ function notOneOf(options: string[], value: unknown): string {
   return `got ${kindOf(value)}. Use one of: ${options.join(', ')}.`
 }
 
-const kindFor = ({ type, value }: z) => (type === 'const' ? kindOf(value) : KINDS[type])
-
-/** Schemastery checks the bounds and the pattern. `ignore` keeps it from the items of a list, which `read` checks. */
-function valueProblem(schema: z, value: unknown): string | undefined {
-  const { step, message, test } = schema.meta
-  if (schema.type === 'number' && !Number.isFinite(value)) return 'must be a finite number.'
+function numberProblem({ min = -Infinity, max = Infinity, step }: Schemastery.Meta, value: number): string | undefined {
+  if (!Number.isFinite(value)) return 'must be a finite number.'
   if (step && !Number.isInteger(value)) return 'must be a whole number.'
-  try {
-    if (!isRecord(value)) schema(value, { ignore: (_, each) => each !== schema })
-    return test?.(value) === false ? message : undefined
-  } catch (error) {
-    return value === '' ? 'must not be empty.' : (message ?? `${messageOf(error)}.`)
-  }
+  if (value < min) return `must be at least ${min}.`
+  return value > max ? `must be at most ${max}.` : undefined
+}
+
+function lengthProblem({ min = 0, max = Infinity }: Schemastery.Meta, length: number): string | undefined {
+  if (length === 0 && min > 0) return 'must not be empty.'
+  return length < min || length > max ? `must have a length from ${min} to ${max}.` : undefined
+}
+
+function valueProblem(meta: Schemastery.Meta, value: unknown): string | undefined {
+  const { pattern, test, message = 'does not have the form that this key needs.' } = meta
+  if (pattern && !new RegExp(pattern.source, pattern.flags).test(String(value))) return message
+  if (test && !test(value)) return message
+  if (typeof value === 'number') return numberProblem(meta, value)
+  return typeof value === 'string' || Array.isArray(value) ? lengthProblem(meta, value.length) : undefined
 }
 
 /** The value with its defaults filled in. It is of no use once `refuse` was called. */
 function read(schema: z, value: unknown, path: Path, refuse: Refuse): unknown {
   if (schema.list) return readUnion(schema.list, value, path, refuse)
-  const expected = kindFor(schema)
-  if (expected && expected !== kindOf(value)) return refuse(path, `expected ${expected}, got ${kindOf(value)}.`)
+  if (schema.type === 'const')
+    return value === schema.value ? value : refuse(path, schema.meta.message ?? `must be ${schema.value}.`)
+  const expected = KINDS[schema.type]
+  if (!expected) return value
+  if (expected !== kindOf(value)) return refuse(path, `expected ${expected}, got ${kindOf(value)}.`)
   const result = readChildren(schema, value, path, refuse)
-  const problem = valueProblem(schema, result)
+  const problem = valueProblem(schema.meta, result)
   if (problem) refuse(path, problem)
   return result
 }
 
 /** A union is of words, of mappings that their `type` tells apart, or of different kinds of value. */
 function readUnion(options: z[], value: unknown, path: Path, refuse: Refuse): unknown {
+  if (options.some((option) => option.type === 'const' && option.value === value)) return value
   const words = options.flatMap((option) => option.value ?? [])
-  if (words.length > 0) return words.includes(value) ? value : refuse(path, notOneOf(words, value))
+  if (words.length > 0) return refuse(path, notOneOf(words, value))
   const types = options.flatMap((option) => option.dict?.type?.value ?? [])
   if (types.length > 0 && isRecord(value)) {
     const variant = options[types.indexOf(value.type)]
     return variant ? read(variant, value, path, refuse) : refuse([...path, 'type'], notOneOf(types, value.type))
   }
-  const option = options.find((each) => kindFor(each) === kindOf(value))
-  const expected = [...new Set(options.map(kindFor))].join(' or ')
+  const option = options.find((each) => KINDS[each.type] === kindOf(value))
+  const expected = [...new Set(options.map((each) => KINDS[each.type]))].join(' or ')
   return option ? read(option, value, path, refuse) : refuse(path, `expected ${expected}, got ${kindOf(value)}.`)
 }
 
@@ -146,8 +164,8 @@ function readKeys(dict: Keys, value: Record<string, unknown>, path: Path, refuse
     const { required, default: fallback } = schema.meta
     if (value[key] !== undefined) result[key] = read(schema, value[key], [...path, key], refuse)
     else if (required) refuse([...path, key], 'this key is required.')
-    else if (fallback && schema.dict) result[key] = read(schema, fallback, [...path, key], refuse)
-    else if (fallback !== undefined) result[key] = typeof fallback === 'object' ? structuredClone(fallback) : fallback
+    else if (typeof fallback === 'object') result[key] = readChildren(schema, fallback, [...path, key], refuse)
+    else if (fallback !== undefined) result[key] = fallback
   }
   for (const key of Object.keys(value)) {
     if (!Object.hasOwn(dict, key)) refuse([...path, key], `unknown key. ${suggest(key, Object.keys(dict))}`)

@@ -15,7 +15,7 @@ import {
 import { credentialsIn } from '../../lib/secrets/detect.ts'
 
 // A pattern, because a maximum length would make dsh's schema dump fail as incomplete.
-const tag = checked(z.string().pattern(/^[\s\S]{1,64}$/u), 'must be at most 64 characters long.')
+const tag = checked(z.string().pattern(/^[\s\S]{1,64}$/u), 'must be 1 to 64 characters long.')
 const fileName = checked(z.string().pattern(/^[^\\/]+\.jsonl$/u), 'expected a file name that ends in .jsonl.')
 
 const Knowledge = mapping({

@@ -31,7 +31,7 @@ const candidate = mapping({
   provider: required('A provider id that dsh knows.', text),
   credentialRef: optional("The credential it needs. Default: the one that dsh's settings name.", text),
   quotaHeadroom: setting('Your estimate of the share of its quota that is left.', fraction, 0.5),
-  models: required('Its models.', checked(z.array(model).min(1), 'name at least one model.')),
+  models: required('Its models.', z.array(model).min(1)),
 })
 
 export const candidateNames = (candidates: readonly ConfigOf<typeof candidate>[]): string[] =>
