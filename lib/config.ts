@@ -2,7 +2,7 @@
 // schemastery's validator keeps unknown keys, takes a blank value for the default, and stops at the first problem.
 import z from '@deepseek-ai/schemastery'
 import { suggest } from './text.ts'
-import { isRecord } from './values.ts'
+import { isRecord, isRegex } from './values.ts'
 
 declare global {
   namespace Schemastery {
@@ -54,16 +54,7 @@ export const wholeNumber = (min = 0, max = Number.MAX_SAFE_INTEGER) =>
 export const amount = z.number().min(0)
 export const fraction = amount.max(1)
 export const text = z.string().min(1)
-
-function compiles(source: string): boolean {
-  try {
-    return Boolean(new RegExp(source))
-  } catch {
-    return false
-  }
-}
-
-export const regexSource = checked(text, 'not a valid regular expression.', compiles)
+export const regexSource = checked(text, 'not a valid regular expression.', isRegex)
 
 type Path = readonly (string | number)[]
 

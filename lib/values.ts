@@ -15,6 +15,14 @@ export function parseJson(text: string): unknown {
   }
 }
 
+export function isRegex(source: string, flags?: string): boolean {
+  try {
+    return Boolean(new RegExp(source, flags))
+  } catch {
+    return false
+  }
+}
+
 /** Node's crypto takes milliseconds to load, and the quick commands hash nothing. */
 export const sha256 = (data: string | Uint8Array): string =>
   process.getBuiltinModule('node:crypto').hash('sha256', data)

@@ -1,20 +1,12 @@
 import { dereference, format, type OutputUnit, type Schema, Validator } from '@cfworker/json-schema'
 import * as v from 'valibot'
-import { isRecord } from '../../lib/values.ts'
+import { isRecord, isRegex } from '../../lib/values.ts'
 import { type CheckResult, fail, pass, unavailable } from './result.ts'
 
 type Draft = '2020-12' | '7'
 
 /** Says whether a keyword's value is well formed. */
 type Shape = v.GenericSchema
-
-function isPattern(source: string): boolean {
-  try {
-    return Boolean(new RegExp(source, 'u'))
-  } catch {
-    return false
-  }
-}
 
 const each = (keywords: string, shape: Shape) => keywords.split(' ').map((keyword) => [keyword, shape] as const)
 const mapOf = (value: Shape, key: Shape = v.string()) =>
@@ -23,7 +15,7 @@ const mapOf = (value: Shape, key: Shape = v.string()) =>
 const schema = v.union([v.boolean(), v.custom(isRecord)])
 const schemas = v.pipe(v.array(schema), v.nonEmpty())
 const names = v.array(v.string())
-const pattern = v.pipe(v.string(), v.check(isPattern))
+const pattern = v.custom((source) => typeof source === 'string' && isRegex(source, 'u'))
 const typeName = v.picklist(['null', 'boolean', 'object', 'array', 'number', 'integer', 'string'])
 const count = v.pipe(v.number(), v.integer(), v.minValue(0))
 
