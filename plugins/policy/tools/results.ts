@@ -47,7 +47,7 @@ export function screenResults(ctx: Context, config: PolicyConfig, audit: Audit):
   ctx.on('tools/execute', async (execution, next) => {
     const result = await next()
     screened.add(execution)
-    // A file that cannot be cleaned is no reason to fail the call: parsed it back is redacted too.
+    // A file that cannot be cleaned is no reason to fail the call: reading it back is redacted too.
     for (const file of redactResults ? spillFilesOf(execution, result) : [])
       await scrub(file).catch(() =>
         audit({ event: 'spill_unscrubbed', tool: execution.name, callId: execution.callId }),
