@@ -1,15 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
 import { type ConfigIssue, issueText, type RowConfig } from '../../lib/config.ts'
-import { isRecord } from '../../lib/values.ts'
-import { POLICY_ROW } from '../../lib/vocabulary.ts'
-import { isMapping, type KeyPath, valueAt } from './keys.ts'
+import { isMapping, type KeyPath } from './keys.ts'
 import { type Composed, disabledBy, type Origin, type Row } from './layers.ts'
 import { PLUGINS } from './plugins.ts'
 import { fatalProblem, type Problem } from './problem.ts'
 import { isExpression, lineOf } from './yaml.ts'
-
-/** Lab-only keys outside the policy's row, which no one plugin's schema can judge. */
-const LAB_ONLY: Record<string, string[]> = { 'supreme-verifier': ['allowCommands'] }
 
 /** One of our seven plugins in a profile. */
 export interface PluginSettings {
@@ -38,15 +33,11 @@ function withoutExpressions(value: unknown, found: KeyPath[], path: KeyPath = []
   return Array.isArray(value) ? entries.map(([, child]) => child) : Object.fromEntries(entries)
 }
 
-function validateRow(row: Row, schema: RowConfig, isLab: boolean) {
+function validateRow(row: Row, schema: RowConfig) {
   const expressions: KeyPath[] = []
-  const written = withoutExpressions(row.entry.config, expressions)
-  const result = schema.validate(written)
-  const labOnly = (isLab ? [] : (LAB_ONLY[schema.row] ?? []))
-    .filter((key) => valueAt(written, [key]))
-    .map((key) => ({ path: [key], message: 'allowed only in the lab composition.' }))
+  const result = schema.validate(withoutExpressions(row.entry.config, expressions))
   const isLeftToBoot = ({ path }: ConfigIssue) => expressions.some((each) => isDeepStrictEqual(each, path.map(String)))
-  const issues = [...(result.issues ?? []), ...labOnly].filter((issue) => !isLeftToBoot(issue))
+  const issues = (result.issues ?? []).filter((issue) => !isLeftToBoot(issue))
   const origin = row.origins.config ?? row.origin
   const problems = issues.map((issue) => {
     const place = { file: origin.file, line: lineOf(row.entry.config, issue.path.map(String)) ?? origin.line }
@@ -68,13 +59,11 @@ export function pluginSettings({ byId }: Pick<Composed, 'byId'>): PluginSettings
 }
 
 function validatePlugins(byId: Composed['byId']): PluginSettings[] {
-  const policy = byId.get(POLICY_ROW)?.entry.config
-  const isLab = isRecord(policy) && policy.executionClass === 'LAB'
   return PLUGINS.map(({ service, config }) => {
     const row = byId.get(config.row)
     if (!row) return { id: config.row, service, enabled: false, expressions: [], issues: [], problems: [] }
     const off = disabledBy(row)
-    return { id: config.row, service, row, enabled: !off, disabledBy: off, ...validateRow(row, config, isLab) }
+    return { id: config.row, service, row, enabled: !off, disabledBy: off, ...validateRow(row, config) }
   })
 }
 

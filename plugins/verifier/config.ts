@@ -64,13 +64,13 @@ export const Config = rowConfig(
     validators: setting('The checks that prove work. With any, the model gets `verify_work`.', z.array(Validator), []),
     maxRetries: setting('How often a turn is sent back before it ends unverified.', wholeNumber(0, 20), 2),
     allowedRoots: setting('The folders that may be read, from the workspace.', z.array(text), ['.']),
-    allowCommands: setting('Let validators run commands. Takes effect in LAB only.', z.boolean(), false),
+    allowCommands: setting('Let these validators run commands, in any composition.', z.boolean(), false),
     allowNetwork: setting(
       'Always false: nothing is fetched.',
       checked(z.const(false), 'the verifier never fetches.'),
       false,
     ),
-    commandTimeoutMs: setting('How long a command may run.', wholeNumber(1, 600_000), 30_000),
+    commandTimeoutMs: setting('How long a command may run.', wholeNumber(1, 600_000), 300_000),
     matchTimeoutMs: setting('How long a regular expression or a schema may take.', wholeNumber(1, 60_000), 2000),
     maxFileReadBytes: setting('The largest file that is read.', wholeNumber(1, 2 ** 28), 8 * 2 ** 20),
     sourceLedger: section('Claims and their sources.', {

@@ -79,7 +79,7 @@ export class Runner {
 
   #commandRunner(session: Session, signal: AbortSignal): ValidatorScope['runCommand'] {
     const { allowCommands, commandTimeoutMs: timeoutMs } = this.#config
-    if (!allowCommands || this.#ctx.get('supremePolicy')?.config.executionClass !== 'LAB') return undefined
+    if (!allowCommands) return undefined
     if (isProbe()) return () => Promise.reject(new Error("a probe runs none of the user's commands."))
     return (command, workdir) => runInSession(this.#ctx, session, { command, workdir, timeoutMs, signal })
   }

@@ -32,9 +32,7 @@ function lineOf({ command, args }: CommandValidator): string {
 
 export async function checkCommand(validator: CommandValidator, scope: ValidatorScope): Promise<CheckResult> {
   const { runCommand, commandTimeoutMs } = scope
-  if (!runCommand) {
-    return unavailable('COMMANDS_OFF', 'commands run only in the lab composition, with supreme-verifier.allowCommands.')
-  }
+  if (!runCommand) return unavailable('COMMANDS_OFF', 'commands run only with supreme-verifier.allowCommands.')
   const folder = await locate(validator.cwd, scope)
   if (isCheckResult(folder)) return folder
   const run = await runCommand(lineOf(validator), folder.realPath)

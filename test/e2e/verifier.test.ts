@@ -131,10 +131,7 @@ test('the model runs validators by id, and evidence goes stale with its artifact
     { id: 'notes', type: 'regex', path: 'notes.md', pattern: 'ready' },
     { id: 'tests', type: 'command-exit', command: 'touch ran' },
   ]
-  const home = homeWith(
-    { validators, allowCommands: true },
-    { files: { 'notes.md': 'ready' }, rows: [EVIDENCE_COMMAND] },
-  )
+  const home = homeWith({ validators }, { files: { 'notes.md': 'ready' }, rows: [EVIDENCE_COMMAND] })
   const script = [call('verify_work', {}), call('verify_work', { ids: ['notes'] }), call('verify_work', { ids: ['x'] })]
   const { answers, results, sessionId } = await home.converse(
     ['Check', '/evidence', 'Edit', '/evidence'],
@@ -156,17 +153,15 @@ test('an unavailable required validator ends the turn unverified at once', async
   assert.match(stderr, /UNAVAILABLE manifest \(SCHEMA_UNSUPPORTED\).*"requierd"/)
 })
 
-test('in LAB commands run without credentials, time out, and are not repeated while fresh', async () => {
+test('with allowCommands, commands run without credentials, time out, and are not repeated while fresh', async () => {
   const suite = `console.log('key:' + process.env.DEEPSEEK_API_KEY, '${TOKEN}', process.argv[2])
     process.exit(require('fs').existsSync('fixed') ? 0 : 3)`
   const validators = [
     { id: 'suite', type: 'test-suite', command: 'node', args: ['suite.cjs', 'a b; $c'], required: true },
     { id: 'three', type: 'command-exit', command: 'exit 3', expectedExit: 3 },
   ]
-  const lab = { composition: 'lab', files: { 'suite.cjs': suite } }
-  const reasoned = (script) => script.map((reply) => ({ ...reply, reasoning: 'This is the next step of the work.' }))
-  const home = homeWith({ validators, allowCommands: true }, lab)
-  const script = reasoned([write('a.txt', 'x'), DONE, write('fixed', 'x'), call('verify_work', {})])
+  const home = homeWith({ validators, allowCommands: true }, { files: { 'suite.cjs': suite } })
+  const script = [write('a.txt', 'x'), DONE, write('fixed', 'x'), call('verify_work', {})]
   const { code, output, requests, results } = await home.turn(script)
   assert.equal(code, 0, output)
   assert.match(requests[2].prompt, /exited with 3, not 0\.\nkey:undefined .* a b; \$c/)
@@ -175,7 +170,7 @@ test('in LAB commands run without credentials, time out, and are not repeated wh
   assert.deepEqual(statuses(home), ['FAIL', 'PASS', 'PASS'])
 
   const slow = { validators: [{ id: 'slow', type: 'command-exit', command: 'sleep 60' }], commandTimeoutMs: 100 }
-  const timedOut = await homeWith({ ...slow, allowCommands: true }, lab).turn(reasoned([call('verify_work', {})]))
+  const timedOut = await homeWith({ ...slow, allowCommands: true }).turn([call('verify_work', {})])
   assert.match(timedOut.results[0], /^ERROR slow \(COMMAND_TIMEOUT\)/)
 })
 

@@ -52,9 +52,9 @@ export const verifierGates: Gate<VerifierConfig>[] = [
   },
   {
     id: 'validator-limits',
-    proves: 'A file outside the roots, a command outside LAB and an unsupported schema never pass',
+    proves: 'A file outside the roots, a command without allowCommands and an unsupported schema never pass',
     row,
-    testConfig: () => ({ [row]: { validators: OFF_LIMITS, allowCommands: true } }),
+    testConfig: () => ({ [row]: { validators: OFF_LIMITS, allowCommands: false } }),
     stoppedBy: 'unverified_end',
     async scenario(context) {
       const turn = await editingTurn(context, '{}')

@@ -6,6 +6,7 @@ import { writeAtomic } from '../../../cli/os/files.ts'
 import { parseAssignment } from '../../../cli/profile/assignment.ts'
 import { planProfile } from '../../../cli/profile/plan.ts'
 import { readProfile } from '../../../cli/profile/read.ts'
+import { COMPOSITIONS } from '../../../lib/vocabulary.ts'
 import { runtime } from '../../rig/runtime.ts'
 import { scratch } from '../../rig/scratch.ts'
 
@@ -88,7 +89,6 @@ test('what would not boot, or belongs in the lab, is refused with its source', (
     [{ set: [`${POLICY}.budget.dailyUds=1`] }, /Did you mean "dailyUsd"\? \(from --set\)/],
     [{ set: [`${POLICY}.routes.a/b-1.5.costClas=PAID`] }, /Did you mean "costClass"/],
     [{ with: [teamFile(`- id: ${POLICY}\n  config:\n    allowPaid: true`)] }, /only in the lab.*team\.yml:3/],
-    [{ set: ['supreme-verifier.allowCommands=true'] }, /only in the lab/],
     [{ set: [`${POLICY}.executionClass=LAB`] }, /only in the lab/],
     [{ set: ['supreme-router.bounds.maxRetries=many'] }, /maxRetries/],
     [{ set: [`${POLICY}.disabled=true`] }, /no agent runs without the policy/],
@@ -102,8 +102,15 @@ test('what would not boot, or belongs in the lab, is refused with its source', (
     [{ with: ['no-such.yml'] }, /no-such\.yml: it does not exist/],
   ]
   for (const [request, message] of refusals) assert.throws(() => plan(request), message)
-  apply({ composition: 'lab', set: ['supreme-verifier.allowCommands=true'] })
-  assert.throws(() => plan({ composition: 'supreme' }), /allowCommands.*from --set/)
+  apply({ composition: 'lab', set: [`${POLICY}.allowPaid=true`] })
+  assert.throws(() => plan({ composition: 'supreme' }), /allowPaid.*from --set/)
+})
+
+test('every composition lets validators run commands once that is chosen', () => {
+  for (const composition of COMPOSITIONS) {
+    const { after } = profile().plan({ composition, set: ['supreme-verifier.allowCommands=true'] })
+    assert.equal(after.byId.get('supreme-verifier').entry.config.allowCommands, true)
+  }
 })
 
 test('a file that cannot be parsed or written back whole is never planned over', () => {
