@@ -20,15 +20,28 @@ import { COST_CLASSES, DECISIONS, EXECUTION_CLASSES, RISKS } from '../../lib/voc
 const price = mapping({
   input: required('US dollars per million input tokens.', amount),
   cachedInput: optional('The same for tokens read from the cache. Default: `input`.', amount),
+  cacheWrite: optional('The same for tokens written to the cache. Default: `input`.', amount),
   output: required('US dollars per million output tokens.', amount),
 })
 
 const route = mapping({
   costClass: optional('Default: PAID where a price is known, else UNKNOWN.', z.union(COST_CLASSES)),
-  price: optional('Overrides the built-in price table.', price),
+  price: optional('Overrides the built-in prices, and any cost that the provider reports.', price),
 })
 
 const routePattern = checked(z.string().pattern(/^[^\s/]+\/\S+$/u), 'name a route as PROVIDER/MODEL or PROVIDER/*.')
+
+const grant = checked(
+  mapping({
+    dailyUsd: optional('The cap in US dollars a UTC day.', amount),
+    dailyTokens: optional('The cap in tokens a UTC day. A route with no price needs one.', wholeNumber()),
+  }),
+  'needs dailyUsd or dailyTokens.',
+  (caps) => Object.keys(caps).length > 0,
+)
+
+const secureUrl = z.string().pattern(/^https:|^http:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]/u)
+const endpoint = checked(secureUrl.role('uri'), 'must be an https URL, unless it is on this machine.', URL.canParse)
 
 const costKeys = {
   allowPaid: setting('Admit every PAID route without a grant. LAB only.', z.boolean(), false),
@@ -39,6 +52,11 @@ const costKeys = {
     false,
   ),
   routes: setting('Cost classes and prices, by `PROVIDER/MODEL` or `PROVIDER/*`.', z.dict(route, routePattern), {}),
+  grants: setting(
+    'Grants as code, by `PROVIDER/MODEL`, or by `PROVIDER/*` for one cap that its models share.',
+    z.dict(grant, routePattern),
+    {},
+  ),
   searchUsd: setting(
     'US dollars counted for each search query, and each fetch through DeepSeek. At 0, they need no grant.',
     amount,
@@ -47,6 +65,7 @@ const costKeys = {
   budget: section('Limits across all routes. A limit that is left out is off.', {
     dailyUsd: optional('US dollars a UTC day, across every dsh process of the home.', amount),
     dailyTokens: optional('Tokens a UTC day, cached ones included.', wholeNumber()),
+    monthlyUsd: optional('US dollars a calendar month in UTC, across every dsh process of the home.', amount),
     sessionUsd: optional('US dollars for a session with all its children.', amount),
     sessionTokens: optional('Tokens for a session with all its children.', wholeNumber()),
     maxStepsPerTurn: setting('Model requests in one turn.', wholeNumber(1), 500),
@@ -60,6 +79,9 @@ const costKeys = {
       z.union(['enforce', 'monitor']),
       'enforce',
     ),
+  }),
+  alerts: section('Whom to tell when a limit nears or is reached.', {
+    webhook: optional('A URL that gets one JSON POST each time, with a `text` field. It is a secret.', endpoint),
   }),
 }
 
@@ -147,9 +169,6 @@ const toolKeys = {
     wholeNumber(1, 8),
   ),
 }
-
-const secureUrl = z.string().pattern(/^https:|^http:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]/u)
-const endpoint = checked(secureUrl.role('uri'), 'must be an https URL, unless it is on this machine.', URL.canParse)
 
 const secondOpinion = section('Ask the Jev API about commands that the guard can neither clear nor stop.', {
   enabled: setting('Send such commands, with secrets removed.', z.boolean(), false),
