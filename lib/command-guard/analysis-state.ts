@@ -30,6 +30,8 @@ export class AnalysisState {
   /** The bash variables that were set but never exported, and whether `set -a` exports them all. */
   readonly unexported = new Set<string>()
   exportsAll = false
+  /** The tokens that are on their way to the output: the program that gave each, and how to lift its stop. */
+  readonly printedTokens: { source: string; lift(): void }[] = []
   unclear = false
   readonly #walkers: Walkers
   #depth = 0

@@ -19,7 +19,7 @@ export { judgeCode } from './code/run-code.ts'
 export { isOnWindows, type Place, placeOf, resolvePath } from './paths/place.ts'
 export { GUARD_RULES, type GuardRule, WEB_APP } from './rules.ts'
 export { type Effect, type Part, type Stop, stopOf } from './stop.ts'
-export { isUnknown, UNKNOWN_HOST } from './words.ts'
+export { isUnknown, tokenSourcesIn, UNKNOWN_HOST } from './words.ts'
 
 export interface Analysis {
   /** The strictest stop of any part. */
@@ -52,7 +52,7 @@ export function judgeCommand(command: string, shell: ShellKind, place: Place, wo
     if (command.length > LIMITS.length) throw new LimitExceeded('length')
     const printed = state.interpret(shell, command.replace(/^\ufeff/, '').replaceAll('\r\n', '\n'), scope)
     const secret = printed?.map(secretVariableIn).find(Boolean)
-    if (secret) stopWhole('read-credentials', secret)
+    if (secret && state.printedTokens.length === 0) stopWhole('read-credentials', secret)
     for (const trap of state.traps) trap()
   } catch (error) {
     // The rest of the command was not judged, so it cannot pass.

@@ -41,12 +41,24 @@ export const shown = (word: string): string =>
 
 const labelsIn = (text: string): string[] => text.match(MARKED)?.map(shown) ?? []
 
+/** What a program such as `gh auth token` printed. */
+export const tokenOf = (program: string): string => unknown(`(token of ${program})`)
+
+const TOKEN_LABEL = /^\(token of (.*)\)$/
+
+/** The programs whose tokens a text holds. */
+export const tokenSourcesIn = (text: string): string[] =>
+  isUnknown(text) ? labelsIn(text).flatMap((label) => TOKEN_LABEL.exec(label)?.[1] ?? []) : []
+
+export const holdsToken = (values: readonly string[] = []): boolean =>
+  values.some((value) => tokenSourcesIn(value).length > 0)
+
 /** As in `$GITHUB_TOKEN`, `${DB_PASSWORD}` and `$env:API_KEY`. */
 const SECRET_VARIABLE = /^\$\{?(?:env:)?\w*(?:TOKEN|SECRET|PASSWORD|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)\}?$/
 
-/** The first inherited variable in a text whose name says that it is a credential. */
+/** The first token in a text, or inherited variable whose name says that it is a credential. */
 export const secretVariableIn = (text: string): string | undefined =>
-  isUnknown(text) ? labelsIn(text).find((label) => SECRET_VARIABLE.test(label)) : undefined
+  isUnknown(text) ? labelsIn(text).find((label) => SECRET_VARIABLE.test(label) || TOKEN_LABEL.test(label)) : undefined
 
 /** Stands for a host that is not known until the command runs. */
 export const UNKNOWN_HOST = '?'

@@ -4,6 +4,7 @@ import { isOption } from '../options.ts'
 import type { Access } from '../paths/protection.ts'
 import type { Output, Values } from '../scope.ts'
 import { isIn, lookupIn } from '../tables.ts'
+import { followToken } from '../tokens.ts'
 import { DOWNLOADED, isUnknown } from '../words.ts'
 import { BUILTINS } from './builtins.ts'
 import { CLOUD } from './cloud.ts'
@@ -76,6 +77,7 @@ function judgeProgram(call: Call): Output {
   if (call.word.startsWith('./') && call.contentOf(call.word)) return runFile(call)
   let output: Output
   for (const program of programs) output = program(call) ?? output
+  followToken(call, output)
   return output
 }
 

@@ -3,6 +3,7 @@ import { isOption } from '../options.ts'
 import { hasWildcard, matches } from '../paths/wildcards.ts'
 import type { GuardRule } from '../rules.ts'
 import type { Values } from '../scope.ts'
+import { printsToken } from '../tokens.ts'
 import { withoutLogin } from '../words.ts'
 
 /**
@@ -97,7 +98,8 @@ export function stopsOn(patterns: Patterns): Program {
   return (call) => {
     const words = call.args.map((word) => word.toLowerCase())
     const rule = rules.find((id) => patterns[id]?.some((pattern) => fits(pattern, words)))
-    if (rule && !isDryRun(call)) call.stop(rule, summary(call))
+    if (!rule || isDryRun(call)) return undefined
+    return rule === 'read-credentials' ? printsToken(call, summary(call)) : call.stop(rule, summary(call))
   }
 }
 

@@ -10,7 +10,7 @@ import type { AnalysisState } from '../analysis-state.ts'
 import { child, parentOf } from '../paths/resolve.ts'
 import { matches } from '../paths/wildcards.ts'
 import type { Scope, Values } from '../scope.ts'
-import { isUnknown, SEPARATOR, someName, unknown } from '../words.ts'
+import { holdsToken, isUnknown, SEPARATOR, someName, unknown } from '../words.ts'
 
 type Substitute = (script: ParsedScript, scope: Scope) => Values | undefined
 
@@ -114,6 +114,8 @@ export class Expander {
       if (operation.operator.endsWith('=')) scope.set(parameter, operand)
       return operand
     }
+    // Part of a token is still secret.
+    if (holdsToken(values)) return values
     const text = (word: Word): string => this.values(word, scope)[0] ?? ''
     const edit = (change: (value: string) => string): Values | undefined =>
       values?.every((value) => !isUnknown(value) && value.length <= EDITED_LENGTH)

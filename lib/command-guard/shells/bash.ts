@@ -13,6 +13,7 @@ import { Call } from '../call.ts'
 import { LIMITS, LimitExceeded } from '../limits.ts'
 import { judgeCall } from '../programs/index.ts'
 import { joined, type Output, type Scope, type Values } from '../scope.ts'
+import { captured } from '../tokens.ts'
 import { someName, unknown } from '../words.ts'
 import { Expander } from './bash-words.ts'
 import { reparseMalformed } from './reparse-malformed.ts'
@@ -49,7 +50,7 @@ class BashWalk {
     this.#words = new Expander(state, (script, scope) => {
       // The parser reads the text again at each level of nesting.
       state.charge(script.end - script.pos)
-      return this.script(script, scope.fork(), undefined)
+      return captured(state, () => this.script(script, scope.fork(), undefined))
     })
   }
 

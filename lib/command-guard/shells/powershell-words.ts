@@ -2,7 +2,7 @@ import type { AnalysisState } from '../analysis-state.ts'
 import { child, lastName, parentOf } from '../paths/resolve.ts'
 import { methodName } from '../programs/windows/dotnet.ts'
 import type { Scope, Values } from '../scope.ts'
-import { SEPARATOR, someName, startsUnknown, unknown } from '../words.ts'
+import { holdsToken, SEPARATOR, someName, startsUnknown, unknown } from '../words.ts'
 import { bareText, type Element, operatorText, type Piece, type Statement, type Word } from './powershell-syntax.ts'
 
 type Run = (statements: readonly Statement[], scope: Scope) => Values | undefined
@@ -108,6 +108,7 @@ export class Evaluator {
   #member(name: string, subject: Values | undefined, args: Statement[] | undefined, scope: Scope): Values {
     const entry = entryOf(subject, name.slice(1))
     if (entry) return entry
+    if (subject && holdsToken(subject) && !/^\.length$/i.test(name)) return subject
     const property = args ? undefined : PROPERTIES.find(([pattern]) => pattern.test(name.slice(1).toLowerCase()))
     if (property && subject) return subject.map(property[1])
     const inner = scope.fork()

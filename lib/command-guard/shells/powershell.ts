@@ -3,6 +3,7 @@ import { Call } from '../call.ts'
 import { expandTilde } from '../paths/resolve.ts'
 import { isCmdlet, judgeCall } from '../programs/index.ts'
 import { joined, type Output, type Scope, type Values } from '../scope.ts'
+import { captured } from '../tokens.ts'
 import { SEPARATOR, unknown, urlsIn } from '../words.ts'
 import {
   bareText,
@@ -56,7 +57,9 @@ class PowerShellWalk {
 
   constructor(state: AnalysisState) {
     this.#state = state
-    this.#values = new Evaluator(state, (statements, scope) => this.statements(statements, scope))
+    this.#values = new Evaluator(state, (statements, scope) =>
+      captured(state, () => this.statements(statements, scope)),
+    )
   }
 
   statements(statements: readonly Statement[], scope: Scope): Output {
@@ -75,7 +78,7 @@ class PowerShellWalk {
   }
 
   #assign(target: Element, operator: string, source: Statement, scope: Scope): Output {
-    const values = this.statements([source], scope)
+    const values = captured(this.#state, () => this.statements([source], scope))
     // `$table.key = …` leaves `$table` as it was.
     if (target.at(-1)?.at(-1)?.kind !== 'variable') return []
     for (const name of variablesOf(target)) {

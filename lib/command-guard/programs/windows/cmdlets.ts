@@ -1,6 +1,7 @@
 import type { Call, Program, Programs } from '../../call.ts'
 import type { GuardRule } from '../../rules.ts'
 import type { Values } from '../../scope.ts'
+import { printsToken } from '../../tokens.ts'
 import { SEPARATOR, secretVariableIn, shown, someName } from '../../words.ts'
 import { NETWORK, request } from '../network.ts'
 import { narrowed } from '../readers.ts'
@@ -101,6 +102,7 @@ const HARMLESS =
 /** Judges a cmdlet that has no entry of its own. False if nothing is known of it. */
 export function otherCmdlet(call: Call): boolean {
   const rule = BY_NAME.find(([name]) => name.test(call.program))?.[1]
-  if (rule && !new Parameters(call).whatIf && !isDryRun(call)) call.stop(rule, summary(call))
+  if (rule === 'read-credentials') printsToken(call, summary(call))
+  else if (rule && !new Parameters(call).whatIf && !isDryRun(call)) call.stop(rule, summary(call))
   return rule !== undefined || HARMLESS.test(call.program)
 }
