@@ -42,6 +42,12 @@ const choiceFlags = {
   yes,
 } as const
 
+const filterFlags = {
+  since: { value: 'TIME', help: 'From this month, date, time or age (month, 2027-01, 2027-01-02, 12h, 7d)' },
+  until: { value: 'TIME', help: 'Up to this month, date, time or age' },
+  session: { value: 'ID', help: 'Only this session and its children; the start of its id is enough' },
+} as const
+
 export const COMMANDS = {
   setup: {
     summary: 'Provision dsh, install the plugins and prove that they act',
@@ -123,12 +129,15 @@ export const COMMANDS = {
     },
     examples: ['allow route deepseek-official/deepseek-v4-pro --daily-usd 5', 'allow today --usd 2', 'allow list'],
   },
+  log: {
+    summary: 'List the calls that were stopped, asked about or approved',
+    flags: { ...filterFlags, rule: { value: 'ID', help: 'Only the stops of this rule' } },
+    examples: ['log', 'log --since today --rule git-discard', 'log --json'],
+  },
   report: {
     summary: 'Show spend, stops and activity from the local records',
     flags: {
-      since: { value: 'TIME', help: 'From this month, date, time or age (month, 2027-01, 2027-01-02, 12h, 7d)' },
-      until: { value: 'TIME', help: 'Up to this month, date, time or age' },
-      session: { value: 'ID', help: 'Only this session and its children; the start of its id is enough' },
+      ...filterFlags,
       by: {
         value: 'GROUP',
         choices: ['project', 'model', 'day', 'month', 'session', 'profile'],

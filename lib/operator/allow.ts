@@ -2,8 +2,9 @@ import { parseRoute, routeName, STOCK_ROUTE } from '../dsh/model.ts'
 import { capsText, grantArguments, grantRoute, readGrants, revokeRoute, startingCaps } from '../spend/grants.ts'
 import { describeLimit, limitsInForce, readSpending } from '../spend/limits.ts'
 import { pricingOf, type RouteSettings } from '../spend/prices.ts'
-import { type Approval, approvalStore, isToken } from '../store/approvals.ts'
+import { isToken } from '../store/approvals.ts'
 import { suggest } from '../text.ts'
+import { changeApproval, openApprovals } from './approvals.ts'
 
 /** `supreme allow …` and `/supreme allow …` are the same request. */
 export interface AllowRequest {
@@ -50,34 +51,6 @@ function allowRoute(name: string, { flags, stateDir, routeTables, command }: All
   }
 }
 
-const approvalJson = ({ token, status, tool, rule, cwd, expiresAt }: Approval) => ({
-  token,
-  status,
-  tool,
-  rule,
-  cwd,
-  expiresAt: new Date(expiresAt).toISOString(),
-})
-
-function changeApproval(action: 'approve' | 'revoke', token: string, { stateDir, command }: AllowRequest): AllowResult {
-  const approval = approvalStore(stateDir)[action](token)
-  if (!approval)
-    return {
-      problem: `This home never issued the token "${token}".`,
-      fix: `See the open ones: ${command('allow', 'list')}`,
-    }
-  const json = approvalJson(approval)
-  if (approval.status !== (action === 'approve' ? 'approved' : 'revoked')) {
-    return {
-      problem: `${token} is already ${approval.status}.`,
-      fix: 'Have the agent make the call again, for a new token.',
-    }
-  }
-  if (action === 'revoke') return { text: `Revoked ${token}.`, json: { approval: json } }
-  const text = `Allowed once: the ${json.tool} call in ${json.cwd} that ${json.rule} stopped. Run it again before ${json.expiresAt}.`
-  return { text, json: { approval: json } }
-}
-
 function revoke(name: string, request: AllowRequest): AllowResult {
   if (isToken(name)) return changeApproval('revoke', name, request)
   const grants = readGrants(request.stateDir)
@@ -93,15 +66,12 @@ function revoke(name: string, request: AllowRequest): AllowResult {
 
 export function listAllowed(stateDir: string, spending = readSpending(stateDir)): { text: string; json: object } {
   const { grants } = spending
-  const approvals = approvalStore(stateDir).list().map(approvalJson)
+  const approvals = openApprovals(stateDir)
   const grantLines = grants.map(
     (grant) => `${grant.route}: ${limitsInForce([grant], [], spending).map(describeLimit).join(', ')} used today.`,
   )
-  const approvalLines = approvals.map(
-    ({ token, status, tool, rule, cwd }) => `${token}: ${status}; ${tool} in ${cwd}, stopped by ${rule}.`,
-  )
   if (grants.length === 0) grantLines.push('No route is granted.')
-  return { text: [...grantLines, ...approvalLines].join('\n'), json: { grants, approvals } }
+  return { text: [...grantLines, ...approvals.lines].join('\n'), json: { grants, approvals: approvals.json } }
 }
 
 interface Action {

@@ -1,4 +1,5 @@
 import z from '@deepseek-ai/schemastery'
+import { GUARD_RULES } from '../../lib/command-guard/rules.ts'
 import {
   amount,
   type ConfigOf,
@@ -102,6 +103,11 @@ const rule = mapping({
   effect: required('What happens to a call that matches.', z.union(DECISIONS)),
   priority: setting('The highest is tried first; equals go in file order.', z.number().step(1), 0),
   ...selectorKeys,
+  arguments: setting(
+    "An argument's name, or a dotted path to it, and a regular expression for its value. All must match.",
+    z.dict(regexSource, text),
+    {},
+  ),
   reason: optional('Shown when the rule stops a call.', text),
   overrideGuard: setting('On an `allow` rule: do not ask where the command guard would.', z.boolean(), false),
 })
@@ -122,7 +128,12 @@ const toolKeys = {
   defaultDecision: setting('What happens to a call that no rule matches.', z.union(DECISIONS), 'allow'),
   commandArgs: setting('Arguments that hold a command, in tools that dsh does not ship.', texts, COMMAND_ARGS),
   pathArgs: setting('Arguments that hold paths, in tools that dsh does not ship.', texts, PATH_ARGS),
-  commandGuard: setting('Stop commands and file calls that cannot be undone.', z.boolean(), true),
+  commandGuard: setting('Stop calls that cannot be undone. Self-protection holds without it.', z.boolean(), true),
+  guardRules: setting(
+    'What a guard rule does, by its id or `*`. `monitor` only records. `*` leaves `self-protection` alone.',
+    z.dict(z.union(['deny', 'ask', 'monitor', 'off']), z.union(['*', ...Object.keys(GUARD_RULES)])),
+    {},
+  ),
   approvalTtlMs: setting('How long `supreme allow once` holds.', wholeNumber(1, 86_400_000), 900_000),
   denyCircumventionGuard: setting('Refuse a reworded retry of a denied effect.', z.boolean(), true),
   secrets: section('Keys, tokens and passwords.', {
@@ -130,6 +141,8 @@ const toolKeys = {
     stopEgress: setting('Ask before a call sends one off this machine.', z.boolean(), true),
     allowedHosts: setting('Globs on the hosts that may receive them, besides loopback.', texts, []),
     customPatterns: setting('Further secrets.', z.array(customPattern), []),
+    ignorePaths: setting('Globs on the files whose contents are not secret, such as fixtures.', texts, []),
+    ignoreValues: setting('Values that are not secret; `*` stands for any text.', texts, []),
   }),
   pii: section('Personal data.', {
     mode: setting('`block` denies calls to outbound tools that hold any.', z.union(['off', 'audit', 'block']), 'audit'),

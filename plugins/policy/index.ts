@@ -7,6 +7,7 @@ import { auditor } from '../shared/audit.ts'
 import { Config, type PolicyConfig } from './config.ts'
 import { type Accounts, openAccounts } from './cost/accounts.ts'
 import { gateModelRequests, gateToolSpend } from './cost/gates.ts'
+import { recordStops } from './stops.ts'
 import { enforce } from './tools/enforce.ts'
 import { riskClassifier } from './tools/facts.ts'
 import { screenResults } from './tools/results.ts'
@@ -52,8 +53,8 @@ function offerSlashCommand(ctx: Context, config: PolicyConfig, accounts: Account
   ctx.inject(['commands'], ({ commands }) => {
     commands.register({
       name: 'supreme',
-      description: 'Show spend and limits, grant a model, or allow a stopped call',
-      input: { hint: 'status | spend | allow route|once|list|revoke' },
+      description: 'Show spend, limits and stops, grant a model, or allow a stopped call',
+      input: { hint: 'status | spend | log | allow route|today|once|list|revoke' },
       async handler({ agent, rawInput }) {
         const { answer } = await import('./slash-command.ts')
         return answer(rawInput, { ctx, accounts, config, agent })
@@ -67,6 +68,7 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
   const audit = auditor(ctx, Config.row)
   const accounts = openAccounts(ctx, config)
   const siteOf = trackSites(ctx)
+  recordStops(ctx, config)
   gateModelRequests(ctx, accounts, config)
   gateToolSpend(ctx, accounts, config)
   enforce(ctx, config, { audit, language: languageOf(config.lang), siteOf, adviser: jev?.secondOpinion(ctx, config) })

@@ -1,18 +1,31 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { ContentBlock, ModelFailure, ModelRequest, Usage } from '../../lib/dsh/model.ts'
 import type { Session, StepPosition } from '../../lib/dsh/session.ts'
-import type { ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
+import type { ToolCall, ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
 import { type Language, stopMessage } from '../../lib/stop-message.ts'
 import type { AuditEvent } from '../../lib/store/audit.ts'
+import type { StopOutcome } from '../../lib/store/stops.ts'
 import type { CostClass } from '../../lib/vocabulary.ts'
 
-export type Audit = (event: AuditEvent) => void
+/** What a person needs to know of a stop or a redaction. The policy redacts it, and the audit log never gets it. */
+export interface StopReport {
+  rule: string
+  reason: string
+  /** Default: `denied`. */
+  outcome?: StopOutcome
+  call?: ToolCall
+  token?: string
+}
 
-/** Records to the audit log, where the composition has one. */
+export type Audit = (event: AuditEvent, stop?: StopReport) => void
+
+/** Records to the audit log, where the composition has one. A `stop` goes to the record of stops, which all have. */
 export const auditor =
   (ctx: Context, plugin: string): Audit =>
-  (event) =>
+  (event, stop) => {
+    if (stop) ctx.emit('supreme/stop', stop, event)
     ctx.emit('supreme/audit', { plugin, ...event })
+  }
 
 /** Why a plugin refuses a call, a child or the end of a turn. */
 export interface Refusal {
@@ -24,10 +37,13 @@ export interface Refusal {
   monitored?: boolean
 }
 
+type Where = Omit<AuditEvent, 'event'> & { call?: ToolExecution }
+
 /** Records a refusal, and returns its message. */
-export function refuse(audit: Audit, refusal: Refusal, where: Omit<AuditEvent, 'event'>): string {
+export function refuse(audit: Audit, refusal: Refusal, { call, ...where }: Where): string {
   const { rule, reason, language, monitored } = refusal
-  audit({ event: 'decision', decision: 'deny', rule, monitored: monitored || undefined, ...where })
+  const fields = { rule, monitored: monitored || undefined, ...(call && callFields(call)), ...where }
+  audit({ event: 'decision', decision: 'deny', ...fields }, monitored ? undefined : { rule, reason, call })
   return stopMessage(rule, reason, language)
 }
 
@@ -60,6 +76,7 @@ export interface ModelCall {
 declare module '@deepseek-ai/cordis' {
   interface Events {
     'supreme/audit'(event: AuditEvent): void
+    'supreme/stop'(stop: StopReport, event: AuditEvent): void
     /** Audit records written and lost by this process, and spans that no backend took. */
     'supreme/audit-stats'(): { written: number; lost: number; droppedSpans: number } | undefined
     'supreme/model-call'(call: ModelCall): void

@@ -3,7 +3,7 @@ import { delegationTools } from '../../lib/dsh/delegation.ts'
 import { delegatorOf, depthOf } from '../../lib/dsh/session.ts'
 import { toolKind } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
-import { type Audit, callFields, type Refusal, refuse } from './audit.ts'
+import { type Audit, type Refusal, refuse } from './audit.ts'
 
 export interface DepthLimit extends Refusal {
   /** Levels of children below the session that a person started. */
@@ -20,7 +20,7 @@ export function limitDepth(ctx: Context, audit: Audit, limit: DepthLimit): void 
 
   ctx.tools.guard((call) => {
     if (!call.agent || depthOf(call.agent.session) < limit.levels || !startsChild(call)) return undefined
-    const message = refuse(audit, limit, callFields(call))
+    const message = refuse(audit, limit, { call })
     return limit.monitored ? undefined : message
   })
 

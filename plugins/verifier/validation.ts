@@ -70,7 +70,8 @@ function guardTurnEnds(ctx: Context, config: VerifierConfig, runner: Runner, cha
         onFail(failures, retry) {
           const rule = retry ? 'verification_failed' : 'unverified_end'
           const detail = failures.map(({ validatorId }) => validatorId).join(' ')
-          audit({ event: 'decision', decision: 'deny', rule, sessionId: session.id, turn, detail })
+          const reason = describeResults(failures)
+          audit({ event: 'decision', decision: 'deny', rule, sessionId: session.id, turn, detail }, { rule, reason })
           return retry ? sendBack(failures, retry, config.maxRetries) : unverifiedEnd(failures)
         },
       }

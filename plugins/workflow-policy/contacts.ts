@@ -2,7 +2,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { messagesAnAgent, REPORT_TOOL, recipientOf, TEAM_LEAD } from '../../lib/dsh/delegation.ts'
 import { delegatorOf, rootSessionId } from '../../lib/dsh/session.ts'
 import { toolMatcher } from '../../lib/match/tools.ts'
-import { type Audit, callFields, refuse } from '../shared/audit.ts'
+import { type Audit, refuse } from '../shared/audit.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
 
 /** Looks only at tools that carry messages, so a file tool with a `to` argument is no contact. */
@@ -25,7 +25,7 @@ export function checkContacts(ctx: Context, config: WorkflowPolicyConfig, audit:
     const edge = `${roleOf(session.id)} to ${toAgent ? roleOf(recipient) : 'another recipient'}`
     const reason = `${Config.row}.allowedContacts has no entry for this message (${edge}). Put it in your own reply instead.`
     const monitored = agentContactPolicy !== 'DENY'
-    const message = refuse(audit, { rule: 'agent_contact', reason, monitored }, { ...callFields(call), detail: edge })
+    const message = refuse(audit, { rule: 'agent_contact', reason, monitored }, { call, detail: edge })
     return monitored ? undefined : message
   })
 }

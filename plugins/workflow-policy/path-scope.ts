@@ -8,7 +8,7 @@ import { filterSearch } from '../../lib/dsh/tool-results.ts'
 import { matchesAnywhere, pathMatcher } from '../../lib/match/paths.ts'
 import { entriesOf } from '../../lib/paths.ts'
 import { getOrSet } from '../../lib/values.ts'
-import { type Audit, callFields, refuse } from '../shared/audit.ts'
+import { type Audit, refuse } from '../shared/audit.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
 import { isChildCall, overreachEvent } from './overreach.ts'
 
@@ -109,7 +109,7 @@ export function scopePaths(ctx: Context, config: WorkflowPolicyConfig, audit: Au
     const reason =
       `${violation}, by which ${Config.row} binds every subagent. Name only paths that are in scope, ` +
       'or leave this to the agent that delegated to you and say so in your reply.'
-    return refuse(audit, { rule: 'path_scope', reason }, callFields(call))
+    return refuse(audit, { rule: 'path_scope', reason }, { call })
   })
 
   // A search of the whole workspace is ordinary work, so it runs, and finds only what is in scope.

@@ -9,6 +9,7 @@ import { SpendRecord } from '../../lib/spend/ledger.ts'
 import { ApprovalRecord } from '../../lib/store/approvals.ts'
 import { AuditFailure, AuditRecord } from '../../lib/store/audit.ts'
 import { RunRecord } from '../../lib/store/runs.ts'
+import { StopRecord } from '../../lib/store/stops.ts'
 import { NoteRecord } from '../../plugins/memory-policy/notes/ledger.ts'
 import { SourceRecord } from '../../plugins/verifier/sources/ledger.ts'
 
@@ -21,6 +22,7 @@ const RECORDS: Record<string, [title: string, schema: GenericSchema]> = {
   note: ['A line of the memory notes', NoteRecord],
   run: ['A line of the run records', RunRecord],
   source: ['A line of the source ledger', SourceRecord],
+  stop: ['A line of the record of stops', StopRecord],
   verify: ['What `supreme verify --json` prints', VerifyDocument],
   spend: ['A line of the spend ledger', SpendRecord],
 }

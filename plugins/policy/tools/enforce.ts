@@ -11,6 +11,7 @@ import { deciding, type Violation } from './facts.ts'
 import { createJudge, failedToJudge, findingsOf } from './judge.ts'
 import { watchTraces } from './reasoning.ts'
 import type { SiteOf } from './sites.ts'
+import type { CallSteps } from './steps.ts'
 import {
   type ApprovalAnswer,
   approvalPrompt,
@@ -36,6 +37,9 @@ async function askPerson(ctx: Context, execution: ToolExecution, reason: string)
 /** Consulted on calls that nothing else stops. It can only add a violation. */
 export type Adviser = (pending: PendingCall, execution: ToolExecution) => Promise<Violation | undefined>
 
+/** Revises a call's steps by what is on the disk. Undefined, at once, for a call that needs no look. */
+export type Look = (pending: PendingCall, execution: ToolExecution) => Promise<CallSteps> | undefined
+
 /** Without `maxDelegationDepth`, a child below this level is only recorded. */
 const RECORDED_DEPTH = 3
 
@@ -52,14 +56,16 @@ interface Wiring {
   audit: Audit
   language: Language
   siteOf: SiteOf
+  look?: Look
   adviser: Adviser | undefined
 }
 
 /**
  * The decision is made in a guard, because no listener can skip or reverse one. A guard cannot wait, though, so what
- * takes time (a second opinion, a person) happens in an earlier hook, which leaves its answer for the guard.
+ * takes time (a look, a second opinion, a person) happens in an earlier hook, which leaves its answer for the guard.
  */
-export function enforce(ctx: Context, config: PolicyConfig, { audit, language, siteOf, adviser }: Wiring): void {
+export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): void {
+  const { audit, language, siteOf, look, adviser } = wiring
   const judge = createJudge(config)
   const traceOf = config.reasoningTracePolicy === 'OFF' ? undefined : watchTraces(ctx)
   const approvals = approvalStore(stateDir())
@@ -67,15 +73,15 @@ export function enforce(ctx: Context, config: PolicyConfig, { audit, language, s
   const pendingCalls = new WeakMap<ToolExecution, PendingCall>()
 
   /** Judges a call once for both hooks, and again if another plugin has changed it in between. */
-  function pendingOf(execution: ToolExecution): PendingCall {
+  function pendingOf(execution: ToolExecution, looked?: CallSteps): PendingCall {
     const session = execution.agent?.session
     const call = { name: execution.name, arguments: execution.arguments }
     const site = siteOf(call, session)
-    const begun = pendingCalls.get(execution)
+    const begun = looked ? undefined : pendingCalls.get(execution)
     if (begun?.call.name === call.name && begun.call.arguments === call.arguments && begun.cwd === site.cwd)
       return begun
     const context = { ...site, trace: session && traceOf?.(session) }
-    const { facts, violations } = judge(call, context)
+    const { facts, violations } = judge(call, context, looked)
     const pending = { ...site, call, facts, violations, rootId: session && rootSessionId(ctx, session) }
     const retry = config.denyCircumventionGuard && denials.retryViolation(pending, approvals.isApproved)
     if (retry) violations.unshift(retry)
@@ -84,7 +90,9 @@ export function enforce(ctx: Context, config: PolicyConfig, { audit, language, s
   }
 
   async function consult(execution: ToolExecution): Promise<void> {
-    const pending = pendingOf(execution)
+    const byText = pendingOf(execution)
+    const looking = look?.(byText, execution)
+    const pending = looking ? pendingOf(execution, await looking) : byText
     const advice = adviser && !deciding(pending.violations) && (await adviser(pending, execution))
     if (advice) pending.violations.push(advice)
     const violations = deciding(pending.violations)

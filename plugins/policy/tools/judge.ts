@@ -8,7 +8,7 @@ import { type CallCheck, type CallContext, type CallFacts, riskClassifier, type 
 import { reasoningCheck } from './reasoning.ts'
 import { capabilityCheck, guardCheck, ruleMatcher, rulesCheck } from './rules.ts'
 import { scanner, stringsIn } from './scanner.ts'
-import { readCall } from './steps.ts'
+import { type CallSteps, readCall } from './steps.ts'
 
 /** Among equally strict violations, the earlier check names the rule. */
 const CHECKS: ((config: PolicyConfig) => CallCheck)[] = [
@@ -48,7 +48,8 @@ export interface Judgment {
   facts?: CallFacts
 }
 
-export type Judge = (call: ToolCall, context: CallContext) => Judgment
+/** `looked` is the call's steps as a look at the disk has revised them. Without it, the call's text is judged. */
+export type Judge = (call: ToolCall, context: CallContext, looked?: CallSteps) => Judgment
 
 /** The policy's view of one call, for the plugin and for `supreme check` alike. It runs nothing and never throws. */
 export function createJudge(config: PolicyConfig): Judge {
@@ -57,11 +58,11 @@ export function createJudge(config: PolicyConfig): Judge {
   const scan = scanner(config, { withPii: config.pii.mode !== 'off' })
   const matchRules = ruleMatcher(config)
 
-  return (call, context) => {
+  return (call, context, looked) => {
     try {
       const { slots, depth } = stringsIn(call.arguments)
       if (depth > MAX_NESTING) return { violations: [TOO_DEEP] }
-      const parsed = readCall(call, context, config)
+      const parsed = looked ?? readCall(call, context, config)
       const facts: CallFacts = {
         call,
         kind: toolKind(call),

@@ -15,7 +15,7 @@ import type { ToolExecution, ToolResult } from '../../../lib/dsh/tool-pipeline.t
 import { jobOf } from '../../../lib/dsh/tool-results.ts'
 import { isPrompt } from '../../../lib/dsh/transcript.ts'
 import { getOrSet } from '../../../lib/values.ts'
-import { type Audit, callFields, refuse } from '../../shared/audit.ts'
+import { type Audit, refuse } from '../../shared/audit.ts'
 import { limitDepth } from '../../shared/depth-limit.ts'
 import { Config, type WorkflowPolicyConfig } from '../config.ts'
 import { depthLimit, refusalOf, TreeLoad, timeoutOf } from './limits.ts'
@@ -108,7 +108,7 @@ export function limitDelegation(ctx: Context, config: WorkflowPolicyConfig, audi
     const { session } = call.agent
     const load = loadOf(session)
     const refused = refusal(tool, load)
-    if (refused) return refuse(audit, refused, callFields(call))
+    if (refused) return refuse(audit, refused, { call })
     if (tool.kind === 'subagent' && tool !== FOLLOW_UP) load.reserve(call.token, session.id)
     return undefined
   })
@@ -147,7 +147,7 @@ export function limitDelegation(ctx: Context, config: WorkflowPolicyConfig, audi
 
   async function runInTime(call: ToolExecution, { kind }: DelegationTool, next: () => Promise<ToolResult>) {
     const ms = config[`${kind}TimeoutMs`]
-    const result = await withDeadline(call, next, ms, () => refuse(audit, timeoutOf(kind, ms), callFields(call)))
+    const result = await withDeadline(call, next, ms, () => refuse(audit, timeoutOf(kind, ms), { call }))
     const jobId = jobOf(result)
     const childId = childLeftBy(result)
     if (call.agent && (jobId ?? childId)) setTimeout(cancelLeftOver, ms, kind, call.agent.id, jobId, childId).unref()

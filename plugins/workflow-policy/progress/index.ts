@@ -5,7 +5,7 @@ import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { isFromPerson } from '../../../lib/dsh/transcript.ts'
 import { getOrSet } from '../../../lib/values.ts'
 import { RUNAWAY_RULE } from '../../../lib/vocabulary.ts'
-import { type Audit, callFields, type Refusal, refuse } from '../../shared/audit.ts'
+import { type Audit, type Refusal, refuse } from '../../shared/audit.ts'
 import { Config, type ProgressConfig } from '../config.ts'
 import { advance, isAtLimit, matchesCall, replay, type SessionProgress, signatureOf } from './fold.ts'
 
@@ -69,7 +69,7 @@ export function watchProgress(ctx: Context, config: ProgressConfig, audit: Audit
     if (!call.agent) return undefined
     const progress = progressOf(call.agent.session)
     const refused = reconcileStop(progress, call, config) ?? circuitStop(progress, call, config)
-    return refused && refuse(audit, refused, callFields(call))
+    return refused && refuse(audit, refused, { call })
   })
 
   ctx.on('agent/pre-step', async ({ agent, turn, step, messages }, next) => {

@@ -1,0 +1,40 @@
+import type { Language, Localized } from '../stop-message.ts'
+import type { StopOutcome, StopRecord } from '../store/stops.ts'
+
+/** How each ending is told to a person. */
+export const ENDINGS: Record<StopOutcome, Localized> = {
+  denied: { en: 'denied', 'zh-CN': '已拒绝' },
+  refused: { en: 'a person refused', 'zh-CN': '用户未批准' },
+  cancelled: { en: 'the prompt was cancelled', 'zh-CN': '审批已取消' },
+  unattended: { en: 'nobody could be asked', 'zh-CN': '无人可以审批' },
+  approved: { en: 'approved and ran', 'zh-CN': '已批准并执行' },
+  'allowed-once': { en: 'allowed once and ran', 'zh-CN': '已凭令牌放行并执行' },
+  'auto-approved': { en: 'approved by a plugin and ran', 'zh-CN': '已由插件自动批准并执行' },
+  monitored: { en: 'only monitored, and ran', 'zh-CN': '仅监控，已执行' },
+  redacted: { en: 'ran, with secrets hidden', 'zh-CN': '已执行，密钥已隐藏' },
+}
+
+export const minuteOf = (ts: number): string => new Date(ts).toISOString().slice(0, 16).replace('T', ' ')
+
+export const oneLine = (text: string): string => text.trim().replace(/\s*\n\s*/g, ' ⏎ ')
+
+/** Such as `bash: git reset --hard`. */
+export const callText = ({ tool, call }: Pick<StopRecord, 'tool' | 'call'>): string =>
+  call ? `${tool}: ${oneLine(call)}` : tool
+
+/** Such as `bash: git reset --hard (git-discard, a person refused)`. */
+export const stopSummary = (stop: StopRecord, language: Language): string =>
+  `${callText(stop)} (${stop.rule}, ${ENDINGS[stop.outcome][language]})`
+
+/** A stop as `log --json` gives it. */
+export const stopEntry = ({ ts, project, tool, call, rule, reason, outcome, sessionId, token }: StopRecord) => ({
+  ts: new Date(ts).toISOString(),
+  project,
+  tool,
+  call,
+  rule,
+  reason,
+  outcome,
+  sessionId: sessionId ?? null,
+  token: token ?? null,
+})
