@@ -1,5 +1,7 @@
 import { createRequire } from 'node:module'
+import { inspect } from 'node:util'
 import { dshHome } from '../lib/store/locations.ts'
+import { withoutWorkflowCommands } from '../lib/text.ts'
 import { codeOf, messageOf } from '../lib/values.ts'
 import { VERSION } from '../lib/vocabulary.ts'
 import { type CommandLine, parseCommandLine } from './arguments.ts'
@@ -17,13 +19,17 @@ async function run({ name, operands, flags }: CommandLine): Promise<Outcome> {
   if (flags.version) return { exitCode: 0, text: VERSION, json: { version: VERSION } }
   if (!name || flags.help) return { exitCode: flags.help ? 0 : 2, text: help(name), json: { help: help(name) } }
   const command: { run(invocation: Invocation): Promise<Outcome> } = load(name)
-  const terminal = createTerminal({ plain: Boolean(flags['no-color'] || flags.output) })
-  return command.run({ operands, flags, home: dshHome(flags.home), terminal })
+  const terminal = createTerminal({
+    plain: flags['no-color'],
+    toFile: Boolean(flags.output),
+    verbose: 'verbose' in flags,
+  })
+  return command.run({ operands, flags, home: dshHome(flags.home), terminal }).finally(() => terminal.working())
 }
 
 function asFinding(error: unknown): Finding {
   if (isFailure(error)) return { id: error.step, status: 'fail', detail: error.message, fix: error.fix }
-  if (process.env.SUPREME_DEBUG) console.error(error)
+  if (process.env.SUPREME_DEBUG) console.error(withoutWorkflowCommands(inspect(error)))
   const fix = codeOf(error)
     ? 'Check that the path exists, that you may use it and that its disk has room, then run this again.'
     : 'Run this again with SUPREME_DEBUG=1 for the stack trace, and report it.'
@@ -42,6 +48,9 @@ function withoutSecrets(findings: Finding[], { flags }: CommandLine): Finding[] 
   }))
 }
 
+/** Escaped so, `##[` reads back the same and is no command to GitHub Actions. */
+const jsonText = (document: object) => JSON.stringify(document, null, 2).replaceAll('##[', '#\\u0023[')
+
 function print({ exitCode, json, ...outcome }: Outcome, line: CommandLine): void {
   const { name, flags } = line
   let { findings } = outcome
@@ -49,12 +58,12 @@ function print({ exitCode, json, ...outcome }: Outcome, line: CommandLine): void
   const text = typeof outcome.text === 'function' ? outcome.text(findings ?? []) : outcome.text
   const checks = findings && { checks: findings.map(jsonOf) }
   const document = { schema: 'supreme/v1', command: name ?? null, ok: exitCode === 0, ...json, ...checks }
-  const output = flags.json && json ? JSON.stringify(document, null, 2) : text
+  const output = flags.json && json ? jsonText(document) : text
   process.exitCode = exitCode
   if (output === undefined) return
   if (flags.output) writeOutput('--output', flags.output, `${output}\n`)
   // A reader that stops early, such as `head`, is no error.
-  else process.stdout.on('error', () => {}).write(`${output}\n`)
+  else process.stdout.on('error', () => {}).write(`${withoutWorkflowCommands(output)}\n`)
 }
 
 async function main(args: string[]): Promise<void> {
@@ -71,8 +80,8 @@ async function main(args: string[]): Promise<void> {
       const output = finding.id === 'output' ? undefined : flags.output
       return print({ exitCode: 2, findings: [finding], json: {} }, { ...line, flags: { ...flags, output } })
     }
-    const terminal = createTerminal({ plain: Boolean(flags['no-color']) })
-    console.error(renderFindings(withoutSecrets([finding], line), terminal))
+    const terminal = createTerminal({ plain: flags['no-color'] })
+    console.error(withoutWorkflowCommands(renderFindings(withoutSecrets([finding], line), terminal)))
   }
 }
 

@@ -9,8 +9,13 @@ export const printable = (text: string): string =>
     .replaceAll('\r\n', '\n')
     .replace(TERMINAL_CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`)
 
+/** GitHub Actions obeys a line that starts with `::` or holds `##[`, whoever wrote the text. */
+export const withoutWorkflowCommands = (text: string): string =>
+  text.replace(/^([^\S\n]*:):/gm, '$1 :').replaceAll('##[', '## [')
+
 /** Tells the operator, on dsh's stderr. dsh's own logger prints nothing in either app. */
-export const notify = (message: string): void => void process.stderr.write(`supreme: ${printable(message)}\n`)
+export const notify = (message: string): void =>
+  void process.stderr.write(`supreme: ${withoutWorkflowCommands(printable(message))}\n`)
 
 /** A `notify` that drops a message when it is the same as the last. */
 export function notifyUnlessRepeated(): (message: string) => void {
@@ -41,3 +46,6 @@ export function formatUsd(usd: number): string {
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',')
 
 export const formatPercent = (share: number): string => `${(share * 100).toFixed(1)}%`
+
+/** `1 rule`, `2 rules`. */
+export const counted = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`

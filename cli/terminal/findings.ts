@@ -1,5 +1,7 @@
 import { printable } from '../../lib/text.ts'
+import { getOrSet } from '../../lib/values.ts'
 import type { Style, Terminal } from './terminal.ts'
+import { columnsOf, wrap } from './wrap.ts'
 
 export type Status = 'pass' | 'warn' | 'fail' | 'skip'
 
@@ -59,17 +61,71 @@ export function jsonOf({ id, status, detail, fix, profile, ms, repair }: Finding
 }
 
 const STYLES: Record<Status, Style> = { pass: 'green', warn: 'yellow', fail: 'red', skip: 'dim' }
+/** A status and the gap after it. */
+const STATUS_COLUMNS = 6
 
-const indented = (text: string) => printable(text.trimEnd()).replaceAll('\n', '\n      ')
+interface Entry {
+  status: Status
+  title: string
+  detail: string
+  fix?: string
+}
 
-export function renderFindings(findings: readonly Finding[], { paint }: Terminal): string {
-  const titleOf = ({ id, profile }: Finding) => printable(profile ? `${profile}: ${id}` : id)
-  const width = Math.max(...findings.map((finding) => titleOf(finding).length))
-  return findings
-    .map((finding) => {
-      const { status, detail, fix } = finding
-      const line = [paint(STYLES[status], status.toUpperCase()), titleOf(finding).padEnd(width), indented(detail)]
-      return line.join('  ') + (fix ? `\n      ${paint('bold', 'Fix:')} ${indented(fix)}` : '')
+/** A finding that several profiles share is one entry, which names them all. */
+function entriesOf(findings: readonly Finding[]): Entry[] {
+  const alike = new Map<string, Finding[]>()
+  for (const finding of findings) {
+    const { id, status, detail, fix } = finding
+    getOrSet(alike, JSON.stringify([id, status, detail, fix]), () => []).push(finding)
+  }
+  return [...alike.values()].map((group) => {
+    const { id, status, detail, fix } = group[0] as Finding
+    const profiles = [...new Set(group.flatMap(({ profile }) => profile ?? []))].join(', ')
+    return { status, detail, fix, title: printable(profiles ? `${profiles}: ${id}` : id) }
+  })
+}
+
+function renderEntry({ status, title, detail, fix }: Entry, { paint, width }: Terminal, margin = 0): string {
+  const indent = margin + STATUS_COLUMNS
+  const after = (lead: string, text: string) =>
+    wrap(printable(text.trimEnd()), width, { used: indent + columnsOf(lead), indent })
+  const head = `${' '.repeat(margin)}${paint(STYLES[status], status.toUpperCase())}  ${title}  ${after(`${title}  `, detail)}`
+  const rows = fix ? `${head}\n${' '.repeat(indent)}${paint('bold', 'Fix:')} ${after('Fix: ', fix)}` : head
+  return rows.replace(/(?<! ) +$/gm, '')
+}
+
+const padded = (entries: Entry[]): Entry[] => {
+  const width = Math.max(...entries.map(({ title }) => title.length))
+  return entries.map((entry) => ({ ...entry, title: entry.title.padEnd(width) }))
+}
+
+/** Every finding in full. */
+export const renderFindings = (findings: readonly Finding[], terminal: Terminal): string =>
+  padded(entriesOf(findings))
+    .map((entry) => renderEntry(entry, terminal))
+    .join('\n')
+
+/** Findings that share one line of a report. */
+export interface Area {
+  title: string
+  /** What the line says after its title. It must be true of these findings, whatever their status. */
+  summary: string
+  findings: readonly Finding[]
+}
+
+const WORST_FIRST: readonly Status[] = ['fail', 'warn', 'pass']
+
+/** A line an area, and under it in full whatever is not fine or, with `--verbose`, everything. Empty areas are left out. */
+export function renderAreas(areas: readonly Area[], terminal: Terminal): string {
+  const shown = areas.filter(({ findings }) => findings.length > 0)
+  const lines = shown.map(({ title, summary, findings }): Entry => {
+    const status = WORST_FIRST.find((each) => findings.some((finding) => finding.status === each)) ?? 'skip'
+    return { status, title: printable(title), detail: summary }
+  })
+  return padded(lines)
+    .flatMap((line, index) => {
+      const listed = shown[index]?.findings.filter((finding) => terminal.verbose || isFault(finding)) ?? []
+      return [renderEntry(line, terminal), ...entriesOf(listed).map((entry) => renderEntry(entry, terminal, 2))]
     })
     .join('\n')
 }

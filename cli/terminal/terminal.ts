@@ -1,24 +1,62 @@
 import { styleText } from 'node:util'
-import { printable } from '../../lib/text.ts'
+import { printable, withoutWorkflowCommands } from '../../lib/text.ts'
+import { columnsOf, wrap } from './wrap.ts'
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow'
 
 export interface Terminal {
+  /** The columns of stdout. Infinite for a file or a pipe, unless COLUMNS is set. */
+  width: number
+  /** Whether to show the findings that are fine too. */
+  verbose: boolean
   paint(style: Style, text: string): string
-  /** One line on stderr, so that stdout holds only the result. */
+  /** A message on stderr, so that stdout holds only the result. */
   progress(message: string): void
+  /** Says on stderr what is being done. On a terminal it takes the place of the last one, and none clears the row. */
+  working(message?: string): void
   /** False without asking when nobody is there to answer. */
   confirm(question: string): Promise<boolean>
 }
 
-export function createTerminal(options: { plain: boolean }): Terminal {
+interface TerminalOptions {
+  plain?: boolean
+  /** The result goes to a file, so it is neither coloured nor wrapped. */
+  toFile?: boolean
+  verbose?: boolean
+}
+
+const CLEAR_ROW = '\r\x1b[K'
+
+const widthOf = ({ columns }: NodeJS.WriteStream) => columns || Number(process.env.COLUMNS) || Infinity
+
+export function createTerminal({ plain, toFile, verbose = false }: TerminalOptions): Terminal {
+  let isRowInUse = false
+  function write(text: string): void {
+    process.stderr.write((isRowInUse ? CLEAR_ROW : '') + withoutWorkflowCommands(text))
+    isRowInUse = false
+  }
+  const progress = (message: string) => write(`${wrap(printable(message), widthOf(process.stderr))}\n`)
   return {
-    paint: (style, text) => (options.plain ? text : styleText(style, text, { stream: process.stdout })),
-    progress: (message) => void process.stderr.write(`${printable(message)}\n`),
+    // A getter, because opening stdout costs a millisecond that `supreme dsh` need not pay.
+    get width() {
+      return toFile ? Infinity : widthOf(process.stdout)
+    },
+    verbose,
+    paint: (style, text) => (plain || toFile ? text : styleText(style, text, { stream: process.stdout })),
+    progress,
+    working(message) {
+      if (message === undefined) return isRowInUse ? write('') : undefined
+      if (!process.stderr.isTTY || process.env.TERM === 'dumb') return progress(message)
+      let row = printable(message).replaceAll('\n', ' ')
+      // Only a text that stays in one row can be cleared.
+      while (columnsOf(row) >= widthOf(process.stderr)) row = row.slice(0, -1)
+      write(row)
+      isRowInUse = true
+    },
     async confirm(question) {
       if (!process.stdin.isTTY || !process.stderr.isTTY) return false
       const { createInterface } = await import('node:readline')
-      process.stderr.write(`${printable(question)} [y/N] `)
+      write(`${wrap(`${printable(question)} [y/N]`, widthOf(process.stderr))} `)
       const lines = createInterface({ input: process.stdin, terminal: false })
       const { value: answer, done } = await lines[Symbol.asyncIterator]().next()
       lines.close()
