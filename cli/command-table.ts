@@ -35,6 +35,8 @@ export const TOP_FLAGS = { ...SHARED_FLAGS, version: { short: 'V', help: 'Show t
 
 const yes = { short: 'y', help: 'Go ahead without asking' } as const
 
+const verbose = { short: 'v', help: 'Show every check, also those that are fine' } as const
+
 const choiceFlags = {
   with: { value: 'FILE', repeatable: true, help: "Merge a file's patch rows, key by key" },
   set: { value: 'ROW.KEY=VALUE', repeatable: true, help: 'Set one key' },
@@ -69,6 +71,7 @@ export const COMMANDS = {
       'upstream-url': { value: 'URL', help: 'With --source git: the repository to clone' },
       'upstream-ref': { value: 'TAG', help: 'With --source git: the tag to check out' },
       'no-upstream-build': { help: 'Provision nothing; fail if something is missing' },
+      verbose,
     },
     examples: ['setup', 'setup --composition supreme --set supreme-policy.budget.dailyTokens=2000000'],
   },
@@ -79,6 +82,7 @@ export const COMMANDS = {
       fix: { help: 'Apply the safe repairs' },
       yes,
       format: { value: 'FORMAT', choices: ['text', 'dsh-doctor'], help: 'How to print the findings' },
+      verbose,
     },
     examples: ['doctor', 'doctor --fix --yes'],
   },
@@ -90,6 +94,7 @@ export const COMMANDS = {
       list: { help: 'List the gates' },
       strict: { help: 'Fail on warnings too' },
       format: { value: 'FORMAT', choices: ['text', 'junit', 'markdown'], help: 'How to print the report' },
+      verbose,
     },
     examples: ['verify', 'verify --format junit --output supreme.xml'],
   },
