@@ -1,14 +1,16 @@
 // A plugin's config is declared in schemastery, the only form that dsh's tooling reads. We walk the schema ourselves:
 // schemastery's validator keeps unknown keys, takes a blank value for the default, and stops at the first problem.
 import z from '@deepseek-ai/schemastery'
+import { isExclusion } from './match/glob.ts'
+import { commandPatternProblem, exclusionProblem, type GlobKind, globProblem, regexProblem } from './match/mistakes.ts'
 import { suggest } from './text.ts'
-import { isRecord, isRegex } from './values.ts'
+import { isRecord } from './values.ts'
 
 declare global {
   namespace Schemastery {
     interface Meta<T> {
       message?: string
-      test?(value: T): boolean
+      problem?(value: T): string | undefined
     }
   }
 }
@@ -46,7 +48,11 @@ export const section = <Of extends Keys>(description: string, dict: Of) =>
 
 /** Gives `message` for a value that is not the schema's constant, does not match its pattern, or fails `test`. */
 export const checked = <Value>(schema: z<Value>, message: string, test?: (value: Value) => boolean) =>
-  withMeta<Value>(schema, { message, test })
+  withMeta<Value>(schema, { message, problem: test && ((value) => (test(value) ? undefined : message)) })
+
+/** Refuses a value for which `problem` gives a cause. */
+const diagnosed = <Value>(schema: z<Value>, problem: (value: Value) => string | undefined) =>
+  withMeta<Value>(schema, { problem })
 
 export const wholeNumber = (min = 0, max = Number.MAX_SAFE_INTEGER) =>
   z<number>({ type: 'number', meta: { min, max, step: 1 } })
@@ -54,7 +60,20 @@ export const wholeNumber = (min = 0, max = Number.MAX_SAFE_INTEGER) =>
 export const amount = z.number().min(0)
 export const fraction = amount.max(1)
 export const text = z.string().min(1)
-export const regexSource = checked(text, 'not a valid regular expression.', isRegex)
+export const regexSource = diagnosed(text, regexProblem)
+export const commandPattern = diagnosed(text, commandPatternProblem)
+
+const globsOn = (kind: GlobKind) =>
+  diagnosed(z.array(diagnosed(text, (glob) => globProblem(kind, glob))), exclusionProblem)
+
+export const pathGlobs = globsOn('path')
+export const toolGlobs = globsOn('tool')
+export const hostGlobs = globsOn('host')
+
+/** For a key that takes one glob, and no list. */
+export const toolGlob = diagnosed(text, (glob) =>
+  isExclusion(glob) ? '"!" subtracts only in a list of globs.' : globProblem('tool', glob),
+)
 
 type Path = readonly (string | number)[]
 
@@ -104,9 +123,10 @@ function lengthProblem({ min = 0, max = Infinity }: Schemastery.Meta, length: nu
 }
 
 function valueProblem(meta: Schemastery.Meta, value: unknown): string | undefined {
-  const { pattern, test, message = 'does not have the form that this key needs.' } = meta
+  const { pattern, problem, message = 'does not have the form that this key needs.' } = meta
   if (pattern && !new RegExp(pattern.source, pattern.flags).test(String(value))) return message
-  if (test && !test(value)) return message
+  const cause = problem?.(value)
+  if (cause) return cause
   if (typeof value === 'number') return numberProblem(meta, value)
   return typeof value === 'string' || Array.isArray(value) ? lengthProblem(meta, value.length) : undefined
 }
@@ -119,8 +139,12 @@ function read(schema: z, value: unknown, path: Path, refuse: Refuse): unknown {
   const expected = KINDS[schema.type]
   if (!expected) return value
   if (expected !== kindOf(value)) return refuse(path, `expected ${expected}, got ${kindOf(value)}.`)
-  const result = readChildren(schema, value, path, refuse)
-  const problem = valueProblem(schema.meta, result)
+  let isWhole = true
+  const result = readChildren(schema, value, path, (...issue) => {
+    isWhole = false
+    refuse(...issue)
+  })
+  const problem = isWhole && valueProblem(schema.meta, result)
   if (problem) refuse(path, problem)
   return result
 }

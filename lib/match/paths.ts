@@ -1,34 +1,55 @@
-import picomatch from 'picomatch'
 import { type Place, resolvePath } from '../command-guard/index.ts'
+import { hasWildcard, listTest, pathTest, type Test } from './glob.ts'
 
 /** Takes a path as `resolvePath` gives it. */
-export type PathMatcher = (path: string) => boolean
+export type PathMatcher = Test<string>
 
-/** Such as `.env` and `*.pem`, but not `~`, `..` or `C:`. */
-const isBareName = (glob: string) => !/[\\/]|^(~|\.\.?|[a-z]:)$/i.test(glob)
+/** A team writes its globs on either system, so `\` parts folders, except where it escapes brackets: `\(admin\)`. */
+const withSlashes = (glob: string) =>
+  glob.replace(/\\(?=[)\]])/.test(glob) ? /\\(?![()[\]])/g : /\\/g, '/').replaceAll('\\', '')
 
-/** Whether a glob matches at any depth, and so outside the workspace too. Any other starts at one folder. */
-export const matchesAnywhere = (glob: string): boolean => isBareName(glob) || glob.startsWith('**')
+/** Such as `.env`, `*.pem`, `build/` and `**\/gen`, but not `~`, `..` or `C:`. Any other starts at one folder. */
+const matchesAnywhere = (glob: string) => glob.startsWith('**') || /^(?!(?:~|\.\.?|[a-z]:)$)[^/]+$/i.test(glob)
 
-function globMatcher(written: string, place: Place): PathMatcher {
-  const slashed = place.windows ? written.replaceAll('\\', '/') : written
-  const glob = slashed.replace(/(?<=.)\/(\*\*)?$/, '')
-  const withContents = (pattern: string) => picomatch([pattern, `${pattern}/**`], { dot: true, nocase: place.caseless })
-  if (matchesAnywhere(written)) return withContents(isBareName(written) ? `**/${glob}` : glob)
-
-  // The folder that the glob starts at is compared as text, because its real path may hold glob characters.
-  const { base, glob: rest, prefix } = picomatch.scan(glob, { unescape: true, nonegate: true })
-  const foldCase = (path: string) => (place.caseless ? path.toLowerCase() : path)
-  const folder = foldCase(resolvePath(prefix + base || '.', place)).replace(/\/?$/, '/')
-  const matchesRest = rest ? withContents(rest) : () => true
-  return (path) => foldCase(`${path}/`).startsWith(folder) && matchesRest(path.slice(folder.length))
+/** How many of the first names two paths share. */
+function sharedDepth(names: readonly string[], folder: readonly string[]): number {
+  const depth = folder.findIndex((name, at) => name !== names[at])
+  return depth < 0 ? folder.length : depth
 }
 
 /**
- * What a path glob means in any config key. As in `.gitignore`, a bare name matches at any depth, a relative path
- * starts at the workspace, and a folder covers its contents.
+ * What a path glob means in any config key. A bare name matches at any depth, a relative path starts at the
+ * workspace, and a folder covers its contents. With `onlyInside`, a bare name matches nothing outside the workspace.
  */
-export function pathMatcher(globs: readonly string[], place: Place): PathMatcher {
-  const matchers = globs.map((glob) => globMatcher(glob, place))
-  return (path) => matchers.some((matches) => matches(path))
+export function pathMatcher(globs: readonly string[], place: Place, { onlyInside = false } = {}): PathMatcher {
+  // macOS stores an accented letter as two characters.
+  const namesOf = (path: string) => (place.caseless ? path.toLowerCase() : path).normalize().split('/').filter(Boolean)
+  const workspace = namesOf(place.workspace)
+
+  /** The folder that the glob starts at is resolved, and compared as text, since it may hold glob characters. */
+  function fromFolder(glob: string): Test<string[]> {
+    const parts = glob.split('/')
+    const firstWild = parts.findIndex(hasWildcard)
+    const plain = firstWild < 0 ? parts : parts.slice(0, firstWild)
+    const folder = namesOf(resolvePath(plain.length > 0 ? `${plain.join('/')}/` : '.', place))
+    const matchesRest = pathTest(namesOf(parts.slice(plain.length).join('/')))
+    return (names) => sharedDepth(names, folder) === folder.length && matchesRest(names.slice(folder.length))
+  }
+
+  function atAnyDepth(glob: string): Test<string[]> {
+    const matches = pathTest(['**', ...namesOf(glob)])
+    // Paths come with their links followed, so a link of that name at the root is followed too.
+    const matchesAtRoot = hasWildcard(glob) ? undefined : fromFolder(`./${glob}`)
+    return (names) => {
+      // The folders that the workspace lies in do not count: `src` is not all of a project in `~/src`.
+      const depth = sharedDepth(names, workspace)
+      const isReached = !onlyInside || depth === workspace.length
+      return (isReached && matches(names.slice(depth))) || Boolean(matchesAtRoot?.(names))
+    }
+  }
+
+  const matches = listTest(globs.map(withSlashes), (glob) =>
+    matchesAnywhere(glob.replace(/(?<=.)\/$/, '')) ? atAnyDepth(glob) : fromFolder(glob),
+  )
+  return (path) => globs.length > 0 && matches(namesOf(path))
 }

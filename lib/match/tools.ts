@@ -1,19 +1,21 @@
-import picomatch from 'picomatch'
 import { shellCommandOf, toolKind } from '../dsh/tool-catalog.ts'
 import type { ToolCall } from '../dsh/tool-pipeline.ts'
+import { listTest, nameTest, type Test } from './glob.ts'
+
+/** `mcp__prod` is how other agents' settings name all the tools of a server. */
+const MCP_SERVER = /^mcp__(?:(?!__)[^*?])+$/
+
+function toolTest(glob: string): Test<ToolCall> {
+  const matches = nameTest(MCP_SERVER.test(glob) ? `${glob}__*` : glob)
+  return (call) => (glob === 'shell' && toolKind(call) === 'shell') || matches(call.name.toLowerCase())
+}
 
 /**
- * What a tool glob means in any config key. The word `shell` matches every shell tool, so that one entry serves Linux
- * and Windows. The globs are compiled at the first call, to keep dsh's start quick.
+ * What a tool glob means in any config key. Case does not count. The word `shell` matches every shell tool, so that
+ * one entry serves Linux and Windows.
  */
-export function toolMatcher(globs: string[]): (call: ToolCall) => boolean {
-  const anyShell = globs.includes('shell')
-  let matches: ((name: string) => boolean) | undefined
-  return (call) => {
-    matches ??= picomatch(globs)
-    return (anyShell && toolKind(call) === 'shell') || matches(call.name)
-  }
-}
+export const toolMatcher = (globs: readonly string[]): Test<ToolCall> =>
+  listTest(globs, (glob) => toolTest(glob.toLowerCase()))
 
 /** Tests a call's command against regular expressions. Case counts, except in PowerShell. */
 export function commandMatcher(sources: readonly string[]): (command: string, call: ToolCall) => boolean {

@@ -10,6 +10,8 @@ import {
   section,
   setting,
   text,
+  toolGlob,
+  toolGlobs,
   wholeNumber,
 } from '../../lib/config.ts'
 import { credentialsIn } from '../../lib/secrets/detect.ts'
@@ -26,7 +28,7 @@ const Knowledge = mapping({
 })
 
 const ToolTtl = mapping({
-  tool: required('A tool name; `*` matches anything.', text),
+  tool: required('A glob on the tool.', toolGlob),
   ttlMs: required('How long its results are reused; 0 for never.', wholeNumber()),
 })
 
@@ -48,12 +50,8 @@ export const Config = rowConfig(
       defaultTtlMs: setting('How long a result is reused.', wholeNumber(), 600_000),
       perToolTtl: setting('Other lifetimes; the first match counts.', z.array(ToolTtl), []),
       maxEntries: setting('How many results are kept; the least recently used go.', wholeNumber(1, 10_000), 256),
-      includeTools: setting(
-        'Read-only tools to reuse besides web search and fetch; `*` matches anything.',
-        z.array(text),
-        [],
-      ),
-      excludeTools: setting('Tools never to reuse; `*` matches anything.', z.array(text), []),
+      includeTools: setting('Globs on the read-only tools to reuse besides web search and fetch.', toolGlobs, []),
+      excludeTools: setting('Globs on the tools never to reuse.', toolGlobs, []),
     }),
   },
   ({ projectKnowledge }, refuse) => {

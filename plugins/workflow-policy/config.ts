@@ -2,14 +2,18 @@ import z from '@deepseek-ai/schemastery'
 import {
   type ConfigOf,
   checked,
+  commandPattern,
   mapping,
   optional,
+  pathGlobs,
   regexSource,
   required,
   rowConfig,
   section,
   setting,
   text,
+  toolGlob,
+  toolGlobs,
   wholeNumber,
 } from '../../lib/config.ts'
 import { RISKS } from '../../lib/vocabulary.ts'
@@ -17,9 +21,12 @@ import { RISKS } from '../../lib/vocabulary.ts'
 const matchKeys = mapping({
   tool: optional(
     'A glob on the tool. `bash`, `pwsh` and `shell` each stand for every shell. Default: shells and MCP tools.',
-    text,
+    toolGlob,
   ),
-  pattern: optional('A regular expression for the command, or for the JSON arguments of any other tool.', regexSource),
+  pattern: optional(
+    'A regular expression for the command, or for the JSON arguments of any other tool.',
+    commandPattern,
+  ),
 })
 
 const match = checked(matchKeys, 'give a tool, a pattern or both.', ({ tool, pattern }) => Boolean(tool ?? pattern))
@@ -71,13 +78,13 @@ export const Config = rowConfig('supreme-workflow-policy', {
   subagentTimeoutMs: setting('How long one child may work.', timeout, 3_600_000),
   workflowTimeoutMs: setting('How long one workflow may run.', timeout, 14_400_000),
   allowedSubagentProviders: optional('Such as `spawn` and `fork`. Default: every installed one.', z.array(text)),
-  allowedPaths: setting('Globs, as in a rule, on the paths that children keep to. Empty: any.', z.array(text), []),
-  blockedPaths: setting('Globs that children may not touch, even where allowed.', z.array(text), []),
+  allowedPaths: setting('Globs, as in a rule, on the paths that children keep to. Empty: any.', pathGlobs, []),
+  blockedPaths: setting('Globs that children may not touch, even where allowed.', pathGlobs, []),
   allowedContacts: setting('Who may message whom. Empty: anyone.', z.array(contact), []),
   agentContactPolicy: setting('What to do with any other message.', z.union(['LOG_ONLY', 'DENY']), 'LOG_ONLY'),
-  commsToolNames: setting("Globs on messaging tools besides dsh's own.", z.array(text), []),
+  commsToolNames: setting("Globs on messaging tools besides dsh's own.", toolGlobs, []),
   maxRiskLevel: setting("A child's call above this risk is recorded as overreach.", z.union(RISKS), 'HIGH'),
-  approvalRequiredFor: setting('Globs on the tools whose use by a child is recorded as overreach.', z.array(text), []),
+  approvalRequiredFor: setting('Globs on the tools whose use by a child is recorded as overreach.', toolGlobs, []),
   requireVerifierPassOnClose: setting(
     'A turn with a HIGH-risk call ends well only on a fresh PASS of every validator.',
     z.boolean(),

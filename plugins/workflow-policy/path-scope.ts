@@ -5,7 +5,7 @@ import { type Place, resolvePath } from '../../lib/command-guard/index.ts'
 import { searchesFiles, toolKind } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
 import { filterSearch } from '../../lib/dsh/tool-results.ts'
-import { matchesAnywhere, pathMatcher } from '../../lib/match/paths.ts'
+import { pathMatcher } from '../../lib/match/paths.ts'
 import { entriesOf } from '../../lib/paths.ts'
 import { getOrSet } from '../../lib/values.ts'
 import { type Audit, refuse } from '../shared/audit.ts'
@@ -44,23 +44,18 @@ type Breach = 'blockedPaths' | 'allowedPaths'
 
 const MAX_CONTENTS = 100_000
 
-/** The glob as one that stays inside the workspace. The first form also follows a link of that name at the root. */
-const inWorkspace = (glob: string) => (matchesAnywhere(glob) ? [`./${glob}`, `./**/${glob}`] : glob)
-
 /**
  * Says which list puts a resolved path out of scope. Blocked beats allowed. A bare name such as `src` allows nothing
- * outside the workspace, and is not matched against the folders that the workspace lies in.
+ * outside the workspace.
  */
 export function pathScope(
   { allowedPaths, blockedPaths }: Pick<WorkflowPolicyConfig, Breach>,
   place: Place,
 ): (path: string) => Breach | undefined {
-  const isInside = pathMatcher(['.'], place)
-  const isBlockedInside = pathMatcher(blockedPaths.flatMap(inWorkspace), place)
-  const isBlockedOutside = pathMatcher(blockedPaths, place)
-  const isAllowed = pathMatcher(allowedPaths.flatMap(inWorkspace), place)
+  const isBlocked = pathMatcher(blockedPaths, place)
+  const isAllowed = pathMatcher(allowedPaths, place, { onlyInside: true })
   return (path) => {
-    if (isBlockedInside(path) || (!isInside(path) && isBlockedOutside(path))) return 'blockedPaths'
+    if (isBlocked(path)) return 'blockedPaths'
     return allowedPaths.length === 0 || isAllowed(path) ? undefined : 'allowedPaths'
   }
 }

@@ -79,7 +79,7 @@ test('each mistake is refused with its path, and no value is converted or taken 
     [{ names: ['a', 'b', 'c'] }, ['names'], 'must have a length from 0 to 2.'],
     [{ patterns: 'Bearer hunter2' }, ['patterns'], 'expected a mapping, got a string.'],
     [{ patterns: { 'a b': 'c' } }, ['patterns', 'a b'], 'use one word.'],
-    [{ patterns: { 'v1.5': '(' } }, ['patterns', 'v1.5'], 'not a valid regular expression.'],
+    [{ patterns: { 'v1.5': '(' } }, ['patterns', 'v1.5'], 'not a valid regular expression: unterminated group.'],
     [{ steps: ['run'] }, ['steps', 0], 'expected a mapping, got a string.'],
     [{ steps: [{ type: 'rn' }] }, ['steps', 0, 'type'], '"rn" is not allowed. Did you mean "run"?'],
     [{ steps: [{ type: 'run' }] }, ['steps', 0, 'command'], 'this key is required.'],

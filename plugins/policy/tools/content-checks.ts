@@ -1,6 +1,6 @@
-import picomatch from 'picomatch'
 import { UNKNOWN_HOST } from '../../../lib/command-guard/index.ts'
 import { bareToolName, mayChangeFiles } from '../../../lib/dsh/tool-catalog.ts'
+import { hostMatcher } from '../../../lib/match/hosts.ts'
 import { toolMatcher } from '../../../lib/match/tools.ts'
 import { countKinds, type SensitiveMatch } from '../../../lib/secrets/detect.ts'
 import { hasPlaceholder } from '../../../lib/secrets/redact.ts'
@@ -76,7 +76,7 @@ function egressReason(label: string, host: string): Localized {
 }
 
 export function egressCheck({ secrets: { stopEgress, allowedHosts }, pii }: PolicyConfig): CallCheck {
-  const isAllowed = picomatch(allowedHosts, { nocase: true })
+  const isAllowed = hostMatcher(allowedHosts)
   const isOutbound = toolMatcher(pii.outboundTools)
   return (facts) => {
     if (!stopEgress || !facts.scan.findings.some(isSecret)) return []
