@@ -4,15 +4,20 @@ import {
   amount,
   type ConfigOf,
   checked,
+  commandPattern,
   fraction,
+  hostGlobs,
   mapping,
   optional,
+  pathGlobs,
   regexSource,
   required,
   rowConfig,
   section,
   setting,
   text,
+  toolGlob,
+  toolGlobs,
   wholeNumber,
 } from '../../lib/config.ts'
 import { PII_KINDS } from '../../lib/secrets/detector.ts'
@@ -91,9 +96,9 @@ const GATE_MODES = ['OFF', 'AUDIT', 'ENFORCE'] as const
 const texts = z.array(text)
 
 const selectorKeys = {
-  tools: setting('Globs on the name of the tool; `shell` stands for every shell tool. Empty: any.', texts, []),
-  commands: setting('Regular expressions, tried on each part of a command. Empty: any.', z.array(regexSource), []),
-  paths: setting('Globs on resolved paths; relative ones start at the workspace. Empty: any.', texts, []),
+  tools: setting('Globs on the name of the tool; `shell` stands for every shell tool. Empty: any.', toolGlobs, []),
+  commands: setting('Regular expressions, tried on each part of a command. Empty: any.', z.array(commandPattern), []),
+  paths: setting('Globs on resolved paths; relative ones start at the workspace. Empty: any.', pathGlobs, []),
 }
 
 const selector = mapping(selectorKeys)
@@ -139,9 +144,9 @@ const toolKeys = {
   secrets: section('Keys, tokens and passwords.', {
     redactResults: setting('Replace them in tool results with placeholders.', z.boolean(), true),
     stopEgress: setting('Ask before a call sends one off this machine.', z.boolean(), true),
-    allowedHosts: setting('Globs on the hosts that may receive them, besides loopback.', texts, []),
+    allowedHosts: setting('Globs on the hosts that may receive them, besides loopback.', hostGlobs, []),
     customPatterns: setting('Further secrets.', z.array(customPattern), []),
-    ignorePaths: setting('Globs on the files whose contents are not secret, such as fixtures.', texts, []),
+    ignorePaths: setting('Globs on the files whose contents are not secret, such as fixtures.', pathGlobs, []),
     ignoreValues: setting('Values that are not secret; `*` stands for any text.', texts, []),
   }),
   pii: section('Personal data.', {
@@ -150,8 +155,8 @@ const toolKeys = {
     scanResults: setting('Record what tool results hold, too.', z.boolean(), true),
     detectors: setting('The kinds to look for.', z.array(z.union(PII_KINDS)), [...PII_KINDS]),
     customPatterns: setting('Further kinds.', z.array(customPattern), []),
-    outboundTools: setting('Globs on the tools that can send data out.', texts, OUTBOUND_TOOLS.split(' ')),
-    exemptTools: setting('Globs on the tools to leave alone.', texts, []),
+    outboundTools: setting('Globs on the tools that can send data out.', toolGlobs, OUTBOUND_TOOLS.split(' ')),
+    exemptTools: setting('Globs on the tools to leave alone.', toolGlobs, []),
   }),
   enableUnicodeSanitization: setting('Scan arguments for invisible and direction-changing text.', z.boolean(), true),
   enableEncodingScan: setting('Scan arguments for base64 or hex runs of 256 characters.', z.boolean(), false),
@@ -168,7 +173,7 @@ const toolKeys = {
     {},
   ),
   riskGatedCoT: setting('Require a trace only for HIGH-risk tools.', z.boolean(), false),
-  toolRisks: setting('Overrides of the risk class, by tool glob.', z.dict(z.union(RISKS), text), {}),
+  toolRisks: setting('Overrides of the risk class, by tool glob.', z.dict(z.union(RISKS), toolGlob), {}),
   capabilityClassGate: setting('For calls of a class that is not sanctioned.', z.union(GATE_MODES), 'OFF'),
   capabilityClasses: setting(
     'The calls that belong to each class. A `capabilityClass` argument adds one.',
