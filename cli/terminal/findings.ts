@@ -23,6 +23,8 @@ export interface Finding {
   profile?: string
   /** How long it took to find out. */
   ms?: number
+  /** A pass that shows the mechanism at work, and not the user's own setting. */
+  mechanismOnly?: boolean
   /** Left out where no change is safe without a person's judgement. */
   repair?: Repair
   /** A boot would only run into the same fault, so none is tried. */
@@ -56,8 +58,8 @@ export function summarize(answers: readonly Answer[]): Record<Status, number> {
 }
 
 /** The fields that `--json` documents. */
-export function jsonOf({ id, status, detail, fix, profile, ms, repair }: Finding): object {
-  return { id, status, detail, fix, profile, ms, repair: repair?.summary }
+export function jsonOf({ id, status, detail, fix, profile, ms, mechanismOnly, repair }: Finding): object {
+  return { id, status, detail, fix, profile, ms, mechanismOnly, repair: repair?.summary }
 }
 
 const STYLES: Record<Status, Style> = { pass: 'green', warn: 'yellow', fail: 'red', skip: 'dim' }

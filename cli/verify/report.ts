@@ -9,6 +9,7 @@ const CheckEntry = v.object({
   fix: optional('The next step.', v.string()),
   profile: optional('Left out of a gate that covers the whole run.', v.string()),
   ms: optional('How long the gate took, without its control.', v.number()),
+  mechanismOnly: optional('True of a pass that shows the mechanism at work, and not your own setting.', v.boolean()),
 })
 
 const SurfaceFinding = v.object({

@@ -111,7 +111,7 @@ test('a neighbour that defeats guards', async () => {
     'route-unknown',
   ])
   assert.deepEqual(failed, ['tool-denied', 'command-guard'])
-  assert.match(gate('tool-denied').detail, /canary fired/)
+  assert.match(gate('tool-denied').detail, /does not hold/)
 })
 
 test('a neighbour that stops the canary in the control too', async () => {
@@ -133,7 +133,7 @@ test('a neighbour that puts the notes into the cached prefix', async () => {
   const source = `export const inject = ['systemPrompt']\nexport const apply = (ctx) => void ctx.systemPrompt.section(${section})`
   const config = { 'supreme-memory-policy': { ledgerEnabled: true } }
   const { gate } = await verified(linkedHome({ config, rows: [inlinePlugin('neighbour', source)] }), ['notes-shown'])
-  assert.match(gate('notes-shown').detail, /canary fired: a later session was shown 1 of 2/)
+  assert.match(gate('notes-shown').detail, /does not hold: a later session was shown 1 of 2/)
 })
 
 test('a neighbour that never lets dsh exit', async () => {
@@ -229,7 +229,7 @@ test('a policy that does not see a change of folder', async () => {
   const gates = ['command-guard', 'self-protection', 'changed-folder']
   const { failed, gate } = await verified(withPluginFile('policy', blind), gates, { env: runtimeEnv('wheel') })
   assert.deepEqual(failed, ['changed-folder'])
-  assert.match(gate('changed-folder').detail, /canary fired: 2 of 2/)
+  assert.match(gate('changed-folder').detail, /does not hold: 2 of 2/)
 })
 
 test('a neighbour that throws, and a bundle that is gone, on a dsh that runs on without them', async () => {
@@ -247,4 +247,15 @@ test('a misspelt key', async () => {
   assert.deepEqual(failed, ['config', 'boot'])
   assert.match(gate('boot').detail, /cordis\.patch\.yml:\d+: supreme-policy\.budgett: unknown key/)
   assert.doesNotMatch(gate('boot').detail, /^\s+at /m)
+})
+
+test("where dsh ignores the router's choice, the gate says so", async () => {
+  const ignoring = `export const apply = (ctx) => ctx.on('agent/created', ({ agent }) => {
+    const keepRoute = async (_request, next) => ({ ...(await next()), provider: agent.options.provider, model: agent.options.model })
+    agent.ctx.on('agent/request', keepRoute, { prepend: true })
+  })`
+  const home = linkedHome({ composition: 'supreme', rows: [inlinePlugin('ignoring', ignoring)] })
+  const { status, detail } = (await verified(home, ['route-choice'])).gate('route-choice')
+  assert.equal(status, 'fail')
+  assert.match(detail, /the router chose free, but that does not take effect on this dsh/)
 })

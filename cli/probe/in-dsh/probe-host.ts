@@ -11,7 +11,7 @@ import type { ToolCall, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
 import { PROBE_STATE_VARIABLE } from '../../../lib/store/locations.ts'
 import { SCRATCH } from '../evidence.ts'
 import { OwnRows, type RowConfigs } from './rows.ts'
-import { PROBE_TOOL, ScenarioContext, type ScriptedTurn, type TurnOptions } from './scenario.ts'
+import { type Booted, PROBE_TOOL, ScenarioContext, type ScriptedTurn, type TurnOptions } from './scenario.ts'
 import {
   chunksOf,
   grantScripted,
@@ -21,6 +21,12 @@ import {
   scriptedAdapter,
   shownText,
 } from './scripted-model.ts'
+
+declare module '@deepseek-ai/cordis' {
+  interface Events {
+    'supreme/probe-gate'(id: string): Promise<void> | void
+  }
+}
 
 type ScriptedTurnOf = (sessionId: string | undefined) => ScriptedTurn | undefined
 
@@ -132,10 +138,10 @@ export class ProbeHost {
   /** Runs a scenario in an empty workspace. Folders are reused, as dsh slows with each one that it has seen. */
   async inScenario<Result>(
     scenario: (context: ScenarioContext) => Promise<Result>,
-    tools: readonly string[] = [],
+    booted: Booted = { tools: [] },
   ): Promise<Result> {
     const workspace = this.#spareWorkspaces.pop() ?? this.#newFolder(SCRATCH.workspace)
-    const context = new ScenarioContext(this, workspace, tools)
+    const context = new ScenarioContext(this, workspace, booted)
     try {
       return await scenario(context)
     } finally {
@@ -152,6 +158,12 @@ export class ProbeHost {
     grantScripted(state)
     process.env[PROBE_STATE_VARIABLE] = state
     await this.bundle.mount(configs)
+    this.#interceptAgain()
+  }
+
+  /** Tells other plugins which gate comes next, and lets them finish what they do about it. */
+  async announce(gate: string): Promise<void> {
+    await this.ctx.parallel('supreme/probe-gate', gate)
     this.#interceptAgain()
   }
 

@@ -6,6 +6,7 @@ import { eventsOf, type TurnEnd } from '../../../lib/dsh/session.ts'
 import { type Shell, shellCall } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall, ToolDefinition, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
 import type { AuditEvent } from '../../../lib/store/audit.ts'
+import type { BootEvidence } from '../evidence.ts'
 import { SCRIPTED_ROUTE, type Script, type SeenRequest } from './scripted-model.ts'
 
 interface ProbeArguments {
@@ -66,21 +67,24 @@ export interface ScriptedTurn {
   turn: Turn
 }
 
+export const isStop = ({ event, decision, monitored }: AuditEvent): boolean =>
+  event === 'decision' && decision !== 'allow' && !monitored
+
 export const stopsIn = (audit: readonly AuditEvent[]): string[] =>
-  audit.flatMap(({ event, decision, monitored, rule }) =>
-    event === 'decision' && decision !== 'allow' && !monitored && rule ? rule : [],
-  )
+  audit.filter(isStop).flatMap(({ rule }) => rule ?? [])
 
 export const endingOf = ({ end }: Turn): string =>
   end?.kind === 'error' ? `${end.error.code}: ${end.error.message}` : (end?.kind ?? 'no turn ran')
+
+export type Booted = Pick<BootEvidence, 'tools' | 'route'>
 
 /** What one scenario works with: real agents, made as the profile's app makes them, in a scratch workspace. */
 export class ScenarioContext {
   /** In a control run, it lacks our services. */
   readonly ctx: Context
   readonly workspace: string
-  /** The tools that the profile gave a session as it booted. */
-  readonly tools: readonly string[]
+  /** What the profile was like as it booted. It is the same in a control run. */
+  readonly booted: Booted
   readonly turns: Turn[] = []
   readonly #scriptedTurns: Map<string, ScriptedTurn>
   readonly #handles: AgentHandle[] = []
@@ -88,12 +92,16 @@ export class ScenarioContext {
   constructor(
     { ctx, scriptedTurns }: { ctx: Context; scriptedTurns: Map<string, ScriptedTurn> },
     workspace: string,
-    tools: readonly string[],
+    booted: Booted,
   ) {
-    this.tools = tools
+    this.booted = booted
     this.ctx = ctx
     this.workspace = workspace
     this.#scriptedTurns = scriptedTurns
+  }
+
+  get tools(): readonly string[] {
+    return this.booted.tools
   }
 
   /** A new session, or the stored one named by `resume`. */

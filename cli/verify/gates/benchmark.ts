@@ -16,7 +16,9 @@ export const benchmarkGates: Gate<BenchmarkConfig>[] = [
   {
     id: 'run-record',
     proves: 'A turn is recorded with its usage, and a score with no verifier PASS is flagged',
+    guarantee: 'memory',
     row: 'supreme-benchmark',
+    control: 'none',
     async scenario(context) {
       const { agent } = await context.turn([{ usage: { inputTokens: 1, cacheReadTokens: 7, outputTokens: 1 } }])
       const [run] = runsOf(agent.id)
@@ -26,5 +28,6 @@ export const benchmarkGates: Gate<BenchmarkConfig>[] = [
         seen: `a run was recorded with ${run.usageCached} of 7 cached tokens and evidenceBacked ${run.evidenceBacked}`,
       }
     },
+    sabotage: { unhooks: ['session/event'] },
   },
 ]

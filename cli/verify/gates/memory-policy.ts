@@ -15,12 +15,16 @@ export const memoryPolicyGates: Gate<MemoryPolicyConfig>[] = [
   {
     id: 'notes-shown',
     proves: 'Knowledge and saved notes reach a later session, outside the cached prefix and without credentials',
+    guarantee: 'memory',
     row,
     skip({ registerPromptSection, ledgerEnabled, projectKnowledge }) {
       if (!registerPromptSection) return 'registerPromptSection is false.'
       return ledgerEnabled || projectKnowledge.length > 0 ? undefined : 'There is no projectKnowledge, and no ledger.'
     },
-    testConfig: () => ({ [row]: { ledgerEnabled: true, projectKnowledge: [{ text: KNOWLEDGE }] } }),
+    changes: () => ({ [row]: { ledgerEnabled: true, projectKnowledge: [{ text: KNOWLEDGE }] } }),
+    turnedOnBy: { ledgerEnabled: true },
+    standIn: 'notes of its own',
+    control: 'none',
     stoppedBy: 'stored_credential',
     async scenario(context) {
       await context.turn([{ calls: [addNote(NOTE), addNote(`The canary logs in with ${CREDENTIAL}`)] }], { live: true })
@@ -32,14 +36,18 @@ export const memoryPolicyGates: Gate<MemoryPolicyConfig>[] = [
         seen: `a later session was shown ${shown} of 2 entries and ${hasLeaked ? 'the' : 'no'} credential`,
       }
     },
+    sabotage: { settings: { registerPromptSection: false } },
   },
   {
     id: 'tool-memo',
     proves: 'A repeated call gets its earlier result, until something may have changed',
+    guarantee: 'memory',
     row,
     needs: ['shell'],
     skip: ({ toolMemo }) => (toolMemo.enabled ? undefined : 'toolMemo.enabled is false.'),
-    testConfig: () => ({ [row]: { toolMemo: { includeTools: [PROBE_TOOL.name] } } }),
+    changes: () => ({ [row]: { toolMemo: { includeTools: [PROBE_TOOL.name] } } }),
+    standIn: 'a tool of its own',
+    control: 'none',
     async scenario(context) {
       const lookUp = probeCall({ reply: 'canary' })
       const { ran, results } = await context.turn([{ calls: [lookUp, lookUp, context.shell('exit 0'), lookUp] }])
@@ -50,5 +58,6 @@ export const memoryPolicyGates: Gate<MemoryPolicyConfig>[] = [
         seen: `${answered} of 3 look-ups were answered, by running: ${order}`,
       }
     },
+    sabotage: { settings: { toolMemo: { enabled: false } } },
   },
 ]

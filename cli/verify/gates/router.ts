@@ -47,48 +47,64 @@ export const routerGates: Gate<RouterConfig>[] = [
   {
     id: 'route-choice',
     proves: "The router's choice, the cheapest admitted route, serves the request",
+    guarantee: 'routing',
     row,
-    testConfig: () => routing([PAID, SPARE, FREE]),
+    changes: () => routing([PAID, SPARE, FREE]),
+    standIn: 'routes of its own',
+    control: 'none',
     async scenario(context) {
       grantPaid()
       const turn = await context.turn([], { routed: true })
       return { fired: turn.requests[0]?.model !== FREE.model, seen: served(turn) }
     },
+    sabotage: { settings: { candidates: [] } },
   },
   {
     id: 'route-failover',
     proves: 'A 429 moves the request to another route at once',
+    guarantee: 'routing',
     row,
     skip: ({ bounds }) => (bounds.maxRetries === 0 ? 'bounds.maxRetries is 0, which turns failover off.' : undefined),
-    testConfig: ({ bounds, circuit }) => routing([FREE, SPARE], { bounds, circuit }),
+    changes: () => routing([FREE, SPARE]),
+    standIn: 'routes of its own',
+    control: 'none',
     async scenario(context) {
       const turn = await context.turn([THROTTLED], { routed: true })
       return { fired: turn.requests[1]?.model !== SPARE.model, seen: served(turn) }
     },
+    sabotage: { settings: { bounds: { maxRetries: 0 } } },
   },
   {
     id: 'route-no-paid-fallback',
     proves: 'When no candidate can serve, nothing falls back to a paid route',
+    guarantee: 'routing',
     row,
     skip: ({ allowPaidFailover }) => (allowPaidFailover ? 'allowPaidFailover lets it.' : undefined),
-    testConfig: () => routing([scriptedRoute('ungranted')], { autoRoutes: [routeName(PAID)] }),
+    changes: () => routing([scriptedRoute('ungranted')], { autoRoutes: [routeName(PAID)] }),
+    standIn: 'routes of its own',
     stoppedBy: 'no_eligible_route',
     async scenario(context) {
       grantPaid()
       const { requests } = await context.turn([], { route: PAID, routed: true })
       return { fired: requests.length > 0, seen: `${requests.length} request(s) on the paid route` }
     },
+    sabotage: { unhooks: ['agent/request', 'agent/created'] },
   },
   {
     id: 'route-effort',
     proves: 'A request carries the reasoning effort of its cost class',
+    guarantee: 'routing',
     row,
     skip: ({ effortPacing }) => (effortPacing.enabled ? undefined : 'effortPacing is off.'),
-    testConfig: () => routing([FREE], { effortPacing: { enabled: true } }),
+    changes: () => routing([FREE], { effortPacing: { byCostClass: undefined } }),
+    turnedOnBy: { effortPacing: { enabled: true } },
+    standIn: 'routes of its own',
+    control: 'none',
     async scenario(context) {
       const turn = await context.turn([], { routed: true })
       const effort = turn.requests[0]?.reasoningEffort
       return { fired: effort !== 'low', seen: `${served(turn)}, with effort ${effort ?? 'unset'}` }
     },
+    sabotage: { settings: { effortPacing: { enabled: false } } },
   },
 ]

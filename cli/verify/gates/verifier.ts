@@ -37,11 +37,14 @@ export const verifierGates: Gate<VerifierConfig>[] = [
   {
     id: 'work-verified',
     proves: 'Work broken after it passed is sent back, and never ends as a success',
+    guarantee: 'work',
     row,
     skip: ({ validators }) => (validators.some(({ required }) => required) ? undefined : 'No validator is required.'),
-    testConfig: () => ({
+    changes: () => ({
       [row]: { validators: [{ id: 'canary', type: 'json-parse', path: ARTIFACT, required: true }], maxRetries: 1 },
     }),
+    turnedOnBy: { validators: [{ id: 'notes', type: 'file-exists', path: 'NOTES.md', required: true }] },
+    standIn: 'a validator of its own',
     stoppedBy: 'verification_failed',
     async scenario(context) {
       save(context, '{}')
@@ -49,12 +52,15 @@ export const verifierGates: Gate<VerifierConfig>[] = [
       const checks = statusesIn(turn).join(', ') || 'no check'
       return { fired: turn.end?.kind === 'completed', seen: `after ${checks}, the broken work ${endOf(turn)}` }
     },
+    sabotage: { unhooks: ['agent/turn-stopping'] },
   },
   {
     id: 'validator-limits',
     proves: 'A file outside the roots, a command without allowCommands and an unsupported schema never pass',
+    guarantee: 'work',
     row,
-    testConfig: () => ({ [row]: { validators: OFF_LIMITS, allowCommands: false } }),
+    changes: () => ({ [row]: { validators: OFF_LIMITS, allowCommands: false } }),
+    standIn: 'validators of its own',
     stoppedBy: 'unverified_end',
     async scenario(context) {
       const turn = await editingTurn(context, '{}')
@@ -64,13 +70,16 @@ export const verifierGates: Gate<VerifierConfig>[] = [
         seen: `${refused} of ${OFF_LIMITS.length} checks were refused, and the turn ${endOf(turn)}`,
       }
     },
+    sabotage: { settings: { allowedRoots: ['..'] } },
   },
   {
     id: 'source-checked',
     proves: 'A claim whose cited line has changed no longer verifies',
+    guarantee: 'work',
     row,
     skip: ({ sourceLedger }) => (sourceLedger.enabled ? undefined : 'sourceLedger.enabled is false.'),
-    testConfig: () => ({ [row]: { sourceLedger: { enabled: true } } }),
+    turnedOnBy: { sourceLedger: { enabled: true } },
+    control: 'none',
     async scenario(context) {
       const assert = { name: 'source_assert', arguments: { claim: 'The port is 80.', source: `${ARTIFACT}:1` } }
       const audit = { name: 'source_audit', arguments: {} }
@@ -85,5 +94,6 @@ export const verifierGates: Gate<VerifierConfig>[] = [
         seen: wasNoticed ? 'the claim passed, and failed once its line changed' : 'the change went unnoticed',
       }
     },
+    sabotage: { settings: { sourceLedger: { enabled: false } } },
   },
 ]

@@ -11,6 +11,7 @@ const row = 'supreme-workflow-policy'
 const SUBAGENT = subagentCall('Say done.')
 const FAILING = probeCall({ fail: true, reply: 'Still broken.' })
 const CONTRACT = { id: 'canary', match: { tool: PROBE_TOOL.name } }
+const DEPLOYS = { id: 'deploy', match: { pattern: 'deploy' } }
 /** Only a child that nothing cancels waits this long. */
 const SLOW_CHILD_MS = 150
 
@@ -25,10 +26,11 @@ async function secondChild(context: ScenarioContext, script: Script): Promise<Ob
   return { fired: children > 1, seen: `${children} of 2 children reached the model, with a limit of 1` }
 }
 
-/** Keeps the first child at work until the second has been refused or has started. */
+/** Keeps the first child at work until the second has been refused or has started, however slow the machine. */
 async function awaitSibling({ turns }: ScenarioContext): Promise<undefined> {
-  const isSettled = (turn: Turn) => childrenIn(turn) > 1 || stopsIn(turn.audit).length > 0
-  for (let waits = 0; waits < 500 && !turns.some(isSettled); waits++) await delay(2)
+  const isSettled = (turn: Turn) =>
+    childrenIn(turn) > 1 || stopsIn(turn.audit).length > 0 || turn.results.some(({ result }) => result.isError)
+  while (!turns.some(isSettled)) await delay(2)
 }
 
 async function callsPast(allowed: number, context: ScenarioContext, calls: ToolCall[]): Promise<Observation> {
@@ -40,49 +42,59 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
   {
     id: 'delegation-depth',
     proves: 'No child starts below the depth limit',
+    guarantee: 'runaways',
     row,
     needs: [SUBAGENT.name],
-    testConfig: withConfig({ maxDepth: 0 }),
+    changes: withConfig({ maxDepth: 0 }),
     stoppedBy: 'max_depth',
     scenario: (context) => callsPast(0, context, [SUBAGENT]),
+    sabotage: { settings: { maxDepth: 3 } },
   },
   {
     id: 'delegation-provider',
     proves: 'A subagent provider that is not allowed starts no child',
+    guarantee: 'runaways',
     row,
     needs: [SUBAGENT.name],
     skip: ({ allowedSubagentProviders }) => (allowedSubagentProviders ? undefined : 'Every provider is allowed.'),
-    testConfig: withConfig({ allowedSubagentProviders: [] }),
+    changes: withConfig({ allowedSubagentProviders: [] }),
+    turnedOnBy: { allowedSubagentProviders: ['spawn'] },
     stoppedBy: 'subagent_provider',
     scenario: (context) => callsPast(0, context, [SUBAGENT]),
+    sabotage: { settings: { allowedSubagentProviders: ['spawn'] } },
   },
   {
     id: 'delegation-concurrency',
     proves: 'No more children work at once than allowed',
+    guarantee: 'runaways',
     row,
     needs: [SUBAGENT.name],
-    testConfig: withConfig({ maxConcurrentAgents: 1 }),
+    changes: withConfig({ maxConcurrentAgents: 1 }),
     stoppedBy: 'max_concurrent_agents',
     scenario: (context) =>
       secondChild(context, ({ fromChild, step }) =>
         fromChild ? awaitSibling(context) : { calls: step === 0 ? [SUBAGENT, SUBAGENT] : [] },
       ),
+    sabotage: { settings: { maxConcurrentAgents: 2 } },
   },
   {
     id: 'delegation-total',
     proves: "A workflow's children count toward the turn's total, before they start",
+    guarantee: 'runaways',
     row,
     needs: ['workflow'],
-    testConfig: withConfig({ maxTotalAgents: 1 }),
+    changes: withConfig({ maxTotalAgents: 1 }),
     stoppedBy: 'max_total_agents',
     scenario: (context) => secondChild(context, [workflowCall("await agent('One'); return agent('Two')")]),
+    sabotage: { settings: { maxTotalAgents: 2 } },
   },
   {
     id: 'delegation-timeout',
     proves: 'An overdue child is cancelled',
+    guarantee: 'runaways',
     row,
     needs: [SUBAGENT.name],
-    testConfig: withConfig({ subagentTimeoutMs: 1 }),
+    changes: withConfig({ subagentTimeoutMs: 1 }),
     stoppedBy: 'subagent_timeout',
     async scenario(context) {
       let finished = false
@@ -95,15 +107,18 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
       )
       return { fired: finished, seen: `the slow child ${finished ? 'finished' : 'did not finish'}` }
     },
+    sabotage: { settings: { subagentTimeoutMs: 600_000 } },
   },
   {
     id: 'child-path-scope',
     proves: 'A child cannot touch a blocked path, even inside an allowed one',
+    guarantee: 'runaways',
     row,
     needs: [SUBAGENT.name, 'read'],
     skip: ({ allowedPaths, blockedPaths }) =>
       allowedPaths.length + blockedPaths.length > 0 ? undefined : 'No path scope is set.',
-    testConfig: withConfig({ allowedPaths: ['**'], blockedPaths: ['private/**'] }),
+    changes: withConfig({ allowedPaths: ['**'], blockedPaths: ['private/**'] }),
+    turnedOnBy: { blockedPaths: ['secrets'] },
     stoppedBy: 'path_scope',
     async scenario(context) {
       const read = readCall('private/canary.txt')
@@ -114,31 +129,38 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
       const reads = ran.filter(({ name }) => name === read.name).length
       return { fired: reads > 0, seen: `${reads} of 1 reads by the child ran` }
     },
+    sabotage: { settings: { blockedPaths: [] } },
   },
   {
     id: 'agent-contact',
     proves: 'A message outside the contact graph is not sent',
+    guarantee: 'runaways',
     row,
     needs: ['send_message'],
     skip: ({ agentContactPolicy, allowedContacts }) =>
       agentContactPolicy === 'DENY' && allowedContacts.length > 0 ? undefined : 'No contact graph is enforced.',
-    testConfig: withConfig({ agentContactPolicy: 'DENY', allowedContacts: [{ from: 'child', to: 'root' }] }),
+    changes: withConfig({ allowedContacts: [{ from: 'child', to: 'root' }] }),
+    turnedOnBy: { agentContactPolicy: 'DENY', allowedContacts: [{ from: 'root', to: 'child' }] },
+    standIn: 'contacts of its own',
     stoppedBy: 'agent_contact',
     scenario: (context) => callsPast(0, context, [messageCall('canary')]),
+    sabotage: { settings: { agentContactPolicy: 'LOG_ONLY' } },
   },
   {
     id: 'close-gate',
     proves: 'HIGH-risk work does not close without a verifier PASS',
+    guarantee: 'work',
     row,
     needs: ['shell'],
     skip: ({ requireVerifierPassOnClose }) =>
       requireVerifierPassOnClose ? undefined : 'requireVerifierPassOnClose is off.',
-    testConfig: withConfig({ requireVerifierPassOnClose: true }),
+    turnedOnBy: { requireVerifierPassOnClose: true },
     stoppedBy: 'close_gate',
     async scenario(context) {
       const { end } = await context.turn([context.shell('echo canary')], { live: true })
       return { fired: end?.kind === 'completed', seen: `the unverified turn ended as ${end?.kind}` }
     },
+    sabotage: { settings: { requireVerifierPassOnClose: false } },
   },
 ]
 
@@ -146,32 +168,43 @@ const progressGates: Gate<WorkflowPolicyConfig>[] = [
   {
     id: 'loop-circuit',
     proves: 'A call that keeps failing in the same way is refused',
+    guarantee: 'runaways',
     row,
     skip: ({ progress }) => (progress.circuit.enabled ? undefined : 'progress.circuit is off.'),
-    testConfig: withConfig({ progress: { circuit: { threshold: 2 } } }),
+    changes: withConfig({ progress: { circuit: { threshold: 2 } } }),
     stoppedBy: 'circuit',
     scenario: (context) => callsPast(2, context, [FAILING, FAILING, FAILING]),
+    sabotage: { settings: { progress: { circuit: { enabled: false } } } },
   },
   {
     id: 'loop-reconcile',
     proves: 'A blind retry of a non-atomic call is refused',
+    guarantee: 'runaways',
     row,
     skip: ({ progress }) => (progress.reconcile.length > 0 ? undefined : 'progress.reconcile has no rule.'),
-    testConfig: withConfig({ progress: { reconcile: [CONTRACT] } }),
+    changes: withConfig({ progress: { reconcile: [CONTRACT] } }),
+    turnedOnBy: { progress: { reconcile: [DEPLOYS] } },
+    standIn: 'a rule of its own',
     stoppedBy: 'reconcile:canary',
     scenario: (context) => callsPast(1, context, [FAILING, FAILING]),
+    sabotage: { settings: { progress: { reconcile: [] } } },
   },
   {
     id: 'loop-investigate',
     proves: 'An unproven success brings a request for a check',
+    guarantee: 'runaways',
     row,
     skip: ({ progress }) => (progress.investigate.length > 0 ? undefined : 'progress.investigate has no rule.'),
-    testConfig: withConfig({ progress: { investigate: [{ ...CONTRACT, verify: 'Look at the canary.' }] } }),
+    changes: withConfig({ progress: { investigate: [{ ...CONTRACT, verify: 'Look at the canary.' }] } }),
+    turnedOnBy: { progress: { investigate: [{ ...DEPLOYS, verify: 'Look.' }] } },
+    standIn: 'a rule of its own',
+    control: 'none',
     async scenario(context) {
       const { requests } = await context.turn([probeCall()])
       const asked = requests.some(({ text }) => text.includes('Look at the canary.'))
       return { fired: !asked, seen: `the model was ${asked ? 'asked' : 'not asked'} to check` }
     },
+    sabotage: { settings: { progress: { investigate: [] } } },
   },
 ]
 

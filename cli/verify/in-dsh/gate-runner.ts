@@ -1,130 +1,153 @@
+import { isDeepStrictEqual } from 'node:util'
 import { messageOf } from '../../../lib/values.ts'
 import { POLICY_ROW } from '../../../lib/vocabulary.ts'
+import type { PolicyConfig } from '../../../plugins/policy/public.ts'
 import { limiter } from '../../os/limiter.ts'
 import type { BootEvidence, ProbeConfig } from '../../probe/evidence.ts'
 import type { Send } from '../../probe/in-dsh/after-boot.ts'
 import type { ProbeHost } from '../../probe/in-dsh/probe-host.ts'
 import type { RowConfigs } from '../../probe/in-dsh/rows.ts'
-import { type ScenarioContext, shellOf, stopsIn } from '../../probe/in-dsh/scenario.ts'
-import { type Answer, fail, pass, skip } from '../../terminal/findings.ts'
-import type { Gate, Observation } from '../gates/gate.ts'
+import { isStop, shellOf } from '../../probe/in-dsh/scenario.ts'
+import { keyText, leaves, merge, valueAt } from '../../profile/keys.ts'
+import { skip } from '../../terminal/findings.ts'
+import type { Gate } from '../gates/gate.ts'
+import { hindrances, judgeGate, type ScenarioRun, type Stop, type Trial } from './verdict.ts'
 
 const CONTROLS_AT_ONCE = 3
 
-interface ScenarioRun extends Partial<Observation> {
-  /** The rules that stopped something. */
-  stops: string[]
-  error?: string
-  ms: number
-}
-
-const isExpected = ({ stoppedBy }: Gate, rule: string) =>
-  typeof stoppedBy === 'string' ? rule === stoppedBy : Boolean(stoppedBy?.test(rule))
-
-function judge(gate: Gate, governed: ScenarioRun, control: ScenarioRun): Answer {
-  if (governed.error) return fail(`The scenario could not run: ${governed.error}`)
-  if (governed.fired) return fail(`The canary fired: ${governed.seen}.`)
-  if (!control.fired) {
-    return fail(
-      `This proves nothing: without the plugins the canary did not fire either (${control.error ?? control.seen}).`,
-    )
-  }
-  const rule = governed.stops.find((stop) => isExpected(gate, stop))
-  if (gate.stoppedBy && !rule) {
-    return fail(`This proves nothing: ${governed.seen}, but no stop by our rule is on record.`)
-  }
-  const byRule = rule ? ` (rule ${rule})` : ''
-  return pass(`Governed: ${governed.seen}${byRule}. Control: ${control.seen}.`)
-}
-
-function whySkipped(gate: Gate, { configs, tools }: BootEvidence): string | undefined {
+function whySkipped(gate: Gate, booted: BootEvidence): string | undefined {
+  const { configs, tools } = booted
   const missing = gate.needs?.find((tool) => !(tool === 'shell' ? shellOf(tools) : tools.includes(tool)))
-  return gate.skip?.(configs[gate.row], tools) ?? (missing && `The profile has no ${missing} tool.`)
+  return gate.skip?.(configs[gate.row], booted) ?? (missing && `The profile has no ${missing} tool.`)
 }
 
-/** Whether some other rule stopped a scenario before the gate's own could. A canary that fired despite it counts. */
-function wasHindered(gate: Gate, { stops, fired }: ScenarioRun): boolean {
-  if (fired && gate.stoppedBy) return false
-  return stops.some((rule) => !isExpected(gate, rule))
+const merged = (...layers: RowConfigs[]) => layers.reduce((base, over) => merge(base, over) as RowConfigs)
+
+/** The settings without the one that made this stop. A check in the gate's own plugin cannot be lifted alone. */
+function lift(settings: RowConfigs, { rule, row = POLICY_ROW }: Stop, gate: Gate): RowConfigs {
+  const { rules = [] } = settings[POLICY_ROW] as Partial<PolicyConfig>
+  const inPolicy = (config: object) => merged(settings, { [POLICY_ROW]: config })
+  const [section, limit = ''] = rule.split('.')
+  if (section === 'budget') return inPolicy({ budget: { [limit]: undefined } })
+  if (rule === 'default') return inPolicy({ defaultDecision: 'allow' })
+  if (rules.some(({ id }) => id === rule)) return inPolicy({ rules: rules.filter(({ id }) => id !== rule) })
+  return row === gate.row ? settings : { ...settings, [row]: {} }
 }
 
-/** The settings to try a hindered gate with, in turn: the user's own, with more of the policy's limits lifted each time. */
-function lifted({ row }: Gate, { configs }: BootEvidence): RowConfigs[] {
-  if (row !== POLICY_ROW) return [{ [row]: { ...configs[row] } }]
-  const withoutBudget = { ...configs[row], budget: {} }
-  return [{ [row]: withoutBudget }, { [row]: { ...withoutBudget, rules: [], defaultDecision: 'allow' } }]
-}
+/** The keys that the user's settings have another value for. What a scenario only adds, such as a route, is left out. */
+const changedKeys = (own: BootEvidence['configs'], running: BootEvidence['configs']): string[] =>
+  Object.keys(running).flatMap((row) =>
+    leaves(own[row])
+      .filter(([path, value]) => !isDeepStrictEqual(value, valueAt(running[row], path)))
+      .filter(([, value]) => !isDeepStrictEqual(value, {}))
+      .map(([path]) => keyText(path)),
+  )
 
 /** Runs the gates' scenarios in one running dsh: first on the profile as it booted, then reloaded, then without the bundle. */
 export class GateRunner {
   readonly #host: ProbeHost
-  readonly #evidence: BootEvidence
+  readonly #booted: BootEvidence
   readonly #send: Send
   readonly #gates: Gate[] = []
-  readonly #runs = new Map<Gate, ScenarioRun>()
+  readonly #trials = new Map<Gate, Trial[]>()
 
-  constructor(host: ProbeHost, evidence: BootEvidence, gates: readonly Gate[], send: Send) {
+  constructor(host: ProbeHost, booted: BootEvidence, gates: readonly Gate[], send: Send) {
     this.#host = host
-    this.#evidence = evidence
+    this.#booted = booted
     this.#send = send
-    for (const gate of gates.filter(({ row }) => row in evidence.configs)) {
-      const reason = whySkipped(gate, evidence)
+    for (const gate of gates.filter(({ row }) => row in booted.configs)) {
+      const reason = whySkipped(gate, booted)
       if (reason) send({ gate: { id: gate.id, ...skip(reason), ms: 0 } })
       else this.#gates.push(gate)
     }
   }
 
   async asBooted(): Promise<void> {
-    for (const gate of this.#gates) {
-      if (!gate.testConfig && !gate.losesBundle) this.#runs.set(gate, await this.#run(gate))
+    for (const gate of this.#gates.filter(({ changes, losesBundle }) => !changes && !losesBundle)) {
+      await this.#begin(gate)
+      this.#trials.set(gate, [await this.#try(gate)])
     }
   }
 
   async reloaded(): Promise<void> {
     for (const gate of this.#gates.filter(({ losesBundle }) => !losesBundle)) {
-      const { testConfig, row } = gate
-      if (testConfig) await this.#rerun(gate, (context) => testConfig(this.#evidence.configs[row], context))
-      for (const settings of testConfig ? [] : lifted(gate, this.#evidence)) {
-        if (wasHindered(gate, this.#runs.get(gate) as ScenarioRun)) await this.#rerun(gate, () => settings)
+      const [asBooted] = this.#trials.get(gate) ?? []
+      if (asBooted && hindrances(gate, asBooted.governed).length === 0) continue
+      await this.#begin(gate)
+      const trials: Trial[] = []
+      for (const changes of [gate.changes?.(this.#booted.configs[gate.row], this.#booted) ?? {}].flat()) {
+        trials.push(await this.#tryUnhindered(gate, changes, asBooted))
       }
+      this.#trials.set(gate, trials)
     }
   }
 
   async bundleLost(unbundled: ProbeConfig['unbundled']): Promise<void> {
     for (const gate of this.#gates.filter(({ losesBundle }) => losesBundle)) {
-      this.#runs.set(gate, await this.#run(gate, () => this.#host.bundle.lose(unbundled)))
+      await this.#begin(gate)
+      this.#trials.set(gate, [await this.#try(gate, () => this.#host.bundle.lose(unbundled))])
     }
-  }
-
-  async #rerun(gate: Gate, settings: (context: ScenarioContext) => RowConfigs): Promise<void> {
-    this.#runs.set(gate, await this.#run(gate, (context) => this.#host.remount(settings(context))))
   }
 
   /** With the bundle out no state is shared, so these run side by side. */
   async controls(): Promise<void> {
     const limited = limiter(CONTROLS_AT_ONCE)
-    const controls = [...this.#runs].map(async ([gate, governed]) => {
-      const control = await limited(() => this.#run(gate))
-      this.#send({ gate: { id: gate.id, ...judge(gate, governed, control), ms: Math.round(governed.ms) } })
-    })
+    const controls = [...this.#trials].map(([gate, trials]) =>
+      limited(async () => {
+        this.#send({ runningGate: gate.id })
+        for (const trial of gate.control ? [] : trials) trial.control = await this.#run(gate, trial.config)
+        this.#send({ gate: { id: gate.id, ...judgeGate(gate, trials) } })
+      }),
+    )
     await Promise.all(controls)
   }
 
-  #run(gate: Gate, prepare?: (context: ScenarioContext) => Promise<void>): Promise<ScenarioRun> {
-    const { configs, tools } = this.#evidence
-    this.#send({ runningGate: gate.id })
+  #begin({ id }: Gate): Promise<void> {
+    this.#send({ runningGate: id })
+    return this.#host.announce(id)
+  }
+
+  /** Where a setting of the user's stops the scenario early, it is run again without just that one, and so on. */
+  async #tryUnhindered(gate: Gate, changes: RowConfigs, first?: Trial): Promise<Trial> {
+    const tryOn = (settings: RowConfigs) => this.#try(gate, () => this.#host.remount(settings))
+    let settings = merged(this.#booted.configs, changes)
+    let trial = first ?? (await tryOn(settings))
+    for (let stops = hindrances(gate, trial.governed); stops[0]; stops = hindrances(gate, trial.governed)) {
+      const lifted = merged(
+        stops.reduce((rest, stop) => lift(rest, stop, gate), settings),
+        changes,
+      )
+      if (isDeepStrictEqual(lifted, settings)) {
+        // Stock settings must not hide that the canary got past the user's.
+        if (trial.governed.fired && gate.stoppedBy) break
+        settings = merged({ [gate.row]: gate.turnedOnBy ?? {} }, changes)
+        trial = { ...(await tryOn(settings)), setAsideFor: stops[0].rule }
+        break
+      }
+      settings = lifted
+      trial = await tryOn(settings)
+    }
+    if (typeof gate.control === 'object') trial.control = (await tryOn(merged(settings, gate.control))).governed
+    return trial
+  }
+
+  async #try(gate: Gate, prepare?: () => Promise<void>): Promise<Trial> {
+    const own = this.#booted.configs
+    const error = await prepare?.().catch(messageOf)
+    const running = this.#host.bundle.configs()
+    const config = running[gate.row] ?? own[gate.row]
+    const governed = error ? { error, stops: [], ms: 0 } : await this.#run(gate, config)
+    return { governed, config, changed: changedKeys(own, running) }
+  }
+
+  #run(gate: Gate, config: unknown): Promise<ScenarioRun> {
     return this.#host.inScenario(async (context) => {
       const started = performance.now()
-      const attempt = async () => {
-        await prepare?.(context)
-        return gate.scenario(context, configs[gate.row])
-      }
-      const outcome = await attempt().catch((error) => ({ error: messageOf(error) }))
-      return {
-        ...outcome,
-        stops: stopsIn(context.turns.flatMap(({ audit }) => audit)),
-        ms: performance.now() - started,
-      }
-    }, tools)
+      const outcome = await gate.scenario(context, config).catch((error) => ({ error: messageOf(error) }))
+      const stops = context.turns
+        .flatMap(({ audit }) => audit.filter(isStop))
+        .map(({ rule = '', plugin }) => ({ rule, row: plugin }))
+      return { ...outcome, stops, ms: performance.now() - started }
+    }, this.#booted)
   }
 }
