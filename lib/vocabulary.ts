@@ -8,9 +8,6 @@ export const POLICY_ROW = 'supreme-policy'
 /** The verifier's tool. It may run commands, so unlike our other tools it is left out of the tool catalog. */
 export const VERIFY_TOOL = 'verify_work'
 
-/** The rule under which workflow-policy ends a turn that repeats one call with no progress. */
-export const RUNAWAY_RULE = 'circuit_turn'
-
 /** Cheapest first. */
 export const COST_CLASSES = ['FREE_CONFIRMED', 'FREE_LIMITED', 'TRIAL', 'PAID', 'UNKNOWN'] as const
 export type CostClass = (typeof COST_CLASSES)[number]

@@ -1,3 +1,4 @@
+import { isStopMessage } from '../stop-message.ts'
 import { parseJson } from '../values.ts'
 import { type ContentBlock, textOf, toolResultIn } from './model.ts'
 import type { SessionEvent } from './session.ts'
@@ -53,4 +54,17 @@ export function finishedCall(event: SessionEvent, open: Map<string, ToolCall>): 
     return finished({ name: call.name, arguments: call.arguments }, content, isError)
   }
   return undefined
+}
+
+/** One of our guards denied it. dsh logs that as text, with no code. */
+export const wasStopped = ({ isError, output }: FinishedCall): boolean => isError && isStopMessage(output)
+
+/** A job at work, as `job_output` and `job_list` show one. */
+const LIVE_JOB = /\[status: (?:running|stopping)|\] (?:running|stopping) — /
+
+/** For a call that waits: it never ran, or what it would wait for has ended or does not exist. */
+export function watchedNothing(done: FinishedCall): boolean {
+  const { call, output, isError } = done
+  if (isError) return wasStopped(done) || toolKind(call) === 'session'
+  return call.name.startsWith('job_') && !LIVE_JOB.test(output)
 }

@@ -57,12 +57,15 @@ const CLASS_BY_CODE: Record<string, FailureClass> = {
 /** For the statuses that dsh gives no code of their own. */
 const CLASS_BY_STATUS: Record<number, FailureClass> = { 402: 'QUOTA', 404: 'INVALID_MODEL', 408: 'TIMEOUT' }
 
+/** The code of a response that the policy cut off because it repeated itself. */
+export const LOOP_CODE = 'SUPREME_LOOP'
+
 /** Whether a request failed because the policy refused it. */
 export const isRefusal = (failure: ModelFailure): boolean => failure.code.startsWith('SUPREME_')
 
 export function failureClassOf(failure: ModelFailure): FailureClass {
   const { code, status = 0 } = failure
-  if (isRefusal(failure)) return 'COST_POLICY'
+  if (isRefusal(failure)) return code === LOOP_CODE ? 'NO_PROGRESS' : 'COST_POLICY'
   return CLASS_BY_CODE[code] ?? CLASS_BY_STATUS[status] ?? 'UNKNOWN'
 }
 

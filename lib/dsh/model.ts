@@ -94,7 +94,7 @@ export type FinishReason =
 export type StreamChunk =
   | { type: 'block-start'; index: number; blockType: ContentBlock['type'] }
   | { type: 'text-delta' | 'reasoning-delta'; index: number; text: string }
-  | { type: 'tool-call-delta'; index: number }
+  | { type: 'tool-call-delta'; index: number; argumentsDelta: string }
   | { type: 'block-end'; index: number; block: ContentBlock }
   | { type: 'usage'; usage: Usage }
   | { type: 'finish'; reason: FinishReason }

@@ -169,6 +169,9 @@ const WAITING_WORDS = /(?<![\w-])(?:(?:start-)?sleep|wait(?:-[\w.-]+)?|watch|set
 export const waits = (call: ToolCall): boolean =>
   TOOLS.get(call.name)?.waits ?? WAITING_WORDS.test(shellCommandOf(call)?.command ?? programOf(call) ?? '')
 
+/** It reads or changes the record of the session's goal. */
+export const keepsGoal = ({ name }: ToolCall): boolean => /^(?:get|create|update)_goal$/.test(name)
+
 export const searchesFiles = ({ name }: ToolCall): boolean => TOOLS.get(name)?.paths === searchedPath
 
 export const shellCall = (shell: Shell, command: string): ToolCall => ({

@@ -21,8 +21,20 @@ export const isFromPerson = ({ source }: Message): boolean =>
 /** A person's message, or a child's first. A turn is no such boundary: dsh starts turns by itself. */
 export const isPrompt = (event: SessionEvent): boolean => event.type === 'user/message' && isFromPerson(event.data)
 
+/** One of dsh's own plugins is named by `plugin` on 0.1, and by the kind on 0.2. */
+const senderOf = ({ source }: Message): string => source.plugin ?? source.kind
+
 /** A task that was scheduled has come due. */
-export const isScheduled = ({ source }: Message): boolean => (source.plugin ?? source.kind) === 'schedule'
+const isScheduled = (message: Message): boolean => senderOf(message) === 'schedule'
+
+export const isNewTask = (message: Message): boolean => isFromPerson(message) || isScheduled(message)
+
+/** dsh asks the agent to go on with its goal. */
+export const isGoalRound = (message: Message): boolean => senderOf(message) === 'goal'
+
+/** A child or a job has ended, or another agent reports. */
+export const isWorkNotice = (message: Message): boolean =>
+  ['subagent-settled', 'subagent-report', 'agent-message', 'tool-jobs'].includes(senderOf(message))
 
 interface TurnInput {
   /** What a person wrote, if anyone did. */

@@ -9,8 +9,8 @@ import {
   workspaceOf,
 } from '../../lib/dsh/session.ts'
 import { onTurnInput } from '../../lib/dsh/transcript.ts'
+import { LOOP_RULES } from '../../lib/runaways/limits.ts'
 import type { RunRecord } from '../../lib/store/runs.ts'
-import { RUNAWAY_RULE } from '../../lib/vocabulary.ts'
 import { onModelCall } from '../shared/audit.ts'
 import type { BenchmarkConfig } from './config.ts'
 import { commitOf, installation } from './provenance.ts'
@@ -88,7 +88,7 @@ export function recordRuns(ctx: Context, config: BenchmarkConfig, save: (run: Ru
 
   // The turn's end does not show this, as dsh gives no code to an error that a plugin throws.
   ctx.on('supreme/audit', ({ rule, sessionId }) => {
-    const run = rule === RUNAWAY_RULE && runOf(sessionById(ctx, sessionId))
+    const run = (rule === LOOP_RULES.call || rule === LOOP_RULES.goal) && runOf(sessionById(ctx, sessionId))
     if (run) run.isRunaway = true
   })
 

@@ -11,7 +11,7 @@ type RunSpend = Pick<RunRecord, 'usageIn' | 'usageCached' | 'usageOut' | 'costUs
 export class Run {
   isContinuation = false
   reachedModel = false
-  /** workflow-policy ended it for repeating one call. */
+  /** The policy ended it as a loop. */
   isRunaway = false
   readonly counts = { toolCount: 0, subagentCount: 0, workflowCount: 0 }
   readonly spend: RunSpend = { usageIn: 0, usageCached: 0, usageOut: 0, costUsd: 0 }

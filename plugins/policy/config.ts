@@ -183,7 +183,7 @@ const toolKeys = {
   sanctionedCapabilityClasses: setting('Classes that pass the gate.', texts, []),
   labCapabilityClassAllowlist: setting('Classes that also pass it in LAB.', texts, []),
   maxDelegationDepth: optional(
-    'Levels of children below a session. Left out, going past 3 is only recorded.',
+    "Levels of children below a session. Default: workflow-policy's `maxDepth`, or 3.",
     wholeNumber(1, 8),
   ),
 }

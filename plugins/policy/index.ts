@@ -7,6 +7,7 @@ import { auditor } from '../shared/audit.ts'
 import { Config, type PolicyConfig } from './config.ts'
 import { type Accounts, openAccounts } from './cost/accounts.ts'
 import { gateModelRequests, gateToolSpend } from './cost/gates.ts'
+import { stopRunaways } from './runaways/index.ts'
 import { recordStops } from './stops.ts'
 import { enforce } from './tools/enforce.ts'
 import { riskClassifier } from './tools/facts.ts'
@@ -72,6 +73,8 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
   gateModelRequests(ctx, accounts, config)
   gateToolSpend(ctx, accounts, config)
   enforce(ctx, config, { audit, language: languageOf(config.lang), siteOf, adviser: jev?.secondOpinion(ctx, config) })
+  // After the meter, which then sees a response as it was cut, and charges for it.
+  const setRunawayLimits = stopRunaways(ctx, config, audit)
   screenResults(ctx, config, audit)
   offerSlashCommand(ctx, config, accounts)
   requireRows(ctx)
@@ -81,6 +84,7 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
     evaluateRoute: (route, sessionId) => accounts.evaluate(route, { session: sessionById(ctx, sessionId) }),
     detectors: [...secretDetectors(config), ...piiDetectors(config)],
     classifyToolRisk: riskClassifier(config.toolRisks),
+    setRunawayLimits,
     siteOf,
     pathsOf: (call, session) => readCall(call, siteOf(call, session), config).steps.flatMap(({ effects }) => effects),
   })

@@ -2,6 +2,7 @@ import type { Effect } from '../../lib/command-guard/index.ts'
 import type { Route } from '../../lib/dsh/model.ts'
 import type { Session } from '../../lib/dsh/session.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
+import type { RunawayLimits } from '../../lib/runaways/limits.ts'
 import type { Detector } from '../../lib/secrets/detect.ts'
 import type { Price } from '../../lib/spend/prices.ts'
 import type { CostClass, Risk } from '../../lib/vocabulary.ts'
@@ -24,6 +25,8 @@ export interface PolicyService {
   /** For secrets and personal data, with the operator's own patterns. */
   detectors: readonly Detector[]
   classifyToolRisk(call: ToolCall): Risk
+  /** Replaces the default limits on loops and children, until the returned function is called. */
+  setRunawayLimits(limits: RunawayLimits): () => void
   siteOf: SiteOf
   /** The resolved paths that a file tool or a command is known to act on. A program's own reads and writes are unknown. */
   pathsOf(call: ToolCall, session: Session | undefined): Effect[]

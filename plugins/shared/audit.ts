@@ -37,7 +37,7 @@ export interface Refusal {
   monitored?: boolean
 }
 
-type Where = Omit<AuditEvent, 'event'> & { call?: ToolExecution }
+export type Where = Omit<AuditEvent, 'event'> & { call?: ToolExecution }
 
 /** Records a refusal, and returns its message. */
 export function refuse(audit: Audit, refusal: Refusal, { call, ...where }: Where): string {

@@ -16,6 +16,7 @@ import {
   toolGlobs,
   wholeNumber,
 } from '../../lib/config.ts'
+import { DEFAULT_LIMITS } from '../../lib/runaways/limits.ts'
 import { RISKS } from '../../lib/vocabulary.ts'
 
 const matchKeys = mapping({
@@ -51,12 +52,18 @@ const investigateRule = mapping({
   proof: optional('A regular expression. Output that matches it needs no check.', regexSource),
 })
 
+const { circuit, maxConcurrentAgents, maxTotalAgents, maxDepth } = DEFAULT_LIMITS
+
 const progress = section('Policies on whether tool calls get anywhere.', {
-  circuit: section('Stops a call that keeps giving the same result while nothing else changes.', {
-    enabled: setting('Turns the circuit on.', z.boolean(), true),
-    threshold: setting('Identical failures after which the call is refused.', wholeNumber(1), 3),
-    repeatThreshold: setting("The same for identical successes of one of dsh's own tools.", wholeNumber(1), 20),
-    stopAfter: setting('Further tries after which the turn is ended.', wholeNumber(1), 3),
+  circuit: section("The policy's stops for loops.", {
+    enabled: setting('Stop repeated calls, idle goals and responses that repeat.', z.boolean(), circuit.enabled),
+    threshold: setting('Identical failures after which the call is refused.', wholeNumber(1), circuit.threshold),
+    repeatThreshold: setting(
+      'The same for identical successes, and for model requests that bring nothing new.',
+      wholeNumber(1),
+      circuit.repeatThreshold,
+    ),
+    stopAfter: setting('Further tries after which the turn is ended.', wholeNumber(1), circuit.stopAfter),
     rules: setting('Other thresholds for particular calls. The first match counts.', z.array(circuitRule), []),
   }),
   reconcile: setting('Non-atomic calls, which may not be retried before a check.', z.array(reconcileRule), []),
@@ -72,11 +79,15 @@ const contact = mapping({
 })
 
 export const Config = rowConfig('supreme-workflow-policy', {
-  maxConcurrentAgents: setting('Children at work at once under one root session.', wholeNumber(1), 32),
-  maxTotalAgents: setting('Children started for one prompt, at any depth.', wholeNumber(), 256),
-  maxDepth: setting("Levels of children; 0 allows none. The policy's `maxDelegationDepth` caps it.", wholeNumber(), 3),
-  subagentTimeoutMs: setting('How long one child may work.', timeout, 3_600_000),
-  workflowTimeoutMs: setting('How long one workflow may run.', timeout, 14_400_000),
+  maxConcurrentAgents: setting('Children at work at once under one root session.', wholeNumber(1), maxConcurrentAgents),
+  maxTotalAgents: setting('Children started for one prompt, at any depth.', wholeNumber(), maxTotalAgents),
+  maxDepth: setting(
+    "Levels of children; 0 allows none. The policy's `maxDelegationDepth` caps it.",
+    wholeNumber(),
+    maxDepth,
+  ),
+  subagentTimeoutMs: optional('How long one child may work. Default: no limit.', timeout),
+  workflowTimeoutMs: optional('How long one workflow may run. Default: no limit.', timeout),
   allowedSubagentProviders: optional('Such as `spawn` and `fork`. Default: every installed one.', z.array(text)),
   allowedPaths: setting('Globs, as in a rule, on the paths that children keep to. Empty: any.', pathGlobs, []),
   blockedPaths: setting('Globs that children may not touch, even where allowed.', pathGlobs, []),
@@ -95,4 +106,3 @@ export const Config = rowConfig('supreme-workflow-policy', {
 
 export type WorkflowPolicyConfig = ConfigOf<typeof Config>
 export type ProgressConfig = ConfigOf<typeof progress>
-export type Match = ConfigOf<typeof match>

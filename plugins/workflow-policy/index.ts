@@ -1,8 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { auditor } from '../shared/audit.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
-import { limitDelegation } from './delegation/index.ts'
-import { watchProgress } from './progress/index.ts'
 
 export const name = Config.row
 export const inject = ['tools', 'supremePolicy']
@@ -10,8 +8,20 @@ export { Config }
 
 export async function apply(ctx: Context, config: WorkflowPolicyConfig): Promise<void> {
   const audit = auditor(ctx, Config.row)
-  limitDelegation(ctx, config, audit)
-  watchProgress(ctx, config.progress, audit)
+  const { progress } = config
+  ctx.effect(() => ctx.supremePolicy.setRunawayLimits({ ...config, circuit: progress.circuit }))
+  if (config.allowedSubagentProviders) {
+    const { limitProviders } = await import('./providers.ts')
+    limitProviders(ctx, config.allowedSubagentProviders, audit)
+  }
+  if (config.subagentTimeoutMs ?? config.workflowTimeoutMs) {
+    const { limitTime } = await import('./timeouts.ts')
+    limitTime(ctx, config, audit)
+  }
+  if (progress.reconcile.length + progress.investigate.length > 0) {
+    const { enforceContracts } = await import('./contracts.ts')
+    enforceContracts(ctx, progress, audit)
+  }
   if (config.allowedPaths.length + config.blockedPaths.length > 0) {
     const { scopePaths } = await import('./path-scope.ts')
     scopePaths(ctx, config, audit)

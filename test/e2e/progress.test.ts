@@ -2,9 +2,8 @@ import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { parseConfig } from '../../lib/config.ts'
-import { Config } from '../../plugins/workflow-policy/config.ts'
-import { replay } from '../../plugins/workflow-policy/progress/fold.ts'
+import { DEFAULT_LIMITS } from '../../lib/runaways/limits.ts'
+import { Progress } from '../../lib/runaways/progress.ts'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
 import { bash, CODE_PRESET, call } from '../rig/model.ts'
 
@@ -31,12 +30,11 @@ test("dsh's reminders do not keep a repeated call going", async () => {
 
 test('polling and edit-then-retest are no loops, and the live fold agrees with a replay', async () => {
   const watcher = `import { appendFileSync } from 'node:fs'
-    import { advance, replay } from '${new URL('../../plugins/workflow-policy/progress/fold.ts', import.meta.url)}'
-    export const inject = ['supremeWorkflowPolicy']
-    const live = replay([])
+    import { Progress } from '${new URL('../../lib/runaways/progress.ts', import.meta.url)}'
+    const live = new Progress(${JSON.stringify(DEFAULT_LIMITS.circuit)})
     export const apply = (ctx) => ctx.on('session/event', (session, event) => {
-      const { seq, execution, effect } = advance(live, event, ctx.supremeWorkflowPolicy.config.progress)
-      if (event.type === 'step/end') appendFileSync('live.txt', [seq, execution, effect].join() + '\\n')
+      live.read(event)
+      if (event.type === 'step/end') appendFileSync('live.txt', [live.seq, live.idleRequests, live.streaks.size] + '\\n')
     })`
   const home = homeWith({}, { rows: [inlinePlugin('watcher', watcher)] })
   const edits = [1, 2, 3, 4].flatMap((n) => [call('write', { file_path: `${n}.txt`, content: 'x' }), failing])
@@ -47,13 +45,13 @@ test('polling and edit-then-retest are no loops, and the live fold agrees with a
     [],
   )
 
-  const { progress } = parseConfig(Config, {})
-  const replayed = events
-    .filter(({ type }) => type === 'step/end')
-    .map(({ seq }) => replay(events.slice(0, seq + 1), progress))
-    .map(({ seq, execution, effect }) => `${seq},${execution},${effect}\n`)
+  const progress = new Progress(DEFAULT_LIMITS.circuit)
+  const replayed = events.flatMap((event) => {
+    progress.read(event)
+    return event.type === 'step/end' ? `${[progress.seq, progress.idleRequests, progress.streaks.size]}\n` : []
+  })
   assert.equal(read(home, 'live.txt'), replayed.join(''))
-  assert.match(replayed.join(''), /success,progressed.*failed,unknown.*failed,stalled/s)
+  assert.match(replayed.join(''), /,0,1\n.*,1,2\n.*,0,0\n/s)
 })
 
 test('calls inside a run_code program are folded too, and one that sleeps between them is polling', async () => {

@@ -5,7 +5,6 @@ import type { Language } from '../../../lib/stop-message.ts'
 import { approvalStore } from '../../../lib/store/approvals.ts'
 import { stateDir } from '../../../lib/store/locations.ts'
 import { type Audit, callFields } from '../../shared/audit.ts'
-import { type DepthLimit, limitDepth } from '../../shared/depth-limit.ts'
 import type { PolicyConfig } from '../config.ts'
 import { deciding, type Violation } from './facts.ts'
 import { createJudge, failedToJudge, findingsOf } from './judge.ts'
@@ -39,18 +38,6 @@ export type Adviser = (pending: PendingCall, execution: ToolExecution) => Promis
 
 /** Revises a call's steps by what is on the disk. Undefined, at once, for a call that needs no look. */
 export type Look = (pending: PendingCall, execution: ToolExecution) => Promise<CallSteps> | undefined
-
-/** Without `maxDelegationDepth`, a child below this level is only recorded. */
-const RECORDED_DEPTH = 3
-
-export function depthLimit({ maxDelegationDepth }: PolicyConfig, language: Language): DepthLimit {
-  const levels = maxDelegationDepth ?? RECORDED_DEPTH
-  const reason = {
-    en: `A child would sit below the limit of ${levels} level(s) of delegation (\`maxDelegationDepth\`). Do the work in this session.`,
-    'zh-CN': `子代理将超出 ${levels} 层的委派上限（\`maxDelegationDepth\`）。请在当前会话中完成这项工作。`,
-  }[language]
-  return { levels, rule: 'delegation_depth', reason, language, monitored: maxDelegationDepth === undefined }
-}
 
 interface Wiring {
   audit: Audit
@@ -142,6 +129,5 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
     }
   })
 
-  limitDepth(ctx, audit, depthLimit(config, language))
   ctx.on('session/disposed', (session) => denials.release(session.id))
 }

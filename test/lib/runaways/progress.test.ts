@@ -2,9 +2,9 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import fc from 'fast-check'
 import { parseConfig } from '../../../lib/config.ts'
+import { Progress } from '../../../lib/runaways/progress.ts'
 import { Config } from '../../../plugins/workflow-policy/config.ts'
-import { advance, replay } from '../../../plugins/workflow-policy/progress/fold.ts'
-import { circuitStop, reconcileStop } from '../../../plugins/workflow-policy/progress/index.ts'
+import { Contracts } from '../../../plugins/workflow-policy/contracts.ts'
 
 const settings = (progress = {}) => parseConfig(Config, { progress }).progress
 const tool = (name, args, text = 'ok', isError = false) => ({ call: { name, arguments: args }, text, isError })
@@ -29,12 +29,19 @@ function eventsOf(steps) {
   return events.map((event, seq) => ({ ...event, seq }))
 }
 
+function replay(log, events) {
+  for (const event of events) log.read(event)
+  return log
+}
+
 /** The rule that refuses the last of `steps`, after the others. */
 function refusal(steps, progress?) {
   const config = settings(progress)
-  const state = replay(eventsOf(steps.slice(0, -1)), config)
+  const events = eventsOf(steps.slice(0, -1))
   const { call } = steps.at(-1)
-  return (reconcileStop(state, call, config) ?? circuitStop(state, call, config))?.rule
+  const stop =
+    replay(new Progress(config.circuit), events).callStop(call) ?? replay(new Contracts(config), events).retryStop(call)
+  return stop?.rule
 }
 
 const unread = tool('edit', { file_path: 'a' }, 'Error: read the file first', true)
@@ -76,7 +83,7 @@ for (const [name, steps] of Object.entries({
   'a command that waits by itself': times(9, () => fails('kubectl wait --for=condition=ready pod/a')),
   'polling with a sleep in Python': times(9, () => [passes('python -c "time.sleep(5)"'), fails('curl localhost')]),
   'one subagent for each item of a queue': times(30, () => tool('subagent', { prompt: 'Take the next item' })),
-  'polling a job': times(30, () => tool('job_output', { job_id: '1' })),
+  'polling a job': times(30, () => tool('job_output', { job_id: '1' }, '(no new output)\n[status: running]')),
   'a key pressed many times': times(30, () => tool('mcp__browser__press', { key: 'Down' })),
   'an edit, once its file has been read': [...times(3, () => unread), tool('read', { file_path: 'a' }), unread],
   'another command after a loop': [...threeFailures(), fails('npm run lint')],
@@ -134,15 +141,17 @@ test('a replay that goes on live ends where a whole replay does', () => {
   fc.assert(
     fc.property(fc.array(step, { maxLength: 30 }), fc.nat(60), (steps, cut) => {
       const events = eventsOf(steps)
-      const live = replay(events.slice(0, cut + 1), config)
-      for (const event of events.slice(cut)) advance(live, event, config)
-      assert.deepEqual(live, replay(events, config))
+      for (const start of [() => new Progress(config.circuit), () => new Contracts(config)]) {
+        const live = replay(replay(start(), events.slice(0, cut + 1)), events.slice(cut))
+        assert.deepEqual(live, replay(start(), events))
+      }
     }),
     { seed: 7 },
   )
 })
 
 test('a long turn is remembered in bounded space', () => {
-  const { seen, streaks, open } = replay(eventsOf(times(1000, (n) => tool('read', { file_path: `${n}` }))), settings())
+  const reads = eventsOf(times(1000, (n) => tool('read', { file_path: `${n}` })))
+  const { seen, streaks, open } = replay(new Progress(settings().circuit), reads)
   assert.deepEqual([seen.size, streaks.size, open.size], [256, 256, 0])
 })
