@@ -3,7 +3,15 @@ const { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } = r
 const { join } = require('node:path')
 
 const root = join(__dirname, '..')
-const SOURCES = ['cli', 'lib', 'plugins', 'compositions', 'package.json', 'scripts/bundle.ts']
+const SOURCES = [
+  'cli',
+  'lib',
+  'plugins',
+  'compositions',
+  'package.json',
+  'scripts/bundle.ts',
+  'scripts/price-catalog.ts',
+]
 const LOCK = join(root, '.cache', 'building')
 /** A lock this old was left by a build that was killed. */
 const LOCK_LIFETIME_MS = 60_000
@@ -37,15 +45,16 @@ function runOrExit(command, args, shell = false) {
 }
 
 function installIfStale() {
-  const current = Object.entries(manifestIn(root).devDependencies).every(([name, version]) => {
+  const current = Object.entries(manifestIn(root).devDependencies).every(([name, spec]) => {
     const folder = join(root, 'node_modules', name)
-    return existsSync(join(folder, 'package.json')) && manifestIn(folder).version === version
+    // An alias is written npm:NAME@VERSION.
+    return existsSync(join(folder, 'package.json')) && manifestIn(folder).version === spec.split('@').at(-1)
   })
   if (current) return
   console.error('supreme: installing the build tools')
   // An outer npm hands its own settings down, such as --global or --dry-run, so these are spelled out.
   const here = '--prefix=. --global=false --dry-run=false --include=dev --include=optional'
-  runOrExit(`npm ci ${here} --ignore-scripts --no-audit --no-fund`, [], true)
+  runOrExit(`npm ci ${here} --ignore-scripts --no-audit --no-fund --loglevel=error`, [], true)
 }
 
 /** Two commands in one checkout must not build over each other. */

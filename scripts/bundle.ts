@@ -1,6 +1,8 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { type BuildOptions, build } from 'esbuild'
+import { CATALOG_FILE } from '../lib/spend/catalog.ts'
+import { CATALOG_PACKAGES, priceCatalog } from './price-catalog.ts'
 
 // `sideEffects: false` in package.json keeps the unused parts of a plugin's public.ts out of a command.
 const common = {
@@ -58,8 +60,10 @@ function licenceNotice(packageDir: string): string {
 
 rmSync('dist', { recursive: true, force: true })
 const results = await Promise.all([build(cli), build(plugins)])
+writeFileSync(CATALOG_FILE, JSON.stringify(priceCatalog()))
 const inlined = results
   .flatMap(({ metafile }) => Object.keys(metafile.inputs))
   .flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [])
+  .concat(CATALOG_PACKAGES.map((name) => `node_modules/${name}`))
 // Written last: its time marks a finished build.
 writeFileSync('dist/THIRD-PARTY-NOTICES.txt', [...new Set(inlined)].sort().map(licenceNotice).join('\n---\n\n'))

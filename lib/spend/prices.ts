@@ -1,24 +1,22 @@
-import { type Route, routeName, type Usage } from '../dsh/model.ts'
-import { DEEPSEEK_PROVIDERS, FLASH_NAMES, namesOf } from '../dsh/routes.ts'
+import { type Route, routeName, type Usage, usageFields } from '../dsh/model.ts'
+import { DEEPSEEK_PROVIDERS, FLASH_NAMES, isSameRoute } from '../dsh/routes.ts'
 import { type CostClass, isFree } from '../vocabulary.ts'
+import { catalogPrice, type Price, type Rates } from './catalog.ts'
 
-/** In US dollars per million tokens. */
-export interface Price {
-  input: number
-  cachedInput?: number | undefined
-  output: number
-}
+export type { Price }
 
 /** The operator's own cost classes and prices, by `PROVIDER/MODEL` or `PROVIDER/*`. */
-export type RouteSettings = Record<string, { costClass?: CostClass | undefined; price?: Price | undefined }>
+export type RouteSettings = Record<string, { costClass?: CostClass | undefined; price?: Rates | undefined }>
 
 const FLASH = { cachedInput: 0.006, input: 0.3, output: 1.2 }
 
-/** DeepSeek's peak prices of November 2026, in US dollars per million tokens. */
-const LIST_PRICES = new Map<string, Price>([
+/** DeepSeek's peak prices. The catalogue knows nothing of its off-peak hours, so these come first. */
+export const DEEPSEEK_PRICES = new Map<string, Price>([
   ...FLASH_NAMES.map((model) => [model, FLASH] as const),
   ['deepseek-v4-pro', { cachedInput: 0.044, input: 1.32, output: 3.96 }],
 ])
+
+const DEEPSEEK_PRICES_DATE = '2026-11'
 
 /** Chinese public holidays are off-peak too. Leaving them out errs towards stopping early. */
 function isPeak(time: number): boolean {
@@ -31,26 +29,40 @@ function isPeak(time: number): boolean {
 export interface Pricing {
   costClass: CostClass
   price: Price | undefined
-  /** DeepSeek's own prices halve off-peak. A price from config does not. */
-  isListPrice: boolean
+  /** Who set the price. Absent where there is none. */
+  source?: 'user' | 'deepseek' | 'catalog'
+  /** When a price of ours was current. */
+  date?: string
+}
+
+export const FREE: Pricing = { costClass: 'FREE_CONFIRMED', price: { input: 0, output: 0 }, source: 'user' }
+
+function builtInPrice(route: Route): Omit<Pricing, 'costClass'> {
+  const price = DEEPSEEK_PROVIDERS.includes(route.provider) && DEEPSEEK_PRICES.get(route.model)
+  if (price) return { price, source: 'deepseek', date: DEEPSEEK_PRICES_DATE }
+  const listed = catalogPrice(routeName(route))
+  return listed ? { ...listed, source: 'catalog' } : { price: undefined }
 }
 
 export function pricingOf(route: Route, routes: RouteSettings): Pricing {
   const name = routeName(route)
-  const own = [name, ...namesOf(name)].map((key) => routes[key]).find(Boolean)
-  const configured = { ...routes[`${route.provider}/*`], ...own }
-  const listed = DEEPSEEK_PROVIDERS.includes(route.provider) ? LIST_PRICES.get(route.model) : undefined
-  const costClass = configured.costClass ?? (configured.price || listed ? 'PAID' : 'UNKNOWN')
-  const price = configured.price ?? (isFree(costClass) ? { input: 0, output: 0 } : listed)
-  return { costClass, price, isListPrice: !configured.price && !isFree(costClass) }
+  const alias = Object.keys(routes).find((key) => isSameRoute(key, name))
+  const { costClass, price } = { ...routes[`${route.provider}/*`], ...(routes[name] ?? routes[alias ?? name]) }
+  if (price) return { costClass: costClass ?? 'PAID', price, source: 'user' }
+  if (costClass && isFree(costClass)) return { ...FREE, costClass }
+  const builtIn = builtInPrice(route)
+  return { costClass: costClass ?? (builtIn.price ? 'PAID' : 'UNKNOWN'), ...builtIn }
 }
 
-export function costOf({ price, isListPrice }: Pricing, usage: Usage, time: number): number | undefined {
+export function costOf({ price, source }: Pricing, usage: Usage, time: number): number | undefined {
   if (!price) return undefined
+  const { usageIn } = usageFields(usage)
+  const rates = price.tiers?.findLast(({ above }) => usageIn > above) ?? price
   const perMillion =
-    (usage.inputTokens + (usage.cacheWriteTokens ?? 0)) * price.input +
-    (usage.cacheReadTokens ?? 0) * (price.cachedInput ?? price.input) +
-    usage.outputTokens * price.output
-  const share = isListPrice && !isPeak(time) ? 0.5 : 1
+    usage.inputTokens * rates.input +
+    (usage.cacheWriteTokens ?? 0) * (rates.cacheWrite ?? rates.input) +
+    (usage.cacheReadTokens ?? 0) * (rates.cachedInput ?? rates.input) +
+    usage.outputTokens * rates.output
+  const share = source === 'deepseek' && !isPeak(time) ? 0.5 : 1
   return (perMillion * share) / 1e6
 }

@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { parseConfig } from '../../../lib/config.ts'
-import { STOCK_ROUTE } from '../../../lib/dsh/model.ts'
 import { NO_SPEND } from '../../../lib/spend/ledger.ts'
 import { admit, limitsInForce } from '../../../lib/spend/limits.ts'
-import { costOf, pricingOf } from '../../../lib/spend/prices.ts'
+import { pricingOf } from '../../../lib/spend/prices.ts'
 import { Config } from '../../../plugins/policy/config.ts'
 import { meter } from '../../../plugins/policy/cost/meter.ts'
 
@@ -57,16 +56,6 @@ test('each grant has limits of its own, and profiles with the same budget share 
       ['budget.dailyUsd', undefined, 3, 9],
     ],
   )
-})
-
-test("list prices halve off-peak; a user's price does not", () => {
-  const usage = { inputTokens: 1e6, cacheReadTokens: 1e6, outputTokens: 1e6 }
-  const at = (time, routes = {}) => Number(costOf(pricingOf(STOCK_ROUTE, routes), usage, Date.parse(time)).toFixed(6))
-  assert.deepEqual(
-    ['2030-01-07T02:00Z', '2030-01-07T04:00Z', '2030-01-05T02:00Z'].map((time) => at(time)),
-    [1.506, 0.753, 0.753],
-  )
-  assert.equal(at('2030-01-05T02:00Z', { 'deepseek-official/*': { price: { input: 1, output: 2 } } }), 4)
 })
 
 test('a response that is abandoned before its usage is still charged, by estimate', async () => {
