@@ -7,7 +7,7 @@ import { type Access, isMerelyOutside, isReading, judgeAccess, judgeRemoteAccess
 import { absolute, lastName, POSIX, physical } from './paths/resolve.ts'
 import { emptiedFolder, isWithin } from './paths/wildcards.ts'
 import { holdsSecrets, isInWorktree, isSink } from './paths/zones.ts'
-import { type GuardRule, WEB_APP } from './rules.ts'
+import { type GuardRule, WEB_APP, type Wording } from './rules.ts'
 import type { Output, Scope, Values } from './scope.ts'
 import { type Effect, type Part, type Stop, stopOf } from './stop.ts'
 import { hostOf, isUnknown, SECRETS, SEPARATOR, shown, urlsIn } from './words.ts'
@@ -110,8 +110,8 @@ export class Call implements Part {
     return keyOf(this.resolve(word), this.place)
   }
 
-  stop(rule: GuardRule, target: string | Localized): void {
-    this.stops.push(stopOf(rule, target))
+  stop(rule: GuardRule, target: string | Localized, wording?: Wording): void {
+    this.stops.push(stopOf(rule, target, wording))
   }
 
   /** What would stop an access, without recording it. */

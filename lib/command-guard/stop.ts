@@ -1,5 +1,5 @@
 import type { Localized } from '../stop-message.ts'
-import { GUARD_RULES, type GuardRule } from './rules.ts'
+import { GUARD_RULES, type GuardRule, type Wording } from './rules.ts'
 import { shown } from './words.ts'
 
 export interface Stop {
@@ -9,8 +9,10 @@ export interface Stop {
   target: string
   /** A key that is the same for all commands with this effect, however they are worded. */
   effect: string
-  /** What would happen, to what, and a safer way. */
+  /** For the model: what would happen, to what, and a safer way. */
   reason: Localized
+  /** For a prompt or the log: what would happen, to what, and what to weigh. */
+  forPerson: Localized
 }
 
 export interface Effect {
@@ -43,16 +45,24 @@ function clipped(text: string): string {
   return whole.length > TARGET_LENGTH ? `${whole.slice(0, TARGET_LENGTH)}…` : whole
 }
 
-export function stopOf(rule: GuardRule, hit: string | Localized): Stop {
-  const { decision, en, 'zh-CN': zh } = GUARD_RULES[rule]
+/** An option has several spellings, so it is shown but is no part of an effect's key. */
+const OPTIONS = / --?[a-z]\S*/g
+
+export function stopOf(rule: GuardRule, hit: string | Localized, wording: Wording = GUARD_RULES[rule]): Stop {
+  const { en, 'zh-CN': zh } = wording
   const named = typeof hit === 'string' ? { en: hit, 'zh-CN': hit } : hit
   const target = clipped(named.en)
+  const endingWith = (sentence: 1 | 2): Localized => ({
+    en: `${en[0]}: ${target}. ${en[sentence]}`,
+    'zh-CN': `${zh[0]}：${clipped(named['zh-CN'])}。${zh[sentence]}`,
+  })
   return {
-    decision,
+    decision: GUARD_RULES[rule].decision,
     rule,
     target,
-    effect: `${rule} ${shown(named.en).toLowerCase()}`,
-    reason: { en: `${en[0]}: ${target}. ${en[1]}`, 'zh-CN': `${zh[0]}：${clipped(named['zh-CN'])}。${zh[1]}` },
+    effect: `${rule} ${shown(named.en).toLowerCase().replace(OPTIONS, '')}`,
+    reason: endingWith(1),
+    forPerson: endingWith(2),
   }
 }
 

@@ -104,9 +104,12 @@ function sends(call: Call, [remote = '']: Values): void {
   else if (!/^[./]|^file:/.test(remote)) call.hosts.push(UNKNOWN_HOST)
 }
 
+/** The options before a subcommand that take a value. */
+export const GIT_OPTIONS = '-C -c --git-dir --work-tree --namespace'
+
 const git: Program = (call) => {
   const { place } = call
-  const global = call.leadingOptions('-C -c --git-dir --work-tree --namespace')
+  const global = call.leadingOptions(GIT_OPTIONS)
   const [subcommand = '', ...args] = global.operands
   const options = call.options(subcommand === 'rebase' ? '-x --exec' : VALUED, args)
   let folder = call.cwd
