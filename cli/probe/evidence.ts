@@ -37,12 +37,28 @@ export interface BootEvidence {
   ungranted?: { modelCalls: number; refusal?: string }
 }
 
+/** What dsh made of the real home, apart from its stores. A refusal is in dsh's own words. */
+export interface HomeEvidence {
+  /** Whether it found the key of the default route. */
+  hasKey?: boolean
+  /** Why it would not call the default model. */
+  modelRefusal?: string
+  /** Why it could not list the stored sessions. */
+  sessionsRefusal?: string
+  /** The plugins whose section of `settings.yaml` it dropped, and why. */
+  refusedSettings: { row: string; reason: string }[]
+  presets: { id: string; broken?: string }[]
+  /** The scripts that the web page loads, each under the name of its package. */
+  pageBundles: { id: string; file: string }[]
+}
+
 /** One line from the code inside dsh to the CLI. Lines are written as things happen, so a crash loses none. */
 export interface ProbeMessage {
   rows?: RowState[]
   /** From the start of the process to the end of the boot. */
   bootMs?: number
   evidence?: BootEvidence
+  home?: HomeEvidence
   /** The gate whose scenario has just begun. */
   runningGate?: string
   gate?: Finding
@@ -66,6 +82,8 @@ export interface ProbeMessage {
 export interface ProbeConfig {
   /** The scratch folder. */
   root: string
+  /** The profile's real folder of sessions. */
+  sessions?: string
   /** The gates to run, by id. */
   gates: string[]
   /** What each row's `inject` would be if dsh skipped our bundle, by row id. */

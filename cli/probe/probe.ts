@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { type BootError, diagnosticsIn, isExpectedOfWheel, startupLog, waiting } from '../../lib/dsh/boot-output.ts'
 import {
@@ -21,7 +21,9 @@ import {
   type RowChange,
   SETTINGS_IMPORTER,
   settingsFile,
+  stockModule,
 } from '../../lib/dsh/boot-rows.ts'
+import { STORAGE_MODULE } from '../../lib/dsh/stores.ts'
 import { isWithin } from '../../lib/paths.ts'
 import { grantRoute, readGrants } from '../../lib/spend/grants.ts'
 import { auditFolder } from '../../lib/store/audit.ts'
@@ -32,6 +34,7 @@ import type { ChildResult } from '../os/child.ts'
 import { isMapping } from '../profile/keys.ts'
 import { composeLayers, type Row, rowsOf, textAt } from '../profile/layers.ts'
 import type { Profile } from '../profile/read.ts'
+import { type StoreFile, sessionFolderOf, storeFilesOf } from '../profile/storage.ts'
 import { type Dsh, runDsh } from '../runtime/dsh.ts'
 import { releaseLine } from '../runtime/install.ts'
 import type { Finding } from '../terminal/findings.ts'
@@ -45,11 +48,13 @@ function patchOf({ id, entry }: Pick<Row, 'id' | 'entry'>, { config, ...fields }
   return { id, ...fields, config: config && { ...kept, ...config } }
 }
 
+const scratchOf = (root: string, module: string, index = 0) => join(root, `${module}-${index}`)
+
 function bootOverrides(profile: Profile, root: string): object[] {
   return Object.entries(BOOT_OVERRIDES).flatMap(([module, { stockId, change }]) => {
     const unread = stockId && !profile.byId.has(stockId) ? [{ id: stockId, entry: {} }] : []
     return [...rowsOf(profile, module), ...unread].map((row, index) =>
-      patchOf(row, change(join(root, `${module}-${index}`))),
+      patchOf(row, change(scratchOf(root, module, index))),
     )
   })
 }
@@ -69,6 +74,19 @@ function copyCredentials(profile: Profile, root: string) {
   })
 }
 
+/** dsh boots on copies of the real stores, and so judges them. */
+function copyStores(stores: readonly StoreFile[], root: string): void {
+  const folder = scratchOf(root, STORAGE_MODULE)
+  mkdirSync(folder)
+  for (const { file } of stores) {
+    try {
+      copyFileSync(file, join(folder, basename(file)))
+    } catch {
+      // The `storage` check names a file that cannot be read.
+    }
+  }
+}
+
 /** The rows that would move the home's `settings.yaml` away. */
 const settingsImporters = (profile: Profile): Row[] =>
   existsSync(settingsFile(profile.home)) ? rowsOf(profile, SETTINGS_IMPORTER.module) : []
@@ -81,7 +99,12 @@ function injectsWithoutBundle({ layers }: Profile): ProbeConfig['unbundled'] {
 /** The patch rows that turn a boot into a probe. With `gates`, it runs their scenarios too. */
 function overlayFor(profile: Profile, root: string, gates?: string[]): object[] {
   const name = pathToFileURL(join(packageRoot, 'dist', 'plugins', gates ? 'gates.js' : 'probe.js')).href
-  const config: ProbeConfig = { root, gates: gates ?? [], unbundled: gates ? injectsWithoutBundle(profile) : {} }
+  const config: ProbeConfig = {
+    root,
+    sessions: sessionFolderOf(profile)?.folder,
+    gates: gates ?? [],
+    unbundled: gates ? injectsWithoutBundle(profile) : {},
+  }
   return [
     ...bootOverrides(profile, root),
     ...settingsImporters(profile).map((row) => patchOf(row, { disabled: true })),
@@ -109,6 +132,8 @@ export interface Probe extends Omit<ProbeMessage, 'gate' | 'rows'> {
   rows: RowState[]
   /** The rows that 0.2 booted without, and why. */
   inactive: BootError[]
+  /** The stores that dsh refused, and why. The rest of the report is of a boot without them. */
+  refusedStores?: { file: string; reason: string }[]
   gates: Finding[]
   /** What reached the scratch audit log. */
   audit: { records: Record<string, unknown>[]; damaged: number }
@@ -183,6 +208,7 @@ function inactiveRows(output: string, profile: Profile): BootError[] {
 async function bootOnce(
   dsh: Dsh,
   profile: Profile,
+  stores: readonly StoreFile[],
   { rows = [], gates, stallSeconds = STALL_SECONDS }: ProbeOptions = {},
 ): Promise<Probe> {
   const started = performance.now()
@@ -190,6 +216,7 @@ async function bootOnce(
   const messages = join(root, SCRATCH.messages)
   const stall = watchForStall(messages, stallSeconds)
   try {
+    copyStores(stores, root)
     const overlay = join(root, 'overlay.yml')
     const probeRows = overlayFor(profile, root, gates)
     const credentials = releaseLine(dsh) === '0.2' ? copyCredentials(profile, root) : []
@@ -222,14 +249,30 @@ async function bootOnce(
 /** Every launch rewrites the profile's `cordis.yml`, so of two at the same moment, one can find it empty. */
 const LOST_RACE = /config file must be a top-level array/
 
+async function bootOn(
+  dsh: Dsh,
+  profile: Profile,
+  stores: readonly StoreFile[],
+  options?: ProbeOptions,
+): Promise<Probe> {
+  const first = await bootOnce(dsh, profile, stores, options)
+  const probe = LOST_RACE.test(first.child.output) ? await bootOnce(dsh, profile, stores, options) : first
+  const refused = stores.flatMap(({ file, module, name }) => {
+    const reason = bootErrorsOf(probe).find((bootError) => bootError.module === stockModule(module))?.reason
+    return reason?.includes(name) ? { file, reason } : []
+  })
+  if (refused.length === 0) return probe
+  const accepted = stores.filter(({ file }) => !refused.some((store) => store.file === file))
+  const without = await bootOn(dsh, profile, accepted, options)
+  return { ...without, refusedStores: [...refused, ...(without.refusedStores ?? [])] }
+}
+
 /**
  * Boots a real profile, governed or not, and reports what it saw there. No model is called, and sessions and our
  * state go to a scratch folder. Rejects only on Ctrl-C.
  */
-export async function probeProfile(dsh: Dsh, profile: Profile, options?: ProbeOptions): Promise<Probe> {
-  const probe = await bootOnce(dsh, profile, options)
-  return LOST_RACE.test(probe.child.output) ? bootOnce(dsh, profile, options) : probe
-}
+export const probeProfile = (dsh: Dsh, profile: Profile, options?: ProbeOptions): Promise<Probe> =>
+  bootOn(dsh, profile, storeFilesOf(profile), options)
 
 /** The rows at fault in a boot that failed, hung or left some out. */
 export function bootErrorsOf({ outcome, child, rows, inactive }: Probe): BootError[] {

@@ -76,7 +76,10 @@ declare module '@deepseek-ai/cordis' {
       create(options: AgentStart & { sessionId: string; meta: { cwd: string } }): Promise<AgentHandle>
       resume(options: AgentStart & { resumeSessionId: string }): Promise<AgentHandle>
     }
-    agentPresets: { mount(agentContext: Context, preset?: string): Promise<unknown> }
+    agentPresets: {
+      mount(agentContext: Context, preset?: string): Promise<unknown>
+      list(): Promise<{ id: string; broken?: string }[]>
+    }
     systemPrompt: { section(section: PromptText): () => void; context(context: PromptText): () => void }
     commands: {
       register(command: SlashCommand): () => void

@@ -108,7 +108,8 @@ function settingsOf(ctx: Context, namespace: string): unknown {
 
 /** The name of the credential that dsh sends to a provider, if its settings name one. */
 export function credentialRefOf(ctx: Context, provider: string): string | undefined {
-  const entry = (ctx.llm as ProviderDirectory).listConfigurableProviders?.().find((it) => it.provider === provider)
+  const directory = ctx.get('llm') as ProviderDirectory
+  const entry = directory.listConfigurableProviders?.().find((it) => it.provider === provider)
   if (!entry) return undefined
   const reference = [...entry.settingsPath, 'apiKeyEnv'].reduce(
     (section, key) => (isRecord(section) ? unboxed(section[key]) : undefined),

@@ -137,6 +137,8 @@ declare module '@deepseek-ai/cordis' {
   interface Context {
     llm: {
       registerAdapter(providers: string[], adapter: ModelAdapter): () => void
+      /** Rejects a model, or a setting of it, that its provider does not have. */
+      resolveCallConfig(config: Route): Promise<unknown>
       listProviders(): { id: string; name: string }[]
       listModels(provider: string): Promise<ModelInfo[]>
       resolveModelInfo(provider: string, model: string): Promise<ModelInfo>

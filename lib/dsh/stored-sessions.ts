@@ -1,4 +1,5 @@
 /** How dsh stores sessions: `ROOT/PROJECT/SESSION/`, holding a log for each format that the session has been in. */
+import type { Context } from '@deepseek-ai/cordis'
 import type { Line } from './line.ts'
 
 export const SESSIONS_MODULE = 'dsh-session-persistence-jsonl'
@@ -17,6 +18,50 @@ export function parseLogName(name: string): LogName | undefined {
 }
 
 export const readsFormat = (line: Line, format: number): boolean => line === '0.2' || format === 0
+
+const escaped = (text: string) =>
+  text.replace(/[^\w.-]/g, (unit) => `~${unit.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}`)
+
+/** The names of the project's folder and of the session's, where dsh demands to find the log with this header. */
+export function placeOf({ id, cwd }: { id: string; cwd?: string }): [project: string, session: string] {
+  const path = cwd
+    ?.split(/[\\/:]+/)
+    .map(escaped)
+    .join('-')
+    .replace(/^-+/, '')
+  const project = path === undefined ? '_no-cwd' : `--${(path || 'root').slice(0, 251)}--`
+  return [project, /^\.\.?$/.test(id) ? id.replaceAll('.', '~002E') : escaped(id)]
+}
+
+interface LogStore {
+  root?: string
+  list(): Promise<unknown>
+  listSessionDirs(project: string): Promise<string[]>
+}
+
+declare module '@deepseek-ai/cordis' {
+  interface Context {
+    sessionPersistence: { [original: symbol]: LogStore | undefined }
+  }
+}
+
+/** Has dsh's own store of logs list up to `limit` sessions of another folder. Listing writes nothing. */
+export async function listSessionsAt(ctx: Context, root: string, limit: number): Promise<void> {
+  const store = ctx.get('sessionPersistence')?.[Symbol.for('cordis.original')]
+  if (!store?.root) return
+  let room = limit
+  const view: LogStore = Object.assign(Object.create(store), {
+    root,
+    // This first pass would use up the limit, and the listing itself finds all that it does.
+    ensureRootEncoding() {},
+    async listSessionDirs(project: string) {
+      const folders = (await store.listSessionDirs(project)).slice(0, Math.max(room, 0))
+      room -= folders.length
+      return folders
+    },
+  })
+  await view.list()
+}
 
 interface StoredEvent {
   type: string

@@ -3,10 +3,17 @@ import type { Context } from '@deepseek-ai/cordis'
 declare module '@deepseek-ai/cordis' {
   interface Context {
     webServer: { port: number | undefined }
+    clientModules: { graph(): { entries: { id: string }[] }; clientPath(id: string): string }
   }
 }
 
 export const webAppPort = (ctx: Context): number | undefined => ctx.get('webServer')?.port
+
+/** The scripts that the web page loads, each under the name of its package. */
+export function pageBundles(ctx: Context): { id: string; file: string }[] {
+  const modules = ctx.get('clientModules')
+  return modules?.graph().entries.map(({ id }) => ({ id, file: modules.clientPath(id) })) ?? []
+}
 
 /** A read of the variable, as in `$DSH_WEB_URL`, `%DSH_WEB_URL%`, `process.env.DSH_WEB_URL` and `getenv("DSH_WEB_URL")`. */
 const ADDRESS_VARIABLE = /(?:\$\{?|%|env(?:iron)?\W{1,3}(?:get\W{1,2})?)DSH_WEB_URL\b/i

@@ -4,6 +4,7 @@ import { launched } from '../../../lib/dsh/launch.ts'
 import { appendRecord } from '../../../lib/store/jsonl.ts'
 import { messageOf } from '../../../lib/values.ts'
 import { type ProbeConfig, type ProbeMessage, SCRATCH } from '../evidence.ts'
+import { askAboutHome } from './home.ts'
 import { ProbeHost } from './probe-host.ts'
 import { rowStates } from './rows.ts'
 
@@ -59,6 +60,7 @@ export const afterBoot =
       if (!ready) return
       send({ bootMs: Math.round(performance.now()) })
       try {
+        send({ home: await askAboutHome(ctx, config) })
         host.open()
         await work(host, send, config)
       } catch (error) {
