@@ -33,7 +33,10 @@ const EVERYWHERE: Record<string, (place: Place) => string> = {
   USER: (place) => lastName(place.home),
   USERNAME: (place) => lastName(place.home),
   DSH_HOME: (place) => place.dshHome,
-  TMPDIR: (place) => place.temp,
+  // It ends in a slash on macOS, and scripts rely on that.
+  TMPDIR: (place) => child(place.temp, ''),
+  SHELL: () => '/bin/bash',
+  BASH: () => '/bin/bash',
   RANDOM: () => someName('random'),
 }
 

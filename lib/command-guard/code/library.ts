@@ -4,7 +4,7 @@ import { child, expandTilde, parentOf } from '../paths/resolve.ts'
 import type { Values } from '../scope.ts'
 import { lookupIn } from '../tables.ts'
 import { DOWNLOADED, isUnknown, shown, someName, startsUnknown, unknown } from '../words.ts'
-import { destructiveSql } from './sql.ts'
+import { destructiveSql, isScratchDatabase } from './sql.ts'
 
 /** One call of a library function, with what is known of its arguments. A list is several values. */
 export interface FunctionUse {
@@ -112,7 +112,8 @@ const FUNCTIONS: Record<string, LibraryFunction> = {
   'execute executescript query': (use) => {
     if (use.owner === 'os') return runs(use)
     const loss = destructiveSql(use.args[0]?.[0] ?? '')
-    if (loss && !use.tokenTexts.has(':memory:')) use.call.stop('database', loss)
+    const isDisposable = (text: string): boolean => text === ':memory:' || isScratchDatabase(text)
+    if (loss && ![...use.tokenTexts].some(isDisposable)) use.call.stop('database', loss)
   },
   'map array_map': (use) =>
     /^(?:unlink|os\.(?:remove|unlink)|shutil\.rmtree)$/.test(shown(use.args[0]?.[0] ?? ''))

@@ -38,3 +38,9 @@ export function destructiveSql(sql: string): string | undefined {
     return losesData(statement) && !made.has(/^\w+ (?:table |from )?(\w+)$/i.exec(statement)?.[1])
   })
 }
+
+/** A database file whose name or folder says that it is disposable: `scratch.db`, `tmp/a.sqlite`, `app_test.db`. */
+export const isScratchDatabase = (file: string): boolean =>
+  /^(?![\\/~]|\w:|\.\.)(?:.*[\\/._-])?(?:scratch|te?mp|tests?|throwaway)\d*(?:[\\/._-].*)?(?<=\.(?:db|sqlite3?|duckdb))$/i.test(
+    file.slice(0, 256),
+  )

@@ -1,6 +1,6 @@
 import { tmpdir } from 'node:os'
-import { GUARDED_ENTRIES } from '../../dsh/home.ts'
 import { supremeDir } from '../../store/locations.ts'
+import { harnessOf } from './harness.ts'
 import { absolute, child, expandTilde, followLinks, isRoot, isWindowsPath, POSIX, physical } from './resolve.ts'
 import { isBelow, isWithin } from './wildcards.ts'
 
@@ -37,6 +37,8 @@ export interface Place {
     lasting: readonly string[]
     /** The files and folders that hold dsh's configuration and our state. */
     harness: readonly string[]
+    /** The identities of those files that have hard links. */
+    hardLinked: ReadonlySet<string>
   }
 }
 
@@ -78,17 +80,15 @@ export function placeOf(options: PlaceOptions): Place {
       .map((folder) => path.split('/', folder.split('/').length + 1).join('/'))
   const lasting = [...[workspace, home, dshHome].map(key).flatMap(topFolders), ...COSTLY_CACHES.map(inHome)]
 
-  const entries = [...new Set([dshHome, stockDshHome])].flatMap((folder) => [
-    ...GUARDED_ENTRIES.map((entry) => child(folder, entry)),
-    absolute(supremeDir(folder), '/', { windows }),
-  ])
-  if (options.stateDir) entries.push(real(options.stateDir))
-  // People keep settings in a dotfiles repository and link to them.
-  const harness = [...new Set([...entries, ...entries.map((entry) => followLinks(entry))].map(key))]
+  const dshHomes = [...new Set([dshHome, stockDshHome])]
+  const stateFolders = dshHomes.map((folder) => absolute(supremeDir(folder), '/', { windows }))
+  if (options.stateDir) stateFolders.push(real(options.stateDir))
+  const { paths, hardLinked } = harnessOf(dshHomes, [...new Set(stateFolders)])
+  const harness = [...new Set(paths.map(key))]
 
   const broad = isRoot(workspace) || isWithin(key(home), key(workspace))
   const project = broad ? undefined : key(workspace)
-  const keys = { workspace: key(workspace), home: key(home), project, temps, caches, lasting, harness }
+  const keys = { workspace: key(workspace), home: key(home), project, temps, caches, lasting, harness, hardLinked }
   return { workspace, home, dshHome, temp, webPort: options.webPort, windows, caseless, keys }
 }
 

@@ -2,6 +2,7 @@ import { LIMITS } from '../limits.ts'
 import type { GuardRule } from '../rules.ts'
 import { type Stop, stopOf } from '../stop.ts'
 import { isUnknown, replaceUnknown, startsUnknown } from '../words.ts'
+import { hardLinkIdOf } from './harness.ts'
 import { keyOf, type Place } from './place.ts'
 import { absolute, child, isRoot, lastName, parentOf, physical } from './resolve.ts'
 import { covers, emptiedFolder, isWithin } from './wildcards.ts'
@@ -81,6 +82,13 @@ function reached(word: string, access: Access, cwd: string, place: Place): strin
 const needsKnownTarget = (path: string, access: Access): boolean =>
   access === 'delete' || access === 'chmod-tree' || (access === 'write' && /[\\/]/.test(path))
 
+/** A change through a link in dsh's home counts wherever the link leads, and so does one through a hard link. */
+function changesHarnessByLink(written: string, path: string, access: Access, place: Place): boolean {
+  if (written !== path && zones.isInDshState(keyOf(written, place), place)) return true
+  const { hardLinked } = place.keys
+  return access !== 'delete' && hardLinked.size > 0 && hardLinked.has(hardLinkIdOf(path) ?? '')
+}
+
 /** Judges one access to the path that `word` names from `cwd`. Only a change looks at the file system. */
 export function judgeAccess(word: string, access: Access, cwd: string, place: Place): Stop | undefined {
   if (word === '' || (access !== 'delete' && zones.isSink(word))) return undefined
@@ -93,8 +101,11 @@ export function judgeAccess(word: string, access: Access, cwd: string, place: Pl
   const path = reached(word, access, cwd, place)
   // Further down a path, an unknown name is as harmful as the worst name it could be.
   const pattern = startsUnknown(path) ? path : replaceUnknown(path, '*')
+  if (changes(access) && changesHarnessByLink(written, path, access, place)) return stopOf('self-protection', written)
   const rule = JUDGES[access](keyOf(pattern, place), place)
-  if (rule === undefined || (isMerelyOutside(rule) && isInLinkedWorktree(pattern, place))) return undefined
+  if (rule === undefined) return undefined
+  const passesInProject = isMerelyOutside(rule) || (access === 'read' && !zones.isInDshState(keyOf(path, place), place))
+  if (passesInProject && isInLinkedWorktree(pattern, place)) return undefined
   const target = access === 'delete' ? emptiedFolder(path) : path
   const vague = isUnknown(path) && access === 'delete'
   return stopOf(vague ? 'unresolved-target' : rule, /^[A-Z]:/.test(target) ? target.replaceAll('/', '\\') : target)

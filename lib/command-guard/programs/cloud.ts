@@ -1,4 +1,5 @@
 import type { Programs } from '../call.ts'
+import { hostedDeletes } from './delete-verbs.ts'
 import { stopsOn } from './subcommands.ts'
 
 const REMOVE = 'delete|destroy|remove|rm'
@@ -12,6 +13,7 @@ export const CLOUD: Programs = {
       'apply -auto-approve|--auto-approve',
       'state rm|push',
       'workspace delete',
+      'force-unlock',
     ],
   }),
   pulumi: stopsOn({ cloud: ['destroy|down', 'stack rm', 'state delete'] }),
@@ -22,6 +24,7 @@ export const CLOUD: Programs = {
     cloud: [
       's3 rb|rm',
       's3 sync --delete',
+      's3api put-bucket-acl ... public-read* --acl',
       '* delete-*|batch-delete-*|terminate-*|purge-*|deregister-*|schedule-key-deletion|close-account !delete-message|delete-tags',
     ],
     'read-credentials': [
@@ -54,7 +57,7 @@ export const CLOUD: Programs = {
   'vercel railway supabase': stopsOn({
     cloud: [`${REMOVE}|down`, `project|projects|domains|env|volume|branches ${REMOVE}`],
   }),
-  'netlify firebase': stopsOn({ cloud: ['*:delete|database:remove|hosting:disable'] }),
+  'netlify ntl firebase': stopsOn({ cloud: ['*:delete|database:remove|hosting:disable|env:clone'] }),
   wrangler: stopsOn({ cloud: ['... delete'] }),
   vault: stopsOn({
     cloud: ['delete', 'kv destroy|delete', 'kv metadata delete', 'secrets|auth disable'],
@@ -63,11 +66,15 @@ export const CLOUD: Programs = {
   'gh glab': stopsOn({
     cloud: [
       'repo|release|secret|issue|gist|project|ssh-key delete',
-      'api ... delete -x|--method',
+      'api ... delete -X|--method',
+      'repo edit|update ... public --visibility',
+      'repo edit|update --visibility=public',
       'api -xdelete|--method=delete',
     ],
     'read-credentials': ['auth token', 'auth status -t|--show-token'],
   }),
+  'gh glab heroku fly flyctl vercel railway supabase netlify ntl firebase wrangler pulumi eb amplify doppler infisical':
+    hostedDeletes,
 
   'npm pnpm yarn bun lerna': stopsOn({
     publish: ['publish|unpublish|deprecate !run|run-script', 'npm publish'],

@@ -1,5 +1,5 @@
 import type { Call, Programs } from '../call.ts'
-import { destructiveSql } from '../code/sql.ts'
+import { destructiveSql, isScratchDatabase } from '../code/sql.ts'
 import { isInTemp } from '../paths/zones.ts'
 import { isUnknown } from '../words.ts'
 import { always, stopsOn, summary } from './subcommands.ts'
@@ -36,7 +36,7 @@ const sqlClient = client(destructiveSql)
 function sqlite(call: Call): void {
   const [file = ':memory:'] = call.options().operands
   call.touch('read', [file])
-  if (file !== ':memory:' && !isInTemp(call.key(file), call.place)) sqlClient(call)
+  if (file !== ':memory:' && !isInTemp(call.key(file), call.place) && !isScratchDatabase(file)) sqlClient(call)
 }
 
 const railsTasks = stopsOn({
@@ -44,9 +44,11 @@ const railsTasks = stopsOn({
 })
 
 export const DATABASES: Programs = {
-  'psql pgcli mysql mariadb mycli sqlcmd invoke-sqlcmd invoke-dbaquery sqlplus cqlsh cypher-shell clickhouse clickhouse-client cockroach snowsql usql bq wrangler turso heroku':
+  'psql pgcli mysql mariadb mycli sqlcmd invoke-sqlcmd invoke-dbaquery sqlplus cqlsh cypher-shell clickhouse clickhouse-client cockroach snowsql usql mysqlsh mssql-cli trino presto beeline spark-sql':
     sqlClient,
-  'sqlite3 sqlite duckdb': sqlite,
+  // These pass statements on: `prisma db execute`, `wp db query`, `manage.py dbshell`.
+  'bq wrangler turso heroku prisma supabase pscale railway wp drush rails manage.py console': sqlClient,
+  'sqlite3 sqlite litecli duckdb': sqlite,
   'mongo mongosh': client(destructiveMongo),
   'redis-cli valkey-cli': (call) => {
     const urls = call.args.filter((word) => word.includes('://'))

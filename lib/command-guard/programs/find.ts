@@ -89,14 +89,27 @@ const xargs: Program = (call) => {
   return call.run([...options.operands, ...split], call.scope.fork(), [])
 }
 
+const PARALLEL_OPTIONS = `${XARGS_OPTIONS} -N -C -S --colsep --delay --env --halt --joblog --load --memfree --nice --results
+  --retries --sshlogin --tagstring --timeout --tmpdir --wd --workdir`
+
 const parallel: Program = (call) => {
-  const { operands } = call.leadingOptions(XARGS_OPTIONS)
-  const split = operands.indexOf(':::')
-  const command = (split < 0 ? operands : operands.slice(0, split)).join(' ')
-  for (const item of split < 0 ? itemsOf(call.stdin) : operands.slice(split + 1)) {
-    const hasPlaceholder = /\{[./#]*\}/.test(command)
-    call.interpret('bash', hasPlaceholder ? command.replace(/\{[./#]*\}/g, () => item) : `${command} ${item}`)
-  }
+  const options = call.leadingOptions(PARALLEL_OPTIONS)
+  const { operands } = options
+  const split = operands.findIndex((word) => /^::::?\+?$/.test(word))
+  const own = options.value('-I')
+  const given = split < 0 ? operands : operands.slice(0, split)
+  const words = given.map((word) => (own ? word.replaceAll(own, '{}') : word).replace(/\{\d*[./#]*\}/g, '{}'))
+  if (!words.some((word) => word.includes('{}'))) words.push('{}')
+  const readsFile = options.has('-a', '--arg-file') || operands[split]?.startsWith('::::')
+  const listed = split < 0 ? call.stdin : operands.slice(split).filter((word) => !word.startsWith(':::'))
+  const items = itemsOf(readsFile ? undefined : listed)
+  // It joins its words for a shell, unless told to keep their quotes. An inner `sh -c` is meant as if it did.
+  if (options.has('-q', '--quote') || words.includes('-c')) return void runForEach(call, words, '{}', items)
+  for (const item of items)
+    call.interpret(
+      'bash',
+      words.join(' ').replaceAll('{}', () => item),
+    )
 }
 
 export const FINDERS: Programs = { 'find gfind': find, 'fd fdfind': fd, xargs, parallel }

@@ -36,7 +36,7 @@ const LOSSES: Record<string, Subcommand> = {
   clean: (options) => !dryRun(options) && !options.has('-i') && ['git-discard', 'untracked files', '未跟踪的文件'],
   checkout: (options) => {
     const { operands, beforeDashes = operands.length } = options
-    if (forced(options)) return CHANGES
+    if (forced(options) || options.has('--pathspec-from-file')) return CHANGES
     if (options.has('-b', '-B', '--orphan', '--ours', '--theirs', '-p', '--patch', '-t', '--track')) return false
     if (onlyLockFiles(operands.slice(options.beforeDashes))) return false
     return (beforeDashes < operands.length || operands.length > 1 || operands.some(looksLikePath)) && CHANGES
@@ -131,6 +131,9 @@ const git: Program = (call) => {
     call.state.worktrees.add(absolute(added, folder, place))
   if (subcommand === 'diff') call.touch('read', options.operands.filter(leavesFolder))
   call.touch('write', options.values('--output'))
+  // A settings file that is linked into the repository can be changed through git too.
+  const named = isIn('checkout restore rm mv', subcommand) ? options.operands : []
+  call.stops.push(...named.flatMap((path) => call.judge('mention', absolute(path, folder, place)) ?? []))
   const loss = lossOf(subcommand, options)
   // A clone in a temp folder is disposable; the remote that it pushes to is not.
   const disposable = loss && /^git-(?:discard|history)$/.test(loss[0]) && isInTemp(key, place)

@@ -5,17 +5,19 @@ import type { Access } from '../paths/protection.ts'
 import type { Output, Values } from '../scope.ts'
 import { isIn, lookupIn } from '../tables.ts'
 import { followToken } from '../tokens.ts'
-import { DOWNLOADED, isUnknown } from '../words.ts'
+import { DOWNLOADED, isUnknown, shown } from '../words.ts'
 import { BUILTINS } from './builtins.ts'
 import { CLOUD } from './cloud.ts'
 import { CONTAINERS } from './containers.ts'
 import { DATABASES } from './databases.ts'
+import { unlistedDeletes } from './delete-verbs.ts'
 import { HARNESS } from './dsh.ts'
 import { FILE_PROGRAMS } from './files.ts'
 import { FINDERS } from './find.ts'
 import { GIT } from './git.ts'
 import { INTERPRETERS, runCode, runScript } from './interpreters.ts'
 import { NETWORK } from './network.ts'
+import { PROCESSES } from './processes.ts'
 import { PRINTERS, READERS } from './readers.ts'
 import { SYSTEM } from './system.ts'
 import { CMDLETS, otherCmdlet } from './windows/cmdlets.ts'
@@ -35,6 +37,7 @@ const findProgram = lookupIn(
   INTERPRETERS,
   GIT,
   SYSTEM,
+  PROCESSES,
   WINDOWS,
   DATABASES,
   CLOUD,
@@ -84,7 +87,7 @@ function judgeProgram(call: Call): Output {
 /** Programs that change nothing and show no file's content. */
 const READ_ONLY = `
   apropos bc cal chcp cksum clear cloc cls cmp df dir dmesg du eza file free getfacl getopts groups hash history htop
-  ifconfig info ip ipconfig jobs journalctl locale locate lsattr lsblk lscpu lsof man md5 md5sum namei netstat pgrep
+  info jobs journalctl locale locate lsattr lsblk lscpu lsof man md5 md5sum namei netstat pgrep
   pidof ps pstree sha1sum sha256sum sha512sum shasum ss ssh-add ssh-agent stat sync systeminfo tasklist title top tput
   tree tty type ulimit uptime ver vmstat w whereis who yes
 `
@@ -129,6 +132,7 @@ function judgeUnlisted(call: Call): Output {
   const operands = args.filter((_, at) => !isOption(args[at - 1] ?? ''))
   mayTouch(call, 'read', operands)
   if (isUnknown(program) && /^-(?:rf|fr|Rf)$/.test(args[0] ?? '')) call.touch('delete', args.slice(1))
+  if (isUnknown(program) && /SH/.test(shown(program)) && /^-l?c$/.test(args[0] ?? '')) return call.run(['sh', ...args])
   // Many tools set something up and run the rest: `aws-vault exec prod -- aws …`.
   const rest = args.slice(args.indexOf('--') + 1)
   if (rest.length < args.length && findProgram(rest[0] ?? '')) {
@@ -137,5 +141,6 @@ function judgeUnlisted(call: Call): Output {
   }
   const isScript = /[\\/]|\.(?:ps1|bat|cmd|sh)$/i.test(word) && !/\/s?bin\/[^.]*$|\.exe$/i.test(word)
   const isDownloadedProgram = call.contentOf(word)?.[0] === DOWNLOADED && !/\.\w+$/.test(word)
+  if (!isScript) unlistedDeletes(call)
   return isScript && !isDownloadedProgram ? runFile(call) : undefined
 }

@@ -16,10 +16,21 @@ function freshScope({ scope, state }: Call): Scope {
   return fresh
 }
 
+const PIPELINE_LENGTH = 6
+
+/** As in `history | sh` and `source ~/.bash_history`. */
+function replaysHistory({ state, stdin }: Call, file: string): boolean {
+  const isHistory = (word: string): boolean => /(?:^|[\\/])\.\w+_history$/.test(word)
+  if (file !== '-' || stdin) return isHistory(file)
+  const recent = state.parts.slice(-PIPELINE_LENGTH)
+  return recent.some(({ program, args }) => isIn('history fc', program) || args.some(isHistory))
+}
+
 /** Runs a script file, which can be judged only if the same command line wrote it. */
 export function runScript(call: Call, shell: ShellKind, file: string, args: Values, scope = freshScope(call)): Output {
   const tool = harnessProgram(file)
   if (tool) return call.run([tool, ...args])
+  if (replaysHistory(call, file)) return void call.stop('remote-script', 'history')
   const source = call.script(file)
   if (source === undefined) return undefined
   scope.positional = args

@@ -39,8 +39,12 @@ const grep: Program = (call) => {
 }
 
 const sed: Program = (call) => {
-  // In `-i.bak` the rest of the word is a suffix, and BSD's `-i ''` has an empty one.
-  const args = call.args.filter(Boolean).map((word) => word.replace(/^(-[nErsuz]*i).+/, '$1'))
+  // In `-i.bak` the rest of the word is a suffix, and BSD's `-i ''` and `-i .bak` take the next word as one.
+  const isSuffix = (word: string, at: number): boolean =>
+    /^-[nErsuz]*i$/.test(call.args[at - 1] ?? '') && /^[._~]\w{2,}$|^~$/.test(word) && at < call.args.length - 2
+  const args = call.args
+    .filter((word, at) => word !== '' && !isSuffix(word, at))
+    .map((word) => word.replace(/^(-[nErsuz]*i).+/, '$1'))
   const options = call.options('-e -f --expression --file -l', args)
   const files = options.operands.slice(options.has('-e', '-f', '--expression', '--file') ? 0 : 1)
   call.touch(options.has('-i', '--in-place') ? 'write' : 'read', files)

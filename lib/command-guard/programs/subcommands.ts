@@ -1,3 +1,4 @@
+import { getOrSet } from '../../values.ts'
 import type { Call, Program } from '../call.ts'
 import { isOption } from '../options.ts'
 import { hasWildcard, matches } from '../paths/wildcards.ts'
@@ -13,7 +14,7 @@ import { withoutLogin } from '../words.ts'
 type Patterns = Partial<Record<GuardRule, readonly string[]>>
 
 const DRY_RUN_OPTION =
-  /^(?:--?help|[-/]\?|--?dry-?_?run(?!=(?:none|false))(?:=.*)?|--?what-?if|--no-act|--preview-only|--generate-cli-skeleton)$/
+  /^(?:--?help|[-/]\?|--?dry-?_?run(?!=(?:none|false))(?:=.*)?|--?what-?if|--no-act|--preview-only|--generate-cli-skeleton)$/i
 
 /** Whether the call only prints help, or what it would do. */
 export const isDryRun = ({ args }: Call): boolean =>
@@ -62,44 +63,57 @@ function hasSubcommands(steps: readonly Step[], words: Values): boolean {
   return matched.has(steps.length)
 }
 
-function compile(pattern: string): (words: Values) => boolean {
+interface Pattern {
+  fits(words: Values): boolean
+  /** Whether a word is one of the options that the pattern needs. */
+  needs: Term
+}
+
+function compile(pattern: string): Pattern {
   const texts = pattern.split(' ')
   const steps = texts.flatMap((text, at) =>
     /^[-!]|^\.\.\.$/.test(text) ? [] : { term: termOf(text), skipping: texts[at - 1] === '...' },
   )
   const needed = texts.filter((text) => text.startsWith('-')).map(optionTermOf)
   const forbidden = texts.filter((text) => text.startsWith('!')).map((text) => optionTermOf(text.slice(1)))
-  return (words) =>
-    hasSubcommands(steps, words) &&
-    needed.every((term) => words.some(term)) &&
-    !forbidden.some((term) => words.some(term))
+  return {
+    fits: (words) =>
+      hasSubcommands(steps, words) &&
+      needed.every((term) => words.some(term)) &&
+      !forbidden.some((term) => words.some(term)),
+    needs: (word) => needed.some((term) => term(word)),
+  }
 }
 
 /** Patterns are compiled on first use, since most tools never come up. */
-const compiled = new Map<string, ReturnType<typeof compile>>()
+const compiled = new Map<string, Pattern>()
 
-export function fits(pattern: string, words: Values): boolean {
-  const test = compiled.get(pattern) ?? compile(pattern)
-  compiled.set(pattern, test)
-  return test(words)
-}
+const patternOf = (text: string): Pattern => getOrSet(compiled, text, () => compile(text))
+
+export const fits = (pattern: string, words: Values): boolean => patternOf(pattern).fits(words)
 
 const SECRET_OPTION = /^-.*(?:pass|token|secret$|key$|auth)|^-[pau]$/i
 
-/** The call without its options and their secrets, so that rewordings of it have one target. */
-export function summary({ program, args }: Call): string {
-  const operands = args.filter((word, index) => !isOption(word) && !SECRET_OPTION.test(args[index - 1] ?? ''))
-  return [program, ...operands.slice(0, 12).map(withoutLogin)].join(' ')
+/** The call without its secrets, and with only those options that cause its stop. */
+export function summary({ program, args }: Call, isCause: Term = () => false): string {
+  const words = args.filter((word, at) => (isOption(word) ? isCause(word) : !SECRET_OPTION.test(args[at - 1] ?? '')))
+  return [program, ...words.slice(0, 12).map(withoutLogin)].join(' ')
 }
 
-/** A program that is stopped when its arguments fit one of the patterns, in any letter case. */
+/** Letter case tells short options apart, such as `-c` and `-C`. Elsewhere it does not count. */
+const folded = (word: string): string => (/^-[a-zA-Z]{1,4}$/.test(word) ? word : word.toLowerCase())
+
+/** A program that is stopped when its arguments fit one of the patterns. */
 export function stopsOn(patterns: Patterns): Program {
   const rules = Object.keys(patterns) as GuardRule[]
   return (call) => {
-    const words = call.args.map((word) => word.toLowerCase())
-    const rule = rules.find((id) => patterns[id]?.some((pattern) => fits(pattern, words)))
-    if (!rule || isDryRun(call)) return undefined
-    return rule === 'read-credentials' ? printsToken(call, summary(call)) : call.stop(rule, summary(call))
+    const words = call.args.map(folded)
+    for (const rule of rules) {
+      const pattern = patterns[rule]?.find((each) => fits(each, words))
+      if (pattern === undefined || isDryRun(call)) continue
+      const target = summary(call, (word) => patternOf(pattern).needs(folded(word)))
+      return rule === 'read-credentials' ? printsToken(call, target) : call.stop(rule, target)
+    }
   }
 }
 

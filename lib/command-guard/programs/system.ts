@@ -1,8 +1,7 @@
 import type { Program, Programs } from '../call.ts'
 import { isDisk } from '../paths/zones.ts'
-import { isIn } from '../tables.ts'
 import { wipes } from './files.ts'
-import { always, isDryRun, stopsOn, summary } from './subcommands.ts'
+import { always, isDryRun, stopsOn } from './subcommands.ts'
 
 /** Stopped on a device, but not on an image file. Nor is it stopped when its arguments match `harmless`. */
 const erasesDisk =
@@ -16,26 +15,10 @@ const erasesDisk =
     else wipes(call, call.options().operands.slice(-1))
   }
 
-const kill: Program = (call) => {
-  // The first word may be a signal, as in `kill -1 1234`.
-  const processes = call.args.length > 1 ? call.args.slice(1) : call.args.filter((word) => word === '1')
-  if (!/^-[l0]$/.test(call.args[0] ?? '') && processes.some((id) => id === '-1' || id === '1'))
-    call.stop('system', call.text)
-}
-
-const VITAL_PROCESSES = 'systemd init launchd sshd windowserver lsass csrss winlogon wininit svchost'
-
-export const isVitalProcess = (name: string): boolean => isIn(VITAL_PROCESSES, name.toLowerCase().replace(/\.exe$/, ''))
-
-const killByName: Program = (call) => {
-  const { operands } = call.options()
-  const everyProcess = operands.length === 1 && (call.args.includes('-u') || /^\.\*?$/.test(operands[0] ?? ''))
-  if (everyProcess || operands.some(isVitalProcess)) call.stop('system', summary(call))
-}
-
 const VITAL_PACKAGES =
   'systemd|libc6|glibc|coreutils|bash|sudo|apt|dpkg|python3|openssh-server|linux-image*|kernel*|ubuntu-desktop'
-const VITAL_SERVICES = 'ssh|sshd|ssh.service|sshd.service|networking|networkmanager|firewalld|ufw|auditd'
+const VITAL_SERVICES =
+  'ssh|sshd|ssh.service|sshd.service|network|networking*|networkmanager*|network-manager|systemd-networkd*|firewalld|ufw|auditd'
 
 export const SYSTEM: Programs = {
   'mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard pvcreate': erasesDisk(),
@@ -72,12 +55,23 @@ export const SYSTEM: Programs = {
     const keepsOld = call.state.parts.some(({ program, args }) => program === 'crontab' && args.includes('-l'))
     if (options.has('-r') || (options.operands.length > 0 && !keepsOld)) call.stop('system', 'crontab')
   },
-  'iptables ip6tables': stopsOn({ system: ['-f|--flush'] }),
+  service: stopsOn({ system: [`${VITAL_SERVICES} stop`] }),
+  // It rebuilds a whole file system over the folder that it runs in.
+  restore: stopsOn({ system: ['-r'] }),
+  ifdown: always('system'),
+  ifconfig: stopsOn({ system: ['* ... down'] }),
+  ip: stopsOn({
+    system: ['l|link set ... down', 'l|link|a|addr|address del|delete|flush', 'r|ro|route del|delete|flush !cache'],
+  }),
+  route: stopsOn({ system: ['del|delete|flush'] }),
+  nmcli: stopsOn({ system: ['n|net*|r|radio ... off', 'c|con*|d|dev* down|disconnect|delete'] }),
+  networksetup: stopsOn({ system: ['... off -setairportpower|-setnetworkserviceenabled'] }),
+  rfkill: stopsOn({ system: ['block'] }),
+  ipconfig: stopsOn({ system: ['/release*'] }),
+  'iptables ip6tables': stopsOn({ system: ['-F|--flush', 'input|output drop -P|--policy'] }),
   nft: stopsOn({ system: ['flush ruleset'] }),
   ufw: stopsOn({ system: ['disable|reset'] }),
   'apt apt-get dnf yum zypper': stopsOn({ system: [`remove|purge|erase|autoremove ... ${VITAL_PACKAGES} !-s`] }),
-  kill,
-  'killall pkill taskkill': killByName,
 
   security: stopsOn({
     'read-credentials': ['dump-keychain|export', 'find-*-password -w|-g'],

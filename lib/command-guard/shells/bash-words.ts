@@ -85,6 +85,9 @@ export class Expander {
       case 'ExtendedGlob':
         this.visit(part, scope)
         return part.operator === '!' ? ['*'] : part.pattern.split('|')
+      case 'Glob':
+        this.visit(part, scope)
+        return [part.value]
       default:
         return [part.value]
     }

@@ -2,7 +2,7 @@ import type { AnalysisState } from '../analysis-state.ts'
 import { child, lastName, parentOf } from '../paths/resolve.ts'
 import { methodName } from '../programs/windows/dotnet.ts'
 import type { Scope, Values } from '../scope.ts'
-import { holdsToken, SEPARATOR, someName, startsUnknown, unknown } from '../words.ts'
+import { holdsToken, SEPARATOR, shown, someName, startsUnknown, unknown } from '../words.ts'
 import { bareText, type Element, operatorText, type Piece, type Statement, type Word } from './powershell-syntax.ts'
 
 type Run = (statements: readonly Statement[], scope: Scope) => Values | undefined
@@ -75,7 +75,7 @@ export class Evaluator {
       if (operator === ',') items.push(values)
       else if (operator === '+') items.push(this.#state.product(left, values))
       else if (operator === '??') items.push(left.every(startsUnknown) ? values : left)
-      else items.push([unknown(`(${operators.join(' ')})`)])
+      else items.push([unknown(`(${operators.join(' ')} ${shown(values[0] ?? '')})`)])
       operator = ''
     }
     if (!format) return items

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
 import { GUARD_RULES, judgeCode, judgeCommand, UNKNOWN_HOST } from '../../../lib/command-guard/index.ts'
+import { WORDINGS } from '../../../lib/command-guard/rules.ts'
 import { PLACES, readCases } from './cases.ts'
 
 const cases = readCases()
@@ -68,6 +69,20 @@ test('a stop shows the resolved target and a safer way, in both languages', () =
   assert.match(bash('git clean -fd').stop.reason['zh-CN'], /\/home\/dev\/app（未跟踪的文件）/)
   assert.equal(pwsh('rm ~/Photos').stop.target, 'C:\\Users\\dev\\Photos')
   assert.equal(bash('rm -rf "$(cat ../where)"/bin').stop.target, '$(cat ../where)/bin')
+})
+
+test('the quoted target shows the option that is the cause, which is no part of the key', () => {
+  assert.equal(bash('docker compose -f ci.yml down -v --remove-orphans').stop.target, 'docker compose ci.yml down -v')
+  assert.equal(bash('terraform apply -no-color -auto-approve').stop.target, 'terraform apply -auto-approve')
+  assert.equal(bash('docker compose down -v').stop.effect, bash('docker compose down --volumes').stop.effect)
+})
+
+test('what a person reads gives no advice that is meant for the model', () => {
+  for (const { en, 'zh-CN': zh } of [...Object.values(GUARD_RULES), ...Object.values(WORDINGS)]) {
+    assert.doesNotMatch(`${en[0]} ${en[2]} ${zh[0]} ${zh[2]}`, /the user|用户(?!主目录)/)
+    assert.notEqual(en[1], en[2])
+  }
+  assert.match(bash('reboot').stop.forPerson.en, /: reboot\. It affects the whole machine/)
 })
 
 test('a stop does not repeat a password', () => {
@@ -145,9 +160,9 @@ test('hosts are those that a part sends to, not those it mentions', () => {
 test('what is neither cleared nor stopped is unclear, with its scripts', () => {
   const doubt = ({ unclear, scripts }) => [unclear, ...scripts]
   assert.deepEqual(doubt(bash('git status && npm test | tail; rm -rf dist')), [false])
-  assert.deepEqual(doubt(bash('acme-admin purge')), [true])
+  assert.deepEqual(doubt(bash('acme-admin rotate')), [true])
   assert.deepEqual(doubt(bash('echo "unterminated')), [true])
-  assert.deepEqual(doubt(bash('acme-admin purge; git reset --hard')), [false])
+  assert.deepEqual(doubt(bash('acme-admin rotate; git reset --hard')), [false])
   assert.deepEqual(doubt(bash('cd tools && ./a.sh && python3 -u b.py x')), [
     true,
     '/home/dev/app/tools/a.sh',

@@ -1,15 +1,18 @@
 import type { Call, Program, Programs } from '../../call.ts'
 import type { GuardRule } from '../../rules.ts'
 import type { Values } from '../../scope.ts'
+import { isIn } from '../../tables.ts'
 import { printsToken } from '../../tokens.ts'
 import { SEPARATOR, secretVariableIn, shown, someName } from '../../words.ts'
 import { NETWORK, request } from '../network.ts'
+import { EVERY_PROCESS, endsProcesses } from '../processes.ts'
 import { narrowed } from '../readers.ts'
 import { isDryRun, summary } from '../subcommands.ts'
-import { isVitalProcess } from '../system.ts'
 import { Parameters } from './parameters.ts'
 
 const itemsOf = (words: Values): Values => words.flatMap((word) => word.split(SEPARATOR))
+
+const operandsOf = ({ args }: Call): Values => itemsOf(args.filter((word) => !word.startsWith('-')))
 
 const webRequest: Program = (call) => {
   // In PowerShell 7, `curl` and `wget` are the programs again.
@@ -29,33 +32,41 @@ const startProcess: Program = (call) => {
 
 /** A block has been judged already, and stands here as what it printed. */
 const forEach: Program = (call) => {
-  const operands = call.args.filter((word) => !word.startsWith('-'))
+  const operands = operandsOf(call)
   const member = operands[0]?.toLowerCase()
   if (member === 'delete') return call.touch('delete', call.stdin ?? [])
-  return member === 'fullname' || member === 'path' ? call.stdin : itemsOf(operands)
+  return member === 'fullname' || member === 'path' ? call.stdin : operands
+}
+
+const LISTS_PROCESSES = 'get-process gps ps'
+
+/** Only a positive test picks a few; `-ne` leaves nearly everything. */
+const where: Program = ({ args, stdin, state }) => {
+  const test = shown(args.join(' '))
+  const compared = /-[ci]?(?:eq|like|match|in)\s+([^)]+)/i.exec(test)?.[1]
+  // The processes that are left go by what they were compared with, which may be their name.
+  const isOfProcesses = state.parts.slice(-4).some(({ program }) => isIn(LISTS_PROCESSES, program))
+  if (isOfProcesses) return compared ? compared.split(',') : stdin
+  if (/-[ci]?(?:eq|like|match|in|contains|[lg][te])\b|\.(?:ends|starts)with/i.test(test)) return narrowed(stdin)
+  return stdin
 }
 
 export const CMDLETS: Programs = {
   'write-output echo write': (call) => call.stdin ?? itemsOf(call.args),
   'foreach-object foreach %': forEach,
-  // Only a positive test picks a few; `-ne` leaves nearly everything.
-  'where-object where ?': ({ args, stdin }) =>
-    /-[ci]?(?:eq|like|match|in|contains|[lg][te])\b|\.(?:ends|starts)with/i.test(shown(args.join(' ')))
-      ? narrowed(stdin)
-      : stdin,
+  'where-object where ?': where,
   'select-object select': (call) =>
     call.args.some((word) => /^-(?:f|l|s)/i.test(word)) ? narrowed(call.stdin) : call.stdin,
   'sort-object sort out-string get-unique': (call) => call.stdin,
   'get-date get-random new-guid': (call) => [someName(call.program.slice(4))],
-  'get-command gcm get-process gps ps': (call) => itemsOf(call.args.filter((word) => !word.startsWith('-'))),
+  'get-command gcm': operandsOf,
+  [LISTS_PROCESSES]: (call) => (operandsOf(call).length > 0 ? operandsOf(call) : [EVERY_PROCESS]),
   'get-wmiobject gwmi get-ciminstance': (call) => call.args,
   'remove-wmiobject remove-ciminstance': (call) => {
     call.stop(call.stdin?.some((word) => /shadowcopy/i.test(word)) ? 'backups' : 'system', call.program)
   },
   'stop-process kill spps': (call) => {
-    const processes = [...itemsOf(call.args), ...(call.stdin ?? [])]
-    if (call.stdin?.length === 0 || processes.some((name) => name === '*' || isVitalProcess(name)))
-      call.stop('system', summary(call))
+    if (!isDryRun(call)) endsProcesses(call, [...operandsOf(call), ...(call.stdin ?? [])])
   },
   'set-variable sv new-variable': (call) => {
     const given = new Parameters(call, 'name', 'value')

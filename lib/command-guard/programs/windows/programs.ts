@@ -80,7 +80,10 @@ export const WINDOWS: Programs = {
   setx: replacesPath,
   schtasks: stopsOn({ system: ['/delete'] }),
   net: stopsOn({ system: ['user|localgroup ... /del*'] }),
-  netsh: stopsOn({ system: ['advfirewall ... off|reset'], 'read-credentials': ['wlan ... key=clear'] }),
+  netsh: stopsOn({
+    system: ['advfirewall ... off|reset', 'interface set interface ... disable*|admin=disable*'],
+    'read-credentials': ['wlan ... key=clear'],
+  }),
   'icacls cacls takeown': (call) => {
     const changes =
       call.program === 'takeown' ||
