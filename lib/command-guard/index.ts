@@ -16,6 +16,7 @@ import { secretVariableIn } from './words.ts'
 
 export type { ShellKind } from './analysis-state.ts'
 export { judgeCode } from './code/run-code.ts'
+export { withoutGlobalOptions } from './global-options.ts'
 export { isOnWindows, type Place, placeOf, resolvePath } from './paths/place.ts'
 export { GUARD_RULES, type GuardRule, WEB_APP } from './rules.ts'
 export { type Effect, type Part, type Stop, stopOf } from './stop.ts'

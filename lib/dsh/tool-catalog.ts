@@ -144,6 +144,13 @@ export const filePathsOf = (call: ToolCall): string[] =>
 /** A patch in a format that we cannot read may write anywhere. */
 export const hidesItsPaths = (call: ToolCall): boolean => call.name === 'apply_patch' && patchedPaths(call).length === 0
 
+/** A call without the command, program or path that its tool is known to take. A later dsh may have renamed it. */
+export function lacksItsArgument(call: ToolCall): boolean {
+  const { kind, runs, paths } = TOOLS.get(call.name) ?? {}
+  if (runs) return textArgument(call, runs) === undefined
+  return kind !== 'session' && paths?.(call).includes(undefined) === true
+}
+
 /** The row, bundle or package that a `plugin` call changes, where it names one. */
 export const changedPluginOf = (call: ToolCall): string | undefined => textArgument(call, 'target')
 

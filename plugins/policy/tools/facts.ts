@@ -1,12 +1,13 @@
+import { wordsOfTool } from '../../../lib/dsh/foreign-calls.ts'
 import type { Route } from '../../../lib/dsh/model.ts'
-import { bareToolName, type ToolKind, toolKind } from '../../../lib/dsh/tool-catalog.ts'
+import { type ToolKind, toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { toolMatcher } from '../../../lib/match/tools.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
 import type { Risk } from '../../../lib/vocabulary.ts'
 import type { Rule } from '../config.ts'
 import type { StringScan } from './scanner.ts'
-import type { CallStep, CallSteps, Site } from './steps.ts'
+import type { CallStep, CallSteps, Site, ToolHints } from './steps.ts'
 
 /** Where a session has shown reasoning. The text itself is never kept. */
 export interface ReasoningTrace {
@@ -20,7 +21,7 @@ export interface ReasoningTrace {
 }
 
 /** Where a call is made. Outside a session there is only a place. */
-export interface CallContext extends Site {
+export interface CallContext extends Site, ToolHints {
   trace?: ReasoningTrace
 }
 
@@ -50,12 +51,16 @@ export interface Violation {
   rule: string
   /** What is wrong, and what to do instead. */
   reason: Localized
+  /** For a prompt and the record of stops, where `reason` has advice that is meant for the model. */
+  forPerson?: Localized
   /** Recorded, but not enforced. */
   monitored?: boolean
   /** Where nobody can be asked, the model should revise the call rather than be offered a token. */
   revisable?: boolean
   /** What the call would do, such as `delete /a/b`. It is the same however the call is worded. */
   effects?: string[]
+  /** What an approval of this `ask` goes on covering, for the rest of the session. */
+  holdsFor?: string[]
 }
 
 /** The first names the rule. */
@@ -86,7 +91,7 @@ const RISK_BY_KIND: Record<ToolKind, Risk> = {
   session: 'LOW',
 }
 
-const anyWord = (words: string) => new RegExp(`(?:^|[^a-z])(?:${words.replaceAll(' ', '|')})(?:$|[^a-z])`)
+const anyWord = (words: string) => new RegExp(`\\b(?:${words.replaceAll(' ', '|')})\\b`)
 
 const RISKY_WORD = anyWord(
   'bash shell exec execute run command terminal spawn kill http fetch web curl request send mail email upload post ' +
@@ -96,7 +101,7 @@ const READING_WORD = anyWord('read get list search find view show describe statu
 
 /** A tool that dsh does not ship can be classed only by the words in its name. */
 function riskOfName(name: string): Risk {
-  const words = name.replace(/([a-z])([A-Z])/g, '$1_$2').toLowerCase()
+  const words = wordsOfTool(name)
   if (RISKY_WORD.test(words)) return 'HIGH'
   return READING_WORD.test(words) ? 'LOW' : 'MEDIUM'
 }
@@ -107,6 +112,6 @@ export function riskClassifier(overrides: Record<string, Risk>): (call: ToolCall
     const override = overridden.find(({ matches }) => matches(call))
     if (override) return override.risk
     const kind = toolKind(call)
-    return kind ? RISK_BY_KIND[kind] : riskOfName(bareToolName(call.name))
+    return kind ? RISK_BY_KIND[kind] : riskOfName(call.name)
   }
 }

@@ -1,6 +1,7 @@
-import type { Place } from '../../../lib/command-guard/index.ts'
+import { type GuardRule, type Place, type Stop, withoutGlobalOptions } from '../../../lib/command-guard/index.ts'
 import { textArgument } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import { argumentMatcher } from '../../../lib/match/arguments.ts'
 import { type PathMatcher, pathMatcher } from '../../../lib/match/paths.ts'
 import { commandMatcher, toolMatcher } from '../../../lib/match/tools.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
@@ -13,15 +14,18 @@ import { type CallStep, type CallSteps, effectKey } from './steps.ts'
 const DESCRIBES_LINE = /\\\||\[\|\]|&&|[;>]|^\^?(?:\\?\.)?\//
 
 /** The tests of a rule or a capability class. A test whose list is empty passes. */
-function compileSelector({ tools, commands, paths }: Selector) {
+function compileSelector({ tools, commands, paths }: Selector, allows = false) {
   const matchesTool = toolMatcher(tools)
   const matchesCommand = commandMatcher(commands)
   const pathMatchers = new WeakMap<Place, PathMatcher>()
   return {
     namesPaths: paths.length > 0,
     tool: (call: ToolCall) => tools.length === 0 || matchesTool(call),
-    command: (command: string | undefined, call: ToolCall) =>
-      commands.length === 0 || (command !== undefined && matchesCommand(command, call)),
+    command({ text, program = '', args = [] }: CallStep, call: ToolCall) {
+      if (commands.length === 0 || text === undefined) return commands.length === 0
+      const plain = withoutGlobalOptions({ program, args }, { onlyHarmless: allows })
+      return [text, ...plain].some((command) => matchesCommand(command, call))
+    },
     line: commandMatcher(commands.filter((source) => DESCRIBES_LINE.test(source))),
     path(path: string | undefined, place: Place) {
       if (paths.length === 0) return true
@@ -36,13 +40,17 @@ export function ruleMatcher({ rules, defaultDecision }: PolicyConfig) {
   if (rules.length === 0 && defaultDecision === 'allow') return (): RuleMatch[] => []
   const ordered = rules
     .toSorted((a, b) => b.priority - a.priority)
-    .map((rule) => ({ rule, matches: compileSelector(rule) }))
+    .map((rule) => {
+      const allows = rule.effect === 'allow'
+      const matchesArguments = argumentMatcher(rule.arguments, allows ? 'every' : 'some')
+      return { rule, matches: compileSelector(rule, allows), matchesArguments }
+    })
 
   return (call: ToolCall, { steps, command }: CallSteps, place: Place): RuleMatch[] => {
     const candidates = ordered
-      .filter(({ matches }) => matches.tool(call))
+      .filter(({ matches, matchesArguments }) => matches.tool(call) && matchesArguments(call))
       .map(({ rule, matches }) => {
-        const matched = steps.filter(({ text }) => matches.command(text, call))
+        const matched = steps.filter((step) => matches.command(step, call))
         const stopsLine = matched.length === 0 && rule.effect !== 'allow' && command && matches.line(command.line, call)
         return { rule, matches, steps: new Set(stopsLine ? steps : matched) }
       })
@@ -58,18 +66,22 @@ export function ruleMatcher({ rules, defaultDecision }: PolicyConfig) {
   }
 }
 
-function reasonFor(subject: string, rule: Rule | undefined): Localized {
+const GO_ON = { en: 'Go on without it, or tell the user.', 'zh-CN': '请跳过此操作，或告知用户。' }
+
+const withAdvice = (forPerson: Localized) => ({
+  forPerson,
+  reason: { en: `${forPerson.en} ${GO_ON.en}`, 'zh-CN': forPerson['zh-CN'] + GO_ON['zh-CN'] },
+})
+
+function causeOf(subject: string, rule: Rule | undefined): Localized {
   if (!rule)
     return {
-      en: `No rule allows ${subject}, so \`defaultDecision\` applies. Use what is allowed, or ask the operator for a rule.`,
-      'zh-CN': `没有规则允许 ${subject}，因此按 \`defaultDecision\` 处理。请改用已允许的操作，或请操作者添加规则。`,
+      en: `No rule allows ${subject}, so \`defaultDecision\` applies.`,
+      'zh-CN': `没有规则允许 ${subject}，因此按 \`defaultDecision\` 处理。`,
     }
   const sentence = rule.reason?.replace(/(?<![.!?。！？])$/, '.')
   const given = sentence ? `${sentence} ` : ''
-  return {
-    en: `${given}The operator's rule matches ${subject}. Go on without it, or ask them to change \`rules\`.`,
-    'zh-CN': `${given}操作者设定的规则匹配了 ${subject}。请跳过此操作，或请操作者修改 \`rules\`。`,
-  }
+  return { en: `${given}The rule matches ${subject}.`, 'zh-CN': `${given}该规则匹配了 ${subject}。` }
 }
 
 /** What a retry may not do either: all that touches the path, for a rule on paths, and deletions for any other rule. */
@@ -89,7 +101,7 @@ export const rulesCheck =
       const command = rule?.paths.length ? undefined : step.text
       const subject = quoted(command ?? path ?? call.name)
       return [
-        { decision, rule: rule?.id ?? 'default', reason: reasonFor(subject, rule), effects: deniedEffects(match) },
+        { decision, rule: rule?.id ?? 'default', ...withAdvice(causeOf(subject, rule)), effects: deniedEffects(match) },
       ]
     })
 
@@ -100,16 +112,30 @@ export function overriddenSteps({ ruleMatches }: CallFacts): Set<CallStep> {
   return overridden
 }
 
-/** `overrideGuard` lifts the guard's `ask`, and never its `deny`. */
-export function guardCheck({ commandGuard }: PolicyConfig): CallCheck {
+type GuardSettings = Pick<PolicyConfig, 'commandGuard' | 'guardRules'>
+
+/** What the config makes of a guard rule whose own decision is `stock`. */
+export function guardMode({ commandGuard, guardRules }: GuardSettings, rule: GuardRule, stock: Stop['decision']) {
+  if (rule === 'self-protection') return guardRules[rule] ?? stock
+  return guardRules[rule] ?? guardRules['*'] ?? (commandGuard ? stock : 'off')
+}
+
+/** Their targets do not tell one call from another, so a second call that they stop is no retry. */
+const RULES_WITHOUT_EFFECT: readonly GuardRule[] = ['too-complex', 'unreadable-call', 'destructive-tool']
+
+/** `overrideGuard` lifts what the guard asks about, and never what it or `guardRules` denies. */
+export function guardCheck(config: PolicyConfig): CallCheck {
+  function violationOf({ decision, rule, reason, forPerson, effect }: Stop, isOverridden: boolean): Violation[] {
+    const mode = guardMode(config, rule, decision)
+    if (mode === 'off' || (isOverridden && decision === 'ask' && mode !== 'deny')) return []
+    if (mode === 'monitor') return [{ decision, rule, reason, forPerson, monitored: true }]
+    return [{ decision: mode, rule, reason, forPerson, effects: RULES_WITHOUT_EFFECT.includes(rule) ? [] : [effect] }]
+  }
+
   return (facts) => {
-    if (!commandGuard || facts.steps.every(({ stops }) => stops.length === 0)) return []
+    if (facts.steps.every(({ stops }) => stops.length === 0)) return []
     const overridden = overriddenSteps(facts)
-    return facts.steps.flatMap((step) =>
-      step.stops
-        .filter(({ decision }) => decision === 'deny' || !overridden.has(step))
-        .map(({ decision, rule, reason, effect }) => ({ decision, rule, reason, effects: [effect] })),
-    )
+    return facts.steps.flatMap((step) => step.stops.flatMap((stop) => violationOf(stop, overridden.has(step))))
   }
 }
 
@@ -129,16 +155,16 @@ export function capabilityCheck(config: PolicyConfig): CallCheck {
     decision: 'deny',
     rule: 'capability_class_unsanctioned',
     monitored: config.capabilityClassGate === 'AUDIT',
-    reason: {
-      en: `The capability class ${quoted(name)} is not sanctioned here. The operator can add it to \`sanctionedCapabilityClasses\`.`,
-      'zh-CN': `能力类别 ${quoted(name)} 未获许可。操作者可将其加入 \`sanctionedCapabilityClasses\`。`,
-    },
+    ...withAdvice({
+      en: `The capability class ${quoted(name)} is not in \`sanctionedCapabilityClasses\`.`,
+      'zh-CN': `能力类别 ${quoted(name)} 不在 \`sanctionedCapabilityClasses\` 之中。`,
+    }),
   })
 
   return ({ call, steps }, { place }) => {
     const belongsTo = ({ matches }: (typeof classes)[number]) => {
       const hasPath = ({ paths }: CallStep) => !matches.namesPaths || paths.some((path) => matches.path(path, place))
-      return matches.tool(call) && steps.some((step) => matches.command(step.text, call) && hasPath(step))
+      return matches.tool(call) && steps.some((step) => matches.command(step, call) && hasPath(step))
     }
     const configured = classes.filter(belongsTo).map(({ name }) => name)
     const declared = textArgument(call, 'capabilityClass') ?? ''

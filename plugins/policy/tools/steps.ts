@@ -11,12 +11,21 @@ import {
   stopOf,
   WEB_APP,
 } from '../../../lib/command-guard/index.ts'
+import {
+  destructiveSqlOf,
+  foreignCommandOf,
+  isNamedLikeShell,
+  mayRun,
+  onlyReadsSql,
+  stringsAt,
+} from '../../../lib/dsh/foreign-calls.ts'
 import { AGENT_LOOP_ROW } from '../../../lib/dsh/launch.ts'
 import {
   bareToolName,
   changedPluginOf,
   filePathsOf,
   hidesItsPaths,
+  lacksItsArgument,
   programOf,
   shellCommandOf,
   textArgument,
@@ -24,14 +33,12 @@ import {
 } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { namesWebApp } from '../../../lib/dsh/web-app.ts'
-import { isRecord } from '../../../lib/values.ts'
 import type { PolicyConfig } from '../config.ts'
 
 /** One thing that a call does: a part of a command, or a file that it names. */
-export interface CallStep extends Pick<Part, 'paths' | 'effects' | 'stops'> {
-  /** The command, where the step is one. */
-  text?: string
-}
+export interface CallStep
+  extends Pick<Part, 'paths' | 'effects' | 'stops'>,
+    Partial<Pick<Part, 'text' | 'program' | 'args'>> {}
 
 export interface CallSteps {
   /** Never empty, so that a rule on the tool alone has something to match. */
@@ -45,6 +52,11 @@ export interface Site {
   place: Place
   /** Where relative paths start. Default: the workspace. */
   cwd?: string
+}
+
+export interface ToolHints {
+  /** Whether the tool's MCP server marks it as destructive. */
+  isDestructive?: boolean
 }
 
 type ArgumentNames = Pick<PolicyConfig, 'commandArgs' | 'pathArgs'>
@@ -62,7 +74,6 @@ const commandSteps = (line: string, analysis: Analysis): CallSteps => ({
   command: { line, analysis },
 })
 
-const RUNS_COMMANDS = /bash|shell|terminal|(?:run|exec|execute)_?(?:command|cmd)|^exec$/i
 const CHANGES_FILES = /write|edit|patch|create|append|move|rename|delete|remove/i
 
 /** The path of another vendor's tool may be on another machine, so only stops that name our own files hold. */
@@ -71,23 +82,41 @@ function foreignFileStep(written: string, tool: string, site: Site): CallStep {
   return { ...step, stops: step.stops.filter(({ rule }) => rule === 'self-protection' || rule === 'read-credentials') }
 }
 
-/**
- * For a tool that dsh does not ship.
- * Its `command` may be SQL or a verb, so the guard judges it only in a tool named like a shell.
- */
-function foreignSteps({ name, arguments: args }: ToolCall, site: Site, names: ArgumentNames): CallSteps {
-  const tool = bareToolName(name)
-  const valuesOf = (keys: string[]) =>
-    keys.flatMap((key) => (isRecord(args) ? args[key] : [])).filter((value) => typeof value === 'string')
-  const files = valuesOf(names.pathArgs).map((path) => foreignFileStep(path, tool, site))
-  const line = valuesOf(names.commandArgs).join('\n')
-  if (!line) return { steps: files.length > 0 ? files : [plainStep()] }
-  const shell = /pwsh|powershell/i.test(name) ? 'pwsh' : 'bash'
-  const parsed = commandSteps(line, judgeCommand(line, shell, site.place, site.cwd))
-  if (RUNS_COMMANDS.test(tool))
+/** Any text that is read as a shell command may seem to have a redirection, or to be malformed. */
+const UNSURE_RULES: readonly string[] = ['write-outside', 'unresolved-target', 'too-complex']
+
+/** The steps of the command in a call to another vendor's tool, which may also be SQL, a program or a verb. */
+function foreignCommandSteps(call: ToolCall, line: string, files: CallStep[], { place, cwd }: Site): CallSteps {
+  const shell = /pwsh|powershell/i.test(call.name) ? 'pwsh' : 'bash'
+  const [workdir] = stringsAt(call, ['cwd', 'workdir'])
+  const parsed = commandSteps(line, judgeCommand(line, shell, place, workdir ? resolvePath(workdir, place, cwd) : cwd))
+  if (isNamedLikeShell(call))
     return { ...parsed, steps: [...parsed.steps, ...files.map((file) => ({ ...file, text: line }))] }
   const paths = files.flatMap((file) => file.paths)
-  return { steps: parsed.steps.map(({ text }) => plainStep({ text, paths })) }
+  const runs = mayRun(call, line)
+  const steps = parsed.steps.map(({ text, program, args, stops }) =>
+    plainStep({ text, program, args, paths, stops: stops.filter(({ rule }) => runs && !UNSURE_RULES.includes(rule)) }),
+  )
+  return { steps }
+}
+
+/** A server marks a whole tool as destructive. Where we can read what this call of it would run, that decides. */
+function foreignStop(call: ToolCall, line: string, isDestructive = false): Stop | undefined {
+  const isShell = line !== '' && isNamedLikeShell(call)
+  const statement = destructiveSqlOf(call)
+  if (statement) return stopOf('database', statement)
+  return isDestructive && !isShell && !onlyReadsSql(call) ? stopOf('destructive-tool', call.name) : undefined
+}
+
+/** For a tool that dsh does not ship. */
+function foreignSteps(call: ToolCall, site: Site & ToolHints, names: ArgumentNames): CallSteps {
+  const files = stringsAt(call, names.pathArgs).map((path) => foreignFileStep(path, bareToolName(call.name), site))
+  const line = foreignCommandOf(call, names.commandArgs)
+  const parsed = line ? foreignCommandSteps(call, line, files, site) : { steps: files }
+  const stop = foreignStop(call, line, site.isDestructive)
+  if (!stop && parsed.steps.length > 0) return parsed
+  const whole = { text: line || undefined, paths: files.flatMap((file) => file.paths), stops: stop ? [stop] : [] }
+  return { ...parsed, steps: [...parsed.steps, plainStep(whole)] }
 }
 
 /** The folder that a command starts in, or that any other call's relative paths do. */
@@ -118,9 +147,10 @@ function stopFor(call: ToolCall, { webPort }: Place): Stop | undefined {
   return program === undefined ? undefined : judgeCode(program)
 }
 
-export function readCall(call: ToolCall, site: Site, names: ArgumentNames): CallSteps {
+export function readCall(call: ToolCall, site: Site & ToolHints, names: ArgumentNames): CallSteps {
   const kind = toolKind(call)
   if (!kind) return foreignSteps(call, site, names)
+  if (lacksItsArgument(call)) return { steps: [plainStep({ stops: [stopOf('unreadable-call', call.name)] })] }
   const shell = shellCommandOf(call)
   if (shell) {
     const analysis = judgeCommand(shell.command, shell.shell, site.place, startingFolder(call, site))
