@@ -114,6 +114,9 @@ export function toolKind(call: ToolCall): ToolKind | undefined {
 /** Sends its own request, which the `llm/stream` seam never sees. */
 export const SEARCH_TOOL = 'web_search'
 
+/** Its result is a person's answer. */
+export const QUESTION_TOOL = 'ask_user_question'
+
 export interface ShellCommand {
   shell: Shell
   command: string
@@ -160,6 +163,8 @@ export function operativeArguments(call: ToolCall): unknown {
   const { description: _description, justification: _justification, ...operative } = call.arguments
   return operative
 }
+
+export const isMcpTool = ({ name }: ToolCall): boolean => name.startsWith('mcp__')
 
 /** The tool's own name, without the MCP server that it comes from. */
 export const bareToolName = (name: string): string => name.replace(/^mcp__.+?__/, '')

@@ -39,10 +39,11 @@ function subjectOf({ call }: StopReport, { tool, provider, model }: AuditEvent):
 /** Outside the web app nobody sees a tool's result. dsh itself prints why a model request failed. */
 function printStop(stop: StopRecord, language: Language): void {
   const kind = OUTCOMES[stop.outcome]
-  if (stop.tool === 'model' || (kind !== 'denied' && kind !== 'asked')) return
+  const isStopped = kind === 'denied' || kind === 'asked'
+  if (stop.tool === 'model' || !(isStopped || stop.outcome === 'auto-approved')) return
   const { stopped, token } = WORDING[language]
   const how = stop.token ? [token + supremeCommand(dshHome(), 'allow', 'once', stop.token)] : []
-  notify([stopped + stopSummary(stop, language), oneLine(stop.reason), ...how].join('\n  '))
+  notify([(isStopped ? stopped : '') + stopSummary(stop, language), oneLine(stop.reason), ...how].join('\n  '))
 }
 
 /** Keeps the record of stops for every plugin. A failure to write it never stops the agent. */

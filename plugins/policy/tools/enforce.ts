@@ -1,27 +1,24 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { answeredBy } from '../../../lib/dsh/answerers.ts'
+import { mcpHints } from '../../../lib/dsh/mcp-hints.ts'
 import { delegatorOf, rootSessionId } from '../../../lib/dsh/session.ts'
+import { isMcpTool, QUESTION_TOOL } from '../../../lib/dsh/tool-catalog.ts'
 import { asksNobody, type ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
+import { isPrompt } from '../../../lib/dsh/transcript.ts'
 import type { Language } from '../../../lib/stop-message.ts'
 import { approvalStore } from '../../../lib/store/approvals.ts'
 import { stateDir } from '../../../lib/store/locations.ts'
-import { type Audit, callFields } from '../../shared/audit.ts'
+import type { Audit } from '../../shared/audit.ts'
 import type { PolicyConfig } from '../config.ts'
+import { Answers, RETRY_RULE } from './answers.ts'
 import { deciding, type Violation } from './facts.ts'
-import { createJudge, failedToJudge, findingsOf } from './judge.ts'
+import { createJudge, failedToJudge } from './judge.ts'
 import { watchTraces } from './reasoning.ts'
+import { recordVerdicts } from './recording.ts'
+import { guardMode } from './rules.ts'
 import type { SiteOf } from './sites.ts'
 import type { CallSteps } from './steps.ts'
-import {
-  type ApprovalAnswer,
-  approvalPrompt,
-  type CallVerdict,
-  Denials,
-  denialMessage,
-  finalize,
-  identityOf,
-  type PendingCall,
-  RETRY_RULE,
-} from './verdict.ts'
+import { type ApprovalAnswer, approvalPrompt, denied, finalize, identityOf, type PendingCall } from './verdict.ts'
 
 /** Asks directly, since dsh reports a listener's `ask` as declined by the user even when nobody was asked. */
 async function askPerson(ctx: Context, execution: ToolExecution, reason: string): Promise<ApprovalAnswer> {
@@ -56,8 +53,21 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
   const judge = createJudge(config)
   const traceOf = config.reasoningTracePolicy === 'OFF' ? undefined : watchTraces(ctx)
   const approvals = approvalStore(stateDir())
-  const denials = new Denials()
+  const answers = new Answers()
+  const hints = guardMode(config, 'destructive-tool', 'ask') === 'off' ? undefined : mcpHints(ctx, language)
   const pendingCalls = new WeakMap<ToolExecution, PendingCall>()
+  const record = recordVerdicts(ctx, audit, language)
+
+  /** Drops what the session has had approved, and adds a retry of what it was refused. */
+  function applyAnswers(pending: PendingCall): void {
+    const { rootId, facts } = pending
+    if (!rootId || !facts) return
+    pending.violations = pending.violations.filter((violation) => !answers.covers(rootId, violation))
+    // An exact repeat is left to its own rule, which a person may still lift.
+    const stands = ({ call }: { call: string }) => call !== identityOf(pending).call && !approvals.isApproved(call)
+    const retry = config.denyCircumventionGuard && answers.retryIn(rootId, facts.steps, stands)
+    if (retry) pending.violations.unshift(retry)
+  }
 
   /** Judges a call once for both hooks, and again if another plugin has changed it in between. */
   function pendingOf(execution: ToolExecution, looked?: CallSteps): PendingCall {
@@ -67,16 +77,16 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
     const begun = looked ? undefined : pendingCalls.get(execution)
     if (begun?.call.name === call.name && begun.call.arguments === call.arguments && begun.cwd === site.cwd)
       return begun
-    const context = { ...site, trace: session && traceOf?.(session) }
+    const context = { ...site, trace: session && traceOf?.(session), isDestructive: hints?.isDestructive(call) }
     const { facts, violations } = judge(call, context, looked)
     const pending = { ...site, call, facts, violations, rootId: session && rootSessionId(ctx, session) }
-    const retry = config.denyCircumventionGuard && denials.retryViolation(pending, approvals.isApproved)
-    if (retry) violations.unshift(retry)
+    applyAnswers(pending)
     pendingCalls.set(execution, pending)
     return pending
   }
 
   async function consult(execution: ToolExecution): Promise<void> {
+    if (hints && isMcpTool(execution)) await hints.learn(execution)
     const byText = pendingOf(execution)
     const looking = look?.(byText, execution)
     const pending = looking ? pendingOf(execution, await looking) : byText
@@ -85,23 +95,16 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
     const violations = deciding(pending.violations)
     // Someone who has said no is not asked again in other words.
     const isQuestion = violations?.[0].decision === 'ask' && violations[0].rule !== RETRY_RULE
-    if (isQuestion && !approvals.isApproved(identityOf(pending).call))
-      pending.answer = await askPerson(ctx, execution, approvalPrompt(violations, language))
-  }
-
-  function record(execution: ToolExecution, verdict: CallVerdict, pending?: PendingCall): void {
-    const findings = pending && findingsOf(pending)
-    const about = { event: 'decision', ...callFields(execution), risk: pending?.facts?.risk, findings }
-    if (findings) audit({ ...about, event: 'sensitive_arguments' })
-    for (const { decision, rule, monitored } of pending?.violations ?? [])
-      if (monitored) audit({ ...about, decision, rule, monitored })
-    if (verdict.rule) audit({ ...about, decision: verdict.decision, rule: verdict.rule, outcome: verdict.outcome })
+    if (!isQuestion || approvals.isApproved(identityOf(pending).call)) return
+    const askedAt = performance.now()
+    pending.answer = await askPerson(ctx, execution, approvalPrompt(violations, language))
+    pending.answeredBy = answeredBy(ctx, performance.now() - askedAt)
   }
 
   function failClosed(execution: ToolExecution, error: unknown): string {
-    const violation = failedToJudge(error)
-    record(execution, violation)
-    return denialMessage([violation], language)
+    const verdict = denied([failedToJudge(error)], language)
+    record(execution, verdict)
+    return verdict.message
   }
 
   ctx.on('tools/pre-execute', async (execution, next) => {
@@ -115,7 +118,7 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
     }
   })
 
-  const state = { approvals, denials, language, approvalTtlMs: config.approvalTtlMs }
+  const state = { approvals, answers, language, approvalTtlMs: config.approvalTtlMs }
   ctx.tools.guard((execution) => {
     try {
       const pending = pendingOf(execution)
@@ -129,5 +132,12 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
     }
   })
 
-  ctx.on('session/disposed', (session) => denials.release(session.id))
+  // What a person asks for after a refusal is no retry. Refusals are kept by root session, so a child's task clears none.
+  ctx.on('session/event', (session, event) => {
+    if (isPrompt(event)) answers.forgetRefusals(session.id)
+  })
+  ctx.on('tools/result', ({ name, agent }, result) => {
+    if (name === QUESTION_TOOL && agent && !result.isError) answers.forgetRefusals(agent.session.id)
+  })
+  ctx.on('session/disposed', (session) => answers.release(session.id))
 }

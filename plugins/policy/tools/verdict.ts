@@ -4,11 +4,14 @@ import { howToAllow } from '../../../lib/operator/command-line.ts'
 import { type Language, type Localized, stopMessage, underRule } from '../../../lib/stop-message.ts'
 import type { ApprovalStore } from '../../../lib/store/approvals.ts'
 import { dshHome } from '../../../lib/store/locations.ts'
-import { BoundedMap, getOrSet, hashValue, sha256 } from '../../../lib/values.ts'
+import type { StopOutcome } from '../../../lib/store/stops.ts'
+import { hashValue } from '../../../lib/values.ts'
 import type { Decision } from '../../../lib/vocabulary.ts'
+import type { StopReport } from '../../shared/audit.ts'
+import { type Answers, RETRY_RULE } from './answers.ts'
 import { type DecidingViolations, deciding, type Violation } from './facts.ts'
 import { allowingRule, type Judgment } from './judge.ts'
-import { effectsOf, type Site, startingFolder } from './steps.ts'
+import { type Site, startingFolder } from './steps.ts'
 
 /** Why a call that needed approval did not get it. */
 const NO_APPROVAL = {
@@ -41,19 +44,21 @@ const WORDING = {
     asking: 'Held by supreme ',
     also: 'Also ',
     more: (count: number) => `…and ${count} more.`,
+    answeredBy: (plugins: string) => `Answered by ${plugins}.`,
     token: (how: string) => `To let this exact call through once when it is repeated, the user can ${how}`,
   },
   'zh-CN': {
     asking: 'supreme 请求确认',
     also: '此外',
     more: (count: number) => `……另有 ${count} 项。`,
+    answeredBy: (plugins: string) => `由 ${plugins} 作答。`,
     token: (how: string) => `如需在原样重发时放行该调用一次，用户可${how}`,
   },
 }
 
 const MAX_REASONS = 5
 
-/** One approval covers the whole call, so a person sees every reason and not only the first. */
+/** One approval covers the whole call, so every reason is given and not only the first. */
 function otherReasons(violations: DecidingViolations, language: Language): string[] {
   const { also, more } = WORDING[language]
   const lines = [...new Set(violations.map(({ rule, reason }) => also + underRule(rule, reason[language], language)))]
@@ -61,11 +66,15 @@ function otherReasons(violations: DecidingViolations, language: Language): strin
   return lines.length > MAX_REASONS ? [...shown, more(lines.length - MAX_REASONS)] : shown
 }
 
-export function approvalPrompt(violations: DecidingViolations, language: Language): string {
-  const [{ rule, reason }] = violations
-  const opening = WORDING[language].asking + underRule(rule, reason[language], language)
-  return [opening, ...otherReasons(violations, language)].join('\n')
+/** Why a call is stopped, without the advice that is meant for the model. */
+export function reasonsForPerson([first, ...others]: DecidingViolations, language: Language): string {
+  const worded = (violation: Violation) => ({ ...violation, reason: violation.forPerson ?? violation.reason })
+  const violations: DecidingViolations = [worded(first), ...others.map(worded)]
+  return [violations[0].reason[language], ...otherReasons(violations, language)].join('\n')
 }
+
+export const approvalPrompt = (violations: DecidingViolations, language: Language): string =>
+  WORDING[language].asking + underRule(violations[0].rule, reasonsForPerson(violations, language), language)
 
 export function denialMessage(
   violations: DecidingViolations,
@@ -90,6 +99,8 @@ export interface PendingCall extends Judgment, Site {
   /** The session that a person started, so that a child cannot retry what its parent was refused. */
   rootId: string | undefined
   answer?: ApprovalAnswer
+  /** The plugins that answered in a person's place. */
+  answeredBy?: string[]
 }
 
 /** What an approval is bound to. It leaves out the session, so that it serves a rerun. */
@@ -100,60 +111,6 @@ export function identityOf({ call, ...site }: Site & { call: ToolCall }): { call
   return { call: hashValue([call.name, content, cwd]), cwd }
 }
 
-interface Denial extends Pick<Violation, 'decision' | 'rule'> {
-  /** The hash of the call that was stopped. */
-  call: string
-}
-
-export const RETRY_RULE = 'deny_retry'
-
-const MAX_SESSIONS = 256
-const MAX_EFFECTS = 256
-
-/** It has the decision of the earlier stop, so that a person can still approve the retry of an `ask`. */
-const retryOf = ({ decision, rule }: Denial, effects: string[]): Violation => ({
-  decision,
-  rule: RETRY_RULE,
-  effects,
-  reason: {
-    en: `This does the same as an earlier call that rule ${rule} stopped. Do not reword it: tell the user.`,
-    'zh-CN': `此调用与先前被规则 ${rule} 拦截的调用效果相同。请勿改写后重试，而应告知用户。`,
-  },
-})
-
-/** What each session was refused, as hashes. */
-export class Denials {
-  readonly #sessions = new BoundedMap<string, BoundedMap<string, Denial>>(MAX_SESSIONS)
-
-  remember(sessionId: string, effects: string[], denial: Denial): void {
-    if (effects.length === 0) return
-    const denied = getOrSet(this.#sessions, sessionId, () => new BoundedMap(MAX_EFFECTS))
-    for (const effect of effects) denied.set(sha256(effect), denial)
-  }
-
-  /** Finds a reworded retry. An exact repeat is left to its own rule, which a person may still lift. */
-  retryViolation(pending: PendingCall, isApproved: (call: string) => boolean): Violation | undefined {
-    const denied = pending.rootId && this.#sessions.get(pending.rootId)
-    if (!denied || !pending.facts) return undefined
-    const repeated = effectsOf(pending.facts.steps).filter((effect) => denied.has(sha256(effect)))
-    if (repeated.length === 0) return undefined
-    const { call } = identityOf(pending)
-    const earlier = [...new Set(repeated.flatMap((effect) => denied.get(sha256(effect)) ?? []))].filter(
-      (denial) => denial.call !== call && !isApproved(denial.call),
-    )
-    const strictest = earlier.find(({ decision }) => decision === 'deny') ?? earlier[0]
-    return strictest && retryOf(strictest, repeated)
-  }
-
-  clear(sessionId: string, effects: string[]): void {
-    for (const effect of effects) this.#sessions.get(sessionId)?.delete(sha256(effect))
-  }
-
-  release(sessionId: string): void {
-    this.#sessions.delete(sessionId)
-  }
-}
-
 export interface CallVerdict {
   decision: Decision
   /** Absent where no rule matched and no check found anything. */
@@ -162,40 +119,68 @@ export interface CallVerdict {
   outcome?: string
   /** Present when the call is stopped. */
   message?: string
+  /** Present when the call was stopped or approved. */
+  report?: StopReport
+}
+
+/** For a call that no answer can let through. */
+export function denied(violations: DecidingViolations, language: Language): CallVerdict & { message: string } {
+  const [{ rule }] = violations
+  const report = { rule, reason: reasonsForPerson(violations, language) }
+  return { decision: 'deny', rule, message: denialMessage(violations, language), report }
 }
 
 interface VerdictState {
   approvals: ApprovalStore
-  denials: Denials
+  answers: Answers
   approvalTtlMs: number
   language: Language
 }
 
+function approved({ answer, answeredBy = [] }: PendingCall, report: StopReport, language: Language): CallVerdict {
+  const { rule, reason } = report
+  if (answer !== 'allowed-once')
+    return { decision: 'allow', rule, outcome: 'token', report: { ...report, outcome: 'allowed-once' } }
+  const byPlugin = `${WORDING[language].answeredBy(answeredBy.join(', '))} ${reason}`
+  const ending: StopReport =
+    answeredBy.length > 0 ? { rule, reason: byPlugin, outcome: 'auto-approved' } : { ...report, outcome: 'approved' }
+  return { decision: 'allow', rule, outcome: 'approved', report: ending }
+}
+
 const refusalIn = (answer: ApprovalAnswer = 'unasked') => (answer === 'allowed-once' ? 'unasked' : answer)
 
+/** Any other refusal means that nobody could be asked. */
+const ANSWERED: Partial<Record<NoApproval, StopOutcome>> = { rejected: 'refused', cancelled: 'cancelled' }
+
 /** The final decision on a call. It spends an approval or issues a token, and remembers what was refused. */
-export function finalize(
-  pending: PendingCall,
-  { approvals, denials, approvalTtlMs, language }: VerdictState,
-): CallVerdict {
+export function finalize(pending: PendingCall, state: VerdictState): CallVerdict {
+  const { approvals, answers, approvalTtlMs, language } = state
   const violations = deciding(pending.violations)
   if (!violations) return { decision: 'allow', rule: allowingRule(pending) }
+  // Arguments that could not be read cannot be hashed either.
+  if (!pending.facts) return denied(violations, language)
 
   const [{ decision, rule, revisable }] = violations
   const { rootId, answer } = pending
   const stopped = { ...identityOf(pending), tool: pending.call.name, rule, ttlMs: approvalTtlMs }
-  const effects = violations.flatMap((violation) => violation.effects ?? [])
+  const report = { rule, reason: reasonsForPerson(violations, language) }
   if (decision === 'ask' && (answer === 'allowed-once' || approvals.use(stopped))) {
-    if (rootId) denials.clear(rootId, effects)
-    return { decision: 'allow', rule, outcome: answer === 'allowed-once' ? 'approved' : 'token' }
+    if (rootId) answers.noteApproval(rootId, violations)
+    return approved(pending, report, language)
   }
 
   const isRetry = rule === RETRY_RULE
   const refusal = decision === 'ask' && !isRetry ? refusalIn(answer) : undefined
+  const effects = violations.flatMap((violation) => violation.effects ?? [])
   if (rootId && !isRetry && refusal !== 'cancelled')
-    denials.remember(rootId, effects, { call: stopped.call, decision, rule })
-  const offersToken = decision === 'ask' && refusal !== 'rejected' && refusal !== 'cancelled' && !revisable
-  const token = offersToken ? approvals.request(stopped) : undefined
-  const message = denialMessage(violations, language, { refusal, token })
-  return { decision: isRetry ? 'deny' : decision, rule, outcome: refusal, message }
+    answers.noteRefusal(rootId, effects, { call: stopped.call, decision, rule })
+  const answered = refusal && ANSWERED[refusal]
+  const token = decision === 'ask' && !answered && !revisable ? approvals.request(stopped) : undefined
+  return {
+    decision: isRetry ? 'deny' : decision,
+    rule,
+    outcome: refusal,
+    message: denialMessage(violations, language, { refusal, token }),
+    report: { ...report, token, outcome: refusal ? (answered ?? 'unattended') : 'denied' },
+  }
 }
