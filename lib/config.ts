@@ -75,6 +75,12 @@ export const toolGlob = diagnosed(text, (glob) =>
   isExclusion(glob) ? '"!" subtracts only in a list of globs.' : globProblem('tool', glob),
 )
 
+/** The key that names each entry of a list, where its entries have one. Such lists merge by it across layers. */
+export function idKeyOf({ inner }: z): string | undefined {
+  const { dict = {} } = inner?.list?.[0] ?? inner ?? {}
+  return ['id', 'name'].find((key) => key in dict)
+}
+
 type Path = readonly (string | number)[]
 
 /** One thing that is wrong in a row's config. */

@@ -13,6 +13,17 @@ export const printable = (text: string): string =>
 export const withoutWorkflowCommands = (text: string): string =>
   text.replace(/^([^\S\n]*:):/gm, '$1 :').replaceAll('##[', '## [')
 
+const ENCODINGS: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' }
+
+/** A file as UTF-8, or as UTF-16 if its byte order mark says so, as Windows PowerShell's does. Undefined for any other. */
+export function decodeText(bytes: Buffer): string | undefined {
+  try {
+    return new TextDecoder(ENCODINGS[bytes.toString('hex', 0, 2)], { fatal: true }).decode(bytes)
+  } catch {
+    return undefined
+  }
+}
+
 /** Tells the operator, on dsh's stderr. dsh's own logger prints nothing in either app. */
 export const notify = (message: string): void =>
   void process.stderr.write(`supreme: ${withoutWorkflowCommands(printable(message))}\n`)

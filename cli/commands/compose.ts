@@ -14,6 +14,7 @@ export async function run(invocation: Invocation<'compose'>): Promise<Outcome> {
   const choiceFlags = { composition, with: flags.with, set: flags.set, unset: flags.unset }
   const isChange = Object.values(choiceFlags).some(Boolean)
   if (flags.list && isChange) throw new Failure('usage', '--list changes nothing.', 'Leave out --list to apply this.')
+  if (flags.strict && !flags.check) throw new Failure('usage', '--strict is for --check.', 'Add --check.')
   if (flags.list) return list(invocation)
   if (flags.check || flags['dry-run']) return preview(invocation, choiceFlags)
   return isChange ? apply(invocation, choiceFlags) : show(invocation)

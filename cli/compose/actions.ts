@@ -5,6 +5,7 @@ import { checkChange, defaultRoute } from '../health/change.ts'
 import { homeSubject, runChecks } from '../health/check.ts'
 import { secretHider } from '../health/hide-secrets.ts'
 import { interrupted } from '../health/interrupted.ts'
+import { reviewed } from '../health/review.ts'
 import { Failure } from '../os/failure.ts'
 import { applyPlans } from '../profile/apply.ts'
 import { readChoices } from '../profile/choices.ts'
@@ -15,6 +16,8 @@ import { pluginSettings } from '../profile/plugin-configs.ts'
 import { problemFinding } from '../profile/problem.ts'
 import { readProfile } from '../profile/read.ts'
 import type { ChoiceFlags } from '../profile/request.ts'
+import { judgeTeamFiles } from '../profile/team-files.ts'
+import { teamOverrides } from '../profile/team-overrides.ts'
 import { withHomeLock } from '../profile/transaction.ts'
 import { findDsh } from '../runtime/dsh.ts'
 import { findInstall } from '../runtime/install.ts'
@@ -56,18 +59,23 @@ export function show(invocation: Compose): Promise<Outcome> {
   })
   const findings = read.flatMap((profile) => {
     const problems = [...profile.problems, ...pluginSettings(profile).flatMap((plugin) => plugin.problems)]
-    return problems.map((problem) => ({ ...problemFinding(problem), profile: profile.name }))
+    const found = [
+      ...problems.map((problem) => problemFinding(problem)),
+      ...judgeTeamFiles(profile).map((answer) => ({ id: 'with', ...answer })),
+      ...teamOverrides(profile, readChoices(profile)),
+    ]
+    return found.map((finding) => ({ ...finding, profile: profile.name }))
   })
   return outcome(invocation, renderSettings(profiles, invocation.terminal), findings, { profiles })
 }
 
 export function preview(invocation: Compose, choiceFlags: ChoiceFlags): Promise<Outcome> {
-  const plans = readProfiles(invocation).map((profile) => planProfile(profile, choiceFlags))
+  const { check, strict } = invocation.flags
+  const plans = readProfiles(invocation).map((profile) => planProfile(profile, { ...choiceFlags, takesChanges: true }))
   const profiles = summarise(invocation.home, plans)
   const diffs = printable(profiles.flatMap(({ diff }) => diff || []).join('\n'))
-  return outcome(invocation, diffs, plans.flatMap(invocation.flags.check ? driftFindings : dryRunFindings), {
-    profiles,
-  })
+  const findings = plans.flatMap((plan) => (check ? driftFindings(plan, strict) : dryRunFindings(plan)))
+  return outcome(invocation, diffs, findings, { profiles })
 }
 
 export async function apply(invocation: Compose, choiceFlags: ChoiceFlags): Promise<Outcome> {
@@ -80,7 +88,9 @@ export async function apply(invocation: Compose, choiceFlags: ChoiceFlags): Prom
   }
   const dsh = findDsh(home, flags.dsh)
   return withHomeLock(home, terminal, async () => {
-    const plans = readProfiles(invocation, dsh.entry).map((profile) => planProfile(profile, choiceFlags))
+    const profiles = readProfiles(invocation, dsh.entry)
+    const request = await reviewed(profiles, { ...choiceFlags, yes: flags.yes }, terminal)
+    const plans = profiles.map((profile) => planProfile(profile, request))
     const probe = async ({ before }: Plan) => {
       const { findings, subject } = await checkChange(dsh, before)
       // A change of model or of composition can leave the default route without a grant.

@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { decodeText } from '../../lib/text.ts'
 import { codeOf, isRecord, messageOf } from '../../lib/values.ts'
 import { Failure } from './failure.ts'
 
@@ -28,11 +29,9 @@ export function readText(file: string | 0, maxMib = 64): string {
   }
   if (!bytes || bytes.length > maxMib * MIB)
     throw refuse(`it is over the limit of ${maxMib} MiB.`, 'Use a smaller file.')
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
-  } catch {
-    throw refuse('it is not UTF-8 text.', 'Save it as UTF-8. Windows PowerShell writes UTF-16 unless told otherwise.')
-  }
+  const text = decodeText(bytes)
+  if (text === undefined) throw refuse('it is not UTF-8 text.', 'Save it as UTF-8.')
+  return text
 }
 
 /** The object in a JSON file, if there is one. For files whose absence or damage only means "look elsewhere". */

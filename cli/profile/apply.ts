@@ -2,13 +2,8 @@ import { allFinished } from '../os/child.ts'
 import { Failure } from '../os/failure.ts'
 import { type Finding, hasFailure, pass, skip, warn } from '../terminal/findings.ts'
 import type { Terminal } from '../terminal/terminal.ts'
-import { readChoices } from './choices.ts'
-import { choicesPath } from './locations.ts'
-import { withBlock } from './patch-editor.ts'
 import { readPatchFile } from './patch-file.ts'
-import { pickedRows } from './picks.ts'
-import { editablePatch, type Plan } from './plan.ts'
-import type { Profile } from './read.ts'
+import type { Plan } from './plan.ts'
 import { runningDsh } from './running.ts'
 import { atomically, Transaction } from './transaction.ts'
 
@@ -81,16 +76,4 @@ export async function applyPlans(plans: readonly Plan[], options: ApplyOptions):
       ]),
     ]
   })
-}
-
-/** Takes our block out of a profile and forgets its choices. */
-export function removeRows(profile: Profile, transaction: Transaction): void {
-  const choices = readChoices(profile)
-  const patch = editablePatch(profile)
-  const picked = pickedRows(choices, patch)
-  // Rewrite the block with only what was picked on dsh's pages, then drop its markers: those rows stay as the user's.
-  const onlyPicked = withBlock(patch, picked, choices.written)
-  const { file, text } = withBlock(onlyPicked, [], [])
-  if (text !== undefined && text !== profile.patch.text) transaction.write(file, text)
-  transaction.delete(choicesPath(profile.home, profile.name))
 }

@@ -9,7 +9,7 @@ import { compositionOf, ownBundleLayers, stockComposition } from './compositions
 import { waitsForPolicy } from './fail-closed.ts'
 import { leaves, startsWith, valueAt } from './keys.ts'
 import { composeLayers } from './layers.ts'
-import { choicesPath } from './locations.ts'
+import { choicesPath, removedChoicesPath, wasSetUp } from './locations.ts'
 import type { Profile } from './read.ts'
 
 /** What a person chose for a profile. Our rows are always derived from this. */
@@ -59,14 +59,23 @@ function inferChoices(profile: Profile): Choices {
   return { v: 1, composition, with: [], set, written }
 }
 
-export function readChoices(profile: Profile): Choices {
-  const file = choicesPath(profile.home, profile.name)
-  // Choices outlive a profile that was deleted by hand, and must not come back with its name.
-  if (!existsSync(file) || !existsSync(profile.dir)) return inferChoices(profile)
+function parseChoices(file: string): Choices {
   try {
     return v.parse(Choices, JSON.parse(readText(file)))
   } catch (error) {
     const fix = 'Delete that file. The choices are then worked out from the rows in the profile.'
     throw new Failure('choices', `Cannot read the remembered choices in ${file}: ${messageOf(error)}`, fix)
   }
+}
+
+export function readChoices(profile: Profile): Choices {
+  const file = choicesPath(profile.home, profile.name)
+  // Choices outlive a profile that was deleted by hand, and must not come back with its name.
+  return existsSync(file) && existsSync(profile.dir) ? parseChoices(file) : inferChoices(profile)
+}
+
+/** What a profile had until `remove`, as long as it has not been set up again. */
+export function removedChoices({ home, name }: Profile): Choices | undefined {
+  const file = removedChoicesPath(home, name)
+  return existsSync(file) && !wasSetUp(home, name) ? parseChoices(file) : undefined
 }

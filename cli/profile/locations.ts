@@ -67,6 +67,10 @@ export function isGoverned(home: string, name: string): boolean {
 
 export const choicesPath = (home: string, name: string): string => join(profileStateDir(home, name), 'choices.json')
 
+/** Where `remove` sets a profile's choices aside. */
+export const removedChoicesPath = (home: string, name: string): string =>
+  join(profileStateDir(home, name), 'removed-choices.json')
+
 /** Whether `setup` governed a profile, and `remove` has not undone that. */
 export const wasSetUp = (home: string, name: string): boolean => existsSync(choicesPath(home, name))
 

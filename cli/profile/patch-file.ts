@@ -15,19 +15,19 @@ export interface PatchFile {
 }
 
 function syntaxProblem(file: string, text: string, error: unknown): Problem {
-  const { reason, line } = yamlError(error)
+  const { reason, line, fix } = yamlError(error)
   const lines = text.split(/\r\n?|\n/)
   // The first line that is no comment, directive, `---` or blank.
   const firstLine = lines.find((each) => !/^\s*(?:#|%|---\s*$|$)/.test(each)) ?? ''
   const startsInBrackets = /^\s*(?:--- +)?\[/.test(firstLine)
   if (line && startsInBrackets && /^\s*- /.test(lines[line - 1] ?? '')) {
-    const fix = 'Delete the "[]", or write the rows between the brackets as "- " rows too.'
-    return fatalProblem('rows-after-list', { file, line }, 'a "- " row follows a list in brackets.', fix)
+    const advice = 'Delete the "[]", or write the rows between the brackets as "- " rows too.'
+    return fatalProblem('rows-after-list', { file, line }, 'a "- " row follows a list in brackets.', advice)
   }
   // The parser gives no line for a second document.
   const marker = line ? undefined : [...text.matchAll(/^---(?=\s|$)/gm)].at(-1)
   const place = { file, line: marker ? lineAt(text, marker.index) : line }
-  return fatalProblem('syntax', place, `it is not valid YAML: ${reason}.`, 'Correct the YAML there.')
+  return fatalProblem('syntax', place, `it is not valid YAML: ${reason}.`, fix)
 }
 
 function shapeProblem(file: string, document: unknown): Problem | undefined {

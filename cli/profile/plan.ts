@@ -5,23 +5,21 @@ import { type CompositionName, PACKAGE_NAME, POLICY_ROW } from '../../lib/vocabu
 import { Failure } from '../os/failure.ts'
 import { readText } from '../os/files.ts'
 import type { Finding } from '../terminal/findings.ts'
-import { ownRows } from './block.ts'
-import { type Choices, choicesText, readChoices } from './choices.ts'
-import { ownBundleLayers } from './compositions.ts'
+import { type Choices, choicesText } from './choices.ts'
+import { choose } from './choose.ts'
 import { editsInBlock, overrides } from './drift.ts'
-import { withGate } from './fail-closed.ts'
-import { composeLayers, type Layer } from './layers.ts'
+import { composeLayers } from './layers.ts'
 import { choicesPath } from './locations.ts'
 import { withBlock, withRowsAppended } from './patch-editor.ts'
 import type { PatchFile } from './patch-file.ts'
-import { withoutUndonePicks, withPicks } from './picks.ts'
 import { pluginSettings } from './plugin-configs.ts'
 import { type Problem, problemFinding, problemText } from './problem.ts'
 import { type Profile, patchLayers } from './read.ts'
 import { readSource } from './read-file.ts'
-import { type ChoiceFlags, revise } from './request.ts'
-import { mergeRows, sourcesOf } from './rows.ts'
-import { knowsAllRows, validateChoices } from './validate.ts'
+import { earlierChoices } from './removal.ts'
+import type { ChoiceFlags } from './request.ts'
+import { teamOverrides } from './team-overrides.ts'
+import { knowsAllRows } from './validate.ts'
 
 export interface Plan {
   before: Profile
@@ -52,14 +50,6 @@ export function editablePatch({ home, patch }: Profile): PatchFile {
   return patch
 }
 
-/** The profile's bundle layers, with this package's own in place of whatever version is installed. */
-function bundleLayersOf({ layers }: Profile): Layer[] {
-  const bundles = layers.filter(({ layer }) => layer === 'bundle')
-  const others = bundles.filter(({ bundle }) => bundle !== PACKAGE_NAME)
-  const position = bundles.findIndex(({ bundle }) => bundle === PACKAGE_NAME)
-  return others.toSpliced(position < 0 ? others.length : position, 0, ...ownBundleLayers())
-}
-
 /** A new sdk-minimal profile gets a row for its sessions folder. It is outside our block, so `remove` keeps it. */
 function startingPatch(profile: Profile): PatchFile {
   const patch = editablePatch(profile)
@@ -72,15 +62,8 @@ export function planProfile(before: Profile, flags: ChoiceFlags, { gated = true 
   const { home, name, manifest, homePatch } = before
   const unreadable = [manifest.problem, homePatch.problem].find((problem) => problem && problem.kind !== 'missing')
   if (unreadable) refuse(home, unreadable)
-  const remembered = readChoices(before)
-  const bundles = bundleLayersOf(before)
-  const { choices: revised, warnings } = revise(withPicks(remembered, before.patch, bundles), flags)
-  const ours = ownRows(before.patch, remembered.written)
-  const usersRows = [...before.patch.patches.filter((row) => !ours.includes(row)), ...homePatch.patches]
-  const chosenRows = withoutUndonePicks(mergeRows(sourcesOf(revised), bundles), revised, bundles)
-  const rows = gated ? withGate(chosenRows, bundles, usersRows) : chosenRows
-  const choices = { ...revised, written: rows }
-  validateChoices(before, choices, bundles)
+  const { remembered, choices, bundles, warnings } = choose(before, flags, { gated })
+  const rows = choices.written
 
   const patch = withBlock(startingPatch(before), rows, remembered.written)
   const layers = [...bundles, ...patchLayers(patch), ...before.layers.filter(({ layer }) => layer === 'home')]
@@ -92,7 +75,9 @@ export function planProfile(before: Profile, flags: ChoiceFlags, { gated = true 
   const inProfile = (check: Finding): Finding => ({ ...check, profile: name })
   const overridden = overrides(after, bundles, rows).map(inProfile)
   const otherWarnings = [
+    ...earlierChoices(before, choices, flags.restores),
     ...warnings,
+    ...teamOverrides(after, choices),
     ...editsInBlock(before, remembered.written, rows),
     ...lesserProblems(after, problems),
   ]

@@ -1,23 +1,35 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
+import { decodeText } from '../../lib/text.ts'
 import { codeOf, isRecord, messageOf } from '../../lib/values.ts'
 import { fatalProblem, type Problem } from './problem.ts'
 import { parseYaml, yamlError } from './yaml.ts'
 
 const MAX_MIB = 16
 
-/** A file decoded exactly as dsh decodes it: as UTF-8, its byte order mark kept. */
-export function readSource(file: string): string | Problem {
+function readBytes(file: string): Buffer | Problem {
   const unreadable = (cause: string, fix: string) => fatalProblem('unreadable', { file }, cause, fix)
-  let bytes: Buffer
   try {
     const stats = statSync(file)
     if (!stats.isFile()) return unreadable('it is not a file.', 'Move it aside.')
     if (stats.size > MAX_MIB << 20) return unreadable(`it is over the limit of ${MAX_MIB} MiB.`, 'Make it smaller.')
-    bytes = readFileSync(file)
+    return readFileSync(file)
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return fatalProblem('missing', { file }, 'it does not exist.', 'Restore the file.')
     return unreadable(messageOf(error), 'Check its owner and permissions.')
   }
+}
+
+/** A file that only we read, as text. */
+export function readOwnSource(file: string): string | Problem {
+  const bytes = readBytes(file)
+  if (!Buffer.isBuffer(bytes)) return bytes
+  return decodeText(bytes) ?? fatalProblem('unreadable', { file }, 'it is not UTF-8 text.', 'Save it as UTF-8.')
+}
+
+/** A file decoded exactly as dsh decodes it: as UTF-8, its byte order mark kept. */
+export function readSource(file: string): string | Problem {
+  const bytes = readBytes(file)
+  if (!Buffer.isBuffer(bytes)) return bytes
   // A UTF-16 byte order mark, or a zero byte in the first character.
   if (/^(?:fffe|feff|00..|..00)$/.test(bytes.toString('hex', 0, 2))) {
     const fix = 'Save it as UTF-8. Windows PowerShell writes UTF-16 unless told otherwise.'

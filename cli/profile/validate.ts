@@ -3,11 +3,13 @@ import { PACKAGE_NAME, POLICY_ROW } from '../../lib/vocabulary.ts'
 import { Failure } from '../os/failure.ts'
 import type { Choices } from './choices.ts'
 import { compositionOf } from './compositions.ts'
+import { startsWith } from './keys.ts'
 import { type Composed, composeLayers, type Layer } from './layers.ts'
+import type { Patch } from './patch-file.ts'
 import { pluginSettings } from './plugin-configs.ts'
 import { fileLineText } from './problem.ts'
 import type { Profile } from './read.ts'
-import { chosenBy, fieldPath, type RowSource, sourcesOf } from './rows.ts'
+import { chosenBy, fieldPath, originsOf, type RowSource, settingsOf, sourcesOf } from './rows.ts'
 import { isExpression } from './yaml.ts'
 
 const CORRECT_IT =
@@ -20,21 +22,21 @@ export const knowsAllRows = ({ bundles }: Profile): boolean =>
   bundles.every(({ name, patchFiles }) => name === PACKAGE_NAME || patchFiles.length > 0)
 
 /** A team's file may name rows that only some profiles have. That is left to a warning, unless the row is meant for us. */
-function refuseStrayRows(profile: Profile, tree: Composed, sources: readonly RowSource[]): void {
+function refuseStrayRows(tree: Composed, sources: readonly RowSource[], profile?: Profile): void {
   for (const { kind, subject = '', message, fix, other } of tree.problems.filter(({ file }) => !file)) {
     if (kind === 'duplicate-insert') {
       throw refusal(`A --with file inserts ${subject}, which ${other?.file || 'another'} inserts too.`, fix)
     }
     const source = chosenBy(sources, subject, ['id']) ?? 'A --with file'
-    const own = profile.byId.get(subject)?.origin
+    const own = profile?.byId.get(subject)?.origin
     if (kind === 'unmatched-id' && (own?.layer === 'profile' || own?.layer === 'home')) {
       throw refusal(
         `${source}: ${subject} is your own row, which comes after ours.`,
         `Edit it at ${fileLineText(own)}.`,
       )
     }
-    if (!subject || subject.startsWith('supreme') || (source === '--set' && knowsAllRows(profile))) {
-      throw refusal(`${source}, in profile ${profile.name}: ${message}`, fix)
+    if (!subject || subject.startsWith('supreme') || (source === '--set' && profile && knowsAllRows(profile))) {
+      throw refusal(profile ? `${source}, in profile ${profile.name}: ${message}` : `${source}: ${message}`, fix)
     }
   }
 }
@@ -55,18 +57,21 @@ function rowIssues(tree: Composed, choices: Choices): RowIssue[] {
   return found
 }
 
-/** Names the choice that set the key or, if none did, the nearest key above it. */
-function textWithSource({ row, ...issue }: RowIssue, sources: readonly RowSource[]): string {
+/** Names the choice that gave the list's entry or set the key or, if none did, the nearest key above it. */
+function textWithSource({ row, ...issue }: RowIssue, sources: readonly RowSource[], rows: readonly Patch[]): string {
   const keys = issue.path.map(String)
-  const source = keys.map((_, depth) => chosenBy(sources, row, fieldPath(keys.slice(0, depth + 1)))).findLast(Boolean)
+  const entry = settingsOf(rows).find(({ path, isEntry }) => isEntry && startsWith([row, ...keys], path))
+  const nearest = keys.map((_, depth) => chosenBy(sources, row, fieldPath(keys.slice(0, depth + 1)))).findLast(Boolean)
+  const source = entry ? `${entry.name} of ${originsOf(sources).get(entry.name) ?? nearest}` : nearest
   return source ? `${issueText(row, issue)} (from ${source})` : issueText(row, issue)
 }
 
 /** Throws a `Failure` unless our rows, taken alone, are ones that the plugins accept. */
-export function validateChoices(profile: Profile, choices: Choices, bundles: readonly Layer[]): void {
+export function validateChoices(choices: Choices, bundles: readonly Layer[], profile?: Profile): void {
   const sources = sourcesOf(choices)
   const tree = composeLayers([...bundles, { layer: 'supreme', file: '', patches: choices.written }])
-  refuseStrayRows(profile, tree, sources)
+  refuseStrayRows(tree, sources, profile)
   const issues = rowIssues(tree, choices)
-  if (issues.length > 0) throw refusal(issues.map((issue) => textWithSource(issue, sources)).join('\n'))
+  if (issues.length > 0)
+    throw refusal(issues.map((issue) => textWithSource(issue, sources, choices.written)).join('\n'))
 }

@@ -45,11 +45,13 @@ interface PlanOptions {
   /** Brings the other governed profiles up to date too. They keep their choices. */
   allGoverned?: boolean
   running?: readonly RunningDsh[]
+  /** The flags, with the person's answers. */
+  request?: ChoiceFlags
 }
 
 export function planProfiles(
   invocation: Invocation<'setup'>,
-  { dshEntry, allGoverned, running = [] }: PlanOptions = {},
+  { dshEntry, allGoverned, running = [], request = invocation.flags }: PlanOptions = {},
 ): Plan[] {
   const plan = (profile: Profile, choiceFlags: ChoiceFlags) =>
     planProfile(profile, choiceFlags, { gated: !gateMustWait(profile, running) })
@@ -58,7 +60,7 @@ export function planProfiles(
   const named = names.map((name) => {
     const profile = readProfile(home, name, { dshEntry, app: flags.app ?? (isStockProfile(name) ? name : 'web') })
     const app = profile.app ?? flags.app
-    if (hasApp(profile.line, app)) return plan(profile, flags)
+    if (hasApp(profile.line, app)) return plan(profile, request)
     const fix = `Move the home to dsh 0.2: ${supremeCommand(home, 'setup', '--source', 'wheel', '--profile', name)}`
     throw new Failure('profile', `Profile ${name} needs the ${app} app, which dsh 0.1 does not have.`, fix)
   })

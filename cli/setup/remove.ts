@@ -47,5 +47,5 @@ export async function removeFrom(invocation: Invocation<'remove'>): Promise<Find
     allFinished([...changes].map(([profile, transaction]) => uninstall(profile, transaction, removal))),
   )
   removeUnusedTarballs(home)
-  return [...removed, ...running]
+  return [...removed.flat(), ...running]
 }

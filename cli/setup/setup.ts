@@ -1,9 +1,11 @@
 import type { Line } from '../../lib/dsh/line.ts'
 import type { Invocation, Outcome } from '../command.ts'
+import { reviewed } from '../health/review.ts'
 import { Failure, isFailure } from '../os/failure.ts'
 import { writeIfChanged } from '../os/files.ts'
 import { type Pack, readPack } from '../profile/bundle/pack.ts'
 import { needsMove } from '../profile/move-state.ts'
+import { readProfile } from '../profile/read.ts'
 import { runningDsh } from '../profile/running.ts'
 import type { Dsh } from '../runtime/dsh.ts'
 import { lineInUse, releaseLine } from '../runtime/install.ts'
@@ -51,12 +53,16 @@ async function provision(request: DshRequest, from: Line | undefined, invocation
 
 /** Unless every profile is proven, the move is undone along with them. */
 async function governOn(dsh: Dsh, pack: Pack, move: Move | undefined, changesLine: boolean, invocation: Setup) {
+  const { home, flags, terminal } = invocation
+  const named = namedProfiles(invocation).map((name) => readProfile(home, name, { dshEntry: dsh.entry }))
+  const request = await reviewed(named, flags, terminal)
   try {
     move?.prepare()
     const plans = planProfiles(invocation, {
       dshEntry: dsh.entry,
       allGoverned: changesLine,
-      running: await runningDsh(invocation.home),
+      running: await runningDsh(home),
+      request,
     })
     const governed = await govern(plans, dsh, pack, invocation, changesLine)
     if (hasFailure(governed.findings)) move?.undo()
@@ -64,7 +70,7 @@ async function governOn(dsh: Dsh, pack: Pack, move: Move | undefined, changesLin
   } catch (error) {
     move?.undo()
     if (!isFailure(error) || error.step !== 'bundle') throw error
-    throw new Failure(error.step, error.message, offeringPin(error.fix, dsh, invocation.home))
+    throw new Failure(error.step, error.message, offeringPin(error.fix, dsh, home))
   }
 }
 

@@ -4,6 +4,7 @@ import type { GenericSchema } from 'valibot'
 import { Choices } from '../../cli/profile/choices.ts'
 import { PLUGINS } from '../../cli/profile/plugins.ts'
 import { VerifyDocument } from '../../cli/verify/report.ts'
+import { idKeyOf } from '../../lib/config.ts'
 import { GrantRecord } from '../../lib/spend/grants.ts'
 import { SpendRecord } from '../../lib/spend/ledger.ts'
 import { ApprovalRecord } from '../../lib/store/approvals.ts'
@@ -28,7 +29,8 @@ const RECORDS: Record<string, [title: string, schema: GenericSchema]> = {
 }
 
 /** Checks written as code have no JSON Schema form. They are left to the plugins, so a schema is never the stricter. */
-function valueSchema({ type, meta, value, dict = {}, inner, sKey, list = [] }: z): JsonSchema {
+function valueSchema(schema: z): JsonSchema {
+  const { type, meta, value, dict = {}, inner, sKey, list = [] } = schema
   const { min, max, step, pattern, role } = meta
   switch (type) {
     case 'object': {
@@ -44,7 +46,7 @@ function valueSchema({ type, meta, value, dict = {}, inner, sKey, list = [] }: z
         additionalProperties: inner && valueSchema(inner),
       }
     case 'array':
-      return { type, items: inner && valueSchema(inner), minItems: min, maxItems: max }
+      return { type, items: inner && entrySchema(inner, idKeyOf(schema)), minItems: min, maxItems: max }
     case 'union':
       if (list[0]?.type === 'const') return { enum: list.map((word) => word.value), type: 'string' }
       return { [list[0]?.dict ? 'oneOf' : 'anyOf']: list.map(valueSchema) }
@@ -57,6 +59,13 @@ function valueSchema({ type, meta, value, dict = {}, inner, sKey, list = [] }: z
     default:
       return { const: value }
   }
+}
+
+/** In a list that merges by id, `{id, remove: true}` takes out an earlier layer's entry. */
+function entrySchema(entry: z, idKey: string | undefined): JsonSchema {
+  if (!idKey) return valueSchema(entry)
+  const properties = { [idKey]: { type: 'string' }, remove: { const: true } } as const
+  return { anyOf: [valueSchema(entry), { type: 'object', properties, required: [idKey, 'remove'] }] }
 }
 
 const keySchema = (schema: z): JsonSchema => ({

@@ -10,11 +10,12 @@ import { removeFolder } from '../../os/staged-folder.ts'
 import { type Dsh, dshCommand, dshEnvironment, findDsh } from '../../runtime/dsh.ts'
 import { runStep, type ShowProgress } from '../../runtime/provision/step.ts'
 import type { Finding } from '../../terminal/findings.ts'
-import { removeRows } from '../apply.ts'
 import { type App, isStockProfile, STOCK_BUNDLES } from '../locations.ts'
 import { type Manifest, readManifest } from '../manifest.ts'
+import { editablePatch } from '../plan.ts'
 import { problemText } from '../problem.ts'
 import type { Profile } from '../read.ts'
+import { removeRows } from '../removal.ts'
 import type { Transaction } from '../transaction.ts'
 import { dependencyOn, isUnpackedIn, type Pack, tarballOf } from './pack.ts'
 
@@ -119,7 +120,7 @@ export async function uninstall(
   profile: Profile,
   transaction: Transaction,
   { named, progress }: Removal,
-): Promise<Finding> {
+): Promise<Finding[]> {
   const { home, name, manifest } = profile
   const { problem } = manifest
   if (problem && problem.kind !== 'bom') throw new Failure('profile', problemText(problem), problem.fix)
@@ -128,19 +129,19 @@ export async function uninstall(
   const check = { id: 'bundle', profile: name }
 
   // First, since our rows let no agent start without the bundle.
-  removeRows(profile, transaction)
+  const lost = removeRows(profile, editablePatch(profile), transaction)
   transaction.trackPackages()
   // dsh would delete the files before it unlists them, and a kill in between would leave a profile that cannot boot.
   saveBundles(manifest, bundles)
   try {
     forgetIfDamaged(profile)
     if (ours) await dshPlugin(findDsh(home, named), profile, ['remove', PACKAGE_NAME], progress)
-    return { ...check, status: 'pass', detail: `removed; backup in ${transaction.backupDir}` }
+    return [{ ...check, status: 'pass', detail: `removed; backup in ${transaction.backupDir}` }, ...lost]
   } catch (error) {
     if (!isFailure(error) || error.step === 'interrupted') throw error
     saveBundles({ ...manifest, json: { ...manifest.json, dependencies } }, bundles)
     removeFolder(installedFolder(profile))
     const detail = `removed without pnpm, whose lockfile names it until pnpm next runs there. ${messageOf(error)}`
-    return { ...check, status: 'warn', detail }
+    return [{ ...check, status: 'warn', detail }, ...lost]
   }
 }

@@ -6,9 +6,9 @@ import { isDeepStrictEqual } from 'node:util'
 import fc from 'fast-check'
 import { parseDocument } from 'yaml'
 import { writeAtomic } from '../../../cli/os/files.ts'
-import { removeRows } from '../../../cli/profile/apply.ts'
 import { planProfile } from '../../../cli/profile/plan.ts'
 import { readProfile } from '../../../cli/profile/read.ts'
+import { removeRows } from '../../../cli/profile/removal.ts'
 import { Transaction } from '../../../cli/profile/transaction.ts'
 import { runtime } from '../../rig/runtime.ts'
 import { scratch } from '../../rig/scratch.ts'
@@ -67,7 +67,7 @@ test("whatever is picked on dsh's pages is no drift, and outlasts compose and re
       assert.deepEqual([after.patch.text, overridden], [before.patch.text, []])
       assertChosen()
     }
-    removeRows(read(), new Transaction(home, 'headless'))
+    removeRows(read(), read().patch, new Transaction(home, 'headless'))
     assert.doesNotMatch(read().patch.text, /supreme/i)
     assertChosen()
   })

@@ -2,29 +2,9 @@ import assert from 'node:assert/strict'
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { writeAtomic } from '../../../cli/os/files.ts'
 import { parseAssignment } from '../../../cli/profile/assignment.ts'
-import { planProfile } from '../../../cli/profile/plan.ts'
-import { readProfile } from '../../../cli/profile/read.ts'
 import { COMPOSITIONS } from '../../../lib/vocabulary.ts'
-import { runtime } from '../../rig/runtime.ts'
-import { scratch } from '../../rig/scratch.ts'
-
-const POLICY = 'supreme-policy'
-
-function profile(patch: string | Uint8Array = '[]\n') {
-  const home = scratch({ 'profiles/web/cordis.patch.yml': patch })
-  const plan = (request = {}) => planProfile(readProfile(home, 'web', { dshEntry: runtime().entry }), request)
-  const apply = (request = {}) => {
-    const planned = plan(request)
-    for (const { file, text } of planned.writes) writeAtomic(file, text)
-    return planned
-  }
-  return { home, plan, apply, file: join(home, 'profiles/web/cordis.patch.yml') }
-}
-const configOf = (plan, id = POLICY) => plan.after.byId.get(id).entry.config
-const teamFile = (text) => join(scratch({ 'team.yml': text }), 'team.yml')
-const warningIds = (plan) => plan.warnings.map(({ id }) => id)
+import { configOf, POLICY, profile, teamFile, warningIds } from './planning.ts'
 
 test('--set reads keys by the schema and values as YAML', () => {
   const cases = {
@@ -71,13 +51,13 @@ test("a whole row is written: the bundle's keys, and a mapping's default entries
   assert.deepEqual(plan.warnings, [])
 })
 
-test("a team's file is read afresh, and its last rows outlive it", () => {
+test("a team's file is read afresh when it is named, and its last rows outlive it", () => {
   const { apply } = profile()
   const rows = (model) => `- insert: [{id: x, name: x, config: {a: 1}}]\n- {id: x, config: {b: !!js ${model}}}`
   const team = teamFile(rows('one'))
   apply({ with: [team] })
   writeFileSync(team, rows('two'))
-  assert.deepEqual(configOf(apply(), 'x'), { a: 1, b: { __jsExpr: 'two' } })
+  assert.deepEqual(configOf(apply({ with: [team] }), 'x'), { a: 1, b: { __jsExpr: 'two' } })
   rmSync(team)
   const plan = apply()
   assert.deepEqual([plan.changed, warningIds(plan)], [false, ['with']])

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import fc from 'fast-check'
-import { unifiedDiff } from '../../../cli/compose/preview.ts'
+import { unifiedDiff } from '../../../cli/health/review.ts'
 
 const text = (lines) => lines.map((line) => `${line}\n`).join('')
 
