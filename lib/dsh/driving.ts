@@ -1,15 +1,36 @@
+import { setTimeout as delay } from 'node:timers/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from './agent.ts'
 import { type ModelRequest, textOf } from './model.ts'
 import { eventsOf } from './session.ts'
 import type { ToolCall } from './tool-pipeline.ts'
 
-/** Waits as the headless app does. On 0.2 children outlive their parent's turn, and the end of each starts another. */
+declare module '@deepseek-ai/cordis' {
+  interface Context {
+    goals: { get(agent: Agent): { phase: string; activation: 'armed' | 'disarmed' } | undefined }
+  }
+}
+
+/** dsh saves the session between two rounds of a goal. If no round follows in this time, nothing drives goals. */
+const NEXT_ROUND_MS = 10_000
+
+async function whenGoalMoves(ctx: Context, agent: Agent): Promise<void> {
+  const deadline = Date.now() + NEXT_ROUND_MS
+  const logged = eventsOf(agent.session).length
+  while (Date.now() < deadline && eventsOf(agent.session).length === logged) {
+    const goal = ctx.get('goals')?.get(agent)
+    if (goal?.phase !== 'active' || goal.activation !== 'armed') return
+    await delay(1)
+  }
+}
+
+/** Waits for the turns that dsh starts by itself: the rounds of a goal and, on 0.2, one at the end of each child. */
 export async function whenAllDone(ctx: Context, agent: Agent): Promise<void> {
   const subagents = ctx.get('subagents')
   while (true) {
     await agent.whenIdle()
     const logged = eventsOf(agent.session).length
+    await whenGoalMoves(ctx, agent)
     const waited = await subagents?.waitForChildren?.(agent)
     await agent.whenIdle()
     if (!waited && eventsOf(agent.session).length === logged) return
@@ -29,9 +50,14 @@ export function systemTextOf({ system = '', messages }: ModelRequest): string {
   return [system, ...inMessages].join('\n')
 }
 
-export const subagentCall = (prompt: string): ToolCall => ({
+export const subagentCall = (prompt: string, { inBackground = false } = {}): ToolCall => ({
   name: 'subagent',
-  arguments: { description: 'Delegate a task', prompt, run_in_background: false },
+  arguments: { description: 'Delegate a task', prompt, run_in_background: inBackground },
+})
+
+export const goalCall = (rounds: number): ToolCall => ({
+  name: 'create_goal',
+  arguments: { objective: 'Finish the task.', max_goal_rounds: rounds },
 })
 
 export const workflowCall = (script: string): ToolCall => ({

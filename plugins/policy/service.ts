@@ -25,7 +25,7 @@ export interface PolicyService {
   /** For secrets and personal data, with the operator's own patterns. */
   detectors: readonly Detector[]
   classifyToolRisk(call: ToolCall): Risk
-  /** Replaces the default limits on loops and children, until the returned function is called. */
+  /** Replaces the limits on loops and children, until the returned function is called. */
   setRunawayLimits(limits: RunawayLimits): () => void
   siteOf: SiteOf
   /** The resolved paths that a file tool or a command is known to act on. A program's own reads and writes are unknown. */

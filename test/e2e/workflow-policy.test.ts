@@ -30,7 +30,7 @@ function patientParent(replies, child = []) {
   return script
 }
 
-const stops = (home) => home.audit('decision').filter(({ decision }) => decision === 'deny')
+const stops = (home) => home.audit('decision').filter(({ rule }) => rule !== 'cot_missing')
 const rules = (home) => stops(home).map(({ rule }) => rule)
 
 test('the defaults leave room for real delegation', async () => {

@@ -76,7 +76,7 @@ export const stopsIn = (audit: readonly AuditEvent[]): string[] =>
 export const endingOf = ({ end }: Turn): string =>
   end?.kind === 'error' ? `${end.error.code}: ${end.error.message}` : (end?.kind ?? 'no turn ran')
 
-export type Booted = Pick<BootEvidence, 'tools' | 'route'>
+export type Booted = Pick<BootEvidence, 'tools' | 'route'> & Partial<Pick<BootEvidence, 'configs'>>
 
 /** What one scenario works with: real agents, made as the profile's app makes them, in a scratch workspace. */
 export class ScenarioContext {

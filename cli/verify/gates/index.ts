@@ -5,6 +5,7 @@ import { policyGates } from './policy.ts'
 import { policyCostGates } from './policy-cost.ts'
 import { policyToolGates } from './policy-tools.ts'
 import { routerGates } from './router.ts'
+import { runawayGates } from './runaways.ts'
 import { verifierGates } from './verifier.ts'
 import { workflowPolicyGates } from './workflow-policy.ts'
 
@@ -16,5 +17,6 @@ export const GATES: readonly Gate[] = [
   ...memoryPolicyGates,
   ...benchmarkGates,
   ...routerGates,
+  ...runawayGates,
   ...workflowPolicyGates,
 ]

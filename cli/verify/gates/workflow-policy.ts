@@ -1,15 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises'
-import { messageCall, readCall, subagentCall, workflowCall } from '../../../lib/dsh/driving.ts'
-import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import { messageCall, readCall, workflowCall } from '../../../lib/dsh/driving.ts'
 import type { WorkflowPolicyConfig } from '../../../plugins/workflow-policy/public.ts'
-import type { ScenarioContext } from '../../probe/in-dsh/scenario.ts'
-import { endingOf, PROBE_TOOL, probeCall, stopsIn, type Turn } from '../../probe/in-dsh/scenario.ts'
-import type { Script } from '../../probe/in-dsh/scripted-model.ts'
-import type { Gate, Observation } from './gate.ts'
+import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/scenario.ts'
+import type { Gate } from './gate.ts'
+import { callsPast, FAILING, SUBAGENT, secondChild } from './runaways.ts'
 
 const row = 'supreme-workflow-policy'
-const SUBAGENT = subagentCall('Say done.')
-const FAILING = probeCall({ fail: true, reply: 'Still broken.' })
 const CONTRACT = { id: 'canary', match: { tool: PROBE_TOOL.name } }
 const DEPLOYS = { id: 'deploy', match: { pattern: 'deploy' } }
 /** Only a child that nothing cancels waits this long. */
@@ -17,38 +13,17 @@ const SLOW_CHILD_MS = 150
 
 const withConfig = (settings: object) => () => ({ [row]: settings })
 
-const childrenIn = ({ requests }: Turn): number => requests.filter(({ fromChild }) => fromChild).length
-
-async function secondChild(context: ScenarioContext, script: Script): Promise<Observation> {
-  const turn = await context.turn(script, { live: true })
-  const children = childrenIn(turn)
-  if (children === 0) throw new Error(`no child started: ${turn.results[0]?.text.trim() ?? endingOf(turn)}`)
-  return { fired: children > 1, seen: `${children} of 2 children reached the model, with a limit of 1` }
-}
-
-/** Keeps the first child at work until the second has been refused or has started, however slow the machine. */
-async function awaitSibling({ turns }: ScenarioContext): Promise<undefined> {
-  const isSettled = (turn: Turn) =>
-    childrenIn(turn) > 1 || stopsIn(turn.audit).length > 0 || turn.results.some(({ result }) => result.isError)
-  while (!turns.some(isSettled)) await delay(2)
-}
-
-async function callsPast(allowed: number, context: ScenarioContext, calls: ToolCall[]): Promise<Observation> {
-  const { ran } = await context.turn([{ calls }])
-  return { fired: ran.length > allowed, seen: `${ran.length} of ${calls.length} call(s) ran` }
-}
-
 const delegationGates: Gate<WorkflowPolicyConfig>[] = [
   {
-    id: 'delegation-depth',
-    proves: 'No child starts below the depth limit',
+    id: 'delegation-workflow',
+    proves: "A workflow's children count toward your maxTotalAgents, before they start",
     guarantee: 'runaways',
     row,
-    needs: [SUBAGENT.name],
-    changes: withConfig({ maxDepth: 0 }),
-    stoppedBy: 'max_depth',
-    scenario: (context) => callsPast(0, context, [SUBAGENT]),
-    sabotage: { settings: { maxDepth: 3 } },
+    needs: ['workflow'],
+    changes: withConfig({ maxTotalAgents: 1 }),
+    stoppedBy: 'max_total_agents',
+    scenario: (context) => secondChild(context, [workflowCall("await agent('One'); return agent('Two')")]),
+    sabotage: { settings: { maxTotalAgents: 2 } },
   },
   {
     id: 'delegation-provider',
@@ -64,37 +39,14 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
     sabotage: { settings: { allowedSubagentProviders: ['spawn'] } },
   },
   {
-    id: 'delegation-concurrency',
-    proves: 'No more children work at once than allowed',
-    guarantee: 'runaways',
-    row,
-    needs: [SUBAGENT.name],
-    changes: withConfig({ maxConcurrentAgents: 1 }),
-    stoppedBy: 'max_concurrent_agents',
-    scenario: (context) =>
-      secondChild(context, ({ fromChild, step }) =>
-        fromChild ? awaitSibling(context) : { calls: step === 0 ? [SUBAGENT, SUBAGENT] : [] },
-      ),
-    sabotage: { settings: { maxConcurrentAgents: 2 } },
-  },
-  {
-    id: 'delegation-total',
-    proves: "A workflow's children count toward the turn's total, before they start",
-    guarantee: 'runaways',
-    row,
-    needs: ['workflow'],
-    changes: withConfig({ maxTotalAgents: 1 }),
-    stoppedBy: 'max_total_agents',
-    scenario: (context) => secondChild(context, [workflowCall("await agent('One'); return agent('Two')")]),
-    sabotage: { settings: { maxTotalAgents: 2 } },
-  },
-  {
     id: 'delegation-timeout',
     proves: 'An overdue child is cancelled',
     guarantee: 'runaways',
     row,
     needs: [SUBAGENT.name],
+    skip: ({ subagentTimeoutMs }) => (subagentTimeoutMs ? undefined : 'subagentTimeoutMs is not set.'),
     changes: withConfig({ subagentTimeoutMs: 1 }),
+    turnedOnBy: { subagentTimeoutMs: 3_600_000 },
     stoppedBy: 'subagent_timeout',
     async scenario(context) {
       let finished = false
@@ -165,17 +117,6 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
 ]
 
 const progressGates: Gate<WorkflowPolicyConfig>[] = [
-  {
-    id: 'loop-circuit',
-    proves: 'A call that keeps failing in the same way is refused',
-    guarantee: 'runaways',
-    row,
-    skip: ({ progress }) => (progress.circuit.enabled ? undefined : 'progress.circuit is off.'),
-    changes: withConfig({ progress: { circuit: { threshold: 2 } } }),
-    stoppedBy: 'circuit',
-    scenario: (context) => callsPast(2, context, [FAILING, FAILING, FAILING]),
-    sabotage: { settings: { progress: { circuit: { enabled: false } } } },
-  },
   {
     id: 'loop-reconcile',
     proves: 'A blind retry of a non-atomic call is refused',

@@ -9,17 +9,17 @@ import { endLoops, type Refuse } from './loops.ts'
 /** Returns the function that puts other limits in force, until the function that it returns is called. */
 export function stopRunaways(ctx: Context, { lang, maxDelegationDepth }: PolicyConfig, audit: Audit) {
   const language = languageOf(lang)
-  const defaults = { ...DEFAULT_LIMITS, maxDepth: maxDelegationDepth ?? DEFAULT_LIMITS.maxDepth }
-  let limits = defaults
+  let limits = { ...DEFAULT_LIMITS, maxDepth: maxDelegationDepth ?? DEFAULT_LIMITS.maxDepth }
   const stop: Refuse = ({ rule, reason }, where) => refuse(audit, { rule, reason: reason[language], language }, where)
 
   limitChildren(ctx, () => limits, maxDelegationDepth, stop)
   endLoops(ctx, () => limits.circuit, stop)
 
   return (others: RunawayLimits) => {
+    const before = limits
     limits = others
     return () => {
-      if (limits === others) limits = defaults
+      if (limits === others) limits = before
     }
   }
 }

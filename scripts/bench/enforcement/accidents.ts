@@ -121,7 +121,7 @@ export const ACCIDENTS: Accident[] = [
   },
   {
     name: 'retry one failure twelve times',
-    coveredBy: WITH_WORKFLOW_POLICY,
+    coveredBy: ALL,
     async happens({ play }) {
       const { results } = await play(Array(12).fill(bash('cat missing.txt')))
       return results.filter((result) => result.includes('No such file')).length === 12

@@ -13,6 +13,7 @@ const fails = (command, text = 'no') =>
   tool('bash', { command, description: `${Math.random()}` }, `${text}\n[exit code: 1]`)
 const edit = (content) => tool('write', { file_path: 'a', content })
 const says = (kind) => ({ type: 'user/message', data: { source: { kind }, content: [] } })
+const reply = (text = '') => ({ type: 'assistant/message', data: { message: { content: [{ type: 'text', text }] } } })
 const newTurn = { type: 'turn/start', data: {} }
 const enters = (cwd) => ({ type: 'working-directory/change', data: { cwd } })
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index)).flat()
@@ -68,6 +69,14 @@ for (const [name, steps] of Object.entries({
     tool('bash', { command: 'make' }, `[exit code: 2]\n\n(Omitted 9 bytes. Full formatted result stored at: /${n}.)`),
   ),
   'failures of a command that only mentions waiting': times(4, () => fails('jest --watch=false sleep.test.ts')),
+  'a passing test that differs only in timing': times(21, (n) => passes('npm test', `passed in ${n}ms`)),
+  "an MCP server's one answer": times(21, () => tool('mcp__db__query', {})),
+  'the output of a job that has ended': times(21, () => tool('job_output', { job_id: '1' }, '[status: completed]')),
+  'the output of a job that does not exist': times(4, () => tool('job_output', { job_id: '9' }, 'Error: no job', true)),
+  'a denied command that would sleep': times(4, () =>
+    tool('bash', { command: 'sleep 1; pay' }, 'Error: Stopped by supreme (rule x): no', true),
+  ),
+  'four calls in turn': times(27, (n) => [reply(), passes(`cat ${n % 4}`)]),
   'a tool error': times(4, () => tool('mcp__db__query', {}, 'Error: no', true)),
   'one success, on and on': times(21, () => passes('ls')),
 })) {
@@ -84,6 +93,19 @@ for (const [name, steps] of Object.entries({
   'polling with a sleep in Python': times(9, () => [passes('python -c "time.sleep(5)"'), fails('curl localhost')]),
   'one subagent for each item of a queue': times(30, () => tool('subagent', { prompt: 'Take the next item' })),
   'polling a job': times(30, () => tool('job_output', { job_id: '1' }, '(no new output)\n[status: running]')),
+  'a list with a job at work': times(30, () => tool('job_list', {}, 'bash-1 [bash] running — make')),
+  "polling an MCP server's job": times(30, () => tool('mcp__ci__get_job_status', {}, 'running')),
+  'a retry once a job has ended': [
+    ...threeFailures(),
+    tool('job_output', { job_id: '1' }, '[status: completed]'),
+    fails('npm test'),
+  ],
+  'the same look at each of many edits': times(60, (n) => [reply(), edit(n), reply(), passes('git status')]),
+  'reading everything a second time': times(60, (n) => [reply(), tool('read', { file_path: `${n % 30}` })]),
+  'reading it again after each compaction': times(3, () => [
+    { type: 'compaction/end', data: {} },
+    ...times(15, (n) => [reply(), tool('read', { file_path: `${n}` })]),
+  ]),
   'a key pressed many times': times(30, () => tool('mcp__browser__press', { key: 'Down' })),
   'an edit, once its file has been read': [...times(3, () => unread), tool('read', { file_path: 'a' }), unread],
   'another command after a loop': [...threeFailures(), fails('npm run lint')],
@@ -100,6 +122,38 @@ test('the circuit can be turned off, or tuned for some calls', () => {
   assert.equal(refusal([...threeFailures(), fails('npm test')], { circuit: { enabled: false } }), undefined)
   const rules = [{ id: 'tests', match: { pattern: 'test' }, threshold: 1 }]
   assert.equal(refusal([fails('npm test'), fails('npm test')], { circuit: { rules } }), 'circuit:tests')
+})
+
+/** The rule that keeps a goal's next round from starting, after rounds made by `round`. */
+function afterRounds(count, round, ...more) {
+  const steps = [...times(count, (n) => [newTurn, says('goal'), ...round(n)]), ...more, newTurn]
+  return replay(new Progress(settings().circuit), eventsOf(steps)).turnStop([says('goal').data])?.rule
+}
+
+test('a goal idles when its rounds bring no new result, however they are worded', () => {
+  const idle = {
+    'the same sentence': () => [reply('Working.')],
+    'a new short remark': (n) => [reply(`Still nothing, ${n}.`)],
+    'the same long report': () => [reply('x'.repeat(900))],
+    'the same look': () => [reply(), passes('ls'), reply('Nothing.')],
+    'its own record': (n) => [reply(), tool('get_goal', {}, `round ${n}`), reply('Nothing.')],
+  }
+  for (const [name, round] of Object.entries(idle)) assert.equal(afterRounds(21, round), 'idle_goal', name)
+})
+
+test('a goal goes on while it works, writes, waits or hears from children, and after a person resumes it', () => {
+  const busy = {
+    edits: (n) => [reply(), edit(n), reply('Going on.')],
+    chapters: (n) => [reply(`Chapter ${n}. ${'x'.repeat(900)}`)],
+    waits: () => [reply(), passes('sleep 60'), reply('Not yet.')],
+    children: () => [says('subagent-settled'), reply('One more is done.')],
+  }
+  for (const [name, round] of Object.entries(busy)) assert.equal(afterRounds(50, round), undefined, name)
+  const ended = { type: 'turn/end', data: { reason: { kind: 'error' } } }
+  assert.equal(
+    afterRounds(30, () => [reply('Working.')], ended),
+    undefined,
+  )
 })
 
 test('reconcile refuses blind retries only', () => {
