@@ -28,7 +28,7 @@ export async function verified(home: Home, args: string[] = [], { profile = 'hea
 export function installCopy({ home }: Home) {
   const folder = join(home, 'profiles', 'headless', 'node_modules', 'dsh-supreme')
   rmSync(folder)
-  for (const path of ['package.json', 'compositions', 'dist/plugins']) {
+  for (const path of ['package.json', 'compositions', 'dist/plugins', 'dist/prices.json']) {
     cpSync(join(packageRoot, path), join(folder, path), { recursive: true })
   }
   return folder
