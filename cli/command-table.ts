@@ -131,6 +131,7 @@ export const COMMANDS = {
     flags: {
       'daily-usd': { value: 'N', help: "The route's cap in US dollars a day" },
       'daily-tokens': { value: 'N', help: "The route's cap in tokens a day" },
+      free: { help: 'With route: a model on this machine that costs nothing' },
       usd: { value: 'N', help: 'With today: US dollars to add to each limit that is stopping work' },
       tokens: { value: 'N', help: 'With today: tokens to add to each limit that is stopping work' },
     },

@@ -5,13 +5,15 @@ import { printable } from '../../lib/text.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { Failure } from '../os/failure.ts'
 import { policyConfigs } from '../profile/policy.ts'
+import { servedIn } from '../profile/providers.ts'
 
 export async function run({ operands, flags, home }: Invocation<'allow'>): Promise<Outcome> {
   const result = allow({
     words: operands,
     flags,
     stateDir: supremeDir(home),
-    routeTables: policyConfigs(home, flags.profile).map(({ routes }) => routes),
+    configs: policyConfigs(home, flags.profile),
+    ...servedIn(home, flags.profile),
     command: (...words) => supremeCommand(home, ...words),
   })
   if ('problem' in result) throw new Failure('allow', result.problem, result.fix)

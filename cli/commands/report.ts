@@ -14,7 +14,7 @@ export async function run({ flags, home, terminal }: Invocation<'report'>): Prom
     stateDir: supremeDir(home),
     period: periodOf(flags),
     session: flags.session,
-    budgets: policyConfigs(home, flags.profile).map(({ budget }) => budget),
+    configs: policyConfigs(home, flags.profile),
   })
   if (!flags.html) return { exitCode: 0, text: reportText(report, terminal), json: report }
   const page = resolve(flags.html)

@@ -11,7 +11,7 @@ import { readDocument } from '../profile/read-file.ts'
 import { isExpression } from '../profile/yaml.ts'
 import { envValues } from './env-files.ts'
 
-const SECRET_NAME = /(?:key|token|secret|password|passwd|credentials?|auth(?:orization)?|cookie)$/i
+const SECRET_NAME = /(?:key|token|secret|password|passwd|credentials?|auth(?:orization)?|cookie|webhook(?:_url)?)$/i
 /** Shorter values would blank out ordinary words. */
 const MIN_LENGTH = 8
 

@@ -1,9 +1,8 @@
 import { settingsFile } from '../../lib/dsh/boot-rows.ts'
 import { appRoute } from '../../lib/dsh/launch.ts'
 import { parseRoute, type Route, routeName } from '../../lib/dsh/model.ts'
-import { type Caps, capsText, grantArguments, readGrants, startingCaps } from '../../lib/spend/grants.ts'
-import { permissionFor } from '../../lib/spend/limits.ts'
-import { pricingOf } from '../../lib/spend/prices.ts'
+import { capsText, grantArguments, readGrants, startingCaps } from '../../lib/spend/grants.ts'
+import { admitNow } from '../../lib/spend/standing.ts'
 import { supremeDir } from '../../lib/store/locations.ts'
 import type { Admission } from '../../plugins/policy/public.ts'
 import type { BootEvidence } from '../probe/evidence.ts'
@@ -36,12 +35,11 @@ function configuredRoute({ home, profile }: ProfileSubject): { route?: Route; so
 }
 
 /** What the policy would say of a route, going by the files alone. Undefined where no policy would run. */
-function admissionFromFiles(profile: Profile, route: Route, grant?: Caps): Omit<Admission, 'reason'> | undefined {
+function admissionFromFiles(home: string, profile: Profile, route: Route): Omit<Admission, 'reason'> | undefined {
   const config = policyOf(profile)
   if (!config) return undefined
-  const pricing = pricingOf(route, config.routes)
-  const rule = permissionFor(pricing, grant, config)
-  return { ...pricing, admitted: rule !== undefined, rule: rule ?? 'route_cost_denied' }
+  const { pricing, rule, refusal } = admitNow(supremeDir(home), route, config)
+  return { ...pricing, admitted: !refusal, rule }
 }
 
 /** Can a new session use its default route? One that nothing serves fails, and one that the policy refuses warns. */
@@ -59,10 +57,10 @@ export function judgeRoute(subject: RouteSubject): Answer | [] {
   if (!profile.governed) return []
 
   const grant = readGrants(supremeDir(home)).get(name)
-  const admission = seen?.admission ?? admissionFromFiles(profile, route, grant)
+  const admission = seen?.admission ?? admissionFromFiles(home, profile, route)
   if (!admission) return []
   const { admitted, costClass, rule } = admission
-  if (admitted && grant) return pass(`${name} is granted ${capsText(grant)}.`)
+  if (rule === 'route_granted' && grant) return pass(`${name} is granted ${capsText(grant)}.`)
   if (admitted) return pass(`${name} is ${costClass} and admitted (rule ${rule}).`)
   if (rule.startsWith('budget.')) {
     const detail = `The default route, ${name} (from ${source}), is refused by ${rule}, so no turn can run on it.`

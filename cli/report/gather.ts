@@ -1,6 +1,7 @@
 import { join } from 'node:path'
-import { isSpendRecord, spendFolder } from '../../lib/spend/ledger.ts'
-import { type Budget, limitsInForce, readSpending } from '../../lib/spend/limits.ts'
+import type { SpendSettings } from '../../lib/spend/limits.ts'
+import { isSpendRecord, spendFolder } from '../../lib/spend/record.ts'
+import { limitsNow } from '../../lib/spend/standing.ts'
 import { type AuditRecord, auditFolder, readAuditFailures } from '../../lib/store/audit.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
 import { activityTally } from './activity.ts'
@@ -11,7 +12,7 @@ interface Query {
   stateDir: string
   period: Period
   session: string | undefined
-  budgets: Budget[]
+  configs: SpendSettings[]
 }
 
 type StoredRecord = Record<string, unknown>
@@ -21,9 +22,8 @@ const LAST_DATE = 8.64e15
 const isAuditRecord = (line: StoredRecord): line is AuditRecord => typeof line.event === 'string'
 
 /** What is left today under each grant and daily budget. */
-function budgetsLeft({ stateDir, budgets }: Query) {
-  const spending = readSpending(stateDir)
-  return limitsInForce(spending.grants, budgets, spending).map(({ rule, route = null, unit, cap, used }) => ({
+function budgetsLeft({ stateDir, configs }: Query) {
+  return limitsNow(stateDir, configs).map(({ rule, route = null, unit, cap, used }) => ({
     rule,
     route,
     unit,

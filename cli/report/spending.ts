@@ -1,4 +1,4 @@
-import type { SpendRecord } from '../../lib/spend/ledger.ts'
+import type { SpendRecord } from '../../lib/spend/record.ts'
 import { DAY_MS, utcDay } from '../../lib/values.ts'
 import { Tally } from './tally.ts'
 

@@ -1,4 +1,4 @@
-import { formatAmount } from '../../lib/spend/limits.ts'
+import { formatAmount } from '../../lib/operator/limits.ts'
 import { formatCount, formatPercent, formatUsd, printable } from '../../lib/text.ts'
 import { renderTable } from '../terminal/table.ts'
 import type { Terminal } from '../terminal/terminal.ts'

@@ -4,6 +4,7 @@ import { supremeDir } from '../../lib/store/locations.ts'
 import type { Booted } from '../health/boot.ts'
 import { defaultRoute } from '../health/change.ts'
 import { runChecks } from '../health/check.ts'
+import { policyOf } from '../profile/policy.ts'
 import type { Finding } from '../terminal/findings.ts'
 
 export interface Grant extends Caps {
@@ -12,7 +13,9 @@ export interface Grant extends Caps {
 
 /** The stock model is paid, so a first setup grants the route that each profile booted with, unless it is free. */
 export function grantDefaultRoutes(home: string, profiles: Booted[]): Grant[] {
-  if (hasGrantHistory(supremeDir(home))) return []
+  // With grants in config, a new home must end up as an older one does.
+  const hasConfigured = profiles.some(({ profile }) => Object.keys(policyOf(profile)?.grants ?? {}).length > 0)
+  if (hasConfigured || hasGrantHistory(supremeDir(home))) return []
   const refused = new RouteMap<Caps>()
   for (const { name, admission } of profiles.flatMap(({ evidence }) => evidence.route ?? [])) {
     if (admission && !admission.admitted && !refused.has(name)) refused.set(name, startingCaps(admission))

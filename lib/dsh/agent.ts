@@ -82,7 +82,9 @@ declare module '@deepseek-ai/cordis' {
     }
     systemPrompt: { section(section: PromptText): () => void; context(context: PromptText): () => void }
     commands: {
+      /** Under an agent's own context, it stands in for a command of the same name, for that agent. */
       register(command: SlashCommand): () => void
+      find(agent: Agent, name: string): SlashCommand | undefined
       execute(agent: Agent, line: string, images: [], signal: AbortSignal): Promise<{ result: SlashResult } | undefined>
     }
   }

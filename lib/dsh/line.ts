@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import type { Context } from '@deepseek-ai/cordis'
 
 /** dsh's supported release lines. A later release counts as `0.2`, and `verify` shows whether the plugins hold on it. */
@@ -20,3 +21,9 @@ declare module '@deepseek-ai/cordis' {
 /** The `package.json` of the dsh that is running. 0.2 says where it is, also inside pip's executable. */
 export const runningManifest = (ctx: Context): string =>
   ctx.get('profileContext')?.installAnchor ?? join(realpathSync(process.argv[1] ?? ''), '../../package.json')
+
+/** The profile that is running. Both lines make its folder the base of the root context. */
+export function profileNameOf(ctx: Context): string | undefined {
+  const { baseUrl } = ctx.root
+  return baseUrl?.startsWith('file:') ? basename(fileURLToPath(baseUrl)) : undefined
+}

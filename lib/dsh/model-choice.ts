@@ -2,6 +2,7 @@ import type { Context, Events } from '@deepseek-ai/cordis'
 import { isRecord } from '../values.ts'
 import type { Agent } from './agent.ts'
 import { type ContentBlock, type Message, type ModelInfo, type RequestConfig, type Route, routeName } from './model.ts'
+import { type Provider, providersIn } from './providers.ts'
 import { eventsOf, type Session } from './session.ts'
 import { visibleMessages } from './transcript.ts'
 
@@ -105,6 +106,12 @@ function settingsOf(ctx: Context, namespace: string): unknown {
   if (settings?.get) return settings.get(namespace)
   return [...(ctx.get('loader')?.entries() ?? [])].find(({ options }) => options.id === namespace)?.fiber?.config
 }
+
+export const runningProviders = (ctx: Context): Provider[] =>
+  providersIn((row, key) => {
+    const config = settingsOf(ctx, row)
+    return isRecord(config) ? unboxed(config[key]) : undefined
+  })
 
 /** The name of the credential that dsh sends to a provider, if its settings name one. */
 export function credentialRefOf(ctx: Context, provider: string): string | undefined {

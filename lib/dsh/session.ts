@@ -48,7 +48,7 @@ interface SessionEventData {
   'approval/policy': { policy: string }
   'compaction/start': object
   'compaction/end': object
-  'web/deepseek-search-llm-request': object
+  'web/deepseek-search-llm-request': { body?: { model?: string } }
 }
 
 export type SessionEvent = {

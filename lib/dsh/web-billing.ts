@@ -1,4 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { STOCK_ROUTE } from './model.ts'
 import { loggedRoute } from './model-choice.ts'
 import { ACCOUNT_PROVIDER, KEY_PROVIDER } from './routes.ts'
 import type { Session, SessionEvent } from './session.ts'
@@ -44,8 +45,9 @@ export function apiRequestsOf(ctx: Context, call: ToolCall): { operation: WebOpe
 export const reachedApi = (result: ToolResult): boolean =>
   !result.isError || ['WEB_PROVIDER_ERROR', 'WEB_ABORTED', 'TOOL_TIMEOUT'].includes(result.error.info?.code ?? '')
 
-/** One for each request that the stock search provider sends, and bills, on its own. */
-export const isSearchRequest = (event: SessionEvent): boolean => event.type === 'web/deepseek-search-llm-request'
+/** The stock search provider logs each request that it sends, which is billed as a request to this model. */
+export const searchModelOf = (event: SessionEvent): string | undefined =>
+  event.type === 'web/deepseek-search-llm-request' ? (event.data.body?.model ?? STOCK_ROUTE.model) : undefined
 
 /** A session that talks through a signed-in account searches and fetches on that account. Any other uses the key. */
 export const webPayerOf = (session: Session | undefined): string =>

@@ -1,105 +1,98 @@
-import { parseRoute, routeName, STOCK_ROUTE } from '../dsh/model.ts'
-import { capsText, grantArguments, grantRoute, readGrants, revokeRoute, startingCaps } from '../spend/grants.ts'
-import { describeLimit, limitsInForce, readSpending } from '../spend/limits.ts'
-import { pricingOf, type RouteSettings } from '../spend/prices.ts'
+import { FileFault } from '../spend/file-fault.ts'
+import { grantsFile, readGrantFile, revokeRoute } from '../spend/grants.ts'
+import { type GrantInUse, limitsInForce } from '../spend/limits.ts'
+import { grantsInUse, limitsOf, openSpendFiles, readStanding, type Standing } from '../spend/standing.ts'
 import { isToken } from '../store/approvals.ts'
 import { suggest } from '../text.ts'
+import type { AllowFlags, AllowRequest, AllowResult } from './allow-request.ts'
+import { allowRoute, configuredGrant, ROUTE_EXAMPLE } from './allow-route.ts'
+import { allowToday } from './allow-today.ts'
 import { changeApproval, openApprovals } from './approvals.ts'
-
-/** `supreme allow …` and `/supreme allow …` are the same request. */
-export interface AllowRequest {
-  words: string[]
-  flags: { 'daily-usd'?: string; 'daily-tokens'?: string }
-  stateDir: string
-  /** The price overrides of each profile that shares these grants. */
-  routeTables: RouteSettings[]
-  /** How the person would type a further command. */
-  command(...words: string[]): string
-}
-
-export type AllowResult = { text: string; json: object } | { problem: string; fix: string }
-
-const ROUTE_EXAMPLE = grantArguments(routeName(STOCK_ROUTE), { dailyUsd: 10 })
-
-function allowRoute(name: string, { flags, stateDir, routeTables, command }: AllowRequest): AllowResult {
-  const route = parseRoute(name)
-  if (!route || name.includes('*')) {
-    return {
-      problem: `"${name}" is not one route, written PROVIDER/MODEL.`,
-      fix: `For example: ${command(...ROUTE_EXAMPLE)}`,
-    }
-  }
-  const priced = routeTables.every((routes) => pricingOf(route, routes).price)
-  const suggested = startingCaps(priced ? pricingOf(route, routeTables[0] ?? {}) : { price: undefined })
-  const refuse = (problem: string) => ({ problem, fix: `For example: ${command(...grantArguments(name, suggested))}` })
-
-  const { 'daily-usd': usd, 'daily-tokens': tokens } = flags
-  if (usd === undefined && tokens === undefined) return refuse('A grant needs a daily cap.')
-  if (usd !== undefined && !(/^\d{0,9}\.?\d{1,9}$/.test(usd) && Number(usd) > 0)) {
-    return refuse(`--daily-usd must be a plain number above 0, not "${usd}".`)
-  }
-  if (tokens !== undefined && !/^[1-9]\d{0,14}$/.test(tokens)) {
-    return refuse(`--daily-tokens must be a whole number above 0, not "${tokens}".`)
-  }
-  if (!priced && tokens === undefined) return refuse(`${name} has no known price, so it needs a cap in tokens.`)
-
-  const caps = { dailyUsd: usd ? Number(usd) : undefined, dailyTokens: tokens ? Number(tokens) : undefined }
-  grantRoute(stateDir, routeName(route), caps)
-  return {
-    text: `Granted ${name}: up to ${capsText(caps)} (UTC). It applies from the next request.`,
-    json: { grant: { route: name, ...caps } },
-  }
-}
+import { describeLimit, FILE_ADVICE, limitText, suspendedText } from './limits.ts'
 
 function revoke(name: string, request: AllowRequest): AllowResult {
   if (isToken(name)) return changeApproval('revoke', name, request)
-  const grants = readGrants(request.stateDir)
-  if (!grants.has(name)) {
+  const { grants, suspended } = readGrantFile(request.stateDir)
+  const key = request.configs.map((config) => configuredGrant(name, config)).find(Boolean)
+  if (!grants.has(name) && !suspended.has(name)) {
+    if (key) return { problem: `${name} is granted in config.`, fix: `Take out ${key} where it is set.` }
     return {
       problem: `"${name}" has no grant.`,
       fix: grants.size > 0 ? suggest(name, [...grants.keys()]) : 'No route has one.',
     }
   }
   revokeRoute(request.stateDir, name)
-  return { text: `Revoked ${name}. It applies from the next request.`, json: { revoked: name } }
+  const effect = key ? `It is still granted in config, by ${key}.` : 'It applies from the next request.'
+  return { text: `Revoked ${name}. ${effect}`, json: { revoked: name } }
 }
 
-export function listAllowed(stateDir: string, spending = readSpending(stateDir)): { text: string; json: object } {
-  const { grants } = spending
+function grantLine(grant: GrantInUse, standing: Standing): string {
+  const name = grant.source === 'config' ? `${grant.route} (in config)` : grant.route
+  const limits = limitsInForce([grant], [], standing)
+  return limits.length > 0 ? `${name}: ${limits.map(describeLimit).join(', ')} used today.` : `${name}: free.`
+}
+
+/** Grants, budgets and open tokens. */
+function list({ stateDir, configs }: AllowRequest): AllowResult {
+  const standing = readStanding(openSpendFiles(stateDir))
+  const grants = grantsInUse(standing, configs)
+  const budgets = limitsOf(standing, configs).filter(({ route }) => !route)
+  const suspended = [...standing.suspended].map(([route, line]) => ({ route, file: grantsFile(stateDir), line }))
   const approvals = openApprovals(stateDir)
-  const grantLines = grants.map(
-    (grant) => `${grant.route}: ${limitsInForce([grant], [], spending).map(describeLimit).join(', ')} used today.`,
-  )
-  if (grants.length === 0) grantLines.push('No route is granted.')
-  return { text: [...grantLines, ...approvals.lines].join('\n'), json: { grants, approvals: approvals.json } }
+  const lines = [
+    ...(grants.length > 0 ? grants.map((grant) => grantLine(grant, standing)) : ['No route is granted.']),
+    ...suspended.map(({ route, file, line }) => `${suspendedText(route, file, line).en} Grant or revoke it again.`),
+    ...budgets.map((limit) => limitText(limit).en),
+    ...approvals.lines,
+  ]
+  return { text: lines.join('\n'), json: { grants, suspended, approvals: approvals.json } }
 }
 
 interface Action {
   operand?: string
+  flags?: (keyof AllowFlags)[]
   run(operand: string, request: AllowRequest): AllowResult
 }
 
 const ACTIONS: Record<string, Action> = {
-  route: { operand: 'PROVIDER/MODEL', run: allowRoute },
+  route: { operand: 'PROVIDER/MODEL', flags: ['daily-usd', 'daily-tokens', 'free'], run: allowRoute },
+  today: { flags: ['usd', 'tokens'], run: (_, request) => allowToday(request) },
   once: { operand: 'TOKEN', run: (token, request) => changeApproval('approve', token, request) },
   revoke: { operand: 'PROVIDER/MODEL or TOKEN', run: revoke },
-  list: { run: (_, { stateDir }) => listAllowed(stateDir) },
+  list: { run: (_, request) => list(request) },
+}
+
+function usageProblem(name: string, { operand, flags = [] }: Action, request: AllowRequest): string | undefined {
+  if (request.words.length !== (operand ? 2 : 1))
+    return operand ? `"allow ${name}" takes one ${operand}.` : `"allow ${name}" takes no argument.`
+  const everyFlag = Object.values(ACTIONS).flatMap((action) => action.flags ?? [])
+  const misplaced = everyFlag.find((flag) => request.flags[flag] !== undefined && !flags.includes(flag))
+  return misplaced && `"allow ${name}" takes no --${misplaced}.`
+}
+
+function exampleOf(name: string, { command }: AllowRequest): string {
+  if (name === 'route') return `For example: ${command(...ROUTE_EXAMPLE)}`
+  if (name === 'today') return `For example: ${command('allow', 'today', '--usd', '2')}`
+  return `See what is open: ${command('allow', 'list')}`
 }
 
 export function allow(request: AllowRequest): AllowResult {
-  const [name = '', ...operands] = request.words
+  const [name = '', operand = ''] = request.words
   const action = Object.hasOwn(ACTIONS, name) ? ACTIONS[name] : undefined
   if (!action)
     return {
       problem: name ? `Unknown action "${name}".` : 'Say what to allow.',
       fix: suggest(name, Object.keys(ACTIONS)),
     }
-  if (operands.length !== (action.operand ? 1 : 0)) {
-    const problem = action.operand
-      ? `"allow ${name}" takes one ${action.operand}.`
-      : `"allow ${name}" takes no argument.`
-    if (name === 'route') return { problem, fix: `For example: ${request.command(...ROUTE_EXAMPLE)}` }
-    return { problem, fix: `See what is open: ${request.command('allow', 'list')}` }
+  const problem = usageProblem(name, action, request)
+  if (problem) return { problem, fix: exampleOf(name, request) }
+  try {
+    return action.run(operand, request)
+  } catch (error) {
+    if (!(error instanceof FileFault)) throw error
+    return {
+      problem: `A file of grants or spend cannot be read (${error.message}), so paid models are refused.`,
+      fix: FILE_ADVICE.en,
+    }
   }
-  return action.run(operands[0] ?? '', request)
 }

@@ -1,4 +1,4 @@
-import { type Route, routeName, type Usage, usageFields } from '../dsh/model.ts'
+import { type Route, routeName, STOCK_ROUTE, type Usage, usageFields } from '../dsh/model.ts'
 import { DEEPSEEK_PROVIDERS, FLASH_NAMES, isSameRoute } from '../dsh/routes.ts'
 import { type CostClass, isFree } from '../vocabulary.ts'
 import { catalogPrice, type Price, type Rates } from './catalog.ts'
@@ -66,3 +66,13 @@ export function costOf({ price, source }: Pricing, usage: Usage, time: number): 
   const share = source === 'deepseek' && !isPeak(time) ? 0.5 : 1
   return (perMillion * share) / 1e6
 }
+
+/** A request to DeepSeek's search or fetch API. */
+export const API_REQUEST_USD = 0.0007
+
+/** The stock search is a model request whose usage dsh drops. These sizes are from one published bill. */
+export const SEARCH_USAGE: Usage = { inputTokens: 6500, outputTokens: 900 }
+
+/** A search model that has no price counts as the stock one. */
+export const searchCost = (route: Route, routes: RouteSettings, time: number): number | undefined =>
+  costOf(pricingOf(route, routes), SEARCH_USAGE, time) ?? costOf(pricingOf(STOCK_ROUTE, {}), SEARCH_USAGE, time)

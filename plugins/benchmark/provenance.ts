@@ -1,8 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
-import { basename, dirname, join, resolve } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { dirname, join, resolve } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
-import { runningManifest } from '../../lib/dsh/line.ts'
+import { profileNameOf, runningManifest } from '../../lib/dsh/line.ts'
 import type { RunRecord } from '../../lib/store/runs.ts'
 import { VERSION } from '../../lib/vocabulary.ts'
 
@@ -39,7 +38,7 @@ export function commitOf(workspace: string): string | undefined {
 }
 
 export const installation = (ctx: Context): Pick<RunRecord, 'profile' | 'supremeVersion' | 'dshVersion'> => ({
-  profile: known(() => basename(fileURLToPath(ctx.root.baseUrl ?? ''))),
+  profile: profileNameOf(ctx),
   supremeVersion: VERSION,
   dshVersion: known(() => JSON.parse(textIn(runningManifest(ctx)) ?? '').version),
 })

@@ -63,10 +63,9 @@ const costKeys = {
     z.dict(grant, routePattern),
     {},
   ),
-  searchUsd: setting(
-    'US dollars counted for each search query, and each fetch through DeepSeek. At 0, they need no grant.',
+  searchUsd: optional(
+    'US dollars for each search query, and each fetch through DeepSeek, in place of our estimate. At 0, they need no grant.',
     amount,
-    0.0007,
   ),
   budget: section('Limits across all routes. A limit that is left out is off.', {
     dailyUsd: optional('US dollars a UTC day, across every dsh process of the home.', amount),

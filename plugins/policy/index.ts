@@ -66,11 +66,12 @@ function offerSlashCommand(ctx: Context, config: PolicyConfig, accounts: Account
 
 export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
   const jev = config.secondOpinion.enabled ? await import('./second-opinion/index.ts') : undefined
+  const alerts = config.alerts.webhook ? await import('../../lib/spend/alert.ts') : undefined
   const audit = auditor(ctx, Config.row)
-  const accounts = openAccounts(ctx, config)
+  const accounts = openAccounts(ctx, config, alerts)
   const siteOf = trackSites(ctx)
   recordStops(ctx, config)
-  gateModelRequests(ctx, accounts, config)
+  gateModelRequests(ctx, accounts)
   gateToolSpend(ctx, accounts, config)
   enforce(ctx, config, { audit, language: languageOf(config.lang), siteOf, adviser: jev?.secondOpinion(ctx, config) })
   // After the meter, which then sees a response as it was cut, and charges for it.

@@ -1,10 +1,13 @@
 import { parseArgs } from 'node:util'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, SlashResult } from '../../lib/dsh/agent.ts'
-import { allow, listAllowed } from '../../lib/operator/allow.ts'
+import { runningProviders } from '../../lib/dsh/model-choice.ts'
+import { allow } from '../../lib/operator/allow.ts'
 import { slashCommand } from '../../lib/operator/command-line.ts'
-import type { Spend } from '../../lib/spend/ledger.ts'
-import { describeLimit, limitsInForce, readSpending } from '../../lib/spend/limits.ts'
+import { limitText } from '../../lib/operator/limits.ts'
+import type { Spend } from '../../lib/spend/record.ts'
+import { limitsOf } from '../../lib/spend/standing.ts'
+import { languageOf } from '../../lib/stop-message.ts'
 import { stateDir } from '../../lib/store/locations.ts'
 import { formatCount, formatUsd, suggest } from '../../lib/text.ts'
 import { codeOf, messageOf } from '../../lib/values.ts'
@@ -24,15 +27,12 @@ const describeSpend = ({ usd, tokens }: Spend) => `${formatUsd(usd)}, ${formatCo
 
 /** Each line is a sentence, because the web UI shows them joined until the row is opened. */
 function spend({ accounts, config, agent }: SlashContext): string {
-  const spending = readSpending(stateDir(), accounts.ledger)
-  const { today } = spending
-  const session = accounts.sessionSpend(agent.session)
-  const budgetLimits = limitsInForce([], [config.budget], { today, session: () => session })
+  const standing = accounts.standing(agent.session)
+  const limits = limitsOf(standing, [config])
   return [
-    `Today: ${describeSpend(today)}.`,
-    `This session, with its children: ${describeSpend(session)}.`,
-    ...budgetLimits.map((limit) => `${limit.rule}: ${describeLimit(limit)} used.`),
-    listAllowed(stateDir(), spending).text,
+    `Today: ${describeSpend(standing.today)}.`,
+    `This session, with its children: ${describeSpend(standing.session.spend())}.`,
+    ...limits.map((limit) => limitText(limit)[languageOf(config.lang)]),
   ].join('\n')
 }
 
@@ -50,9 +50,17 @@ function status(context: SlashContext): string {
 }
 
 function grant(args: string[], { ctx, config, agent }: SlashContext): SlashResult {
-  const options = { 'daily-usd': { type: 'string' }, 'daily-tokens': { type: 'string' } } as const
+  const amount = { type: 'string' } as const
+  const options = {
+    'daily-usd': amount,
+    'daily-tokens': amount,
+    usd: amount,
+    tokens: amount,
+    free: { type: 'boolean' },
+  } as const
   const { positionals: words, values: flags } = parseArgs({ args, options, allowPositionals: true })
-  const result = allow({ words, flags, stateDir: stateDir(), routeTables: [config.routes], command: slashCommand })
+  const served = { providers: runningProviders(ctx), routesInUse: ctx.llm.listProviders().map(({ id }) => `${id}/*`) }
+  const result = allow({ words, flags, stateDir: stateDir(), configs: [config], ...served, command: slashCommand })
   if ('problem' in result) return { kind: 'error', text: `${result.problem} ${result.fix}` }
   const audit = auditor(ctx, Config.row)
   if (words[0] !== 'list') audit({ event: 'operator_action', sessionId: agent.session.id, detail: `allow ${words[0]}` })

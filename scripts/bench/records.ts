@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { spendFolder } from '../../lib/spend/ledger.ts'
+import { spendFolder } from '../../lib/spend/record.ts'
 import { auditFolder } from '../../lib/store/audit.ts'
 import { appendLines } from '../../lib/store/jsonl.ts'
 import { runsFolder } from '../../lib/store/runs.ts'

@@ -6,7 +6,8 @@ import { PLUGINS } from '../../cli/profile/plugins.ts'
 import { VerifyDocument } from '../../cli/verify/report.ts'
 import { idKeyOf } from '../../lib/config.ts'
 import { GrantRecord } from '../../lib/spend/grants.ts'
-import { SpendRecord } from '../../lib/spend/ledger.ts'
+import { LimitRecord } from '../../lib/spend/limit-log.ts'
+import { SpendRecord } from '../../lib/spend/record.ts'
 import { ApprovalRecord } from '../../lib/store/approvals.ts'
 import { AuditFailure, AuditRecord } from '../../lib/store/audit.ts'
 import { RunRecord } from '../../lib/store/runs.ts'
@@ -20,6 +21,7 @@ const RECORDS: Record<string, [title: string, schema: GenericSchema]> = {
   'audit-failure': ['A note that audit records could not be written', AuditFailure],
   choices: ["A profile's remembered composition, --with and --set", Choices],
   grant: ['A line of the route grants', GrantRecord],
+  limit: ['A line of the log of limits', LimitRecord],
   note: ['A line of the memory notes', NoteRecord],
   run: ['A line of the run records', RunRecord],
   source: ['A line of the source ledger', SourceRecord],

@@ -24,7 +24,7 @@ test('an ungranted route gets no request, and the printed command grants it', as
   const refused = await dsh.turn()
   assert.equal(refused.code, 1)
   assert.deepEqual([refused.requests, refused.sideRequests], [[], []])
-  assert.match(refused.stderr, /Stopped by supreme \(rule route_cost_denied\): .*PAID/)
+  assert.match(refused.stderr, /Stopped by supreme \(rule route_cost_denied\): \S+ costs money, and has no grant/)
 
   const printed = /^ {2}(.* allow route .*--daily-usd 10)$/m.exec(refused.stderr)[1]
   assert.equal((await run('sh', ['-c', printed])).code, 0)
@@ -77,7 +77,7 @@ test("a workflow's child and a compaction are refused too, and the operator is t
   )
   assert.deepEqual(new Set(requests.map(({ model }) => model)), new Set([STOCK_MODEL]))
   assert.equal(sideRequests.length, 1, 'only the title was asked for')
-  assert.match(stderr, /route_cost_denied\): \S+-pro has.*route_cost_denied\): \S+-flash has/s)
+  assert.match(stderr, /route_cost_denied\): .*-pro costs money.*route_cost_denied\): .*-flash costs money/s)
 })
 
 test("a grant's cap counts cached tokens, warns once, holds after a restart and is not retried", async () => {
@@ -161,13 +161,11 @@ test('monitor mode records a passed budget and stops nothing', async () => {
 test('web search is counted, and refused where only a free model is allowed', async () => {
   const paid = linkedHome()
   assert.equal((await paid.turn([search])).searches.length, 1)
-  assert.deepEqual(
-    paid
-      .records('spend')
-      .filter(({ purpose }) => purpose === 'web-search')
-      .map(({ costUsd }) => costUsd),
-    [0.0007],
-  )
+  const [{ usageIn, usageOut, costUsd, estimated }] = paid
+    .records('spend')
+    .filter(({ purpose }) => purpose === 'web-search')
+  assert.deepEqual([usageIn, usageOut, estimated], [6500, 900, true])
+  assert.ok([0.00303, 0.001515].includes(Number(costUsd.toFixed(6))), `${costUsd} is flash's price, at peak or off it`)
 
   const free = linkedHome({
     grants: [],
@@ -283,7 +281,7 @@ test('config reloaded during a turn lets no request past the new policy, and los
 })
 
 test('allow refuses a grant that could not hold, and lists what is granted', async () => {
-  const dsh = linkedHome(policy({ routes: { 'acme/priced': { price: { input: 1, output: 2 } } } }))
+  const dsh = linkedHome(policy({ routes: { 'acme/priced': { price: { input: 1, output: 2 } }, 'acme/unpriced': {} } }))
   const allow = (...args) => dsh.supreme(['allow', ...args])
   for (const [args, problem] of [
     [['route', 'acme/unpriced', '--daily-usd', '5'], /no known price.*--daily-tokens/s],

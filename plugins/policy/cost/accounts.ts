@@ -1,28 +1,24 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { profileNameOf } from '../../../lib/dsh/line.ts'
 import { parseRoute, type Route, routeName, STOCK_ROUTE } from '../../../lib/dsh/model.ts'
-import { isSameRoute } from '../../../lib/dsh/routes.ts'
-import { rootSession, rootSessionId, type Session, type StepPosition } from '../../../lib/dsh/session.ts'
+import { runningProviders } from '../../../lib/dsh/model-choice.ts'
+import { rootSession, rootSessionId, type Session, type StepPosition, workspaceOf } from '../../../lib/dsh/session.ts'
+import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import { webAppPort } from '../../../lib/dsh/web-app.ts'
 import { webPayerOf } from '../../../lib/dsh/web-billing.ts'
-import { Ledger, type SpendRecord } from '../../../lib/spend/ledger.ts'
-import {
-  admit,
-  type Budget,
-  type GrantInUse,
-  isEnforced,
-  isReached,
-  type Limit,
-  type RouteRuling,
-  readSpending,
-} from '../../../lib/spend/limits.ts'
-import { pricingOf } from '../../../lib/spend/prices.ts'
-import { languageOf } from '../../../lib/stop-message.ts'
+import { explainRefusal, refusalText } from '../../../lib/operator/limits.ts'
+import { projectOf } from '../../../lib/project.ts'
+import { grantFor, grantsInForce } from '../../../lib/spend/grants.ts'
+import type { Budget } from '../../../lib/spend/limits.ts'
+import type { SpendRecord } from '../../../lib/spend/record.ts'
+import { admitRoute, openSpendFiles, type RouteStanding, readStanding } from '../../../lib/spend/standing.ts'
+import { languageOf, stopMessage } from '../../../lib/stop-message.ts'
 import { dshHome, stateDir } from '../../../lib/store/locations.ts'
-import { notify } from '../../../lib/text.ts'
-import { BoundedMap, getOrSet, messageOf, utcDay } from '../../../lib/values.ts'
+import { BoundedMap, getOrSet } from '../../../lib/values.ts'
 import { auditor } from '../../shared/audit.ts'
 import { Config, type PolicyConfig } from '../config.ts'
 import type { Admission } from '../service.ts'
-import { limitWarning, refusalMessage } from './messages.ts'
+import { type Alerts, limitWarner } from './warnings.ts'
 
 /** What live sessions are doing: the step each is on, and each tree's recent tool calls. */
 function trackActivity(ctx: Context, { windowMs, maxCalls }: Budget['toolStorm']) {
@@ -52,119 +48,110 @@ interface Requester {
   session?: Session | undefined
   /** Steps already taken in this turn, for a request of the agent loop. */
   steps?: number | undefined
-  /** The tool that would spend. */
-  tool?: string
+  /** Why a model is asked outside the agent loop. */
+  purpose?: string | undefined
+  /** The tool call that would spend. */
+  call?: ToolCall
 }
 
+type Spent = Omit<SpendRecord, 'v' | 'ts' | 'route' | 'sessionId' | 'rootSessionId' | 'project' | 'profile'>
+
 /** Gathers the facts that `admit` decides by, and records what is spent. */
-export function openAccounts(ctx: Context, config: PolicyConfig) {
+export function openAccounts(ctx: Context, config: PolicyConfig, alerts: Alerts | undefined) {
   const language = languageOf(config.lang)
   const audit = auditor(ctx, Config.row)
-  const state = stateDir()
-  const ledger = new Ledger(state)
+  const files = openSpendFiles(stateDir())
   const activity = trackActivity(ctx, config.budget.toolStorm)
-  const announced = new BoundedMap<string, true>(1024)
-  let cached: ReturnType<typeof readState> | undefined
+  const warnOf = limitWarner(ctx, files, alerts)
+  const projects = new WeakMap<Session, string>()
+  const profile = profileNameOf(ctx)
+  let cached: ReturnType<typeof readFiles> | undefined
   const dropSnapshot = () => {
     cached = undefined
   }
 
-  const sessionSpend = (session: Session) =>
-    ledger.session(rootSessionId(ctx, session), rootSession(ctx, session).header.createdAt)
-
-  const readState = () => ({ ledgerFault: ledger.writeFault(Date.now()), ...readSpending(state, ledger) })
+  const readFiles = () => ({ ledgerFault: files.ledger.writeFault(Date.now()), ...readStanding(files) })
 
   /** The router evaluates many routes in one go, so the files are read once a tick. */
   function snapshot() {
     if (!cached) queueMicrotask(dropSnapshot)
-    cached ??= readState()
+    cached ??= readFiles()
     return cached
   }
 
-  function evaluate(route: Route, { session, steps }: Requester): Admission & RouteRuling {
-    const name = routeName(route)
-    const pricing = pricingOf(route, config.routes)
-    let grant: GrantInUse | undefined
-    let ruling: RouteRuling
-    try {
-      const { grants, ledgerFault, today } = snapshot()
-      grant = grants.find((granted) => isSameRoute(granted.route, name))
-      const facts = {
-        pricing,
-        grant,
-        ledgerFault,
-        steps,
-        today,
-        session: session && (() => sessionSpend(session)),
-        recentToolCalls: session && activity.recentToolCalls(session),
-      }
-      ruling = admit(facts, config)
-    } catch (error) {
-      ruling = { rule: 'policy_error', refusal: { rule: 'policy_error', fault: messageOf(error) }, limits: [] }
-    }
-    const { refusal, rule, limits } = ruling
+  function sessionUsage(session: Session) {
+    const id = rootSessionId(ctx, session)
+    return { id, spend: () => files.ledger.session(id, rootSession(ctx, session).header.createdAt, Date.now()) }
+  }
+
+  const standingOf = (route: Route, { session, steps }: Requester) =>
+    admitRoute(route, config, () => ({
+      ...snapshot(),
+      steps,
+      session: session && sessionUsage(session),
+      recentToolCalls: session && activity.recentToolCalls(session),
+    }))
+
+  function explain(route: Route, standing: RouteStanding) {
+    const isLocal = runningProviders(ctx).some(({ id, isLocal }) => isLocal && id === route.provider)
+    return explainRefusal(standing, isLocal)
+  }
+
+  function admissionOf(route: Route, standing: RouteStanding): Admission {
+    const { rule, refusal, pricing } = standing
     return {
       rule,
-      limits,
       admitted: !refusal,
       costClass: pricing.costClass,
       price: pricing.price,
       get reason() {
-        return refusal ? refusalMessage(refusal, { home: dshHome(), route: name, pricing, grant }, language) : rule
+        const explanation = refusal && explain(route, standing)
+        if (!explanation) return rule
+        const text = refusalText(explanation, dshHome(), webAppPort(ctx) === undefined ? 'terminal' : 'chat')
+        return stopMessage(rule, text[language], language)
       },
     }
   }
 
-  /** Says once that a limit is near, and once more if it is passed while only being monitored. */
-  function announce(limit: Limit, route: Route, session: Session | undefined): void {
-    const passed = isReached(limit) && !isEnforced(limit, config)
-    const root = session && rootSessionId(ctx, session)
-    const period = limit.period === 'day' ? utcDay(Date.now()) : root
-    const key = [limit.rule, limit.cap, limit.route, period, passed].join()
-    if (announced.has(key)) return
-    announced.set(key, true)
-    const event = passed
-      ? ({ event: 'decision', decision: 'deny', monitored: true } as const)
-      : { event: 'budget_warning' }
-    audit({ ...event, rule: limit.rule, sessionId: session?.id, provider: route.provider, model: route.model })
-    notify(limitWarning(limit)[language])
-  }
-
   return {
     activity,
-    ledger,
-    evaluate,
-    sessionSpend,
+    evaluate: (route: Route, requester: Requester) => admissionOf(route, standingOf(route, requester)),
+    standing: (session: Session) => ({ ...readStanding(files), session: sessionUsage(session) }),
 
     /** Evaluates a request that is about to leave, and records a refusal or a warning. */
-    decide(route: Route, requester: Requester): Admission {
+    decide(route: Route, requester: Requester) {
       dropSnapshot()
-      const ruling = evaluate(route, requester)
-      const { admitted, rule, costClass, limits } = ruling
-      const { session, tool } = requester
-      const { provider, model } = route
-      if (admitted) {
-        const near = limits.filter(({ used, cap }) => used >= cap * config.budget.warnAt)
-        for (const limit of near) announce(limit, route, session)
-      } else {
-        audit({ event: 'decision', decision: 'deny', rule, sessionId: session?.id, provider, model, costClass, tool })
+      const standing = standingOf(route, requester)
+      const { rule, refusal, pricing, limits } = standing
+      const { session, purpose, call } = requester
+      warnOf(limits, { route, session, isRefused: refusal !== undefined }, config)
+      const reason = refusal && explain(route, standing)?.cause[language]
+      if (reason) {
+        const { provider, model } = route
+        const subject = { provider, model, costClass: pricing.costClass, purpose, tool: call?.name }
+        audit({ event: 'decision', decision: 'deny', rule, sessionId: session?.id, ...subject }, { rule, reason, call })
       }
-      return ruling
+      return { ...admissionOf(route, standing), pricing }
     },
 
-    charge(route: Route, session: Session | undefined, spent: Omit<SpendRecord, 'v' | 'ts' | 'route'>): void {
+    /** Records spend, and warns at once of a limit that it crosses. */
+    charge(route: Route, session: Session | undefined, spent: Spent): void {
+      const root = session && rootSession(ctx, session)
       const payer = session && { sessionId: session.id, rootSessionId: rootSessionId(ctx, session) }
-      ledger.add({ v: 1, ts: Date.now(), route: routeName(route), ...payer, ...spent })
+      const project = root && getOrSet(projects, root, () => projectOf(workspaceOf(root)))
+      files.ledger.add({ v: 1, ts: Date.now(), route: routeName(route), ...payer, project, profile, ...spent })
+      dropSnapshot()
+      warnOf(standingOf(route, { session }).limits, { route, session }, config)
     },
 
     /** The route that search and fetch are charged to: a granted one of the provider that bills them, flash first. */
     webRoute(session: Session | undefined): Route {
       const flash = { ...STOCK_ROUTE, provider: webPayerOf(session) }
-      const granted = snapshot()
-        .grants.map(({ route }) => route)
-        .filter((name) => name.startsWith(`${flash.provider}/`))
-      const payer = granted.find((name) => isSameRoute(name, routeName(flash))) ?? granted[0]
-      return parseRoute(payer ?? '') ?? flash
+      const grants = grantsInForce(config.grants, snapshot().grants)
+      const payer =
+        grantFor(routeName(flash), grants) ?? grants.find(({ route }) => route.startsWith(`${flash.provider}/`))
+      if (!payer || payer.route.endsWith('/*')) return flash
+      return parseRoute(payer.route) ?? flash
     },
   }
 }

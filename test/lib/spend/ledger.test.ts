@@ -40,7 +40,7 @@ test('ledgers that share a folder agree on days and sessions, however their work
         sum(({ ts }) => ts >= now - (now % DAY_MS)),
       )
       assert.equal(
-        ledgers[reader].session(session, 0).tokens,
+        ledgers[reader].session(session, 0, now).tokens,
         sum(({ rootSessionId }) => rootSessionId === session),
       )
     }

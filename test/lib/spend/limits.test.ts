@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { parseConfig } from '../../../lib/config.ts'
-import { NO_SPEND } from '../../../lib/spend/ledger.ts'
 import { admit, limitsInForce } from '../../../lib/spend/limits.ts'
+import { meter } from '../../../lib/spend/meter.ts'
 import { pricingOf } from '../../../lib/spend/prices.ts'
+import { NO_SPEND } from '../../../lib/spend/record.ts'
 import { Config } from '../../../plugins/policy/config.ts'
-import { meter } from '../../../plugins/policy/cost/meter.ts'
 
 function ruling(costClass, facts = {}, keys = {}) {
   const pricing = pricingOf({ provider: 'p', model: 'm' }, { 'p/*': { costClass } })
@@ -38,7 +38,7 @@ test('a free route outlives a dollar budget and a broken ledger, but not a token
   assert.equal(ruling('FREE_CONFIRMED', spent, { budget: { dailyUsd: 1 } }), 'allow route_free')
   assert.equal(ruling('FREE_CONFIRMED', spent, { budget: { dailyTokens: 1 } }), 'deny budget.dailyTokens')
   assert.equal(
-    ruling('PAID', { session: () => spent.today }, { ...lab, budget: { sessionUsd: 1 } }),
+    ruling('PAID', { session: { id: 's', spend: () => spent.today } }, { ...lab, budget: { sessionUsd: 1 } }),
     'deny budget.sessionUsd',
   )
 })
