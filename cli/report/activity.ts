@@ -2,7 +2,6 @@ import type { AuditRecord } from '../../lib/store/audit.ts'
 import { Latencies, Tally, Top } from './tally.ts'
 
 const NO_COUNTS = { sessions: 0, turns: 0, modelCalls: 0, toolCalls: 0, delegations: 0, droppedSpans: 0 }
-const LISTED_STOPS = 50
 const LISTED_SLOW_CALLS = 10
 
 const COUNTERS = new Map<string, keyof typeof NO_COUNTS>([
@@ -22,13 +21,11 @@ const whenAndWhat = (record: AuditRecord) => ({
   sessionId: record.sessionId ?? null,
 })
 
-/** Adds up the audit log: what was stopped, what failed and what was slow. */
+/** Adds up the audit log: what happened, what failed and what was slow. */
 export function activityTally() {
   const counts = { ...NO_COUNTS }
-  const rules = new Tally(() => ({ denied: 0, asked: 0, monitored: 0 }))
   const calls = new Tally(() => ({ calls: 0, latencies: new Latencies() }))
   const failures = new Tally(() => new Tally(() => ({ count: 0 })))
-  const stops = new Top<AuditRecord>(LISTED_STOPS, ({ ts }) => ts)
   const slowest = new Top<AuditRecord>(LISTED_SLOW_CALLS, ({ latencyMs = 0 }) => latencyMs)
 
   function addFailure(record: AuditRecord): void {
@@ -44,32 +41,16 @@ export function activityTally() {
     slowest.add(record)
   }
 
-  function addDecision(record: AuditRecord): void {
-    if (record.decision !== 'ask' && record.decision !== 'deny') return
-    const outcome = record.decision === 'ask' ? 'asked' : 'denied'
-    rules.of(String(record.rule))[record.monitored ? 'monitored' : outcome]++
-    if (!record.monitored) stops.add(record)
-  }
-
   return {
     add(record: AuditRecord): void {
       const { event } = record
       const counter = COUNTERS.get(event)
       if (counter) counts[counter] += Number(record.count ?? 1)
       if (event === 'tool_call' || event === 'llm_request') addCall(record)
-      else if (event === 'decision') addDecision(record)
       else if (event === 'turn_end') addFailure(record)
     },
     summary: () => ({
       activity: counts,
-      stops: {
-        byRule: [...rules]
-          .map(([rule, entry]) => ({ rule, ...entry }))
-          .sort((a, b) => b.denied + b.asked - a.denied - a.asked),
-        latest: stops
-          .best()
-          .map((record) => ({ ...whenAndWhat(record), rule: String(record.rule), decision: String(record.decision) })),
-      },
       failures: [...failures]
         .flatMap(([subject, classes]) =>
           [...classes].map(([errorClass, { count }]) => ({ subject, errorClass, count })),

@@ -4,9 +4,11 @@ import { isSpendRecord, spendFolder } from '../../lib/spend/record.ts'
 import { limitsNow } from '../../lib/spend/standing.ts'
 import { type AuditRecord, auditFolder, readAuditFailures } from '../../lib/store/audit.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
+import { mayHold, type Period } from '../../lib/store/period.ts'
+import { readStops } from '../../lib/store/stops.ts'
 import { activityTally } from './activity.ts'
-import { mayHold, type Period } from './period.ts'
 import { spendTally } from './spending.ts'
+import { stopTally } from './stops.ts'
 
 interface Query {
   stateDir: string
@@ -39,7 +41,8 @@ export function gatherReport(query: Query) {
   // The session and its descendants, as they are found.
   const family = new Set<unknown>([session])
   const inPeriod = (ts: number) => ts >= period.since && ts < period.until
-  let damagedLines = 0
+  const recorded = readStops(stateDir, { ...period, session })
+  let damagedLines = recorded.damaged
 
   function read<Kind extends StoredRecord>(
     folder: string,
@@ -58,15 +61,19 @@ export function gatherReport(query: Query) {
     }
   }
 
-  const [activity, spend] = [activityTally(), spendTally()]
+  const [activity, stops, spend] = [activityTally(), stopTally(recorded.stops), spendTally()]
   // The audit log first: it names the children of a session that is itself a child.
-  read(auditFolder(stateDir), isAuditRecord, activity.add)
+  read(auditFolder(stateDir), isAuditRecord, (record) => {
+    activity.add(record)
+    stops.add(record)
+  })
   read(spendFolder(stateDir), isSpendRecord, spend.add)
   const bound = (time: number) => (time > 0 && time < Infinity ? new Date(time).toISOString() : null)
   return {
     filter: { since: bound(period.since), until: bound(period.until), session: session ?? null },
     spend: spend.summary(),
     budgets: budgetsLeft(query),
+    stops: stops.summary(),
     ...activity.summary(),
     damagedLines,
     lostAuditRecords: readAuditFailures(stateDir).reduce((sum, { ts, lost }) => sum + (inPeriod(ts) ? lost : 0), 0),

@@ -80,7 +80,7 @@ function tableSection({ title, header, rows }: Table, bars: number[] = [], tone 
     share !== undefined && html`<div class="bar ${tone}"><i style="width:${percentOf(share, 1)}%"></i></div>`
   const line = (cells: string[], row: number) =>
     html`<tr>${cells.map((cell, column) => html`<td class="${align(column)}">${cell}${column === 0 && bar(bars[row])}</td>`)}</tr>\n`
-  return html`<section class="${header.length > 4 || header.includes('Session') ? 'wide' : ''}"><h2>${title}</h2><div class="scroll" tabindex="0"><table>
+  return html`<section class="${header.length > 4 || header.includes('Session') || header.includes('Call') ? 'wide' : ''}"><h2>${title}</h2><div class="scroll" tabindex="0"><table>
 <thead><tr>${header.map((cell, column) => html`<th class="${align(column)}">${cell}</th>`)}</tr></thead><tbody>${rows.map(line)}</tbody></table></div></section>`
 }
 
@@ -104,7 +104,7 @@ ${byDay.length > 0 && dayChart('Cache hit rate', byDay, ({ cacheHitRate }) => ca
 ${tableSection(tables.budgets, usedShares)}
 ${tableSection(tables.rules, relative(report.stops.byRule.map(({ denied, asked }) => denied + asked)), 'stop')}
 ${tableSection(tables.models, relative(byModel.map(({ costUsd }) => costUsd)))}
-${[tables.stops, tables.sessions, tables.failures, tables.latency, tables.slowest, tables.days].map((table) => tableSection(table))}
+${[tables.stops, tables.sessions, tables.notStopped, tables.failures, tables.latency, tables.slowest, tables.days].map((table) => tableSection(table))}
 </main></body></html>
 `.markup
 }

@@ -1,4 +1,5 @@
 import { formatAmount } from '../../lib/operator/limits.ts'
+import { ENDINGS, shortCallText } from '../../lib/operator/stops.ts'
 import { formatCount, formatPercent, formatUsd, printable } from '../../lib/text.ts'
 import { renderTable } from '../terminal/table.ts'
 import type { Terminal } from '../terminal/terminal.ts'
@@ -55,13 +56,13 @@ function cacheCollapse({ spend }: UsageReport): string | undefined {
 }
 
 export function notes(report: UsageReport): string[] {
-  const { spend, activity, damagedLines, lostAuditRecords } = report
+  const { spend, stops, activity, damagedLines, lostAuditRecords } = report
   const hasAudit = activity.turns + activity.modelCalls + activity.toolCalls > 0
   return [
-    !hasAudit && spend.total.requests === 0 && 'No records match.',
+    !hasAudit && spend.total.requests === 0 && stops.latest.length === 0 && 'No records match.',
     !hasAudit &&
       spend.total.requests > 0 &&
-      'There is no audit log here, so stops and activity are unknown. The core composition keeps none.',
+      'There is no audit log here, so activity is unknown. The core composition keeps none.',
     spend.total.unpricedRequests > 0 &&
       `+ marks costs that leave out ${formatCount(spend.total.unpricedRequests)} requests on routes with no known price.`,
     cacheCollapse(report),
@@ -102,22 +103,21 @@ export const tablesOf = ({ spend, budgets, stops, failures, latency, slowest }: 
     },
     rules: {
       title: 'Stops by rule',
-      header: ['Rule', 'Denied', 'Asked', 'Only recorded'],
-      rows: stops.byRule.map(({ rule, denied, asked, monitored }) => [
+      header: ['Rule', 'Denied', 'Not approved', 'Approved'],
+      rows: stops.byRule.map(({ rule, denied, asked, approved }) => [
         rule,
-        ...[denied, asked, monitored].map(formatCount),
+        ...[denied, asked, approved].map(formatCount),
       ]),
     },
     stops: {
       title: 'Latest stops',
-      header: ['Time', 'Decision', 'Rule', 'What', 'Session'],
-      rows: stops.latest.map(({ time, decision, rule, subject, sessionId }) => [
-        minute(time),
-        decision,
-        rule,
-        subject,
-        String(sessionId ?? ''),
-      ]),
+      header: ['Time', 'Outcome', 'Rule', 'Call'],
+      rows: stops.latest.map((stop) => [minute(stop.time), ENDINGS[stop.outcome].en, stop.rule, shortCallText(stop)]),
+    },
+    notStopped: {
+      title: 'Recorded, not stopped',
+      header: ['Rule', 'Calls'],
+      rows: stops.notStopped.map(({ rule, count }) => [rule, formatCount(count)]),
     },
     failures: {
       title: 'Failures',

@@ -1,5 +1,6 @@
 import type { Language, Localized } from '../stop-message.ts'
-import type { StopOutcome, StopRecord } from '../store/stops.ts'
+import { OUTCOMES, type StopOutcome, type StopRecord } from '../store/stops.ts'
+import { getOrSet } from '../values.ts'
 
 /** How each ending is told to a person. */
 export const ENDINGS: Record<StopOutcome, Localized> = {
@@ -22,6 +23,14 @@ export const oneLine = (text: string): string => text.trim().replace(/\s*\n\s*/g
 export const callText = ({ tool, call }: Pick<StopRecord, 'tool' | 'call'>): string =>
   call ? `${tool}: ${oneLine(call)}` : tool
 
+const TABLE_WIDTH = 100
+
+/** For a table, where `log` has the rest. */
+export function shortCallText(stop: Pick<StopRecord, 'tool' | 'call'>): string {
+  const text = callText(stop)
+  return text.length > TABLE_WIDTH ? `${text.slice(0, TABLE_WIDTH)}…`.toWellFormed() : text
+}
+
 /** Such as `bash: git reset --hard (git-discard, a person refused)`. */
 export const stopSummary = (stop: StopRecord, language: Language): string =>
   `${callText(stop)} (${stop.rule}, ${ENDINGS[stop.outcome][language]})`
@@ -38,3 +47,18 @@ export const stopEntry = ({ ts, project, tool, call, rule, reason, outcome, sess
   sessionId: sessionId ?? null,
   token: token ?? null,
 })
+
+/** The rules that stopped calls, the busiest first, apart from those that only monitored or redacted. */
+export function stopsByRule(stops: readonly StopRecord[]) {
+  const stopped = new Map<string, { rule: string; denied: number; asked: number; approved: number }>()
+  const notStopped = new Map<string, { rule: string; count: number }>()
+  for (const { rule, outcome } of stops) {
+    const kind = OUTCOMES[outcome]
+    if (kind === 'monitored' || kind === 'redacted') getOrSet(notStopped, rule, () => ({ rule, count: 0 })).count++
+    else getOrSet(stopped, rule, () => ({ rule, denied: 0, asked: 0, approved: 0 }))[kind]++
+  }
+  return {
+    stopped: [...stopped.values()].sort((a, b) => b.denied + b.asked - a.denied - a.asked),
+    notStopped: [...notStopped.values()],
+  }
+}

@@ -1,5 +1,4 @@
-import { DAY_MS, utcDay } from '../../lib/values.ts'
-import { Failure } from '../os/failure.ts'
+import { DAY_MS, utcDay } from '../values.ts'
 
 /** From `since`, up to but not including `until`. */
 export interface Period {
@@ -11,29 +10,30 @@ const AGE_UNITS: Record<string, number> = { m: 60_000, h: 3_600_000, d: DAY_MS, 
 /** `2027-01-02`, `2027-01-02T09:30` or `2027-01-02 09:30:15.5+01:00`. */
 const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/
 
-function parseTime(flag: 'since' | 'until', text: string, now: number): number {
+function parseTime(flag: 'since' | 'until', text: string, now: number): number | undefined {
   const [, count, unit = ''] = /^(\d{1,4})([mhdw])$/.exec(text) ?? []
   if (count) return now - Number(count) * (AGE_UNITS[unit] ?? 0)
   const [, day = '', clock, zone = 'Z'] = MOMENT.exec(text === 'today' ? utcDay(now) : text) ?? []
   const time = Date.parse(`${day}T${clock ?? '00:00'}${zone}`)
   // `Date.parse` rolls 30 February over into March.
-  if (Number.isNaN(time) || utcDay(Date.parse(day)) !== day) {
-    throw new Failure(
-      'usage',
-      `--${flag} cannot be "${text}".`,
-      'Give a UTC date or time, such as 2027-01-02T09:30, or an age, such as 12h or 7d.',
-    )
-  }
+  if (Number.isNaN(time) || utcDay(Date.parse(day)) !== day) return undefined
   return flag === 'until' && !clock ? time + DAY_MS : time
 }
 
-export function periodOf({ since, until }: { since?: string; until?: string }, now = Date.now()): Period {
-  const period = {
-    since: since ? parseTime('since', since, now) : 0,
-    until: until ? parseTime('until', until, now) : Infinity,
-  }
-  if (period.since >= period.until) throw new Failure('usage', '--since is not before --until.', 'Swap them.')
-  return period
+const notATime = (flag: string, text = '') => ({
+  problem: `--${flag} cannot be "${text}".`,
+  fix: 'Give a UTC date or time, such as 2027-01-02T09:30, or an age, such as 12h or 7d.',
+})
+
+export function periodOf(
+  flags: { since?: string; until?: string },
+  now = Date.now(),
+): Period | { problem: string; fix: string } {
+  const since = flags.since ? parseTime('since', flags.since, now) : 0
+  const until = flags.until ? parseTime('until', flags.until, now) : Infinity
+  if (since === undefined) return notATime('since', flags.since)
+  if (until === undefined) return notATime('until', flags.until)
+  return since < until ? { since, until } : { problem: '--since is not before --until.', fix: 'Swap them.' }
 }
 
 /** Whether a file named for a day can hold records of the period. A record may be written just after its midnight. */
