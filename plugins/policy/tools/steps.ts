@@ -11,14 +11,6 @@ import {
   stopOf,
   WEB_APP,
 } from '../../../lib/command-guard/index.ts'
-import {
-  destructiveSqlOf,
-  foreignCommandOf,
-  isNamedLikeShell,
-  mayRun,
-  onlyReadsSql,
-  stringsAt,
-} from '../../../lib/dsh/foreign-calls.ts'
 import { AGENT_LOOP_ROW } from '../../../lib/dsh/launch.ts'
 import {
   bareToolName,
@@ -33,6 +25,14 @@ import {
 } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { namesWebApp } from '../../../lib/dsh/web-app.ts'
+import {
+  destructiveSqlOf,
+  foreignCommandOf,
+  isNamedLikeShell,
+  mayRun,
+  onlyReadsSql,
+  stringsAt,
+} from '../../../lib/mcp/calls.ts'
 import type { PolicyConfig } from '../config.ts'
 
 /** One thing that a call does: a part of a command, or a file that it names. */

@@ -1,10 +1,10 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { McpServer } from '../mcp/list-tools.ts'
+import type { ToolCall } from '../dsh/tool-pipeline.ts'
 import type { Language, Localized } from '../stop-message.ts'
 import { notify } from '../text.ts'
 import { getOrSet, messageOf, sha256 } from '../values.ts'
-import { wordsOfTool } from './foreign-calls.ts'
-import type { ToolCall } from './tool-pipeline.ts'
+import { wordsOfTool } from './calls.ts'
+import type { McpServer } from './list-tools.ts'
 
 const TIMEOUT_MS = 15_000
 const MAX_NAME_LENGTH = 64
@@ -42,7 +42,7 @@ export function mcpHints(ctx: Context, language: Language) {
 
   async function hintsOf(server: McpServer): Promise<Map<string, boolean>> {
     const { serverName } = server
-    const { listTools } = await import('../mcp/list-tools.ts')
+    const { listTools } = await import('./list-tools.ts')
     const warn = (error: unknown) => notify(unlisted(serverName, messageOf(error))[language])
     const tools = await listTools(server, TIMEOUT_MS).catch(warn)
     return new Map(

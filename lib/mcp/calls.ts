@@ -1,9 +1,9 @@
 // What the arguments say of a call to a tool that dsh does not ship, such as one from an MCP server.
 import { destructiveSql } from '../command-guard/code/sql.ts'
+import { argumentOf, bareToolName } from '../dsh/tool-catalog.ts'
+import type { ToolCall } from '../dsh/tool-pipeline.ts'
 import { commandLine } from '../operator/command-line.ts'
 import { isRecord } from '../values.ts'
-import { argumentOf, bareToolName } from './tool-catalog.ts'
-import type { ToolCall } from './tool-pipeline.ts'
 
 /** The words of a tool's own name: `run query` for `mcp__db__runQuery`. */
 export const wordsOfTool = (name: string): string =>
