@@ -24,6 +24,7 @@ const cli = {
   entryPoints: [
     { in: 'cli/main.ts', out: 'main' },
     { in: 'cli/health/hide-secrets.ts', out: 'hide-secrets' },
+    { in: 'cli/probe/in-dsh/home-view.ts', out: 'home-view' },
     ...filesIn('cli/commands'),
   ],
   outdir: 'dist/cli',

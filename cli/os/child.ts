@@ -8,6 +8,8 @@ export interface ChildOptions {
   deadlineMs?: number
   /** Leaves its input open, for a server that ends with it. Nothing is written there. */
   holdInput?: boolean
+  /** On Windows, it inherits our console, which dsh's sandbox needs for the commands that it starts. */
+  sharesConsole?: boolean
   /** Kills it early. */
   signal?: AbortSignal
   /** Sees both streams as they arrive. */
@@ -66,11 +68,16 @@ export async function interruptible<Value>(work: (signal: AbortSignal) => Promis
 export async function runChild(
   command: string,
   args: readonly string[],
-  { cwd, env, deadlineMs = 120_000, holdInput, signal, onOutput }: ChildOptions = {},
+  { cwd, env, deadlineMs = 120_000, holdInput, sharesConsole, signal, onOutput }: ChildOptions = {},
 ): Promise<ChildResult> {
   if (interrupted) throw interruption()
   const input = holdInput ? 'pipe' : 'ignore'
-  const { child, killTree } = spawnTree(command, args, { cwd, env, stdio: [input, 'pipe', 'pipe'] })
+  const { child, killTree } = spawnTree(command, args, {
+    cwd,
+    env,
+    stdio: [input, 'pipe', 'pipe'],
+    windowsHide: !sharesConsole,
+  })
   const result: ChildResult = { code: null, stdout: '', stderr: '', output: '', timedOut: false, ending: '' }
   for (const stream of ['stdout', 'stderr'] as const) {
     child[stream]?.setEncoding('utf8').on('data', (text: string) => {

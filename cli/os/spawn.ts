@@ -37,7 +37,7 @@ function taskkill(child: ChildProcess): void {
 /** Starts a program so that `killTree` ends it together with everything it started. */
 export function spawnTree(program: string, programArgs: readonly string[], options: SpawnOptions) {
   const { command, args, shell } = spawnable(program, programArgs)
-  const child = childProcess().spawn(command, args, { ...options, shell, detached: !WINDOWS, windowsHide: true })
+  const child = childProcess().spawn(command, args, { ...options, shell, detached: !WINDOWS })
   if (child.pid === undefined) return { child, killTree() {} }
   return { child, killTree: WINDOWS ? () => taskkill(child) : watchdog(child.pid) }
 }

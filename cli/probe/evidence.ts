@@ -1,4 +1,5 @@
 import type { FIBER_STATES } from '../../lib/dsh/launch.ts'
+import type { ToolParameters } from '../../lib/dsh/tool-pipeline.ts'
 import type { Admission } from '../../plugins/policy/public.ts'
 import type { Finding } from '../terminal/findings.ts'
 
@@ -26,6 +27,8 @@ export interface BootEvidence {
   configs: Record<string, Record<string, unknown>>
   /** The tools that a new session gets. */
   tools: string[]
+  /** The arguments that each of them takes. */
+  parameters: Record<string, ToolParameters>
   /** The route that a new session starts on. It is `served` if its provider is loaded. `admission` needs a policy. */
   route?: { name: string; served: boolean; admission?: Admission }
   toolCall: CallAttempt
@@ -96,4 +99,4 @@ export const PLANTED = { word: 'planted-by-verify', key: ['sk', '7c1e9a40d2b85f3
 export const PROBE_ROW = 'supreme-probe'
 
 /** The names within the scratch folder. */
-export const SCRATCH = { messages: 'messages.jsonl', state: 'state', workspace: 'workspace' } as const
+export const SCRATCH = { home: 'home', messages: 'messages.jsonl', state: 'state', workspace: 'workspace' } as const

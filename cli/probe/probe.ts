@@ -1,19 +1,7 @@
-import {
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  realpathSync,
-  rmdirSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs'
-import { tmpdir } from 'node:os'
-import { basename, dirname, join } from 'node:path'
+import { copyFileSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { type BootError, diagnosticsIn, isExpectedOfWheel, startupLog, waiting } from '../../lib/dsh/boot-output.ts'
+import { type BootError, diagnosticsIn, isExpectedOfWheel, waiting } from '../../lib/dsh/boot-output.ts'
 import {
   BOOT_OVERRIDES,
   CREDENTIALS_MODULE,
@@ -24,13 +12,13 @@ import {
   stockModule,
 } from '../../lib/dsh/boot-rows.ts'
 import { STORAGE_MODULE } from '../../lib/dsh/stores.ts'
-import { isWithin } from '../../lib/paths.ts'
 import { grantRoute, readGrants } from '../../lib/spend/grants.ts'
 import { auditFolder } from '../../lib/store/audit.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
 import { PROBE_STATE_VARIABLE, packageRoot, supremeDir } from '../../lib/store/locations.ts'
 import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
 import type { ChildResult } from '../os/child.ts'
+import { tempFolder } from '../os/temp-folder.ts'
 import { isMapping } from '../profile/keys.ts'
 import { composeLayers, type Row, rowsOf, textAt } from '../profile/layers.ts'
 import type { Profile } from '../profile/read.ts'
@@ -140,8 +128,7 @@ export interface Probe extends Omit<ProbeMessage, 'gate' | 'rows'> {
   ms: number
 }
 
-function prepareScratch(home: string): string {
-  const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'supreme-probe-')))
+function prepareScratch(home: string, root: string): void {
   // The marker keeps dsh from looking above the scratch folder for instructions and skills.
   for (const folder of ['.git', SCRATCH.workspace]) mkdirSync(join(root, folder))
   writeFileSync(join(root, SCRATCH.messages), '')
@@ -153,7 +140,16 @@ function prepareScratch(home: string): string {
   } catch {
     // The policy cannot read these grants either, so judging the route without them is the true answer.
   }
-  return root
+}
+
+function probeEnvironment(root: string): NodeJS.ProcessEnv {
+  // pip's executable takes no flags for Node, and ignores `--import`.
+  const homeView = `--require ${JSON.stringify(join(packageRoot, 'dist', 'cli', 'home-view.cjs'))}`
+  return {
+    [PROBE_STATE_VARIABLE]: join(root, SCRATCH.state),
+    DSH_TELEMETRY_DISABLED: '1',
+    NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ''} ${homeView}`,
+  }
 }
 
 /** Aborts when the code inside dsh has reported nothing for too long. */
@@ -185,18 +181,6 @@ function readMessages(file: string) {
   return report
 }
 
-/** dsh leaves a log of each failed start in the home, and a search for the cause fails many. */
-function removeStartupLog(output: string, home: string): void {
-  const log = startupLog(output)
-  if (!log || !isWithin(log, home)) return
-  rmSync(log, { force: true })
-  try {
-    rmdirSync(dirname(log))
-  } catch {
-    // It holds other logs.
-  }
-}
-
 /** A row that waits only for what the probe itself turned off is not at fault. */
 function inactiveRows(output: string, profile: Profile): BootError[] {
   const withheld = settingsImporters(profile).length > 0 ? SETTINGS_IMPORTER.service : undefined
@@ -212,10 +196,11 @@ async function bootOnce(
   { rows = [], gates, stallSeconds = STALL_SECONDS }: ProbeOptions = {},
 ): Promise<Probe> {
   const started = performance.now()
-  const root = prepareScratch(profile.home)
+  const { path: root, remove } = tempFolder('supreme-probe-')
   const messages = join(root, SCRATCH.messages)
   const stall = watchForStall(messages, stallSeconds)
   try {
+    prepareScratch(profile.home, root)
     copyStores(stores, root)
     const overlay = join(root, 'overlay.yml')
     const probeRows = overlayFor(profile, root, gates)
@@ -223,12 +208,12 @@ async function bootOnce(
     writeFileSync(overlay, JSON.stringify([...rows, ...credentials.map(({ patch }) => patch), ...probeRows]))
     const child = await runDsh(dsh, profile.home, ['--profile', profile.name, '--patch', overlay], {
       cwd: join(root, SCRATCH.workspace),
-      env: { [PROBE_STATE_VARIABLE]: join(root, SCRATCH.state), DSH_TELEMETRY_DISABLED: '1' },
+      env: probeEnvironment(root),
       holdInput: true,
+      sharesConsole: true,
       signal: stall.signal,
       deadlineMs: DEADLINE_MS,
     })
-    removeStartupLog(child.stderr, profile.home)
     child.output = diagnosticsIn(child.output)
     for (const { file, copy } of credentials) child.output = child.output.replaceAll(copy, () => file)
     if (stall.signal.aborted) {
@@ -242,12 +227,9 @@ async function bootOnce(
     return { ...report, outcome, child, inactive, audit: readAudit(root), ms: Math.round(performance.now() - started) }
   } finally {
     stall.stop()
-    rmSync(root, { recursive: true, force: true, maxRetries: 5 })
+    remove()
   }
 }
-
-/** Every launch rewrites the profile's `cordis.yml`, so of two at the same moment, one can find it empty. */
-const LOST_RACE = /config file must be a top-level array/
 
 async function bootOn(
   dsh: Dsh,
@@ -255,8 +237,7 @@ async function bootOn(
   stores: readonly StoreFile[],
   options?: ProbeOptions,
 ): Promise<Probe> {
-  const first = await bootOnce(dsh, profile, stores, options)
-  const probe = LOST_RACE.test(first.child.output) ? await bootOnce(dsh, profile, stores, options) : first
+  const probe = await bootOnce(dsh, profile, stores, options)
   const refused = stores.flatMap(({ file, module, name }) => {
     const reason = bootErrorsOf(probe).find((bootError) => bootError.module === stockModule(module))?.reason
     return reason?.includes(name) ? { file, reason } : []
@@ -268,8 +249,8 @@ async function bootOn(
 }
 
 /**
- * Boots a real profile, governed or not, and reports what it saw there. No model is called, and sessions and our
- * state go to a scratch folder. Rejects only on Ctrl-C.
+ * Boots a real profile, governed or not, and reports what it saw there. No model is called, and whatever dsh
+ * or a plugin writes in the home goes to a scratch folder. Rejects only on Ctrl-C.
  */
 export const probeProfile = (dsh: Dsh, profile: Profile, options?: ProbeOptions): Promise<Probe> =>
   bootOn(dsh, profile, storeFilesOf(profile), options)

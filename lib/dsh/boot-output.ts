@@ -35,7 +35,7 @@ const SOURCE_EXCERPT = /(?<=failed to import: )\S+:\d+\n.*\n *\^*\n\s*/g
 // dsh: skipping profile bundle "NAME": Error: REASON
 const SKIPPED_BUNDLE = /^dsh: skipping profile bundle "(.*?)": (?:\w*Error: )?(?:dsh: )?(.*)/gm
 const PROTOCOL_LINE = /^\{"jsonrpc".*\r?\n/gm
-const STARTUP_LOG = /\s*^Full diagnostics: (.*[\\/]startup-.*\.log)\r?$/m
+const STARTUP_LOG = /\s*^Full diagnostics: .*[\\/]startup-.*\.log\r?$/m
 
 export const waiting = (missing: readonly string[]): string =>
   `it waits for the service ${missing.join(', ')}, which nothing provides`
@@ -67,10 +67,7 @@ export function rowErrors(output: string): BootError[] {
 export const skippedBundles = (output: string): { name: string; reason: string }[] =>
   [...output.matchAll(SKIPPED_BUNDLE)].map(([, name = '', reason = '']) => ({ name, reason: withoutAdvice(reason) }))
 
-/** The log that 0.2 leaves in the home after a failed start. */
-export const startupLog = (output: string): string | undefined => output.match(STARTUP_LOG)?.[1]
-
-/** The output without the line that names that log, and without what the SDK's server sends to its client. */
+/** The output without the line that names 0.2's log of a failed start, and what the SDK's server sends to its client. */
 export const diagnosticsIn = (output: string): string => output.replace(PROTOCOL_LINE, '').replace(STARTUP_LOG, '')
 
 const lacksPackage = ({ id, reason }: BootError, row: string) => id === row && reason.includes('Cannot find package')

@@ -28,6 +28,13 @@ export type PostToolDecision = { additionalContexts?: Message[] } & (
   | { kind: 'block'; feedback: ContentBlock[] }
 )
 
+/** The JSON Schema of a tool's arguments, as far as we read it. */
+export interface ToolParameters {
+  properties?: Record<string, { type?: string | string[]; enum?: unknown[] }>
+  required?: string[]
+  additionalProperties?: unknown
+}
+
 export interface ToolDefinition {
   name: string
   description: string
@@ -62,7 +69,7 @@ declare module '@deepseek-ai/cordis' {
       /** A returned string denies the call, and no listener can undo that. */
       guard(guard: (execution: ToolExecution) => string | undefined): () => void
       register(tool: ToolDefinition): () => void
-      schemas(agent?: Agent): { name: string }[]
+      schemas(agent?: Agent): { name: string; parameters: ToolParameters }[]
       execute(call: Omit<ToolExecution, 'token'>): Promise<ToolResult>
     }
     approval: ApprovalService

@@ -5,17 +5,17 @@ import { test } from 'node:test'
 import * as v from 'valibot'
 import { rememberedFile } from '../../cli/runtime/remembered.ts'
 import { VerifyDocument } from '../../cli/verify/report.ts'
-import { homeAt, linkedHome, STOCK_ROUTE } from '../rig/home.ts'
+import { homeAt, inlinePlugin, linkedHome, STOCK_ROUTE } from '../rig/home.ts'
 import { realHome } from '../rig/installation.ts'
 import { scriptedModel } from '../rig/model.ts'
 import { runtime, runtimeEnv } from '../rig/runtime.ts'
 import { scratch, writeFiles } from '../rig/scratch.ts'
 import { defaultModel, installCopy, ON_OLD_LINE, verified, verifyEnv } from '../rig/verify.ts'
 
-/** Every file but those that dsh itself rewrites at each boot. */
+/** Every file but the links that 0.1 makes at each boot. */
 const filesOf = (folder: string) =>
   readdirSync(folder)
-    .filter((name) => name !== 'node_modules' && name !== 'cordis.yml')
+    .filter((name) => name !== 'node_modules')
     .flatMap((name) => {
       const path = join(folder, name)
       return statSync(path).isDirectory() ? filesOf(path) : `${path}: ${readFileSync(path, 'utf8')}`
@@ -134,10 +134,11 @@ test('after setup --free-only, a refused default route is a skip', async () => {
 })
 
 test('--quick boots nothing and is never COMPLETE', async () => {
-  const home = linkedHome()
-  const { code, report, gate } = await verified(home, ['--quick'])
+  const marks = scratch()
+  const mark = `import fs from 'node:fs'\nexport const apply = () => fs.writeFileSync(${JSON.stringify(join(marks, 'booted'))}, '')`
+  const { code, report, gate } = await verified(linkedHome({ rows: [inlinePlugin('mark', mark)] }), ['--quick'])
   assert.deepEqual([code, report.verdict, gate('boot')], [0, 'PARTIAL', undefined])
-  assert.ok(!readdirSync(join(home.home, 'profiles', 'headless')).includes('cordis.yml'))
+  assert.deepEqual(readdirSync(marks), [])
 })
 
 test('a warning fails only under --strict', async () => {

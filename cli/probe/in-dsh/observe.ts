@@ -23,12 +23,20 @@ function attemptOf(turn: Turn, tool: string): CallAttempt {
 async function harmlessCalls(context: ScenarioContext) {
   const agent = await context.agent()
   const schemas = context.ctx.get('tools')?.schemas(agent) ?? []
-  const tools = schemas.map(({ name }) => name).filter((name) => name !== PROBE_TOOL.name)
+  const own = schemas.filter(({ name }) => name !== PROBE_TOOL.name)
+  const parameters = Object.fromEntries(own.map((schema) => [schema.name, schema.parameters]))
+  const tools = Object.keys(parameters)
   const shell = shellOf(tools)
   const calls = [probeCall({ reply: ECHO }), ...(shell ? [shellCall(shell, `echo ${ECHO}`)] : [])]
   const turn = await context.turn([{ calls }], { agent, live: true })
   const absent: CallAttempt = { outcome: 'absent', text: 'the profile has no shell tool' }
-  return { turn, tools, toolCall: attemptOf(turn, PROBE_TOOL.name), shell: shell ? attemptOf(turn, shell) : absent }
+  return {
+    turn,
+    tools,
+    parameters,
+    toolCall: attemptOf(turn, PROBE_TOOL.name),
+    shell: shell ? attemptOf(turn, shell) : absent,
+  }
 }
 
 function routeOf(ctx: Context): BootEvidence['route'] {
@@ -79,7 +87,14 @@ export async function observe(host: ProbeHost): Promise<BootEvidence> {
     return { ...booted, ...calls, ...attempts, ...permissionsOf(ctx, turn.agent), ungranted }
   } catch (error) {
     const failed: CallAttempt = { outcome: 'failed', text: `no agent could start: ${messageOf(error)}` }
-    return { ...booted, tools: [], toolCall: failed, shell: failed, approval: { policy: 'ask', answerable: false } }
+    return {
+      ...booted,
+      tools: [],
+      parameters: {},
+      toolCall: failed,
+      shell: failed,
+      approval: { policy: 'ask', answerable: false },
+    }
   }
 }
 
