@@ -7,6 +7,7 @@ import type { Booted, Configured } from './boot.ts'
 import { answerIfOff, booted, configured, judgeBoot, judgeShell, judgeToolCall, services } from './boot.ts'
 import { type Check, profileSubject, regrade, runChecks, runFor } from './check.ts'
 import { judgeRoute } from './route.ts'
+import { settingsAct } from './settings-act.ts'
 
 /** What `setup` and `compose` ask of a profile before they keep a change to it. */
 
@@ -44,6 +45,7 @@ const AFTER_BOOT: Check<Booted>[] = [
   { id: 'shell', run: (subject) => regrade(judgeShell(subject), 'fail', 'warn') },
   { id: 'route-refused', run: (subject) => answerIfOff(subject, POLICY_ROW) ?? judgeRefusal(subject) },
   { id: 'audit-record', run: judgeAudit },
+  settingsAct,
 ]
 
 /** A route that cannot be used is no reason to undo a change. */

@@ -5,6 +5,7 @@ import { POLICY_ROW } from '../../lib/vocabulary.ts'
 import { type Booted, judgeShell, judgeToolCall, services } from '../health/boot.ts'
 import { type Check, regrade, runFor, worstOf } from '../health/check.ts'
 import { judgeRoute } from '../health/route.ts'
+import { settingsAct } from '../health/settings-act.ts'
 import { PLANTED } from '../probe/evidence.ts'
 import { type KeyPath, keyText, leaves, valueAt } from '../profile/keys.ts'
 import { keyOrigin } from '../profile/layers.ts'
@@ -127,6 +128,7 @@ const checkOfGate = ({ id, proves, row, losesBundle }: Gate): Check<Booted> => (
 export const BOOTED_CHECKS: readonly Check<Booted>[] = [
   services,
   configArrives,
+  settingsAct,
   defaultRoute,
   { id: 'tool-call', proves: 'A harmless tool call really runs', run: judgeToolCall },
   { id: 'shell', proves: 'The sandbox lets a harmless shell command run', run: judgeShell },
