@@ -4,7 +4,7 @@ import { Failure } from '../os/failure.ts'
 import { profilesToProve } from '../profile/locations.ts'
 import type { Finding } from '../terminal/findings.ts'
 import { renderTable } from '../terminal/table.ts'
-import { annotations, appendStepSummary, withoutWorkflowCommands } from '../verify/formats/github.ts'
+import { annotations, appendStepSummary } from '../verify/formats/github.ts'
 import { junitReport } from '../verify/formats/junit.ts'
 import { markdownReport, textReport } from '../verify/formats/text.ts'
 import { VERIFY_CHECKS, verify } from '../verify/verify.ts'
@@ -33,17 +33,19 @@ export async function run({ operands, flags, home, terminal }: Invocation<'verif
   }
 
   const profiles = profilesToProve(home, flags.profile)
-  terminal.progress(`Verifying ${profiles.join(', ')}...`)
+  terminal.working(`Verifying ${profiles.join(', ')}...`)
   const report = await verify({ home, profiles, dsh: flags.dsh, gates: new Set(gates.map(({ id }) => id)), strict })
+  terminal.working()
   function render(checks: Finding[]): string {
     const shown = { ...report, checks }
-    const text = FORMATS[format](shown, terminal)
+    // Whoever names gates wants to see them.
+    const text = FORMATS[format](shown, { ...terminal, verbose: terminal.verbose || operands.length > 0 })
     if (process.env.GITHUB_ACTIONS !== 'true') return text
     // The runner reads both streams, and stdout may have to stay one document.
     const isStdoutFree = flags.output || (format === 'text' && !flags.json)
     process[isStdoutFree ? 'stdout' : 'stderr'].write(annotations(shown))
     appendStepSummary(markdownReport(shown), terminal)
-    return format === 'text' ? withoutWorkflowCommands(text) : text
+    return text
   }
   const { checks: findings, ...json } = report
   return { exitCode: report.verdict === 'FAILED' ? 1 : 0, findings, quotesDsh: !flags.quick, text: render, json }

@@ -48,6 +48,7 @@ const VerifyReport = v.object({
     }),
   ),
   summary: v.object({ pass: count('pass'), warn: count('warn'), fail: count('fail'), skip: count('skip') }),
+  mechanismOnly: required('How many of the passes are no proof of your own settings.', v.number()),
   checks: v.array(CheckEntry),
   findings: v.array(SurfaceFinding),
 })
@@ -61,5 +62,8 @@ export const VerifyDocument = v.object({
   checks: VerifyReport.entries.checks,
 })
 
-export type VerifyReport = Omit<v.InferOutput<typeof VerifyReport>, 'checks'> & { checks: Finding[] }
+/** `turnedOff` marks the skip of a protection that is on by default. */
+export type GateFinding = Finding & { turnedOff?: boolean }
+
+export type VerifyReport = Omit<v.InferOutput<typeof VerifyReport>, 'checks'> & { checks: GateFinding[] }
 export type SurfaceFinding = v.InferOutput<typeof SurfaceFinding>

@@ -13,6 +13,8 @@ import { checkUnmodified } from '../runtime/receipt.ts'
 import { type Answer, type Finding, fail, hasFailure, skip, summarize } from '../terminal/findings.ts'
 import { BOOTED_CHECKS, SCENARIO_CHECKS } from './boot-checks.ts'
 import { FILE_CHECKS, strictlyConfigured } from './file-checks.ts'
+import { GATES } from './gates/index.ts'
+import { type Guarantee, guaranteeOfCheck } from './guarantees.ts'
 import type { VerifyReport } from './report.ts'
 import { auditSurfaces, SURFACE_CHECKS } from './surfaces/audit.ts'
 import type { AuditScope } from './surfaces/sources.ts'
@@ -61,6 +63,9 @@ const ifReached = (check: Check<Booted>): Check<Tried> => ({
 })
 
 const AFTER_BOOT = [...BOOTED_CHECKS, ...SCENARIO_CHECKS].map(ifReached)
+
+export const guaranteeOf = (id: string): Guarantee =>
+  GATES.find((gate) => gate.id === id)?.guarantee ?? guaranteeOfCheck(id)
 
 const listed = (needsBoot: boolean, checks: readonly Check<never>[]) =>
   checks.map(({ id, proves = '' }) => ({ id, proves, needsBoot }))
@@ -161,6 +166,7 @@ export async function verify({ home, gates, strict, ...request }: VerifyRequest)
     pin: { version: pin.version, tag: pin.tag, commit: pin.commit, treeSha256: pinHash(pin) },
     profiles: profiles.map(describe),
     summary: summarize(checks),
+    mechanismOnly: checks.filter(({ mechanismOnly }) => mechanismOnly).length,
     checks,
     findings: surfaces.findings,
   }

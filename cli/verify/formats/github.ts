@@ -41,10 +41,6 @@ export function annotations({ checks, findings, strict }: VerifyReport): string 
   return [...others, ...located].join('')
 }
 
-/** The runner obeys such lines wherever they come from, a plugin's error message included. */
-export const withoutWorkflowCommands = (text: string): string =>
-  text.replace(/^([^\S\n]*:):/gm, '$1 :').replaceAll('##[', '## [')
-
 export function appendStepSummary(markdown: string, terminal: Terminal): void {
   const file = process.env.GITHUB_STEP_SUMMARY
   try {

@@ -11,14 +11,17 @@ import { isStop, shellOf } from '../../probe/in-dsh/scenario.ts'
 import { keyText, leaves, merge, valueAt } from '../../profile/keys.ts'
 import { skip } from '../../terminal/findings.ts'
 import type { Gate } from '../gates/gate.ts'
+import type { GateFinding } from '../report.ts'
 import { hindrances, judgeGate, type ScenarioRun, type Stop, type Trial } from './verdict.ts'
 
 const CONTROLS_AT_ONCE = 3
 
-function whySkipped(gate: Gate, booted: BootEvidence): string | undefined {
+function skipOf(gate: Gate, booted: BootEvidence): Omit<GateFinding, 'id'> | undefined {
   const { configs, tools } = booted
+  const reason = gate.skip?.(configs[gate.row], booted)
+  if (reason) return { ...skip(reason), turnedOff: !gate.turnedOnBy }
   const missing = gate.needs?.find((tool) => !(tool === 'shell' ? shellOf(tools) : tools.includes(tool)))
-  return gate.skip?.(configs[gate.row], booted) ?? (missing && `The profile has no ${missing} tool.`)
+  return missing ? skip(`The profile has no ${missing} tool.`) : undefined
 }
 
 const merged = (...layers: RowConfigs[]) => layers.reduce((base, over) => merge(base, over) as RowConfigs)
@@ -56,8 +59,8 @@ export class GateRunner {
     this.#booted = booted
     this.#send = send
     for (const gate of gates.filter(({ row }) => row in booted.configs)) {
-      const reason = whySkipped(gate, booted)
-      if (reason) send({ gate: { id: gate.id, ...skip(reason), ms: 0 } })
+      const skipped = skipOf(gate, booted)
+      if (skipped) send({ gate: { id: gate.id, ...skipped, ms: 0 } })
       else this.#gates.push(gate)
     }
   }

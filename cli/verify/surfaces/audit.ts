@@ -1,6 +1,7 @@
 import { homedir } from 'node:os'
 import { basename } from 'node:path'
 import { judgeCommand, type Place, placeOf } from '../../../lib/command-guard/index.ts'
+import { counted } from '../../../lib/text.ts'
 import type { Check, HomeSubject } from '../../health/check.ts'
 import { enabledRowsOf, keyOrigin, textAt } from '../../profile/layers.ts'
 import { fileLineText } from '../../profile/problem.ts'
@@ -18,8 +19,6 @@ const SHOWN_FINDINGS = 20
 class Audit {
   readonly findings: SurfaceFinding[] = []
   readonly read = new Map<Surface, Set<string>>(SURFACES.map(({ id }) => [id, new Set()]))
-  /** False if the workspace was too large to search to its end. */
-  isWhole = true
   readonly #place: Place
   readonly #opened = new Set<string>()
 
@@ -70,12 +69,22 @@ function stockModes({ profiles }: AuditScope): Map<string, Located> {
   return modes
 }
 
+const incomplete = ({ file, surface }: SurfaceFile): SurfaceFinding => ({
+  gate: surface,
+  rule: 'incomplete',
+  severity: 'warn',
+  file,
+  message: `only the nearest ${counted(MAX_FOLDERS, 'folder')} were audited`,
+  fix: `Run "supreme verify ${surface}" in each of its largest folders.`,
+})
+
 /** Reads the files that steer an agent or run beside it. Nothing is run, and no finding quotes a file. */
 export function auditSurfaces(scope: AuditScope): Audit {
   const audit = new Audit(scope)
-  const { sources, isWhole } = findSources(scope)
-  audit.isWhole = isWhole
-  for (const source of sources) audit.file(source)
+  for (const source of findSources(scope)) {
+    if (source.isTooLarge) audit.findings.push(incomplete(source))
+    else audit.file(source)
+  }
   const modes = stockModes(scope).set(MODE_VARIABLE, { form: 'mode', text: process.env[MODE_VARIABLE] ?? '' })
   for (const [file, passage] of modes) audit.passage({ file, surface: 'surface-permissions' }, passage)
   return audit
@@ -94,8 +103,7 @@ function judgeSurface(surface: Surface, audit: Audit): Answer {
   }
   const places = audit.read.get(surface)?.size
   if (!places) return skip('There is nothing of this kind to audit.')
-  const caveat = audit.isWhole ? '' : ` Only the nearest ${MAX_FOLDERS} folders of the workspace were searched.`
-  return pass(`Nothing found in ${places} place(s).${caveat}`)
+  return pass(`Nothing found in ${counted(places, 'place')}.`)
 }
 
 export const SURFACE_CHECKS: readonly Check<HomeSubject & { audit: Audit }>[] = SURFACES.map((surface) => ({

@@ -15,6 +15,8 @@ export interface AuditScope {
 export interface SurfaceFile {
   file: string
   surface: Surface
+  /** It is a folder that was not searched to its end. */
+  isTooLarge?: boolean
 }
 
 const INSTRUCTION_FILE = /^(?:AGENTS|CLAUDE)(?:\.local)?\.md$/
@@ -49,7 +51,7 @@ const IN_PROFILE: [Surface, string[]][] = [
 ]
 
 /** Skills are often links, so a link is followed directly under the root, where it cannot loop. */
-function filesUnder(root: string, name: RegExp, followLinks: boolean) {
+function filesUnder({ file: root, surface }: SurfaceFile, name: RegExp, followLinks: boolean): SurfaceFile[] {
   const files: string[] = []
   const folders = [root]
   for (const [index, folder] of folders.entries()) {
@@ -63,14 +65,16 @@ function filesUnder(root: string, name: RegExp, followLinks: boolean) {
       } else if (name.test(entry.name)) files.push(path)
     }
   }
-  return { files, isWhole: folders.length <= MAX_FOLDERS }
+  const found = files.map((file) => ({ file, surface }))
+  return folders.length > MAX_FOLDERS ? [...found, { file: root, surface, isTooLarge: true }] : found
 }
 
 const sourcesIn = (root: string, table: [Surface, string[]][]): SurfaceFile[] =>
   table.flatMap(([surface, names]) =>
-    names
-      .flatMap((name) => (name.endsWith('/') ? filesUnder(join(root, name), AGENT_FILE, true).files : join(root, name)))
-      .map((file) => ({ file, surface })),
+    names.flatMap((name) => {
+      const source = { file: join(root, name), surface }
+      return name.endsWith('/') ? filesUnder(source, AGENT_FILE, true) : source
+    }),
   )
 
 /** The workspace and its parents up to the repository's root, which is as far as dsh looks. */
@@ -88,11 +92,10 @@ const hookFiles = ({ profiles, workspace }: AuditScope): SurfaceFile[] =>
       return typeof path === 'string' ? { file: resolve(workspace, path), surface: 'surface-hooks' } : []
     })
 
-/** Every file to audit, each once. `isWhole` is false if the workspace was too large to search to its end. */
-export function findSources(scope: AuditScope): { sources: SurfaceFile[]; isWhole: boolean } {
+/** Every file to audit, each once. */
+export function findSources(scope: AuditScope): SurfaceFile[] {
   const { home, workspace, profiles } = scope
   const projects = projectFolders(workspace)
-  const { files, isWhole } = filesUnder(workspace, INSTRUCTION_FILE, false)
   const above = projects.flatMap((folder) =>
     entriesOf(folder).flatMap(({ name }) => (INSTRUCTION_FILE.test(name) ? join(folder, name) : [])),
   )
@@ -100,8 +103,11 @@ export function findSources(scope: AuditScope): { sources: SurfaceFile[]; isWhol
     .flatMap(({ bundles }) => bundles)
     .filter(({ name }) => !name.startsWith('@deepseek-ai/'))
     .flatMap(({ patchFiles }) => patchFiles.map(({ file }) => file))
+  const asPrompt = (file: string): SurfaceFile => ({ file, surface: 'surface-prompts' })
   const all: SurfaceFile[] = [
-    ...[...above, ...files, ...bundlePatches].map((file): SurfaceFile => ({ file, surface: 'surface-prompts' })),
+    ...above.map(asPrompt),
+    ...filesUnder(asPrompt(workspace), INSTRUCTION_FILE, false),
+    ...bundlePatches.map(asPrompt),
     ...projects.flatMap((folder) => sourcesIn(folder, IN_PROJECT)),
     ...sourcesIn(home, IN_HOME),
     ...sourcesIn(process.env.DSH_AGENTS_HOME || join(homedir(), '.agents'), IN_AGENTS_HOME),
@@ -109,5 +115,5 @@ export function findSources(scope: AuditScope): { sources: SurfaceFile[]; isWhol
     ...hookFiles(scope),
   ]
   const unique = new Map(all.map((source) => [source.file, source]))
-  return { sources: [...unique.values()].filter(({ file }) => existsSync(file)), isWhole }
+  return [...unique.values()].filter(({ file }) => existsSync(file))
 }

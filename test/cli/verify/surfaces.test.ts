@@ -4,6 +4,7 @@ import { test } from 'node:test'
 import { homeSubject } from '../../../cli/health/check.ts'
 import { readProfile } from '../../../cli/profile/read.ts'
 import { auditSurfaces, SURFACE_CHECKS } from '../../../cli/verify/surfaces/audit.ts'
+import { MAX_FOLDERS } from '../../../cli/verify/surfaces/sources.ts'
 import { scratch } from '../../rig/scratch.ts'
 
 process.env.HOME = process.env.USERPROFILE = scratch()
@@ -135,4 +136,12 @@ test("a hook row's file is audited, and the script that it runs", () => {
 test('a file that cannot be read as text is reported, not passed', () => {
   const files = { 'work/AGENTS.md': Buffer.from('\ufeffBe brief.', 'utf16le') }
   assert.deepEqual(audit(files), ['warn prompts unreadable work/AGENTS.md:undefined'])
+})
+
+test('a workspace or a folder of skills that is too large to search to its end is no pass', () => {
+  const many = (folder) => Array.from({ length: MAX_FOLDERS }, (_, index) => [`${folder}/${index}/.keep`, ''])
+  assert.deepEqual(audit(Object.fromEntries([...many('work'), ...many('home/skills')])), [
+    'warn prompts incomplete work:undefined',
+    'warn agent-files incomplete home/skills:undefined',
+  ])
 })
