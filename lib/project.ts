@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { ancestry, realPath } from './paths.ts'
+import { ancestry, isWithin, realPath } from './paths.ts'
 
 /** The folder that one of git's one-line files names. Undefined where there is no such file. */
 function folderNamedIn(file: string): string | undefined {
@@ -23,6 +23,9 @@ export function projectOf(folder: string): string {
   const gitFolder = folderNamedIn(join(checkout, '.git'))
   const shared = gitFolder && folderNamedIn(join(gitFolder, 'commondir'))
   if (!shared) return checkout
+  // An archive can hold a `.git` file that names a trusted project. That project's own list of worktrees decides.
+  const listed = isWithin(realPath(gitFolder), realPath(shared)) && folderNamedIn(join(gitFolder, 'gitdir'))
+  if (!listed || realPath(dirname(listed)) !== checkout) return checkout
   // A bare repository has no main worktree. One that is kept as `.git` or `.bare` stands for the folder around it.
   return realPath(basename(shared).startsWith('.') ? dirname(shared) : shared)
 }

@@ -5,6 +5,9 @@ export const VERSION: string = manifest.version
 
 export const POLICY_ROW = 'supreme-policy'
 
+/** A repository's own policy, from the root of its project. */
+export const REPOSITORY_FILE = '.dsh/supreme.yml'
+
 /** The verifier's tool. It may run commands, so unlike our other tools it is left out of the tool catalog. */
 export const VERIFY_TOOL = 'verify_work'
 

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Line } from '../../lib/dsh/line.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
-import { supremeDir } from '../../lib/store/locations.ts'
+import { choicesFile, supremeDir } from '../../lib/store/locations.ts'
 import { suggest } from '../../lib/text.ts'
 import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
 import { Failure } from '../os/failure.ts'
@@ -65,7 +65,7 @@ export function isGoverned(home: string, name: string): boolean {
   return bundles.includes(PACKAGE_NAME) || (problem !== undefined && wasSetUp(home, name))
 }
 
-export const choicesPath = (home: string, name: string): string => join(profileStateDir(home, name), 'choices.json')
+export const choicesPath = (home: string, name: string): string => choicesFile(supremeDir(home), name)
 
 /** Where `remove` sets a profile's choices aside. */
 export const removedChoicesPath = (home: string, name: string): string =>

@@ -16,6 +16,10 @@ export function dshHome(chosen = process.env.DSH_HOME): string {
 /** Our folder in a home. */
 export const supremeDir = (home: string): string => join(home, 'supreme')
 
+/** What was chosen for a profile: its composition, `--with` files and `--set` values. */
+export const choicesFile = (stateDir: string, profile: string): string =>
+  join(stateDir, 'profiles', profile, 'choices.json')
+
 /**
  * Probes name a scratch folder here. Plugins then keep their state in it and call no outside service.
  * dsh refuses `DSH_*` names in a workspace's `.env`, so a repository cannot set it.

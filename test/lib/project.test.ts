@@ -4,7 +4,7 @@ import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { projectOf } from '../../lib/project.ts'
-import { scratch } from '../rig/scratch.ts'
+import { scratch, writeFiles } from '../rig/scratch.ts'
 
 test("a project is its repository's root, from any of its folders, links and worktrees", () => {
   const root = scratch({ '商店 app/src/deep/file': '', 'plain/file': '', 'broken/.git': 'gitdir: gone\r\n' })
@@ -19,6 +19,12 @@ test("a project is its repository's root, from any of its folders, links and wor
   git(join(root, 'bare.git'), 'worktree', 'add', '../of-bare')
   git(main, 'submodule', 'add', '../bare.git', 'vendor')
   symlinkSync(join(main, 'src'), join(root, 'link'), 'junction')
+  writeFiles(root, {
+    'borrowed/.git': 'gitdir: ../商店 app/.git/worktrees/feature',
+    'forged/.git': 'gitdir: own',
+    'forged/own/commondir': '../../商店 app/.git',
+    'forged/own/gitdir': '../.git',
+  })
 
   for (const [folder, project] of [
     ['商店 app/src/deep', '商店 app'],
@@ -28,6 +34,8 @@ test("a project is its repository's root, from any of its folders, links and wor
     ['商店 app/vendor', '商店 app/vendor'],
     ['of-bare', 'bare.git'],
     ['broken', 'broken'],
+    ['borrowed', 'borrowed'],
+    ['forged', 'forged'],
     ['plain', 'plain'],
   ]) {
     assert.equal(projectOf(join(root, folder)), join(root, project), folder)

@@ -7,6 +7,8 @@ import { absolute, child, followLinks, isOnThisHost, lastName, POSIX, parentOf }
 export interface Harness {
   /** The files and folders that hold dsh's configuration and our state, by each name that symbolic links give them. */
   paths: string[]
+  /** The policy files that are in force, or would be if they were made, likewise. */
+  policies: string[]
   /** The identities of those files that have hard links. */
   hardLinked: Set<string>
 }
@@ -47,14 +49,16 @@ function settingsAt(path: string, depth: number): string[] {
 }
 
 /** `homes` are dsh's, and `stateFolders` ours. */
-export function harnessOf(homes: readonly string[], stateFolders: readonly string[]): Harness {
+export function harnessOf(homes: readonly string[], stateFolders: readonly string[], policies: string[]): Harness {
   const entries = [...homes.flatMap((home) => GUARDED_ENTRIES.map((entry) => child(home, entry))), ...stateFolders]
   const inState = stateFolders
     .filter(isOnThisHost)
     .flatMap((folder) => entriesOf(folder).map(({ name }) => child(folder, name)))
   const settings = [...entries.filter(isOnThisHost).flatMap((entry) => settingsAt(entry, DEPTH)), ...inState]
+  const local = policies.filter(isOnThisHost)
   return {
     paths: [...entries, ...settings.flatMap((path) => stepsFrom(path))],
-    hardLinked: new Set(settings.flatMap((path) => hardLinkIdOf(path) ?? [])),
+    policies: [...policies, ...local.flatMap((path) => [followLinks(path), ...stepsFrom(path)])],
+    hardLinked: new Set([...settings, ...local].flatMap((path) => hardLinkIdOf(path) ?? [])),
   }
 }

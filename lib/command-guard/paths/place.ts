@@ -1,7 +1,20 @@
 import { tmpdir } from 'node:os'
+import { checkoutOf, projectOf } from '../../project.ts'
 import { supremeDir } from '../../store/locations.ts'
+import { REPOSITORY_FILE } from '../../vocabulary.ts'
 import { harnessOf } from './harness.ts'
-import { absolute, child, expandTilde, followLinks, isRoot, isWindowsPath, POSIX, physical } from './resolve.ts'
+import { teamFilesOf } from './policies.ts'
+import {
+  absolute,
+  child,
+  expandTilde,
+  followLinks,
+  isOnThisHost,
+  isRoot,
+  isWindowsPath,
+  POSIX,
+  physical,
+} from './resolve.ts'
 import { isBelow, isWithin } from './wildcards.ts'
 
 interface PlaceOptions {
@@ -37,6 +50,8 @@ export interface Place {
     lasting: readonly string[]
     /** The files and folders that hold dsh's configuration and our state. */
     harness: readonly string[]
+    /** The project's own policy file, and the `--with` files of the home's profiles. */
+    policies: readonly string[]
     /** The identities of those files that have hard links. */
     hardLinked: ReadonlySet<string>
   }
@@ -83,12 +98,16 @@ export function placeOf(options: PlaceOptions): Place {
   const dshHomes = [...new Set([dshHome, stockDshHome])]
   const stateFolders = dshHomes.map((folder) => absolute(supremeDir(folder), '/', { windows }))
   if (options.stateDir) stateFolders.push(real(options.stateDir))
-  const { paths, hardLinked } = harnessOf(dshHomes, [...new Set(stateFolders)])
-  const harness = [...new Set(paths.map(key))]
+  const roots = isOnThisHost(workspace) ? [projectOf(workspace), checkoutOf(workspace) ?? workspace] : [workspace]
+  const files = [...roots.map((root) => child(root, REPOSITORY_FILE)), ...stateFolders.flatMap(teamFilesOf)]
+  const named = [...new Set(files.map((file) => absolute(file, '/', { windows })))]
+  const found = harnessOf(dshHomes, [...new Set(stateFolders)], named)
+  const keysOf = (paths: string[]) => [...new Set(paths.map(key))]
+  const guarded = { harness: keysOf(found.paths), policies: keysOf(found.policies), hardLinked: found.hardLinked }
 
   const broad = isRoot(workspace) || isWithin(key(home), key(workspace))
   const project = broad ? undefined : key(workspace)
-  const keys = { workspace: key(workspace), home: key(home), project, temps, caches, lasting, harness, hardLinked }
+  const keys = { workspace: key(workspace), home: key(home), project, temps, caches, lasting, ...guarded }
   return { workspace, home, dshHome, temp, webPort: options.webPort, windows, caseless, keys }
 }
 

@@ -1,9 +1,10 @@
 import { LIMITS } from '../limits.ts'
-import type { GuardRule } from '../rules.ts'
+import { GUARD_RULES, type GuardRule } from '../rules.ts'
 import { type Stop, stopOf } from '../stop.ts'
 import { isUnknown, replaceUnknown, startsUnknown } from '../words.ts'
 import { hardLinkIdOf } from './harness.ts'
 import { keyOf, type Place } from './place.ts'
+import { changesPolicy } from './policies.ts'
 import { absolute, child, isRoot, lastName, parentOf, physical } from './resolve.ts'
 import { covers, emptiedFolder, isWithin } from './wildcards.ts'
 import * as zones from './zones.ts'
@@ -103,6 +104,13 @@ export function judgeAccess(word: string, access: Access, cwd: string, place: Pl
   const pattern = startsUnknown(path) ? path : replaceUnknown(path, '*')
   if (changes(access) && changesHarnessByLink(written, path, access, place)) return stopOf('self-protection', written)
   const rule = JUDGES[access](keyOf(pattern, place), place)
+  const isDenied = rule !== undefined && GUARD_RULES[rule].decision === 'deny'
+  if (changes(access) && !isDenied) {
+    const change = access === 'delete' || access === 'create' ? access : 'write'
+    const names = written === path ? [pattern] : [pattern, written]
+    if (names.some((name) => changesPolicy(keyOf(name, place), change, place.keys.policies)))
+      return stopOf('self-protection', written)
+  }
   if (rule === undefined) return undefined
   const passesInProject = isMerelyOutside(rule) || (access === 'read' && !zones.isInDshState(keyOf(path, place), place))
   if (passesInProject && isInLinkedWorktree(pattern, place)) return undefined

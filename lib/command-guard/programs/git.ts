@@ -131,9 +131,12 @@ const git: Program = (call) => {
     call.state.worktrees.add(absolute(added, folder, place))
   if (subcommand === 'diff') call.touch('read', options.operands.filter(leavesFolder))
   call.touch('write', options.values('--output'))
-  // A settings file that is linked into the repository can be changed through git too.
-  const named = isIn('checkout restore rm mv', subcommand) ? options.operands : []
-  call.stops.push(...named.flatMap((path) => call.judge('mention', absolute(path, folder, place)) ?? []))
+  // A policy file, or a settings file that is linked into the repository, can be changed through git too.
+  const onlyIndex = options.has('--cached', '--staged') && !options.has('--worktree')
+  const named = isIn('checkout restore rm mv', subcommand) && !onlyIndex ? options.operands : []
+  const access = isIn('rm mv', subcommand) ? 'delete' : 'write'
+  const touched = named.flatMap((path) => call.judge(access, absolute(path, folder, place)) ?? [])
+  call.stops.push(...touched.filter(({ rule }) => rule === 'self-protection'))
   const loss = lossOf(subcommand, options)
   // A clone in a temp folder is disposable; the remote that it pushes to is not.
   const disposable = loss && /^git-(?:discard|history)$/.test(loss[0]) && isInTemp(key, place)

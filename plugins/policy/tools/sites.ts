@@ -44,6 +44,11 @@ export function trackSites(ctx: Context): SiteOf {
     return isUnknown(end) || isFolder(end) ? end : cwd
   }
 
+  // A place knows which files are in force, and `compose` can add one without a reload.
+  ctx.on('session/event', (_session, { type }) => {
+    if (type === 'turn/start') places.clear()
+  })
+
   ctx.on('tools/result', (call, result) => {
     const session = call.agent?.session
     const change = shellChangeOf(call, result)
