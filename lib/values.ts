@@ -30,8 +30,15 @@ export const sha256 = (data: string | Uint8Array): string =>
 const sortKeys = (_key: string, value: unknown) =>
   isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
 
-/** Equal for equal JSON values, whatever the order of their keys. */
-export const hashValue = (value: unknown): string => sha256(JSON.stringify([value], sortKeys))
+/** Equal for equal JSON values, whatever the order of their keys, and for all that nest deeper than the stack. */
+export function hashValue(value: unknown): string {
+  try {
+    return sha256(JSON.stringify([value], sortKeys))
+  } catch (error) {
+    if (error instanceof RangeError) return sha256('')
+    throw error
+  }
+}
 
 export const DAY_MS = 86_400_000
 

@@ -17,7 +17,7 @@ const isSubcommand = (word: string) => /^[a-z][\w:-]*$/.test(word)
 /** Far more than anyone types. It bounds the number of readings. */
 const MAX_OPTION_WORDS = 64
 
-/** We do not know each tool's options, so a word after one may be its value or the subcommand. */
+/** We do not know each tool's options, so a word after one may be its value or the subcommand, unless it is `run`. */
 function fromSubcommand(words: Values): Values[] {
   const readings: Values[] = []
   for (const [at, word] of words.slice(0, MAX_OPTION_WORDS).entries()) {
@@ -25,7 +25,7 @@ function fromSubcommand(words: Values): Values[] {
     if (isOption(word)) continue
     if (isSubcommand(word)) readings.push(words.slice(at))
     const before = words[at - 1] ?? ''
-    if (!isOption(before) || before.includes('=')) break
+    if (!isOption(before) || before.includes('=') || word === 'run') break
   }
   return readings
 }

@@ -7,10 +7,14 @@ import { callText, stopSummary } from './stops.ts'
 /** A token waits for a day, and its approval holds for at most another. */
 const LONGEST_OPEN_MS = 2 * DAY_MS
 
-/** The latest stop that each open token can belong to. */
+/** The latest stop that each open token can belong to. A token works without it, so a failure to read is no error. */
 function stopsByToken(stateDir: string): Map<string | undefined, StopRecord> {
-  const { stops } = readStops(stateDir, { since: Date.now() - LONGEST_OPEN_MS })
-  return new Map(stops.map((stop) => [stop.token, stop]))
+  try {
+    const { stops } = readStops(stateDir, { since: Date.now() - LONGEST_OPEN_MS })
+    return new Map(stops.map((stop) => [stop.token, stop]))
+  } catch {
+    return new Map()
+  }
 }
 
 const approvalJson = ({ token, status, tool, rule, cwd, expiresAt }: Approval, stop: StopRecord | undefined) => ({

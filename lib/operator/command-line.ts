@@ -41,9 +41,17 @@ export function supremeCommand(home: string, ...args: string[]): string {
 
 export const slashCommand = (...words: string[]): string => ['/supreme', ...words].join(' ')
 
-/** The two ways to give an `allow` command. The web UI joins lines, so the dash shows where the first one ends. */
-export function howToAllow(home: string, words: string[]): Localized {
+/** Where a person reads a message. */
+export type Surface = 'terminal' | 'chat'
+
+/** The two ways to give an `allow` command, the nearer first. The web UI joins lines, so a dash parts them. */
+export function howToAllow(home: string, words: string[], surface: Surface = 'terminal'): Localized {
   const [command, slash] = [supremeCommand(home, ...words), slashCommand(...words)]
+  if (surface === 'chat')
+    return {
+      en: `send this in the chat:\n  ${slash}\n— or run this in a terminal:\n  ${command}`,
+      'zh-CN': `在对话中发送：\n  ${slash}\n——或在终端运行：\n  ${command}`,
+    }
   return {
     en: `run this in a terminal:\n  ${command}\n— or send this in a dsh chat:\n  ${slash}`,
     'zh-CN': `在终端运行：\n  ${command}\n——或在 dsh 对话中发送：\n  ${slash}`,

@@ -35,6 +35,21 @@ export function shortCallText(stop: Pick<StopRecord, 'tool' | 'call'>): string {
 export const stopSummary = (stop: StopRecord, language: Language): string =>
   `${callText(stop)} (${stop.rule}, ${ENDINGS[stop.outcome][language]})`
 
+const LISTING = {
+  en: { none: 'No stops to show.', heading: 'Latest stops, newest last (UTC):' },
+  'zh-CN': { none: '没有可显示的拦截记录。', heading: '最近的拦截，最新的在最后（UTC）：' },
+}
+
+/** For the chat. */
+export function stopLines(stops: readonly StopRecord[], language: Language, { withReasons = false } = {}): string[] {
+  const { none, heading } = LISTING[language]
+  const lines = stops.flatMap((stop) => {
+    const line = `${minuteOf(stop.ts)} ${stopSummary(stop, language)}`
+    return withReasons ? [line, `  ${oneLine(stop.reason)} ${stop.token ?? ''}`.trimEnd()] : line
+  })
+  return lines.length > 0 ? [heading, ...lines] : [none]
+}
+
 /** A stop as `log --json` gives it. */
 export const stopEntry = ({ ts, project, tool, call, rule, reason, outcome, sessionId, token }: StopRecord) => ({
   ts: new Date(ts).toISOString(),

@@ -121,7 +121,7 @@ const customPattern = mapping({
   pattern: required('A regular expression.', regexSource),
 })
 
-const COMMAND_ARGS = ['command', 'cmd', 'shell', 'script']
+const COMMAND_ARGS = ['command', 'commands', 'cmd', 'shell', 'script']
 const PATH_ARGS = ['path', 'paths', 'file_path', 'filepath', 'filename', 'file', 'dir', 'directory', 'target']
 const OUTBOUND_TOOLS = 'shell http* fetch* web* send* mail* email* upload* request* post*'
 

@@ -1,16 +1,22 @@
-import { parseArgs } from 'node:util'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, SlashResult } from '../../lib/dsh/agent.ts'
+import { routeName, STOCK_ROUTE } from '../../lib/dsh/model.ts'
 import { runningProviders } from '../../lib/dsh/model-choice.ts'
 import { allow } from '../../lib/operator/allow.ts'
-import { slashCommand } from '../../lib/operator/command-line.ts'
+import type { Problem } from '../../lib/operator/allow-request.ts'
+import { openApprovals } from '../../lib/operator/approvals.ts'
+import { slashCommand, supremeCommand } from '../../lib/operator/command-line.ts'
 import { limitText } from '../../lib/operator/limits.ts'
+import { readFlags } from '../../lib/operator/slash-flags.ts'
+import { stopLines } from '../../lib/operator/stops.ts'
 import type { Spend } from '../../lib/spend/record.ts'
 import { limitsOf } from '../../lib/spend/standing.ts'
 import { languageOf } from '../../lib/stop-message.ts'
-import { stateDir } from '../../lib/store/locations.ts'
-import { formatCount, formatUsd, suggest } from '../../lib/text.ts'
-import { codeOf, messageOf } from '../../lib/values.ts'
+import { dshHome, stateDir } from '../../lib/store/locations.ts'
+import { periodOf } from '../../lib/store/period.ts'
+import { readStops } from '../../lib/store/stops.ts'
+import { formatCount, formatUsd, printable, suggest } from '../../lib/text.ts'
+import { messageOf } from '../../lib/values.ts'
 import { VERSION } from '../../lib/vocabulary.ts'
 import { auditor } from '../shared/audit.ts'
 import { Config, type PolicyConfig } from './config.ts'
@@ -44,42 +50,81 @@ function auditStatus(ctx: Context): string {
   return `Audit log: ${written} records written, ${lost} lost; ${droppedSpans} trace spans dropped.`
 }
 
+const STOPS_IN_STATUS = 3
+const STOPS_IN_LOG = 20
+
 function status(context: SlashContext): string {
-  const heading = `dsh-supreme ${VERSION}, execution class ${context.config.executionClass}.`
-  return [heading, spend(context), auditStatus(context.ctx)].join('\n')
+  const language = languageOf(context.config.lang)
+  const { stops } = readStops(stateDir(), { latest: STOPS_IN_STATUS })
+  return [
+    `dsh-supreme ${VERSION}, execution class ${context.config.executionClass}.`,
+    spend(context),
+    auditStatus(context.ctx),
+    ...stopLines(stops, language),
+    ...openApprovals(stateDir(), language).lines,
+  ].join('\n')
 }
 
-function grant(args: string[], { ctx, config, agent }: SlashContext): SlashResult {
-  const amount = { type: 'string' } as const
-  const options = {
-    'daily-usd': amount,
-    'daily-tokens': amount,
-    usd: amount,
-    tokens: amount,
-    free: { type: 'boolean' },
-  } as const
-  const { positionals: words, values: flags } = parseArgs({ args, options, allowPositionals: true })
-  const served = { providers: runningProviders(ctx), routesInUse: ctx.llm.listProviders().map(({ id }) => `${id}/*`) }
-  const result = allow({ words, flags, stateDir: stateDir(), configs: [config], ...served, command: slashCommand })
-  if ('problem' in result) return { kind: 'error', text: `${result.problem} ${result.fix}` }
-  const audit = auditor(ctx, Config.row)
-  if (words[0] !== 'list') audit({ event: 'operator_action', sessionId: agent.session.id, detail: `allow ${words[0]}` })
-  return { kind: 'success', text: result.text }
+const LOG_FLAGS = {
+  since: 'log --since 12h',
+  until: 'log --until 2027-01-02',
+  rule: 'log --rule git-discard',
+  session: 'log --session ID',
 }
+
+function log({ config }: SlashContext, args: string[]): string | Problem {
+  const given = readFlags(args, LOG_FLAGS)
+  if ('problem' in given) return given
+  const { words, flags } = given
+  if (words.length > 0)
+    return { problem: '"log" takes only flags.', fix: `For example: ${slashCommand(LOG_FLAGS.since)}` }
+  const period = periodOf(flags)
+  if ('problem' in period) return period
+  const { stops } = readStops(stateDir(), { ...flags, ...period, latest: STOPS_IN_LOG })
+  return stopLines(stops, languageOf(config.lang), { withReasons: true }).join('\n')
+}
+
+const ALLOW_FLAGS = {
+  'daily-usd': `allow route ${routeName(STOCK_ROUTE)} --daily-usd 10`,
+  'daily-tokens': `allow route ${routeName(STOCK_ROUTE)} --daily-tokens 2000000`,
+  usd: 'allow today --usd 2',
+  tokens: 'allow today --tokens 500000',
+  free: true,
+} as const
+
+function grant({ ctx, config, agent }: SlashContext, args: string[]): string | Problem {
+  const given = readFlags(args, ALLOW_FLAGS)
+  if ('problem' in given) return given
+  const served = { providers: runningProviders(ctx), routesInUse: ctx.llm.listProviders().map(({ id }) => `${id}/*`) }
+  const result = allow({ ...given, stateDir: stateDir(), configs: [config], ...served, command: slashCommand })
+  if ('problem' in result) return result
+  const [action] = given.words
+  const audit = auditor(ctx, Config.row)
+  if (action !== 'list') audit({ event: 'operator_action', sessionId: agent.session.id, detail: `allow ${action}` })
+  return result.text
+}
+
+const ACTIONS = new Map(Object.entries({ status, spend, log, allow: grant }))
+
+function run(input: string, context: SlashContext): string | Problem {
+  const [verb = 'status', ...args] = input.split(/\s+/).filter(Boolean)
+  const action = ACTIONS.get(verb)
+  try {
+    return action?.(context, args) ?? { problem: `Unknown action "${verb}".`, fix: suggest(verb, [...ACTIONS.keys()]) }
+  } catch (error) {
+    return {
+      problem: messageOf(error),
+      fix: `To see why, run this in a terminal: ${supremeCommand(dshHome(), 'doctor')}`,
+    }
+  }
+}
+
+/** The chat cuts an answer to the width of its row, and lets a person open only one that has a line break. */
+const openable = (text: string) => (text.includes('\n') ? text : text.replace(/(?<=\.) (?=[A-Z])|$/, '\n'))
 
 /** `/supreme`, typed by a person in a dsh chat. No model is called. */
 export function answer(input: string, context: SlashContext): SlashResult {
-  const [verb = 'status', ...args] = input.split(/\s+/).filter(Boolean)
-  try {
-    if (verb === 'status') return { kind: 'success', text: status(context) }
-    if (verb === 'spend') return { kind: 'success', text: spend(context) }
-    if (verb === 'allow') return grant(args, context)
-    return { kind: 'error', text: `Unknown action "${verb}". ${suggest(verb, ['status', 'spend', 'allow'])}` }
-  } catch (error) {
-    const isUnknownFlag = codeOf(error) === 'ERR_PARSE_ARGS_UNKNOWN_OPTION'
-    return {
-      kind: 'error',
-      text: isUnknownFlag ? 'Unknown flag. Use --daily-usd or --daily-tokens.' : messageOf(error),
-    }
-  }
+  const result = run(input, context)
+  if (typeof result === 'string') return { kind: 'success', text: openable(printable(result)) }
+  return { kind: 'error', text: printable(`${result.problem}\n${result.fix}`) }
 }

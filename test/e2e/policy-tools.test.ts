@@ -60,7 +60,7 @@ test('a token serves one rerun of the same command, in the same folder, in a new
   const token = tokenIn(first.results[0])
   assert.match(
     (await home.supreme(['allow', 'once', token])).stdout,
-    /^Allowed once: the bash call .* counting stopped/,
+    /^Allowed once: bash: echo ran \| tee -a count\nRule counting stopped/,
   )
   const { results } = await home.turn([
     call('bash', { command, description: 'Elsewhere', workdir: 'sub' }),

@@ -4,6 +4,7 @@ import { delegatorOf, rootSessionId } from '../../../lib/dsh/session.ts'
 import { isMcpTool, QUESTION_TOOL } from '../../../lib/dsh/tool-catalog.ts'
 import { asksNobody, type ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
 import { isPrompt } from '../../../lib/dsh/transcript.ts'
+import { webAppPort } from '../../../lib/dsh/web-app.ts'
 import { mcpHints } from '../../../lib/mcp/hints.ts'
 import type { Language } from '../../../lib/stop-message.ts'
 import { approvalStore } from '../../../lib/store/approvals.ts'
@@ -12,7 +13,7 @@ import type { Audit } from '../../shared/audit.ts'
 import type { PolicyConfig } from '../config.ts'
 import { Answers, RETRY_RULE } from './answers.ts'
 import { deciding, type Violation } from './facts.ts'
-import { createJudge, failedToJudge } from './judge.ts'
+import { createJudge, failedToJudge, TOO_DEEP } from './judge.ts'
 import { watchTraces } from './reasoning.ts'
 import { recordVerdicts } from './recording.ts'
 import { guardMode } from './rules.ts'
@@ -56,6 +57,7 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
   const answers = new Answers()
   const hints = guardMode(config, 'destructive-tool', 'ask') === 'off' ? undefined : mcpHints(ctx, language)
   const pendingCalls = new WeakMap<ToolExecution, PendingCall>()
+  const tooDeep = new WeakSet<ToolExecution>()
   const record = recordVerdicts(ctx, audit, language)
 
   /** Drops what the session has had approved, and adds a retry of what it was refused. */
@@ -118,12 +120,14 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
     }
   })
 
-  const state = { approvals, answers, language, approvalTtlMs: config.approvalTtlMs }
+  const surface = () => (webAppPort(ctx) === undefined ? 'terminal' : 'chat')
+  const state = { approvals, answers, language, surface, approvalTtlMs: config.approvalTtlMs }
   ctx.tools.guard((execution) => {
     try {
       const pending = pendingOf(execution)
       const verdict = finalize(pending, state)
       record(execution, verdict, pending)
+      if (verdict.rule === TOO_DEEP.rule) tooDeep.add(execution)
       return verdict.message
     } catch (error) {
       return failClosed(execution, error)
@@ -131,6 +135,13 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
       pendingCalls.delete(execution)
     }
   })
+
+  // dsh's reminder of repeated calls would overflow the stack on such a call, and its error would replace our message.
+  ctx.on(
+    'tools/post-execute',
+    (execution, _result, next) => (tooDeep.has(execution) ? Promise.resolve({ kind: 'accept' }) : next()),
+    { prepend: true },
+  )
 
   // What a person asks for after a refusal is no retry. Refusals are kept by root session, so a child's task clears none.
   ctx.on('session/event', (session, event) => {

@@ -24,7 +24,7 @@ const CHECKS: ((config: PolicyConfig) => CallCheck)[] = [
 
 const MAX_NESTING = 200
 
-const TOO_DEEP: Violation = {
+export const TOO_DEEP: Violation = {
   decision: 'deny',
   rule: 'arguments_too_deep',
   reason: {

@@ -1,6 +1,6 @@
 import { operativeArguments, shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
-import { howToAllow } from '../../../lib/operator/command-line.ts'
+import { howToAllow, type Surface } from '../../../lib/operator/command-line.ts'
 import { type Language, type Localized, stopMessage, underRule } from '../../../lib/stop-message.ts'
 import type { ApprovalStore } from '../../../lib/store/approvals.ts'
 import { dshHome } from '../../../lib/store/locations.ts'
@@ -79,14 +79,14 @@ export const approvalPrompt = (violations: DecidingViolations, language: Languag
 export function denialMessage(
   violations: DecidingViolations,
   language: Language,
-  { refusal, token }: { refusal?: NoApproval; token?: string } = {},
+  { refusal, token, surface }: { refusal?: NoApproval; token?: string; surface?: Surface } = {},
 ): string {
   const [{ rule, reason }] = violations
   return [
     stopMessage(rule, reason[language], language),
     ...otherReasons(violations, language),
     refusal && NO_APPROVAL[refusal][language],
-    token && WORDING[language].token(howToAllow(dshHome(), ['allow', 'once', token])[language]),
+    token && WORDING[language].token(howToAllow(dshHome(), ['allow', 'once', token], surface)[language]),
   ]
     .filter(Boolean)
     .join('\n')
@@ -134,6 +134,7 @@ interface VerdictState {
   approvals: ApprovalStore
   answers: Answers
   approvalTtlMs: number
+  surface(): Surface
   language: Language
 }
 
@@ -157,8 +158,6 @@ export function finalize(pending: PendingCall, state: VerdictState): CallVerdict
   const { approvals, answers, approvalTtlMs, language } = state
   const violations = deciding(pending.violations)
   if (!violations) return { decision: 'allow', rule: allowingRule(pending) }
-  // Arguments that could not be read cannot be hashed either.
-  if (!pending.facts) return denied(violations, language)
 
   const [{ decision, rule, revisable }] = violations
   const { rootId, answer } = pending
@@ -180,7 +179,7 @@ export function finalize(pending: PendingCall, state: VerdictState): CallVerdict
     decision: isRetry ? 'deny' : decision,
     rule,
     outcome: refusal,
-    message: denialMessage(violations, language, { refusal, token }),
+    message: denialMessage(violations, language, { refusal, token, surface: state.surface() }),
     report: { ...report, token, outcome: refusal ? (answered ?? 'unattended') : 'denied' },
   }
 }
