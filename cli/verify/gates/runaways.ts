@@ -5,14 +5,7 @@ import { matchesCall } from '../../../lib/match/calls.ts'
 import { type Circuit, DEFAULT_LIMITS, LOOP_RULES, type RunawayLimits } from '../../../lib/runaways/limits.ts'
 import { POLICY_ROW as row } from '../../../lib/vocabulary.ts'
 import type { WorkflowPolicyConfig } from '../../../plugins/workflow-policy/public.ts'
-import {
-  type Booted,
-  endingOf,
-  probeCall,
-  type ScenarioContext,
-  stopsIn,
-  type Turn,
-} from '../../probe/in-dsh/scenario.ts'
+import { type Booted, endingOf, probeCall, type ScenarioContext, type Turn } from '../../probe/in-dsh/scenario.ts'
 import type { Script } from '../../probe/in-dsh/scripted-model.ts'
 import type { Gate, Observation } from './gate.ts'
 
@@ -58,12 +51,19 @@ export async function secondChild(context: ScenarioContext, script: Script): Pro
   return { fired: children > 1, seen: `${children} of 2 children reached the model, with a limit of 1` }
 }
 
-/** Keeps the first child at work until the second has been refused or has started, however slow the machine. */
-async function awaitSibling({ turns }: ScenarioContext): Promise<undefined> {
-  const isSettled = (turn: Turn) =>
-    childrenIn(turn) > 1 || stopsIn(turn.audit).length > 0 || turn.results.some(({ result }) => result.isError)
-  while (!turns.some(isSettled)) await delay(2)
+async function until({ turns }: ScenarioContext, isMet: (turn: Turn) => boolean): Promise<undefined> {
+  while (!turns.some(isMet)) await delay(2)
 }
+
+/** Two children, of which the first stays at work until the second was refused or has started, however slow the machine. */
+const overlapping =
+  (context: ScenarioContext): Script =>
+  ({ fromChild, step }) => {
+    if (fromChild) return until(context, (turn) => childrenIn(turn) > 1 || turn.results.length > 1)
+    if (step === 0) return { calls: [subagentCall('Say done.', { inBackground: true }), SUBAGENT] }
+    // dsh 0.1 does not wait for a child in the background.
+    return until(context, (turn) => childrenIn(turn) > 0 || turn.results.every(({ result }) => result.isError))
+  }
 
 export const runawayGates: Gate[] = [
   {
@@ -128,12 +128,7 @@ export const runawayGates: Gate[] = [
     row,
     needs: [SUBAGENT.name],
     stoppedBy: 'max_concurrent_agents',
-    ...lowered({ maxConcurrentAgents: 1 }, (context) => {
-      const calls = [subagentCall('Say done.', { inBackground: true }), SUBAGENT]
-      return secondChild(context, ({ fromChild, step }) =>
-        fromChild ? awaitSibling(context) : { calls: step === 0 ? calls : [] },
-      )
-    }),
+    ...lowered({ maxConcurrentAgents: 1 }, (context) => secondChild(context, overlapping(context))),
     sabotage: { unhooks: ['tools.guard', 'agent/created'] },
   },
   {
