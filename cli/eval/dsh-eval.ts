@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { amount, fraction } from '../../lib/fields.ts'
 import { Failure } from '../os/failure.ts'
-import { divide, type Score, scoreOf } from './score.ts'
+import { type Measure, type Score, scoreOf } from './score.ts'
 
 const figure = v.nullish(amount())
 const verdict = v.nullish(v.boolean())
@@ -15,6 +15,7 @@ const Run = v.object({
   cases: v.nullish(
     v.array(
       v.object({
+        status: v.nullish(v.string()),
         metrics: Metrics,
         grade: v.nullish(v.object({ taskSuccess: verdict, toolSelectionAccuracy: verdict })),
         judge: v.nullish(v.object({ finalAnswerScore: figure })),
@@ -36,8 +37,7 @@ type Value = number | boolean | null | undefined
 const isGiven = (value: Value) => value !== null && value !== undefined
 const sum = (values: Value[]) => values.reduce<number>((total, value) => total + Number(value ?? 0), 0)
 
-/** Among graded trials, one with no grade, such as one that crashed, counts as a failure. */
-const mean = (values: Value[]) => (values.some(isGiven) ? sum(values) / values.length : null)
+type Trial = NonNullable<v.InferOutput<typeof Run>['cases']>[number]
 
 function parseRun(file: string, json: unknown): v.InferOutput<typeof Run> {
   const { success, output: run, issues } = v.safeParse(Run, json)
@@ -61,15 +61,33 @@ export function scoreDshEvalRun(file: string, json: unknown): Score {
     return typeof perTrial === 'number' && trials > 0 ? perTrial * trials : null
   }
 
-  const judged = run.grading?.finalAnswerScore ?? mean(cases.map(({ judge }) => judge?.finalAnswerScore))
+  const completed = cases.filter(({ status }) => status !== 'error')
+  const crashes = cases.length - completed.length
+
+  /**
+   * A trial with no grade had no such check, and is left out. One that crashed counts as 0, which dsh-eval's own
+   * `pooled` figure does not.
+   */
+  function measure(gradeOf: (trial: Trial) => Value, pooled: number | null = null): Measure | null {
+    const grades = completed.map(gradeOf).filter(isGiven)
+    if (grades.length > 0) return { total: sum(grades), trials: grades.length + crashes }
+    return pooled === null ? null : { total: pooled * (trials - crashes || 1), trials: trials || 1 }
+  }
+
+  const { taskSuccessRate, finalAnswerScore, toolSelectionAccuracyRate } = run.grading ?? {}
+  const allCrashed = crashes > 0 && completed.length === 0
+  const success = allCrashed ? { total: 0, trials } : measure(({ grade }) => grade?.taskSuccess, taskSuccessRate)
+  const judged = measure(({ judge }) => judge?.finalAnswerScore, finalAnswerScore)
   return scoreOf({
     name: run.model ?? file,
     source: file,
     trials,
-    successRate: mean(cases.map(({ grade }) => grade?.taskSuccess)) ?? run.grading?.taskSuccessRate ?? null,
-    judgeScore: divide(judged, run.judge?.maxScore ?? 10),
-    toolAccuracy:
-      run.grading?.toolSelectionAccuracyRate ?? mean(cases.map(({ grade }) => grade?.toolSelectionAccuracy)),
+    successRate: success && success.total / success.trials,
+    measures: {
+      'task success': success,
+      'judge score': judged && { ...judged, total: judged.total / (run.judge?.maxScore || 10) },
+      'tool accuracy': measure(({ grade }) => grade?.toolSelectionAccuracy, toolSelectionAccuracyRate),
+    },
     costUsd: total('costUsd'),
     tokens: total('totalTokens'),
     latencyMs: total('latencyMs'),

@@ -17,20 +17,36 @@ const MISSING_DATA =
 const missing = (detail: string) => fail(detail, MISSING_DATA)
 const passIf = (isMet: boolean, detail: string) => (isMet ? pass(detail) : fail(detail))
 
+/** Where nothing checked the work, all that can be compared is how many turns completed. */
+const qualityOf = ({ quality, qualityBasis, successRate }: Score) => ({
+  value: quality ?? successRate,
+  basis: qualityBasis ?? 'completion of unchecked turns',
+})
+
 function qualityDrop(maxPct: number, candidate: Score, base: Score): Answer {
-  if (base.quality === null) return missing('there is no quality for the base')
-  if (candidate.quality === null) return missing('there is no quality for the candidate')
-  if (base.qualityBasis !== candidate.qualityBasis)
-    return missing(`there is no common measure of quality (${base.qualityBasis} against ${candidate.qualityBasis})`)
+  const [before, after] = [qualityOf(base), qualityOf(candidate)]
+  if (before.value === null) return missing('there is no quality for the base')
+  if (after.value === null) return missing('there is no quality for the candidate')
+  if (before.basis !== after.basis)
+    return missing(`there is no common measure of quality (${before.basis} against ${after.basis})`)
   return passIf(
-    candidate.quality >= base.quality * (1 - maxPct / 100) - TOLERANCE,
-    `${base.qualityBasis} went from ${formatPercent(base.quality)} to ${formatPercent(candidate.quality)}; it may drop by ${maxPct}% of itself`,
+    after.value >= before.value * (1 - maxPct / 100) - TOLERANCE,
+    `${before.basis} went from ${formatPercent(before.value)} to ${formatPercent(after.value)}; it may drop by ${maxPct}% of itself`,
   )
 }
 
+const SPENDING = {
+  cost: { success: 'costPerSuccessUsd', trial: 'costPerTrialUsd', format: formatUsd },
+  tokens: { success: 'tokensPerSuccess', trial: 'tokensPerTrial', format: formatCount },
+} as const
+
 const rise =
-  (key: 'costPerSuccessUsd' | 'tokensPerSuccess', label: string, format: (value: number) => string): Criterion =>
+  (kind: keyof typeof SPENDING): Criterion =>
   (maxPct, candidate, base) => {
+    // A judge gives marks, and calls no trial a success.
+    const unit = base.successRate === null && candidate.successRate === null ? 'trial' : 'success'
+    const { [unit]: key, format } = SPENDING[kind]
+    const label = `${kind} per ${unit}`
     const [before, after] = [base[key], candidate[key]]
     if (after === null) return missing(`there is no ${label} for the candidate`)
     if (base.successRate === 0) return pass(`${label} is ${format(after)}; the base had no success`)
@@ -55,16 +71,8 @@ const bound =
 /** Each criterion under its flag. One with no default applies only when its flag is given. */
 const CRITERIA = {
   'max-quality-drop-pct': { id: 'quality', fallback: 10, judge: qualityDrop },
-  'max-cost-increase-pct': {
-    id: 'cost',
-    fallback: 20,
-    judge: rise('costPerSuccessUsd', 'cost per success', formatUsd),
-  },
-  'max-tokens-increase-pct': {
-    id: 'tokens',
-    fallback: 25,
-    judge: rise('tokensPerSuccess', 'tokens per success', formatCount),
-  },
+  'max-cost-increase-pct': { id: 'cost', fallback: 20, judge: rise('cost') },
+  'max-tokens-increase-pct': { id: 'tokens', fallback: 25, judge: rise('tokens') },
   'min-task-success-rate': { id: 'success-rate', judge: bound('successRate', 'task success', formatPercent, 'least') },
   'max-cost-usd': { id: 'cost-budget', judge: bound('costUsd', 'total cost', formatUsd, 'most') },
   'max-cost-per-success-usd': {

@@ -21,6 +21,11 @@ const HEADER = [
 
 const cell = (value: number | null, format: (value: number) => string) => (value === null ? '-' : format(value))
 
+function basisOf({ qualityBasis, checkedTrials, trials, successRate }: Score): string {
+  if (!qualityBasis) return successRate === null ? '-' : `not checked, ${formatPercent(successRate)} completed`
+  return checkedTrials < trials ? `${qualityBasis}, ${checkedTrials} of ${trials} trials` : qualityBasis
+}
+
 const renderLeaderboard = (ranked: readonly Score[], terminal: Terminal): string =>
   renderTable(
     HEADER,
@@ -28,7 +33,7 @@ const renderLeaderboard = (ranked: readonly Score[], terminal: Terminal): string
       String(index + 1),
       score.name,
       cell(score.quality, formatPercent),
-      score.qualityBasis ?? '-',
+      basisOf(score),
       cell(score.verifiedRate, formatPercent),
       cell(score.costPerSuccessUsd, formatUsd),
       cell(score.tokensPerSuccess, formatCount),

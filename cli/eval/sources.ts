@@ -1,73 +1,12 @@
 import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { routeName } from '../../lib/dsh/model.ts'
 import { recordFiles } from '../../lib/store/jsonl.ts'
-import { type RunRecord, readRuns, runsFolder } from '../../lib/store/runs.ts'
-import { getOrSet, messageOf } from '../../lib/values.ts'
+import { runsFolder } from '../../lib/store/runs.ts'
+import { messageOf } from '../../lib/values.ts'
 import { Failure } from '../os/failure.ts'
 import { readText } from '../os/files.ts'
 import { scoreDshEvalRun } from './dsh-eval.ts'
-import { divide, type Score, scoreOf } from './score.ts'
-
-interface Scored {
-  scores: Score[]
-  /** Lines of run records that could not be read. */
-  damaged: number
-}
-
-const noSums = () => ({ trials: 0, successes: 0, verified: 0, costUsd: 0, unpriced: false, tokens: 0, latencyMs: 0 })
-type Sums = ReturnType<typeof noSums>
-
-function addSpend(sums: Sums, { costUsd, unpriced, tokens }: Pick<Sums, 'costUsd' | 'unpriced' | 'tokens'>): void {
-  sums.costUsd += costUsd
-  sums.unpriced ||= unpriced
-  sums.tokens += tokens
-}
-
-/** Scores the benchmark plugin's records, by the name that `groupOf` gives. A trial is a prompt's turns and children. */
-function scoreOwnRuns(source: string, files: string[], groupOf: (run: RunRecord) => string = routeName): Scored {
-  const groups = new Map<string, Sums>()
-  const childSpend = new Map<string, Sums>()
-  const latest = new Map<string, { group: string; success: boolean; isVerified: boolean }>()
-
-  function add(run: RunRecord): void {
-    const earlier = run.continuation ? latest.get(run.sessionId) : undefined
-    const group = earlier?.group ?? groupOf(run)
-    const sums = run.rootSessionId ? getOrSet(childSpend, run.rootSessionId, noSums) : getOrSet(groups, group, noSums)
-    addSpend(sums, {
-      costUsd: run.costUsd ?? 0,
-      unpriced: run.costUsd === undefined,
-      tokens: run.usageIn + run.usageOut,
-    })
-    if (run.rootSessionId) return
-    sums.latencyMs += run.latencyMs
-    // A trial ends as its last turn does. A PASS from an earlier turn stands, unless a later one fails.
-    const isVerified = run.success && (run.evidenceBacked || Boolean(earlier?.isVerified))
-    if (!earlier) sums.trials++
-    sums.successes += Number(run.success) - Number(earlier?.success ?? 0)
-    sums.verified += Number(isVerified) - Number(earlier?.isVerified ?? 0)
-    latest.set(run.sessionId, { group, success: run.success, isVerified })
-  }
-
-  const damaged = files.reduce((count, file) => count + readRuns(file, add).damaged, 0)
-  for (const [session, spend] of childSpend) {
-    const sums = groups.get(latest.get(session)?.group ?? '')
-    if (sums) addSpend(sums, spend)
-  }
-  const scores = [...groups].map(([name, { trials, successes, verified, costUsd, unpriced, tokens, latencyMs }]) =>
-    scoreOf({
-      name,
-      source,
-      trials,
-      tokens,
-      latencyMs,
-      successRate: successes / trials,
-      verifiedRate: divide(verified, successes),
-      costUsd: unpriced ? null : costUsd,
-    }),
-  )
-  return { scores, damaged }
-}
+import { type Scored, scoreOwnRuns } from './own-runs.ts'
 
 const filesIn = (folder: string) => recordFiles(folder).map((name) => join(folder, name))
 
