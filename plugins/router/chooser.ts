@@ -1,5 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { AgentStep } from '../../lib/dsh/agent.ts'
+import { startingRoute } from '../../lib/dsh/launch.ts'
 import { type Route, routeName } from '../../lib/dsh/model.ts'
 import { loggedRoute, watchDemands } from '../../lib/dsh/model-choice.ts'
 import { isSameRoute } from '../../lib/dsh/routes.ts'
@@ -15,8 +16,9 @@ const rejections = ({ rejected }: RouteDecision): string[] => rejected.map(({ ro
 
 /** For the audit log, which cuts long values: the labels come first. */
 function decisionDetail(decision: RouteDecision): string {
-  const { chosen, score } = decision
+  const { chosen, score, from } = decision
   const facts = {
+    from,
     capabilityClass: chosen?.capabilityClass,
     cotVisibility: chosen?.cotVisibility,
     capabilities: chosen?.capabilities.join(),
@@ -40,6 +42,11 @@ export function currentRoute(session: Session): string | undefined {
   return logged && routeName(logged)
 }
 
+export function defaultRoute(ctx: Context): string | undefined {
+  const route = startingRoute(ctx)
+  return route && routeName(route)
+}
+
 /** Makes decisions for live sessions, and records them. */
 export function routeChooser(ctx: Context, config: RouterConfig, breakers: Breakers) {
   const audit = auditor(ctx, Config.row)
@@ -48,7 +55,7 @@ export function routeChooser(ctx: Context, config: RouterConfig, breakers: Break
   const demandsOf = watchDemands(ctx)
   const requiredCapabilities = new Map(Object.entries(config.requiredCapabilities))
 
-  async function decideFor(session: Session): Promise<RouteDecision> {
+  async function decideFor(session: Session, startsTurn = false): Promise<RouteDecision> {
     const benchmark = ctx.get('supremeBenchmark')
     const taskCategory = benchmark?.taskCategory(session)
     const capabilities = requiredCapabilities.get(taskCategory ?? '') ?? []
@@ -57,6 +64,8 @@ export function routeChooser(ctx: Context, config: RouterConfig, breakers: Break
       {
         candidates: await candidates(),
         current: currentRoute(session),
+        defaultRoute: () => defaultRoute(ctx),
+        startsTurn,
         capabilities: hasImages ? [...capabilities, 'image'] : capabilities,
         contextTokens,
         taskCategory,
@@ -89,9 +98,13 @@ export function routeChooser(ctx: Context, config: RouterConfig, breakers: Break
     throw new Error(refuse(audit, noRoute(decision, name), { sessionId: session.id }))
   }
 
-  async function choose(request: AgentStep, proposal: Route): Promise<{ route: Route; isFailover: boolean }> {
+  async function choose(
+    request: AgentStep,
+    proposal: Route,
+    isRetry: boolean,
+  ): Promise<{ route: Route; isFailover: boolean }> {
     const { session } = request.agent
-    const decision = await decideFor(session)
+    const decision = await decideFor(session, request.step <= 1 && !isRetry)
     const { chosen, reason } = decision
     const route = chosen ?? proposal
     if (reason !== 'KEPT' || request.step === 1) record(request, route, reason, decision)

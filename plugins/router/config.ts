@@ -52,6 +52,10 @@ export const Config = rowConfig(
       z.array(candidate),
       [],
     ),
+    order: optional(
+      "`listed` takes the first candidate that can serve. Default: `listed` where the first is dsh's default model and none is free, else `cheapest`.",
+      z.union(['listed', 'cheapest']),
+    ),
     autoRoutes: setting(
       'Picking one of these, each `PROVIDER/MODEL`, leaves the choice to the router.',
       z.array(route),

@@ -70,14 +70,20 @@ interface Situation extends Conditions {
   candidates: readonly RouteCandidate[]
   /** The name of the route that the session is on. */
   current: string | undefined
+  /** The name of dsh's default route. */
+  defaultRoute(): string | undefined
+  /** Within a turn a session stays where it is, which keeps the prompt cache. */
+  startsTurn: boolean
   taskCategory: string | undefined
   performance(route: string, taskCategory?: string): Performance | undefined
 }
 
 export interface RouteDecision {
-  reason: 'KEPT' | 'BEST_OF_CHEAPEST' | 'FAILOVER' | 'NO_HEALTHY_ROUTE' | 'NO_ELIGIBLE_ROUTE'
+  reason: 'KEPT' | 'BEST_OF_CHEAPEST' | 'FIRST_LISTED' | 'FAILOVER' | 'NO_HEALTHY_ROUTE' | 'NO_ELIGIBLE_ROUTE'
   chosen?: RouteCandidate | undefined
-  score?: number
+  score?: number | undefined
+  /** For a failover: the route that could not serve. */
+  from?: string | undefined
   /** Each route that ranked higher, and what ruled it out. */
   rejected: { route: string; gate: HardGate | 'allowPaidFailover' }[]
 }
@@ -111,22 +117,42 @@ function ranking(situation: Situation, current: RouteCandidate | undefined, conf
     .sort((a, b) => compareCost(a.candidate, b.candidate) || b.score - a.score)
 }
 
+/** Someone who lists their usual paid model first, among paid ones, wants that model and not the cheapest. */
+function keepsListedOrder({ candidates, defaultRoute }: Situation, { order }: RouterConfig): boolean {
+  if (order) return order === 'listed'
+  const [first] = candidates
+  if (!first || candidates.some(({ costClass }) => isFree(costClass))) return false
+  return isSameRoute(first.name, defaultRoute())
+}
+
 /** Takes the best route that passes the gates. Those ranked below it are never gated, as asking the policy is the slow part. */
 export function decide(situation: Situation, config: RouterConfig): RouteDecision {
   const current = situation.candidates.find(({ name }) => isSameRoute(name, situation.current))
-  if (current && !firstFailedGate(current, situation, config)) return { reason: 'KEPT', chosen: current, rejected: [] }
+  const canServe = (candidate: RouteCandidate) => !firstFailedGate(candidate, situation, config)
+  if (current && canServe(current)) {
+    const mayReturn = situation.startsTurn && keepsListedOrder(situation, config)
+    const chosen = (mayReturn && situation.candidates.find(canServe)) || current
+    return { reason: chosen === current ? 'KEPT' : 'FIRST_LISTED', chosen, rejected: [] }
+  }
 
   const { breakers, now } = situation
   const mayTakeOver = ({ costClass }: RouteCandidate) => isFree(costClass) || config.allowPaidFailover
   const rejected: RouteDecision['rejected'] = []
   const cooling: RouteCandidate[] = []
-  for (const { candidate, score } of ranking(situation, current, config)) {
+  const isListed = keepsListedOrder(situation, config)
+  const ranked: { candidate: RouteCandidate; score?: number }[] = isListed
+    ? situation.candidates.map((candidate) => ({ candidate }))
+    : ranking(situation, current, config)
+  const firstChoice = isListed ? 'FIRST_LISTED' : 'BEST_OF_CHEAPEST'
+  for (const { candidate, score } of ranked) {
     const gate = firstFailedGate(candidate, situation, config)
     if (gate === 'health_ok') cooling.push(candidate)
-    // A new session that pays more because its first choice is cooling down has failed over too.
-    const isFailover = current !== undefined || compareCost(candidate, cooling[0] ?? candidate) > 0
-    const obstacle = gate ?? (isFailover && !mayTakeOver(candidate) && 'allowPaidFailover')
-    if (!obstacle) return { reason: isFailover ? 'FAILOVER' : 'BEST_OF_CHEAPEST', chosen: candidate, score, rejected }
+    // A new session that settles for less, or pays more, because its first choice is cooling down has failed over too.
+    const [resting] = cooling
+    const from = resting && (isListed || compareCost(candidate, resting) > 0) ? (current ?? resting) : current
+    const obstacle = gate ?? (from && !mayTakeOver(candidate) && 'allowPaidFailover')
+    if (!obstacle)
+      return { reason: from ? 'FAILOVER' : firstChoice, chosen: candidate, score, from: from?.name, rejected }
     rejected.push({ route: candidate.name, gate: obstacle })
   }
 
@@ -136,6 +162,6 @@ export function decide(situation: Situation, config: RouterConfig): RouteDecisio
   const lastResort =
     breakers.isFutile(usual.name, now) && cooling.find((it) => mayTakeOver(it) && !breakers.isFutile(it.name, now))
   return lastResort
-    ? { reason: 'FAILOVER', chosen: lastResort, rejected }
+    ? { reason: 'FAILOVER', chosen: lastResort, from: usual.name, rejected }
     : { reason: 'NO_HEALTHY_ROUTE', chosen: usual, rejected }
 }

@@ -1,6 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { AgentStep, RequestErrorAction } from '../../lib/dsh/agent.ts'
-import { startingRoute } from '../../lib/dsh/launch.ts'
 import { type ModelFailure, type RequestConfig, type Route, routeName } from '../../lib/dsh/model.ts'
 import { loggedRoute, modelSelectorOf, switchRoute, wasPicked } from '../../lib/dsh/model-choice.ts'
 import { isSameRoute } from '../../lib/dsh/routes.ts'
@@ -9,7 +8,7 @@ import { notify, notifyUnlessRepeated } from '../../lib/text.ts'
 import { getOrSet } from '../../lib/values.ts'
 import { auditor } from '../shared/audit.ts'
 import { Breakers } from './breaker.ts'
-import { currentRoute, routeChooser } from './chooser.ts'
+import { currentRoute, defaultRoute, routeChooser } from './chooser.ts'
 import { Config, candidateNames, type RouterConfig } from './config.ts'
 import { effortPacer } from './effort.ts'
 
@@ -38,8 +37,7 @@ function notePick(ctx: Context, { agent, step }: AgentStep, proposal: Route, con
   const routing = routingOf(agent.session)
   const proposed = routeName(proposal)
   if (proposed === routing.proposed && step > 1) return
-  const byDefault = startingRoute(ctx)
-  const isNew = !isSameRoute(proposed, routing.proposed ?? (byDefault && routeName(byDefault)))
+  const isNew = !isSameRoute(proposed, routing.proposed ?? defaultRoute(ctx))
   const isLogged = proposed === currentRoute(agent.session)
   const mayBeOurChoice = routing.asked !== undefined || candidateNames(config.candidates).includes(proposed)
   const wasRouted = proposed === routing.asked || (isLogged && mayBeOurChoice)
@@ -67,7 +65,7 @@ export function routeRequests(ctx: Context, config: RouterConfig): void {
     const routing = routingOf(session)
     if (routing.picked || !hasCandidates) return proposal
     if (isRetry && routing.failovers >= config.bounds.maxRetries) return loggedRoute(session) ?? proposal
-    const { route, isFailover } = await chooser.choose(request, proposal)
+    const { route, isFailover } = await chooser.choose(request, proposal, isRetry)
     if (isRetry && isFailover) routing.failovers++
     return route
   }

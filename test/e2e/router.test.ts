@@ -59,6 +59,17 @@ test('in web, a 429 fails over at once, and the session stays on its new route, 
   assert.deepEqual(reasons(home), ['BEST_OF_CHEAPEST', 'FAILOVER', 'KEPT', 'KEPT'])
 })
 
+test('the default model, listed first, serves; the next takes over while it is down, until the next prompt', async () => {
+  const rows = [{ id: 'agent-default-model', config: { provider, model: PAID } }]
+  const router = { candidates: candidates(PAID, STOCK_MODEL), allowPaidFailover: true, circuit: { cooldownMs: 1000 } }
+  const home = routedHome(router, { rows })
+  const replies = [undefined, { status: 503 }, bash('sleep 1.1')]
+  const result = await home.converse(['One', 'Two', 'Three'], () => replies.shift())
+  assert.deepEqual(models(result), [PAID, PAID, STOCK_MODEL, STOCK_MODEL, PAID])
+  assert.deepEqual(reasons(home), ['FIRST_LISTED', 'KEPT', 'FAILOVER', 'FIRST_LISTED'])
+  assert.ok(home.audit('route_decision')[2].detail.startsWith(`from=${provider}/${PAID} `))
+})
+
 test('failover is bounded', async () => {
   const result = await routedHome({ candidates: candidates(...'abcd'), bounds: { maxRetries: 2 } }).turn(
     () => throttled,

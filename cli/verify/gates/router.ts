@@ -29,6 +29,7 @@ const routing = (routes: Route[], settings: object = {}): RowConfigs => ({
   [row]: {
     candidates: routes.map(({ provider, model }) => ({ provider, models: [{ model }] })),
     autoRoutes: [routeName(SCRIPTED_ROUTE)],
+    order: 'cheapest',
     ...settings,
   },
 })
@@ -58,6 +59,23 @@ export const routerGates: Gate<RouterConfig>[] = [
       return { fired: turn.requests[0]?.model !== FREE.model, seen: served(turn) }
     },
     sabotage: { settings: { candidates: [] } },
+  },
+  {
+    id: 'route-order',
+    proves: 'In the listed order the first route serves, though a later one is cheaper',
+    guarantee: 'routing',
+    row,
+    skip: ({ order, candidates }) =>
+      order === 'listed' || (!order && candidates.length > 0) ? undefined : 'The listed order is not in use.',
+    turnedOnBy: { order: 'listed' },
+    changes: () => routing([SPARE, FREE], { order: 'listed' }),
+    standIn: 'routes of its own',
+    control: 'none',
+    async scenario(context) {
+      const turn = await context.turn([], { routed: true })
+      return { fired: turn.requests[0]?.model !== SPARE.model, seen: served(turn) }
+    },
+    sabotage: { settings: { order: 'cheapest' } },
   },
   {
     id: 'route-failover',

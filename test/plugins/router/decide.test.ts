@@ -25,7 +25,7 @@ const measured = (fields) => ({
 })
 
 /** Each route is its differences from a sound, free one. */
-function decision(routes, { current, ...settings } = {}) {
+function decision(routes, { current, byDefault, startsTurn, ...settings } = {}) {
   const config = parseConfig(Config, settings)
   const breakers = new Breakers(config.circuit)
   const candidates = Object.entries(routes).map(([name, facts]) => ({ ...SOUND, name, ...facts }))
@@ -38,6 +38,8 @@ function decision(routes, { current, ...settings } = {}) {
     {
       candidates,
       current,
+      defaultRoute: () => byDefault,
+      startsTurn,
       ...needs,
       taskCategory: 'general',
       now: 1,
@@ -120,6 +122,29 @@ for (const [rule, routes, settings] of [
 ]) {
   test(rule, () => assert.equal(choice(routes, settings), 'b'))
 }
+
+test('the listed order holds where the default model leads a list of paid ones, or where it is asked for', () => {
+  const routes = { a: paid(9), b: paid(1) }
+  assert.equal(choice(routes, { byDefault: 'a' }), 'a')
+  assert.equal(choice(routes, { byDefault: 'b' }), 'b')
+  assert.equal(choice(routes, { byDefault: 'a', order: 'cheapest' }), 'b')
+  assert.equal(choice({ ...routes, c: {} }, { byDefault: 'a' }), 'c')
+  assert.equal(choice({ ...routes, c: {} }, { order: 'listed' }), 'a')
+})
+
+test('in the listed order, the next route serves while the first rests, and until the turn ends', () => {
+  const listed = { order: 'listed', allowPaidFailover: true }
+  const down = { a: { ...paid(9), resting: true }, b: paid(5), c: paid(1) }
+  for (const current of ['a', undefined]) {
+    const { reason, chosen, from } = decision(down, { ...listed, current })
+    assert.deepEqual([reason, chosen.name, from], ['FAILOVER', 'b', 'a'])
+    assert.equal(choice(down, { order: 'listed', current }), 'a', 'never to a paid route unasked')
+  }
+  assert.equal(choice(down, { ...listed, current: 'b', startsTurn: true }), 'b')
+  const back = { ...down, a: { ...paid(9), recovered: true } }
+  assert.equal(choice(back, { ...listed, current: 'b' }), 'b')
+  assert.equal(choice(back, { ...listed, current: 'b', startsTurn: true }), 'a')
+})
 
 test('a session never moves to a route that is refused, cooling down or not free', () => {
   const route = fc.record({
