@@ -43,7 +43,7 @@ function respell({ provider, model }: Route, known: Route[]): string {
   const sameModel = known.filter((route) => route.model.toLowerCase() === model.toLowerCase())
   const providerNames = (routes: Route[]) => routes.map((route) => route.provider)
   const likely = closest(provider, providerNames(sameModel)) ?? closest(provider, providerNames(known))
-  const models = known.filter((route) => route.provider === likely).map((route) => route.model)
+  const models = [...new Set(known.filter((route) => route.provider === likely).map((route) => route.model))]
   const likelyModel = closest(model, models) ?? models.find((each) => each.endsWith(`/${model}`))
   if (likelyModel) return `Did you mean "${likely}/${likelyModel}"?`
   if (likely && models.length <= MAX_LISTED) return `The models of ${likely} are: ${models.join(', ')}.`

@@ -62,9 +62,11 @@ export function limitWarning(limit: Limit, route: string): Localized {
 
 /** What makes up for the overshoot and leaves some room: a fifth of a day's or a session's cap, or a day of a month's. */
 function roomFor({ unit, period, used, cap, added }: Limit): number {
+  const smallest = unit === 'usd' ? 0.01 : 1
   const room = (cap - added) / (period === 'month' ? 30 : 5) || (unit === 'usd' ? 1 : 1_000_000)
-  const wanted = Math.max(used - cap + room, unit === 'usd' ? 0.01 : 1)
-  const step = Math.max(10 ** (Math.floor(Math.log10(wanted)) - 1), unit === 'usd' ? 0.01 : 1)
+  const wanted = used - cap + Math.max(room, smallest)
+  // Rounded up to two digits.
+  const step = Math.max(10 ** (Math.floor(Math.log10(wanted)) - 1), smallest)
   return Number((Math.ceil(wanted / step) * step).toFixed(2))
 }
 

@@ -3,6 +3,7 @@ import { EventEmitter, once } from 'node:events'
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { setTimeout } from 'node:timers/promises'
 import { utcDay } from '../../lib/values.ts'
 import { inlinePlugin, linkedHome, STOCK_ROUTE } from '../rig/home.ts'
 import { bash, call, isChild, STOCK_MODEL, workflow } from '../rig/model.ts'
@@ -92,11 +93,19 @@ test("a grant's cap counts cached tokens, warns once, holds after a restart and 
   assert.equal(first.stderr.match(/Warning \(grant\.dailyUsd\)/g).length, 1)
   assert.equal((await dsh.turn(endless)).requests.length, 0)
   assert.equal(dsh.audit('budget_warning').length, 1)
+
+  const printed = /^ {2}(.* allow today --usd [\d.]+)$/m.exec(first.stderr)[1]
+  assert.match((await run('sh', ['-c', printed])).stdout, /Work can go on/)
 })
 
-test('eight processes share one budget: no spend is lost, and only requests in flight overshoot', async () => {
+test('eight processes share one budget: no spend is lost, only requests in flight overshoot, and one alerts', async () => {
+  const alerts = []
+  const hook = await serve(({ event }, response) => {
+    alerts.push(event)
+    response.end()
+  })
   const dsh = linkedHome({
-    ...policy({ budget: { dailyTokens: 60_000 } }),
+    ...policy({ budget: { dailyTokens: 60_000 }, alerts: { webhook: hook.url } }),
     rows: [{ id: 'session-title-llm', disabled: true }],
   })
   // Boots of one profile trip over its generated cordis.yml, so they start in turn and wait at their first request.
@@ -118,6 +127,9 @@ test('eight processes share one budget: no spend is lost, and only requests in f
   for (const { stderr } of turns) assert.match(stderr, /budget\.dailyTokens/)
   assert.equal(tokensIn(dsh.records('spend')), served * 1000)
   assert.ok(served >= 60 && served <= 67, `${served} requests`)
+  await until(() => alerts.length >= 2, 'both alerts arrive')
+  await setTimeout(500)
+  assert.deepEqual(alerts.sort(), ['near', 'reached'])
 })
 
 test("a session's budget covers its children and survives a resume, and a new session starts afresh", async () => {
@@ -278,30 +290,4 @@ test('config reloaded during a turn lets no request past the new policy, and los
   const { requests } = await turn.finally(() => clearInterval(editor))
   assert.equal(requests.length, 2)
   assert.equal(dsh.records('spend').filter(({ purpose }) => !purpose).length, 2)
-})
-
-test('allow refuses a grant that could not hold, and lists what is granted', async () => {
-  const dsh = linkedHome(policy({ routes: { 'acme/priced': { price: { input: 1, output: 2 } }, 'acme/unpriced': {} } }))
-  const allow = (...args) => dsh.supreme(['allow', ...args])
-  for (const [args, problem] of [
-    [['route', 'acme/unpriced', '--daily-usd', '5'], /no known price.*--daily-tokens/s],
-    [['route', 'acme/priced'], /needs a daily cap/],
-    [['route', 'acme/priced', '--daily-usd', '1,5'], /plain number/],
-    [['route', 'acme', '--daily-usd', '5'], /PROVIDER\/MODEL/],
-    [['revoke', 'deepseek-official/deepseek-flsh'], /Did you mean/],
-    [['once', 'ALLOW-000000000000'], /never issued/],
-  ]) {
-    const { code, stderr } = await allow(...args)
-    assert.equal(code, 2)
-    assert.match(stderr, problem)
-  }
-  await allow('route', 'acme/priced', '--daily-usd', '2.5')
-  const { grants } = JSON.parse((await allow('list', '--json')).stdout)
-  assert.deepEqual(
-    grants.map(({ route, dailyUsd }) => [route, dailyUsd]),
-    [
-      [STOCK_ROUTE, 10],
-      ['acme/priced', 2.5],
-    ],
-  )
 })

@@ -4,8 +4,8 @@ export interface Reply {
   text?: string
   reasoning?: string
   calls?: { name: string; arguments: unknown }[]
-  /** `prompt` includes `cached`, as on the wire. */
-  usage?: { prompt: number; cached?: number; completion: number }
+  /** `prompt` includes `cached` and `written`, as on the wire. */
+  usage?: { prompt: number; cached?: number; written?: number; completion: number }
   /** Answer with this HTTP error and no body. */
   status?: number
   headers?: Record<string, string>
@@ -31,6 +31,7 @@ export function chatStream({ text, reasoning, calls, usage = USUAL_USAGE }: Repl
         prompt_tokens: usage.prompt,
         completion_tokens: usage.completion,
         prompt_cache_hit_tokens: usage.cached ?? 0,
+        prompt_tokens_details: usage.written && { cache_write_tokens: usage.written },
       },
     },
   ]
@@ -53,9 +54,14 @@ export function messagesStream({ text, reasoning, calls, usage = USUAL_USAGE }: 
       { type: 'input_json_delta', partial_json: argumentText(args) },
     ]),
   ].filter(Array.isArray)
-  const { prompt, cached = 0, completion } = usage
+  const { prompt, cached = 0, written = 0, completion } = usage
+  const input = {
+    input_tokens: prompt - cached - written,
+    cache_read_input_tokens: cached,
+    cache_creation_input_tokens: written,
+  }
   const events = [
-    { type: 'message_start', message: { usage: { input_tokens: prompt - cached, cache_read_input_tokens: cached } } },
+    { type: 'message_start', message: { usage: input } },
     ...blocks.flatMap(([content_block, delta], index) => [
       { type: 'content_block_start', index, content_block },
       { type: 'content_block_delta', index, delta },

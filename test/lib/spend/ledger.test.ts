@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict'
-import { rmSync } from 'node:fs'
+import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import fc from 'fast-check'
 import { Ledger } from '../../../lib/spend/ledger.ts'
-import { DAY_MS } from '../../../lib/values.ts'
+import { DAY_MS, utcDay } from '../../../lib/values.ts'
 import { scratch } from '../../rig/scratch.ts'
 
 const spend = (ts, usageIn, rootSessionId = 's') => ({
@@ -17,11 +17,11 @@ const spend = (ts, usageIn, rootSessionId = 's') => ({
   usageOut: 0,
 })
 
-test('ledgers that share a folder agree on days and sessions, however their work interleaves', () => {
+test('ledgers that share a folder agree on days, months and sessions, however their work interleaves', () => {
   const request = fc.record({
     writer: fc.nat(2),
     reader: fc.nat(2),
-    hours: fc.nat(15),
+    hours: fc.oneof(fc.nat(15), fc.nat(300)),
     tokens: fc.nat(999),
     session: fc.constantFrom('a', 'b'),
   })
@@ -38,6 +38,10 @@ test('ledgers that share a folder agree on days and sessions, however their work
       assert.equal(
         ledgers[reader].today(now).total.tokens,
         sum(({ ts }) => ts >= now - (now % DAY_MS)),
+      )
+      assert.equal(
+        ledgers[reader].month(now).tokens,
+        sum(({ ts }) => utcDay(ts).slice(0, 7) === utcDay(now).slice(0, 7)),
       )
       assert.equal(
         ledgers[reader].session(session, 0, now).tokens,
@@ -60,4 +64,25 @@ test('spend that could not be written is kept, and written once the disk is back
     [ledger, new Ledger(state)].map((each) => each.today(0).total.tokens),
     [7, 7],
   )
+})
+
+test("a day's saved sums spare a new process its records, until the file or the sums are changed", () => {
+  const lines = (count, tokens) => `${JSON.stringify(spend(0, tokens))}\n`.repeat(count)
+  const state = scratch({ 'spend/1970-01-01.jsonl': lines(1000, 1) })
+  const [day, sums] = [join(state, 'spend', '1970-01-01.jsonl'), join(state, 'spend-sums', '1970-01-01.json')]
+  function month({ mayWrite = true } = {}) {
+    const ledger = new Ledger(state)
+    if (mayWrite) ledger.writeFault(DAY_MS)
+    assert.equal(ledger.session('s', 0, DAY_MS).tokens, ledger.month(DAY_MS).tokens)
+    return ledger.month(DAY_MS).tokens
+  }
+  assert.deepEqual([month({ mayWrite: false }), existsSync(sums), month()], [1000, false, 1000])
+  writeFileSync(sums, readFileSync(sums, 'utf8').replaceAll('"tokens":1000', '"tokens":7'))
+  assert.equal(month(), 7, 'the saved sums are what is read')
+  appendFileSync(day, lines(1, 5))
+  assert.equal(month(), 12)
+  writeFileSync(sums, '{"inode":')
+  assert.equal(month(), 1005)
+  writeFileSync(day, lines(500, 3))
+  assert.equal(month(), 1500)
 })

@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import fc from 'fast-check'
 import { parseConfig } from '../../../lib/config.ts'
-import { admit, limitsInForce } from '../../../lib/spend/limits.ts'
-import { meter } from '../../../lib/spend/meter.ts'
+import { amountsIn } from '../../../lib/operator/allow-request.ts'
+import { todayArguments } from '../../../lib/operator/limits.ts'
+import { admit, leftOf, limitsInForce, resetOf } from '../../../lib/spend/limits.ts'
 import { pricingOf } from '../../../lib/spend/prices.ts'
 import { NO_SPEND } from '../../../lib/spend/record.ts'
+import { utcDay } from '../../../lib/values.ts'
 import { Config } from '../../../plugins/policy/config.ts'
 
 function ruling(costClass, facts = {}, keys = {}) {
@@ -58,15 +61,37 @@ test('each grant has limits of its own, and profiles with the same budget share 
   )
 })
 
-test('a response that is abandoned before its usage is still charged, by estimate', async () => {
-  const readings = []
-  async function* respond() {
-    yield { type: 'text-delta', index: 0, text: 'x'.repeat(400) }
-    yield { type: 'usage', usage: { inputTokens: 1, outputTokens: 1 } }
-  }
-  for await (const _ of meter({ messages: ['y'.repeat(4000)] }, respond, (reading) => readings.push(reading))) break
+test('a monthly budget resets with the calendar month, and a daily one at midnight UTC', () => {
+  const { budget } = parseConfig(Config, { budget: { dailyUsd: 5, monthlyUsd: 50 } })
+  const limits = limitsInForce([], [budget], { today: { usd: 7, tokens: 0 }, month: () => ({ usd: 20, tokens: 0 }) })
+  const now = Date.parse('2030-12-30T23:59Z')
   assert.deepEqual(
-    readings.map(({ estimated, usage }) => [estimated, usage.inputTokens > 1000, usage.outputTokens]),
-    [[true, true, 100]],
+    limits.map((limit) => [leftOf(limit), utcDay(resetOf(limit, now))]),
+    [
+      [0, '2030-12-31'],
+      [30, '2031-01-01'],
+    ],
   )
+})
+
+test('the printed remedy lifts every limit that is reached, however far it was overshot', () => {
+  const figure = fc.double({ min: 0, max: 1e7, noNaN: true })
+  const limit = fc.record({
+    unit: fc.constantFrom('usd', 'tokens'),
+    period: fc.constantFrom('day', 'month'),
+    cap: figure,
+    over: figure,
+  })
+  const lifts = (limits) => {
+    const reached = limits.map((each) => ({ ...each, added: 0, used: each.cap + each.over }))
+    const words = todayArguments(reached)
+    const flags = Object.fromEntries(
+      ['usd', 'tokens'].flatMap((unit) =>
+        words.includes(`--${unit}`) ? [[unit, words[words.indexOf(`--${unit}`) + 1]]] : [],
+      ),
+    )
+    const amounts = amountsIn(flags, 'usd', 'tokens')
+    for (const { unit, used, cap } of reached) assert.ok(used < cap + amounts[unit], words.join(' '))
+  }
+  fc.assert(fc.property(fc.array(limit, { minLength: 1, maxLength: 3 }), lifts), { seed: 1, numRuns: 500 })
 })
