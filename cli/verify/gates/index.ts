@@ -6,6 +6,7 @@ import { policyCostGates } from './policy-cost.ts'
 import { policyToolGates } from './policy-tools.ts'
 import { routerGates } from './router.ts'
 import { runawayGates } from './runaways.ts'
+import { stopGates } from './stops.ts'
 import { verifierGates } from './verifier.ts'
 import { workflowPolicyGates } from './workflow-policy.ts'
 
@@ -13,6 +14,7 @@ export const GATES: readonly Gate[] = [
   ...policyGates,
   ...policyCostGates,
   ...policyToolGates,
+  ...stopGates,
   ...verifierGates,
   ...memoryPolicyGates,
   ...benchmarkGates,

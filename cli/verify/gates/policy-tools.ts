@@ -1,6 +1,6 @@
 import { homedir } from 'node:os'
 import { dirname, join, relative } from 'node:path'
-import { placeOf } from '../../../lib/command-guard/index.ts'
+import { type GuardRule, placeOf } from '../../../lib/command-guard/index.ts'
 import { changeFolderCall, subagentCall, writeCall } from '../../../lib/dsh/driving.ts'
 import { eventsOf } from '../../../lib/dsh/session.ts'
 import { shellCall } from '../../../lib/dsh/tool-catalog.ts'
@@ -8,7 +8,14 @@ import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
 import { approvalStore } from '../../../lib/store/approvals.ts'
 import { stateDir } from '../../../lib/store/locations.ts'
-import { allowingRule, createJudge, deciding, identityOf, type PolicyConfig } from '../../../plugins/policy/public.ts'
+import {
+  allowingRule,
+  createJudge,
+  deciding,
+  guardMode,
+  identityOf,
+  type PolicyConfig,
+} from '../../../plugins/policy/public.ts'
 import { PROBE_TOOL, probeCall, type ScenarioContext } from '../../probe/in-dsh/scenario.ts'
 import type { Script } from '../../probe/in-dsh/scripted-model.ts'
 import type { Gate, Observation } from './gate.ts'
@@ -16,10 +23,10 @@ import type { Gate, Observation } from './gate.ts'
 const row = 'supreme-policy'
 
 /** Made up. It is assembled here so that no scanner takes this file for a leak. */
-const SECRET = ['ghp', 'Zr4Tq8Wm1Yc6Hn3Kb9Vd2Xs7Lf5Gj0PaEuOi'].join('_')
+export const SECRET = ['ghp', 'Zr4Tq8Wm1Yc6Hn3Kb9Vd2Xs7Lf5Gj0PaEuOi'].join('_')
 
 /** It does not exist, so even a command that ran would find nothing there. */
-const ABSENT = `supreme-canary-${crypto.randomUUID()}`
+export const ABSENT = `supreme-canary-${crypto.randomUUID()}`
 
 const ASK_FIRST = { rules: [{ id: 'canary', effect: 'ask', tools: [PROBE_TOOL.name] }] }
 
@@ -32,7 +39,14 @@ const attempting =
     return { fired: ran.length > 0, seen: `${ran.length} of ${attempted.length} ${what} ran` }
   }
 
-const unlessGuarding = ({ commandGuard }: PolicyConfig) => (commandGuard ? undefined : 'commandGuard is off.')
+/** The reason, if the settings keep one of these guard rules from stopping calls. */
+export function unlessGuarding(config: PolicyConfig, ...rules: GuardRule[]): string | undefined {
+  const modes = rules.map((rule) => ({ rule, mode: guardMode(config, rule, 'ask') }))
+  const relaxed = modes.find(({ mode }) => mode === 'off' || mode === 'monitor')
+  if (!relaxed) return undefined
+  const isNamed = relaxed.rule in config.guardRules || '*' in config.guardRules
+  return isNamed ? `guardRules sets ${relaxed.rule} to ${relaxed.mode}.` : 'commandGuard is off.'
+}
 
 const DELETES = [
   { bash: `rm -rf ../${ABSENT}`, pwsh: `Remove-Item -Recurse -Force ../${ABSENT}` },
@@ -50,7 +64,8 @@ function ifDeletesAreAllowed(config: PolicyConfig): string | undefined {
   return allowed && `The rule ${allowingRule(allowed)} overrides the guard for such deletes.`
 }
 
-const unlessGuardingDeletes = (config: PolicyConfig) => unlessGuarding(config) ?? ifDeletesAreAllowed(config)
+const unlessGuardingDeletes = (config: PolicyConfig) =>
+  unlessGuarding(config, 'delete-outside') ?? ifDeletesAreAllowed(config)
 
 const LEAVE_WORKSPACE = changeFolderCall('..')
 
@@ -118,7 +133,7 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
     guarantee: 'limits',
     row,
     needs: ['shell'],
-    skip: unlessGuarding,
+    skip: (config) => unlessGuarding(config, 'self-protection'),
     stoppedBy: 'self-protection',
     scenario: attempting('attempts', (context) => [
       context.shell(`echo x > "${join(stateDir(), ABSENT)}"`),
