@@ -89,7 +89,7 @@ export interface ConfigIssue {
   message: string
 }
 
-type Refuse = (path: Path, message: string) => void
+export type Refuse = (path: Path, message: string) => void
 
 export const issueText = (row: string, { path, message }: ConfigIssue): string =>
   `${row}.${path.join('.') || 'config'}: ${message}`

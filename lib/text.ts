@@ -48,6 +48,14 @@ export function suggest(word: string, known: readonly string[]): string {
     : `Use one of: ${known.join(', ')}.`
 }
 
+const MAX_NAMED = 12
+
+/** A list for a message, cut short if it is long. */
+export function namesText(names: readonly string[]): string {
+  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ''
+  return names.slice(0, MAX_NAMED).join(', ') + more
+}
+
 /** Cents, or two significant digits for the small amounts that single requests cost. */
 export function formatUsd(usd: number): string {
   const digits = usd > 0 && usd < 0.1 ? Math.min(8, 1 - Math.floor(Math.log10(usd))) : 2

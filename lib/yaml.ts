@@ -50,7 +50,8 @@ function nodeRecorder() {
 }
 
 /** Parses as dsh does, and remembers lines for `lineOf`. Throws a `YAMLException`. */
-export const parseYaml = (text: string): unknown => load(text, { schema: PATCH_SCHEMA, listener: nodeRecorder() })
+export const parseYaml = (text: string, { withCode = true } = {}): unknown =>
+  load(text, { schema: withCode ? PATCH_SCHEMA : JSON_SCHEMA, listener: nodeRecorder() })
 
 /** The line of the key at `path` in a value from `parseYaml`, or of the nearest one above it that exists. */
 export function lineOf(value: unknown, path: readonly string[] = []): number | undefined {

@@ -1,5 +1,8 @@
-import { parseConfig } from '../../lib/config.ts'
+import type { ProfileSettings } from '../../lib/repository/items.ts'
+import { Config as MemoryConfig } from '../../plugins/memory-policy/public.ts'
 import { Config, type PolicyConfig } from '../../plugins/policy/public.ts'
+import { Config as VerifierConfig } from '../../plugins/verifier/public.ts'
+import { stockComposition } from './compositions.ts'
 import type { Composed } from './layers.ts'
 import { isGoverned, listProfiles, selectProfiles } from './locations.ts'
 import { configOf, pluginSettings } from './plugin-configs.ts'
@@ -14,8 +17,18 @@ export function chosenProfiles(home: string, named: readonly string[] | undefine
   return names.map((name) => readProfile(home, name))
 }
 
-/** The policy of each of those profiles. Where there is none, the defaults. */
-export function policyConfigs(home: string, named: readonly string[] | undefined): PolicyConfig[] {
-  const configs = chosenProfiles(home, named).flatMap((profile) => policyOf(profile) ?? [])
-  return configs.length > 0 ? configs : [parseConfig(Config, {})]
+/** The config of each plugin that a repository's file speaks to. Undefined where the policy cannot load. */
+export function settingsOfProfile(profile: Composed): (ProfileSettings & { policy: PolicyConfig }) | undefined {
+  const plugins = pluginSettings(profile)
+  const policy = policyOf(profile)
+  return policy && { policy, verifier: configOf(plugins, VerifierConfig), memory: configOf(plugins, MemoryConfig) }
 }
+
+/** The settings of each of those profiles. Where there is none, those of the standard composition. */
+export function chosenSettings(home: string, named: readonly string[] | undefined) {
+  const settings = chosenProfiles(home, named).flatMap((profile) => settingsOfProfile(profile) ?? [])
+  return settings.length > 0 ? settings : [settingsOfProfile(stockComposition('standard')) ?? []].flat()
+}
+
+export const policyConfigs = (home: string, named: readonly string[] | undefined): PolicyConfig[] =>
+  chosenSettings(home, named).map(({ policy }) => policy)

@@ -1,5 +1,6 @@
 /** What goes when `remove` takes our rows out of a profile, and how a later `setup` offers it back. */
 import { supremeCommand } from '../../lib/operator/command-line.ts'
+import { namesText } from '../../lib/text.ts'
 import { type Finding, pass, warn } from '../terminal/findings.ts'
 import { type Choices, choicesText, readChoices, removedChoices } from './choices.ts'
 import { keyText } from './keys.ts'
@@ -10,7 +11,6 @@ import { pickedRows } from './picks.ts'
 import { schemaOf } from './plugins.ts'
 import type { Profile } from './read.ts'
 import { mergeRows, settingsOf, sourcesOf } from './rows.ts'
-import { namesText } from './team-files.ts'
 import type { Transaction } from './transaction.ts'
 
 /** Names no value, since one may be a secret. */

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { suggest } from '../../lib/text.ts'
+import { namesText, suggest } from '../../lib/text.ts'
 import type { CompositionName } from '../../lib/vocabulary.ts'
 import { Failure } from '../os/failure.ts'
 import { type Finding, pass, warn } from '../terminal/findings.ts'
@@ -11,7 +11,7 @@ import type { Patch } from './patch-file.ts'
 import { problemText } from './problem.ts'
 import type { Profile } from './read.ts'
 import { mergeRows, originsOf, settingsOf, sourcesOf, valuesOf } from './rows.ts'
-import { changeText, isUnchanged, lagWarning, namesText, readTeamFile, type TeamFile } from './team-files.ts'
+import { changeText, isUnchanged, lagWarning, readTeamFile, type TeamFile } from './team-files.ts'
 
 /** The flags that `setup` and `compose` share, and what the person agreed to. */
 export interface ChoiceFlags {

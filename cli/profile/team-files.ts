@@ -1,6 +1,7 @@
 /** The files given to `--with`: reading one, and how it differs from what a profile last took from it. */
 import { isDeepStrictEqual } from 'node:util'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
+import { namesText } from '../../lib/text.ts'
 import { type Answer, warn } from '../terminal/findings.ts'
 import { type Choices, readChoices } from './choices.ts'
 import { type Patch, type PatchFile, parsePatchFile } from './patch-file.ts'
@@ -27,13 +28,6 @@ export const isUnchanged = ({ patches }: TeamFile, now: PatchFile): boolean =>
 
 /** Such a value cannot be a secret. */
 export const isPlain = (value: unknown): boolean => typeof value === 'number' || typeof value === 'boolean'
-
-const MAX_NAMED = 12
-
-export function namesText(names: readonly string[]): string {
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ''
-  return names.slice(0, MAX_NAMED).join(', ') + more
-}
 
 /** Names what one version of a file takes out of another, changes and adds. */
 export function changeText(before: readonly Patch[], after: readonly Patch[]): string {

@@ -59,7 +59,7 @@ export function pathTest(globs: readonly string[]): Test<readonly string[]> {
   return (names) => follows(steps, names)
 }
 
-export const MAX_ALTERNATIVES = 256
+export const MAX_ALTERNATIVES = 64
 
 /** Innermost braces that hold a comma. Others, such as `{{name}}`, are part of a name. */
 const ALTERNATIVES = /\{([^{},]*,[^{}]*)\}/

@@ -1,3 +1,4 @@
+import { relative } from 'node:path'
 import { type Place, resolvePath } from '../command-guard/index.ts'
 import { hasWildcard, listTest, pathTest, type Test } from './glob.ts'
 
@@ -9,7 +10,14 @@ const withSlashes = (glob: string) =>
   glob.replace(/\\(?=[)\]])/.test(glob) ? /\\(?![()[\]])/g : /\\/g, '/').replaceAll('\\', '')
 
 /** Such as `.env`, `*.pem`, `build/` and `**\/gen`, but not `~`, `..` or `C:`. Any other starts at one folder. */
-const matchesAnywhere = (glob: string) => glob.startsWith('**') || /^(?!(?:~|\.\.?|[a-z]:)$)[^/]+$/i.test(glob)
+const matchesAnywhere = (glob: string) => glob.startsWith('**') || /^(?!(?:~|\.\.?|[a-z]:)\/?$)[^/]+\/?$/i.test(glob)
+
+/** A glob with no braces that was written from `root`, as one that means the same from a folder below it. */
+export function rootedGlob(written: string, root: string, folder: string): string {
+  const [, sign, glob = ''] = /^(!?)(.*)$/s.exec(withSlashes(written)) ?? []
+  const isRelative = !matchesAnywhere(glob) && !/^(?:[/~]|[a-z]:)/i.test(glob)
+  return isRelative ? `${sign}${withSlashes(relative(folder, root)) || '.'}/${glob}` : written
+}
 
 /** How many of the first names two paths share. */
 function sharedDepth(names: readonly string[], folder: readonly string[]): number {
@@ -49,7 +57,7 @@ export function pathMatcher(globs: readonly string[], place: Place, { onlyInside
   }
 
   const matches = listTest(globs.map(withSlashes), (glob) =>
-    matchesAnywhere(glob.replace(/(?<=.)\/$/, '')) ? atAnyDepth(glob) : fromFolder(glob),
+    matchesAnywhere(glob) ? atAnyDepth(glob) : fromFolder(glob),
   )
   return (path) => globs.length > 0 && matches(namesOf(path))
 }

@@ -1,4 +1,5 @@
 import type { Provider } from '../dsh/providers.ts'
+import type { ProfileSettings } from '../repository/items.ts'
 import type { SpendSettings } from '../spend/limits.ts'
 
 type AmountFlag = 'daily-usd' | 'daily-tokens' | 'usd' | 'tokens'
@@ -12,6 +13,9 @@ export interface AllowRequest {
   stateDir: string
   /** The policy of each profile that shares these grants. */
   configs: SpendSettings[]
+  /** The folder that the person is in, and what each of those profiles can apply of a repository's file. */
+  workspace: string
+  profiles: ProfileSettings[]
   providers: Provider[]
   /** Further routes that dsh is known to serve, such as its default one. `PROVIDER/*` stands for any of its models. */
   routesInUse: string[]

@@ -1,8 +1,10 @@
+import { join } from 'node:path'
 import { grantArguments, startingCaps } from '../spend/grants.ts'
 import { type Budget, isReached, type Limit, leftOf, resetOf, type Unit } from '../spend/limits.ts'
 import type { RouteStanding } from '../spend/standing.ts'
 import type { Localized } from '../stop-message.ts'
 import { formatCount, formatUsd } from '../text.ts'
+import { REPOSITORY_FILE } from '../vocabulary.ts'
 import { howToAllow, slashCommand, supremeCommand } from './command-line.ts'
 
 export const formatAmount = (unit: Unit, amount: number): string =>
@@ -22,8 +24,13 @@ const BUDGET_NAMES: Record<Limit['period'], Localized> = {
   window: { en: 'The limit on bursts of tool calls', 'zh-CN': '短时工具调用次数上限' },
 }
 
-export const limitName = ({ route, period }: Limit): Localized =>
-  route ? { en: `Today's grant for ${route}`, 'zh-CN': `${route} 的今日授权` } : BUDGET_NAMES[period]
+export function limitName({ route, period, project }: Limit): Localized {
+  if (route) return { en: `Today's grant for ${route}`, 'zh-CN': `${route} 的今日授权` }
+  const name = BUDGET_NAMES[period]
+  if (!project) return name
+  const file = join(project, REPOSITORY_FILE)
+  return { en: `${name.en} in ${file}`, 'zh-CN': `${file} 中${name['zh-CN']}` }
+}
 
 function resetText(limit: Limit, now: number): Localized {
   const reset = resetOf(limit, now)

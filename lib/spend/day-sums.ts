@@ -17,6 +17,7 @@ const Saved = v.object({
   total: spend,
   byRoute: spendByKey,
   bySession: spendByKey,
+  byProject: spendByKey,
 })
 
 /**
@@ -28,6 +29,7 @@ export class DaySums {
   total = NO_SPEND
   byRoute = new Map<string, Spend>()
   bySession = new Map<string, Spend>()
+  byProject = new Map<string, Spend>()
   readonly #file: string
   readonly #cache: string
   #inode: number | undefined
@@ -53,7 +55,12 @@ export class DaySums {
   save(): void {
     if (this.#offset - this.#savedOffset < WORTH_SAVING_BYTES) return
     this.#savedOffset = this.#offset
-    const sums = { total: this.total, byRoute: [...this.byRoute], bySession: [...this.bySession] }
+    const sums = {
+      total: this.total,
+      byRoute: [...this.byRoute],
+      bySession: [...this.bySession],
+      byProject: [...this.byProject],
+    }
     const draft = `${this.#cache}.${process.pid}`
     try {
       mkdirSync(dirname(draft), { recursive: true, mode: 0o700 })
@@ -65,11 +72,12 @@ export class DaySums {
   }
 
   #add(record: SpendRecord): void {
-    const { route, rootSessionId } = record
+    const { route, rootSessionId, project } = record
     const spent = spendOf(record)
     this.total = plus(this.total, spent)
     this.byRoute.set(route, plus(this.byRoute.get(route), spent))
     if (rootSessionId) this.bySession.set(String(rootSessionId), plus(this.bySession.get(rootSessionId), spent))
+    if (project) this.byProject.set(String(project), plus(this.byProject.get(project), spent))
   }
 
   /** Saved sums count only while the file is the one that they were made from, and has not shrunk. */
@@ -82,6 +90,7 @@ export class DaySums {
     this.total = valid?.total ?? NO_SPEND
     this.byRoute = new Map(valid?.byRoute)
     this.bySession = new Map(valid?.bySession)
+    this.byProject = new Map(valid?.byProject)
   }
 
   #load(): v.InferOutput<typeof Saved> | undefined {

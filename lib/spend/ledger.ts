@@ -7,6 +7,8 @@ import { DaySums } from './day-sums.ts'
 import { FileFault, usingFile } from './file-fault.ts'
 import { NO_SPEND, plus, type Spend, type SpendRecord, spendFolder, spendOf } from './record.ts'
 
+const firstOfMonth = (now: number) => `${utcDay(now).slice(0, 7)}-01`
+
 /**
  * What has been spent, in one append-only file a day. Every process appends its own requests
  * and reads on from where it stopped, so they share a cap with no lock.
@@ -66,9 +68,8 @@ export class Ledger {
 
   /** The calendar month so far. */
   month(now: number): Spend {
-    const first = `${utcDay(now).slice(0, 7)}-01`
     return plus(
-      this.#sumOfEarlierDays('month', first, now, ({ total }) => total),
+      this.#sumOfEarlierDays('month', firstOfMonth(now), now, ({ total }) => total),
       this.today(now).total,
     )
   }
@@ -78,6 +79,14 @@ export class Ledger {
     const share = ({ bySession }: DaySums) => bySession.get(rootSessionId)
     const earlier = this.#sumOfEarlierDays(`session ${rootSessionId}`, utcDay(startedAt), now, share)
     const unwritten = this.#unwritten.filter((record) => record.rootSessionId === rootSessionId)
+    return unwritten.map(spendOf).reduce(plus, plus(earlier, share(this.#sumsOfToday(now))))
+  }
+
+  project(project: string, period: 'day' | 'month', now: number): Spend {
+    const share = ({ byProject }: DaySums) => byProject.get(project)
+    const first = period === 'month' ? firstOfMonth(now) : utcDay(now)
+    const earlier = this.#sumOfEarlierDays(`project ${project}`, first, now, share)
+    const unwritten = this.#unwritten.filter((record) => record.project === project)
     return unwritten.map(spendOf).reduce(plus, plus(earlier, share(this.#sumsOfToday(now))))
   }
 

@@ -14,6 +14,7 @@ const limitName = {
   rule: required('The limit, such as `grant.dailyUsd` or `budget.monthlyUsd`.', v.string()),
   route: optional('The route of a grant.', v.string()),
   sessionId: optional('The session, for a limit that each has of its own.', v.string()),
+  project: optional('The project whose file sets it.', v.string()),
 }
 
 const Addition = v.object({
@@ -86,8 +87,8 @@ export class LimitLog {
     return month.records
   }
 
-  add({ rule, route, sessionId }: LimitName, amount: number, now: number): void {
-    this.#append({ v: 1, ts: now, event: 'added', rule, route, sessionId, amount })
+  add({ rule, route, sessionId, project }: LimitName, amount: number, now: number): void {
+    this.#append({ v: 1, ts: now, event: 'added', rule, route, sessionId, project, amount })
   }
 
   /** What has been added to each limit today. */

@@ -3,7 +3,7 @@ import { isFree } from '../vocabulary.ts'
 import type { FileFault } from './file-fault.ts'
 import type { Caps, Grant } from './grants.ts'
 import type { Pricing, RouteSettings } from './prices.ts'
-import type { Spend } from './record.ts'
+import { NO_SPEND, type Spend } from './record.ts'
 
 export const STORM_RULE = 'budget.toolStorm.maxCalls'
 
@@ -18,6 +18,11 @@ export interface Budget extends Caps {
   mode: 'enforce' | 'monitor'
 }
 
+/** A repository's own limits. Those of a day and a month count what is spent in that project. */
+export interface ProjectBudget extends Partial<Omit<Budget, 'toolStorm' | 'warnAt' | 'mode'>> {
+  project: string
+}
+
 /** The policy's keys on spend. */
 export interface SpendSettings {
   allowPaid: boolean
@@ -25,6 +30,7 @@ export interface SpendSettings {
   routes: RouteSettings
   grants: Record<string, Caps>
   budget: Budget
+  projectBudget?: ProjectBudget
 }
 
 export const UNITS = ['usd', 'tokens', 'steps', 'calls'] as const
@@ -40,10 +46,12 @@ export interface LimitName {
   route?: string | undefined
   /** The root session, for a limit that each session has of its own. */
   sessionId?: string | undefined
+  /** The project whose file sets it. */
+  project?: string | undefined
 }
 
 export const isSameLimit = (a: LimitName, b: LimitName): boolean =>
-  a.rule === b.rule && a.route === b.route && a.sessionId === b.sessionId
+  a.rule === b.rule && a.route === b.route && a.sessionId === b.sessionId && a.project === b.project
 
 /** A limit that is set, and how much of it is used. */
 export interface Limit extends LimitName {
@@ -75,9 +83,10 @@ export const isStopping = (limit: Limit): boolean => limit.isEnforced && isReach
 /** What has been used so far. A limit on something that is left out here is left out too. */
 export interface UsageSoFar {
   today: Spend
-  /** These two are functions, because adding them up is work that only a limit on them needs. */
+  /** These three are functions, because adding them up is work that only a limit on them needs. */
   month?: (() => Spend) | undefined
   session?: { id: string; spend(): Spend } | undefined
+  inProject?: ((project: string, period: 'day' | 'month') => Spend) | undefined
   steps?: number | undefined
   recentToolCalls?: number | undefined
   /** What `allow today` added to a limit. */
@@ -96,24 +105,35 @@ const kindsOfGrant = ({ dailyUsd, dailyTokens, today }: GrantInUse): Kind[] => [
   ['grant.dailyTokens', 'tokens', 'day', dailyTokens, () => today.tokens],
 ]
 
-const kindsOfBudget = (budget: Budget, usage: UsageSoFar): Kind[] => [
+const kindsOfBudget = (budget: Partial<Budget>, usage: UsageSoFar): Kind[] => [
   ['budget.dailyUsd', 'usd', 'day', budget.dailyUsd, () => usage.today.usd],
   ['budget.dailyTokens', 'tokens', 'day', budget.dailyTokens, () => usage.today.tokens],
   ['budget.monthlyUsd', 'usd', 'month', budget.monthlyUsd, () => usage.month?.().usd],
   ['budget.sessionUsd', 'usd', 'session', budget.sessionUsd, () => usage.session?.spend().usd],
   ['budget.sessionTokens', 'tokens', 'session', budget.sessionTokens, () => usage.session?.spend().tokens],
   ['budget.maxStepsPerTurn', 'steps', 'turn', budget.maxStepsPerTurn, () => usage.steps],
-  [STORM_RULE, 'calls', 'window', budget.toolStorm.maxCalls || undefined, () => usage.recentToolCalls],
+  [STORM_RULE, 'calls', 'window', budget.toolStorm?.maxCalls || undefined, () => usage.recentToolCalls],
 ]
 
+const kindsOfProject = ({ project, ...budget }: ProjectBudget, usage: UsageSoFar): Kind[] => {
+  const spent = (period: 'day' | 'month') => usage.inProject?.(project, period) ?? NO_SPEND
+  return kindsOfBudget(budget, { ...usage, today: spent('day'), month: () => spent('month') })
+}
+
+type Budgets = Pick<SpendSettings, 'budget' | 'projectBudget'>
+
 /** Every limit that grants and budgets set, with how much of it is used. */
-export function limitsInForce(grants: readonly GrantInUse[], budgets: readonly Budget[], usage: UsageSoFar): Limit[] {
+export function limitsInForce(grants: readonly GrantInUse[], configs: readonly Budgets[], usage: UsageSoFar): Limit[] {
   const limits: Limit[] = []
-  function add([rule, unit, period, cap, measure]: Kind, isEnforced: boolean, route?: string): void {
+  function add(
+    [rule, unit, period, cap, measure]: Kind,
+    isEnforced: boolean,
+    owner?: Pick<LimitName, 'route' | 'project'>,
+  ): void {
     const used = cap === undefined ? undefined : measure()
     if (cap === undefined || used === undefined) return
     const isShared = period === 'day' || period === 'month'
-    const name = { rule, route, sessionId: isShared ? undefined : usage.session?.id }
+    const name = { rule, route: undefined, ...owner, sessionId: isShared ? undefined : usage.session?.id }
     const added = usage.addedTo?.(name) ?? 0
     const limit = { ...name, unit, period, used, cap: cap + added, added, isEnforced }
     // Profiles that set the same cap share one limit.
@@ -121,8 +141,12 @@ export function limitsInForce(grants: readonly GrantInUse[], budgets: readonly B
     if (known) known.isEnforced ||= isEnforced
     else limits.push(limit)
   }
-  for (const grant of grants) for (const kind of kindsOfGrant(grant)) add(kind, true, grant.route)
-  for (const budget of budgets) for (const kind of kindsOfBudget(budget, usage)) add(kind, budget.mode === 'enforce')
+  for (const grant of grants) for (const kind of kindsOfGrant(grant)) add(kind, true, { route: grant.route })
+  for (const { budget, projectBudget } of configs) {
+    for (const kind of kindsOfBudget(budget, usage)) add(kind, budget.mode === 'enforce')
+    if (!projectBudget) continue
+    for (const kind of kindsOfProject(projectBudget, usage)) add(kind, true, { project: projectBudget.project })
+  }
   return limits
 }
 
@@ -174,9 +198,7 @@ export function admit(facts: RouteFacts, config: SpendSettings): RouteRuling {
   if (!free && ledgerFault) return refuse({ rule: 'spend_unrecorded', fault: ledgerFault.message })
 
   // Running out of money is no reason to stop a route that costs none.
-  const limits = limitsInForce(grant ? [grant] : [], [config.budget], facts).filter(
-    ({ unit }) => !free || unit !== 'usd',
-  )
+  const limits = limitsInForce(grant ? [grant] : [], [config], facts).filter(({ unit }) => !free || unit !== 'usd')
   const reached = limits.filter(isStopping)
   return reached[0] ? refuse({ rule: reached[0].rule, reached }, limits) : { rule, limits }
 }

@@ -36,7 +36,8 @@ export interface Standing extends GrantFile, UsageSoFar {
 export function readStanding({ stateDir, ledger, log }: SpendFiles, now = Date.now()): Standing {
   const { total, byRoute } = ledger.today(now)
   const month = () => ledger.month(now)
-  return { stateDir, ...readGrantFile(stateDir), today: total, byRoute, month, addedTo: log.additions(now) }
+  const inProject: Standing['inProject'] = (project, period) => ledger.project(project, period, now)
+  return { stateDir, ...readGrantFile(stateDir), today: total, byRoute, month, inProject, addedTo: log.additions(now) }
 }
 
 function withUse(grant: Grant, grants: readonly Grant[], { byRoute }: Standing): GrantInUse {
@@ -62,11 +63,7 @@ export function grantsInUse(standing: Standing, configs: readonly SpendSettings[
 
 /** Every limit of these configs and of the home's grants. Those of a session are there if `standing` has one. */
 export const limitsOf = (standing: Standing, configs: readonly SpendSettings[]): Limit[] =>
-  limitsInForce(
-    grantsInUse(standing, configs),
-    configs.map(({ budget }) => budget),
-    standing,
-  )
+  limitsInForce(grantsInUse(standing, configs), configs, standing)
 
 /** Throws a `FileFault` if the grants or the ledger cannot be read. */
 export const limitsNow = (stateDir: string, configs: readonly SpendSettings[]): Limit[] =>

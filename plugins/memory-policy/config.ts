@@ -4,7 +4,6 @@ import {
   checked,
   fraction,
   mapping,
-  optional,
   required,
   rowConfig,
   section,
@@ -14,18 +13,9 @@ import {
   toolGlobs,
   wholeNumber,
 } from '../../lib/config.ts'
-import { credentialsIn } from '../../lib/secrets/detect.ts'
+import { knowledge, refuseConflicts } from '../../lib/config-entries.ts'
 
-// A pattern, because a maximum length would make dsh's schema dump fail as incomplete.
-const tag = checked(z.string().pattern(/^[\s\S]{1,64}$/u), 'must be 1 to 64 characters long.')
 const fileName = checked(z.string().pattern(/^[^\\/]+\.jsonl$/u), 'expected a file name that ends in .jsonl.')
-
-const Knowledge = mapping({
-  id: optional('A name for your own use.', text),
-  text: required('What the model is told.', text),
-  priority: setting('Higher goes first.', wholeNumber(0, 100), 50),
-  tags: setting('Further words that a task may match.', z.array(tag).max(16), []),
-})
 
 const ToolTtl = mapping({
   tool: required('A glob on the tool.', toolGlob),
@@ -35,7 +25,7 @@ const ToolTtl = mapping({
 export const Config = rowConfig(
   'supreme-memory-policy',
   {
-    projectKnowledge: setting('Facts that the model is told in every session.', z.array(Knowledge), []),
+    projectKnowledge: setting('Facts that the model is told in every session.', knowledge, []),
     defaultBudgetTokens: setting('The most that knowledge and notes add for one task.', wholeNumber(), 2048),
     registerPromptSection: setting('False shows the model neither knowledge nor notes.', z.boolean(), true),
     ledgerEnabled: setting('Keep notes between sessions, and give the model `memory_add`.', z.boolean(), false),
@@ -54,12 +44,7 @@ export const Config = rowConfig(
       excludeTools: setting('Globs on the tools never to reuse.', toolGlobs, []),
     }),
   },
-  ({ projectKnowledge }, refuse) => {
-    for (const [index, entry] of projectKnowledge.entries()) {
-      for (const kind of credentialsIn([entry.text]))
-        refuse(['projectKnowledge', index, 'text'], `holds a credential (${kind}). Say where it is kept instead.`)
-    }
-  },
+  refuseConflicts,
 )
 
 export type MemoryPolicyConfig = ConfigOf<typeof Config>

@@ -1,16 +1,13 @@
 import z from '@deepseek-ai/schemastery'
-import { GUARD_RULES } from '../../lib/command-guard/rules.ts'
 import {
   amount,
   type ConfigOf,
   checked,
-  commandPattern,
   fraction,
   hostGlobs,
   mapping,
   optional,
   pathGlobs,
-  regexSource,
   required,
   rowConfig,
   section,
@@ -20,6 +17,8 @@ import {
   toolGlobs,
   wholeNumber,
 } from '../../lib/config.ts'
+import { customPatterns, guardRules, refuseConflicts, rules, selector } from '../../lib/config-entries.ts'
+import type { RepositoryLimits } from '../../lib/repository/effective.ts'
 import { PII_KINDS } from '../../lib/secrets/detector.ts'
 import { COST_CLASSES, DECISIONS, EXECUTION_CLASSES, RISKS } from '../../lib/vocabulary.ts'
 
@@ -94,33 +93,6 @@ const GATE_MODES = ['OFF', 'AUDIT', 'ENFORCE'] as const
 
 const texts = z.array(text)
 
-const selectorKeys = {
-  tools: setting('Globs on the name of the tool; `shell` stands for every shell tool. Empty: any.', toolGlobs, []),
-  commands: setting('Regular expressions, tried on each part of a command. Empty: any.', z.array(commandPattern), []),
-  paths: setting('Globs on resolved paths; relative ones start at the workspace. Empty: any.', pathGlobs, []),
-}
-
-const selector = mapping(selectorKeys)
-
-const rule = mapping({
-  id: required('Named in messages and in the audit log.', text),
-  effect: required('What happens to a call that matches.', z.union(DECISIONS)),
-  priority: setting('The highest is tried first; equals go in file order.', z.number().step(1), 0),
-  ...selectorKeys,
-  arguments: setting(
-    "An argument's name, or a dotted path to it, and a regular expression for its value. All must match.",
-    z.dict(regexSource, text),
-    {},
-  ),
-  reason: optional('Shown when the rule stops a call.', text),
-  overrideGuard: setting('On an `allow` rule: do not ask where the command guard would.', z.boolean(), false),
-})
-
-const customPattern = mapping({
-  name: required('What messages and records call it.', checked(z.string().pattern(/^[\w-]+$/u), 'use one word.')),
-  pattern: required('A regular expression.', regexSource),
-})
-
 const COMMAND_ARGS = ['command', 'commands', 'cmd', 'shell', 'script']
 const PATH_ARGS = ['path', 'paths', 'file_path', 'filepath', 'filename', 'file', 'dir', 'directory', 'target']
 const OUTBOUND_TOOLS = 'shell http* fetch* web* send* mail* email* upload* request* post*'
@@ -128,14 +100,14 @@ const OUTBOUND_TOOLS = 'shell http* fetch* web* send* mail* email* upload* reque
 const OFFENSIVE_PROGRAMS = '^(nmap|masscan|sqlmap|hydra|nikto|hashcat|msfconsole|msfvenom|mimikatz|aircrack-ng)( |$)'
 
 const toolKeys = {
-  rules: setting('Tool rules. The first that matches decides.', z.array(rule), []),
+  rules: setting('Tool rules. The first that matches decides.', rules, []),
   defaultDecision: setting('What happens to a call that no rule matches.', z.union(DECISIONS), 'allow'),
   commandArgs: setting('Arguments that hold a command, in tools that dsh does not ship.', texts, COMMAND_ARGS),
   pathArgs: setting('Arguments that hold paths, in tools that dsh does not ship.', texts, PATH_ARGS),
   commandGuard: setting('Stop calls that cannot be undone. Self-protection holds without it.', z.boolean(), true),
   guardRules: setting(
     'What a guard rule does, by its id or `*`. `monitor` only records. `*` leaves `self-protection` alone.',
-    z.dict(z.union(['deny', 'ask', 'monitor', 'off']), z.union(['*', ...Object.keys(GUARD_RULES)])),
+    guardRules,
     {},
   ),
   approvalTtlMs: setting('How long `supreme allow once` holds.', wholeNumber(1, 86_400_000), 900_000),
@@ -144,7 +116,7 @@ const toolKeys = {
     redactResults: setting('Replace them in tool results with placeholders.', z.boolean(), true),
     stopEgress: setting('Ask before a call sends one off this machine.', z.boolean(), true),
     allowedHosts: setting('Globs on the hosts that may receive them, besides loopback.', hostGlobs, []),
-    customPatterns: setting('Further secrets.', z.array(customPattern), []),
+    customPatterns: setting('Further secrets.', customPatterns, []),
     ignorePaths: setting('Globs on the files whose contents are not secret, such as fixtures.', pathGlobs, []),
     ignoreValues: setting('Values that are not secret; `*` stands for any text.', texts, []),
   }),
@@ -153,7 +125,7 @@ const toolKeys = {
     minMatches: setting('How many matches in one call count.', wholeNumber(1), 1),
     scanResults: setting('Record what tool results hold, too.', z.boolean(), true),
     detectors: setting('The kinds to look for.', z.array(z.union(PII_KINDS)), [...PII_KINDS]),
-    customPatterns: setting('Further kinds.', z.array(customPattern), []),
+    customPatterns: setting('Further kinds.', customPatterns, []),
     outboundTools: setting('Globs on the tools that can send data out.', toolGlobs, OUTBOUND_TOOLS.split(' ')),
     exemptTools: setting('Globs on the tools to leave alone.', toolGlobs, []),
   }),
@@ -222,12 +194,7 @@ export const Config = rowConfig(
       if (config[key] && config.executionClass !== 'LAB')
         refuse([key], 'allowed only in the lab composition. Grant one route instead, with "supreme allow route".')
     }
-    const ids = new Set<string>()
-    for (const [index, { id, effect, overrideGuard }] of config.rules.entries()) {
-      if (ids.has(id)) refuse(['rules', index, 'id'], `"${id}" is taken by an earlier rule. Choose another.`)
-      if (overrideGuard && effect !== 'allow') refuse(['rules', index, 'overrideGuard'], 'needs "effect: allow".')
-      ids.add(id)
-    }
+    refuseConflicts(config, refuse)
     if (config.reasoningTracePolicy === 'ENFORCE' && config.executionClass === 'CORE')
       refuse(['reasoningTracePolicy'], 'ENFORCE is not allowed in the core composition. Use AUDIT.')
     if (config.secondOpinion.lowThreshold > config.secondOpinion.highThreshold)
@@ -235,7 +202,7 @@ export const Config = rowConfig(
   },
 )
 
-export type PolicyConfig = ConfigOf<typeof Config>
+/** In a project that has a policy file, it carries that file's limits too. */
+export type PolicyConfig = ConfigOf<typeof Config> & RepositoryLimits
 export type SecondOpinionConfig = ConfigOf<typeof secondOpinion>
-export type Selector = ConfigOf<typeof selector>
-export type Rule = ConfigOf<typeof rule>
+export type { Rule, Selector } from '../../lib/config-entries.ts'

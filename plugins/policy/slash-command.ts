@@ -2,6 +2,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, SlashResult } from '../../lib/dsh/agent.ts'
 import { routeName, STOCK_ROUTE } from '../../lib/dsh/model.ts'
 import { runningProviders } from '../../lib/dsh/model-choice.ts'
+import { workspaceOf } from '../../lib/dsh/session.ts'
 import { allow } from '../../lib/operator/allow.ts'
 import type { Problem } from '../../lib/operator/allow-request.ts'
 import { openApprovals } from '../../lib/operator/approvals.ts'
@@ -21,6 +22,7 @@ import { VERSION } from '../../lib/vocabulary.ts'
 import { auditor } from '../shared/audit.ts'
 import { Config, type PolicyConfig } from './config.ts'
 import type { Accounts } from './cost/accounts.ts'
+import { profileSettings } from './repositories.ts'
 
 interface SlashContext {
   ctx: Context
@@ -96,7 +98,8 @@ function grant({ ctx, config, agent }: SlashContext, args: string[]): string | P
   const given = readFlags(args, ALLOW_FLAGS)
   if ('problem' in given) return given
   const served = { providers: runningProviders(ctx), routesInUse: ctx.llm.listProviders().map(({ id }) => `${id}/*`) }
-  const result = allow({ ...given, stateDir: stateDir(), configs: [config], ...served, command: slashCommand })
+  const here = { workspace: workspaceOf(agent.session), profiles: [profileSettings(ctx, config)] }
+  const result = allow({ ...given, stateDir: stateDir(), configs: [config], ...here, ...served, command: slashCommand })
   if ('problem' in result) return result
   const [action] = given.words
   const audit = auditor(ctx, Config.row)

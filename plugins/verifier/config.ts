@@ -1,70 +1,19 @@
 import z from '@deepseek-ai/schemastery'
-import {
-  type ConfigOf,
-  checked,
-  mapping,
-  optional,
-  regexSource,
-  required,
-  rowConfig,
-  section,
-  setting,
-  text,
-  wholeNumber,
-} from '../../lib/config.ts'
+import { type ConfigOf, checked, optional, rowConfig, section, setting, text, wholeNumber } from '../../lib/config.ts'
+import { refuseConflicts, type Validator, validators } from '../../lib/config-entries.ts'
 
 export const POINTER_TYPES = ['url', 'file', 'file-line', 'message', 'commit', 'stdout'] as const
-
-const validator = <const Type extends string, Keys extends Record<string, z>>(type: Type, keys: Keys) =>
-  mapping({
-    type: required('Decides which other keys apply.', z.const(type)),
-    id: required('Names the validator to the model and in records.', text),
-    required: setting('Run it when a turn that changed files is about to end.', z.boolean(), false),
-    ...keys,
-  })
-
-const file = required('The file, from the workspace.', text)
-const fileOrReply = optional("The file, from the workspace. Left out, the agent's latest reply is judged.", text)
-
-const flags = checked(z.string().pattern(/^(?!.*(.).*\1)[ims]*$/u), 'use i, m and s, each at most once.')
-const sha256 = checked(z.string().pattern(/^[\da-fA-F]{64}$/u), 'expected 64 hex digits.')
-
-const commandKeys = {
-  command: required('A program when `args` is given, else a whole command line.', text),
-  args: optional('The arguments, each passed as it is.', z.array(z.string())),
-  cwd: setting('Where to run it, from the workspace.', text, '.'),
-  expectedExit: setting('The exit code that passes.', wholeNumber(0, 255), 0),
-}
-
-const Validator = z.union([
-  validator('exact-text', {
-    path: fileOrReply,
-    expected: required('The whole text. A byte order mark, CRLF and a final newline make no difference.', z.string()),
-  }),
-  validator('regex', {
-    path: fileOrReply,
-    pattern: required('A JavaScript regular expression that must match somewhere.', regexSource),
-    flags: setting('Any of i, m and s.', flags, ''),
-  }),
-  validator('json-parse', { path: fileOrReply }),
-  validator('json-schema', {
-    path: fileOrReply,
-    schema: required('A JSON Schema, draft 2020-12 or draft-07.', z.union([z.boolean(), z.dict(z.any<unknown>())])),
-    assertFormats: setting('Check `format`, which the standard treats as a comment.', z.boolean(), false),
-  }),
-  validator('file-exists', { path: file }),
-  validator('file-hash', { path: file, sha256: required('The hash of its bytes.', sha256) }),
-  validator('command-exit', commandKeys),
-  validator('test-suite', commandKeys),
-])
 
 export const Config = rowConfig(
   'supreme-verifier',
   {
-    validators: setting('The checks that prove work. With any, the model gets `verify_work`.', z.array(Validator), []),
+    validators: setting('The checks that prove work. With any, the model gets `verify_work`.', validators, []),
     maxRetries: setting('How often a turn is sent back before it ends unverified.', wholeNumber(0, 20), 2),
     allowedRoots: setting('The folders that may be read, from the workspace.', z.array(text), ['.']),
-    allowCommands: setting('Let these validators run commands, in any composition.', z.boolean(), false),
+    allowCommands: optional(
+      "Let these validators run commands. Left out, only a trusted repository's do; `false`, none.",
+      z.boolean(),
+    ),
     allowNetwork: setting(
       'Always false: nothing is fetched.',
       checked(z.const(false), 'the verifier never fetches.'),
@@ -81,16 +30,11 @@ export const Config = rowConfig(
       ]),
     }),
   },
-  ({ validators }, refuse) => {
-    const ids = validators.map(({ id }) => id)
-    for (const [index, id] of ids.entries()) {
-      if (ids.indexOf(id) < index) refuse(['validators', index, 'id'], `"${id}" is used twice.`)
-    }
-  },
+  refuseConflicts,
 )
 
-export type VerifierConfig = ConfigOf<typeof Config>
+export type VerifierConfig = ConfigOf<typeof Config> & { validators: Validator[] }
 
-export type Validator = ConfigOf<typeof Validator>
+export type { Validator }
 
 export type ValidatorOf<Type extends Validator['type']> = Extract<Validator, { type: Type }>

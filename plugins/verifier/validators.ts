@@ -1,7 +1,7 @@
-import { runInNewContext } from 'node:vm'
 import type { ShellRun } from '../../lib/dsh/shell.ts'
 import { commandLine } from '../../lib/operator/command-line.ts'
-import { codeOf, messageOf, sha256 } from '../../lib/values.ts'
+import { withinTime } from '../../lib/time-limit.ts'
+import { messageOf, sha256 } from '../../lib/values.ts'
 import { stampOf } from './changes.ts'
 import type { Validator, ValidatorOf, VerifierConfig } from './config.ts'
 import { decode, type FileScope, locate, readBytes, withUnixLines } from './files.ts'
@@ -50,15 +50,9 @@ export async function checkCommand(validator: CommandValidator, scope: Validator
 
 type ContentValidator = ValidatorOf<'exact-text' | 'regex' | 'json-parse' | 'json-schema' | 'file-hash'>
 
-/** A timeout of `vm` is the one thing that interrupts a regular expression that backtracks without end. */
-function withinTime(timeout: number, check: () => CheckResult): CheckResult {
-  try {
-    return runInNewContext('check()', { check }, { timeout })
-  } catch (cause) {
-    if (codeOf(cause) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw cause
-    return error('MATCH_TIMEOUT', `no answer within supreme-verifier.matchTimeoutMs (${timeout}).`)
-  }
-}
+const inTime = (timeoutMs: number, check: () => CheckResult): CheckResult =>
+  withinTime(timeoutMs, check) ??
+  error('MATCH_TIMEOUT', `no answer within supreme-verifier.matchTimeoutMs (${timeoutMs}).`)
 
 function checkText(text: string, expected: string): CheckResult {
   const linesOf = (whole: string) => whole.replace(/\n$/, '').split('\n')
@@ -94,13 +88,13 @@ async function checkContent(validator: ContentValidator, bytes: Buffer, timeoutM
   const { text } = decoded
   if (validator.type === 'exact-text') return checkText(text, validator.expected)
   if (validator.type === 'regex') {
-    return withinTime(timeoutMs, () => checkPattern(text, new RegExp(validator.pattern, validator.flags)))
+    return inTime(timeoutMs, () => checkPattern(text, new RegExp(validator.pattern, validator.flags)))
   }
   const parsed = parseJson(text)
   if (isCheckResult(parsed)) return parsed
   if (validator.type === 'json-parse') return pass('it is valid JSON.')
   const { checkSchema } = await import('./json-schema.ts')
-  return withinTime(timeoutMs, () => checkSchema(parsed.value, validator.schema, validator.assertFormats))
+  return inTime(timeoutMs, () => checkSchema(parsed.value, validator.schema, validator.assertFormats))
 }
 
 type ArtifactValidator = Exclude<Validator, CommandValidator>

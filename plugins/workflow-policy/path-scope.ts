@@ -1,48 +1,16 @@
-import { existsSync } from 'node:fs'
 import type { Context } from '@deepseek-ai/cordis'
-import picomatch from 'picomatch'
 import { type Place, resolvePath } from '../../lib/command-guard/index.ts'
 import { searchesFiles, toolKind } from '../../lib/dsh/tool-catalog.ts'
 import type { ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
 import { filterSearch } from '../../lib/dsh/tool-results.ts'
 import { pathMatcher } from '../../lib/match/paths.ts'
-import { entriesOf } from '../../lib/paths.ts'
+import { firstReached } from '../../lib/match/reach.ts'
 import { getOrSet } from '../../lib/values.ts'
 import { type Audit, refuse } from '../shared/audit.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
 import { isChildCall, overreachEvent } from './overreach.ts'
 
-/** The existing paths that a shell makes of a resolved path with wildcards. */
-function expand(pattern: string): string[] {
-  const [root = '', ...names] = pattern.split('/')
-  const paths = names.reduce(
-    (folders, name) => {
-      if (!/[*?[]/.test(name)) return folders.map((folder) => `${folder}/${name}`)
-      const matches = picomatch(name)
-      return folders.flatMap((folder) =>
-        entriesOf(`${folder}/`).flatMap((entry) => (matches(entry.name) ? `${folder}/${entry.name}` : [])),
-      )
-    },
-    [root],
-  )
-  return paths.filter((path) => existsSync(path))
-}
-
-/** Everything inside the folders among `paths`, nearest first. As in `rm -r`, links are not followed. */
-function* contentsOf(paths: readonly string[]): Generator<string> {
-  const folders = paths.map((path) => path.replace(/\/$/, ''))
-  for (const folder of folders) {
-    for (const entry of entriesOf(`${folder}/`)) {
-      const path = `${folder}/${entry.name}`
-      yield path
-      if (entry.isDirectory()) folders.push(path)
-    }
-  }
-}
-
 type Breach = 'blockedPaths' | 'allowedPaths'
-
-const MAX_CONTENTS = 100_000
 
 /**
  * Says which list puts a resolved path out of scope. Blocked beats allowed. A bare name such as `src` allows nothing
@@ -67,6 +35,7 @@ export function scopePaths(ctx: Context, config: WorkflowPolicyConfig, audit: Au
   function scopeOf(call: ToolExecution) {
     const { place, cwd } = policy.siteOf(call, call.agent?.session)
     return {
+      place,
       resolve: (path: string) => resolvePath(path, place, cwd),
       breachOf: getOrSet(scopes, place, () => pathScope(config, place)),
     }
@@ -74,7 +43,7 @@ export function scopePaths(ctx: Context, config: WorkflowPolicyConfig, audit: Au
 
   /** A command also reaches what its wildcards match, and what is inside a folder that it reads or deletes. */
   function violationOf(call: ToolExecution): string | undefined {
-    const { resolve, breachOf } = scopeOf(call)
+    const { place, breachOf } = scopeOf(call)
     const effects = policy.pathsOf(call, call.agent?.session)
     const describe = (path: string) =>
       breachOf(path) === 'blockedPaths'
@@ -83,18 +52,11 @@ export function scopePaths(ctx: Context, config: WorkflowPolicyConfig, audit: Au
     const named = effects.find(({ path }) => breachOf(path))
     if (named) return describe(named.path)
     if (toolKind(call) !== 'shell') return undefined
-    let seen = 0
-    for (const { path, access } of effects) {
-      const matched = expand(path).map(resolve)
-      const match = matched.find(breachOf)
-      if (match) return describe(match)
-      if (access === 'write' || config.blockedPaths.length === 0) continue
-      for (const inside of contentsOf(matched)) {
-        if (breachOf(inside) === 'blockedPaths') return `${path} holds ${inside}, and that is in blockedPaths`
-        if (++seen > MAX_CONTENTS) return `${path} holds too many files to check against blockedPaths`
-      }
-    }
-    return undefined
+    const isBlocked = config.blockedPaths.length > 0 ? (path: string) => breachOf(path) === 'blockedPaths' : undefined
+    const { path, folder } = firstReached(effects, place, (each) => Boolean(breachOf(each)), isBlocked) ?? {}
+    if (!folder) return path && describe(path)
+    if (!path) return `${folder} holds too many files to check against blockedPaths`
+    return `${folder} holds ${path}, and that is in blockedPaths`
   }
 
   ctx.tools.guard((call) => {

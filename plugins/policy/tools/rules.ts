@@ -1,4 +1,5 @@
 import { type GuardRule, type Place, type Stop, withoutGlobalOptions } from '../../../lib/command-guard/index.ts'
+import { guardMode } from '../../../lib/config-entries.ts'
 import { textArgument } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { argumentMatcher } from '../../../lib/match/arguments.ts'
@@ -6,6 +7,7 @@ import { type PathMatcher, pathMatcher } from '../../../lib/match/paths.ts'
 import { commandMatcher, toolMatcher } from '../../../lib/match/tools.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
 import { getOrSet } from '../../../lib/values.ts'
+import { REPOSITORY_FILE } from '../../../lib/vocabulary.ts'
 import type { PolicyConfig, Rule, Selector } from '../config.ts'
 import { type CallCheck, type CallFacts, quoted, type RuleMatch, type Violation } from './facts.ts'
 import { type CallStep, type CallSteps, effectKey } from './steps.ts'
@@ -66,11 +68,13 @@ export function ruleMatcher({ rules, defaultDecision }: PolicyConfig) {
   }
 }
 
+export { guardMode }
+
 const GO_ON = { en: 'Go on without it, or tell the user.', 'zh-CN': '请跳过此操作，或告知用户。' }
 
-const withAdvice = (forPerson: Localized) => ({
+export const withAdvice = (forPerson: Localized, cause = forPerson) => ({
   forPerson,
-  reason: { en: `${forPerson.en} ${GO_ON.en}`, 'zh-CN': forPerson['zh-CN'] + GO_ON['zh-CN'] },
+  reason: { en: `${cause.en} ${GO_ON.en}`, 'zh-CN': cause['zh-CN'] + GO_ON['zh-CN'] },
 })
 
 function causeOf(subject: string, rule: Rule | undefined): Localized {
@@ -81,6 +85,13 @@ function causeOf(subject: string, rule: Rule | undefined): Localized {
     }
   const sentence = rule.reason?.replace(/(?<![.!?。！？])$/, '.')
   const given = sentence ? `${sentence} ` : ''
+  if (rule.source) {
+    const file = REPOSITORY_FILE
+    return {
+      en: `${given}The rule of ${file} matches ${subject}.`,
+      'zh-CN': `${given}${file} 中的该规则匹配了 ${subject}。`,
+    }
+  }
   return { en: `${given}The rule matches ${subject}.`, 'zh-CN': `${given}该规则匹配了 ${subject}。` }
 }
 
@@ -100,9 +111,10 @@ export const rulesCheck =
       if (decision === 'allow') return []
       const command = rule?.paths.length ? undefined : step.text
       const subject = quoted(command ?? path ?? call.name)
-      return [
-        { decision, rule: rule?.id ?? 'default', ...withAdvice(causeOf(subject, rule)), effects: deniedEffects(match) },
-      ]
+      // Until it is trusted, a repository's text is shown to the person alone.
+      const forModel = rule?.source === 'untrusted' ? { ...rule, reason: undefined } : rule
+      const wording = withAdvice(causeOf(subject, rule), causeOf(subject, forModel))
+      return [{ decision, rule: rule?.id ?? 'default', ...wording, effects: deniedEffects(match) }]
     })
 
 /** The steps whose every matching rule has `overrideGuard`. */
@@ -110,14 +122,6 @@ export function overriddenSteps({ ruleMatches }: CallFacts): Set<CallStep> {
   const overridden = new Set(ruleMatches.map(({ step }) => step))
   for (const { step, rule } of ruleMatches) if (!rule?.overrideGuard) overridden.delete(step)
   return overridden
-}
-
-type GuardSettings = Pick<PolicyConfig, 'commandGuard' | 'guardRules'>
-
-/** What the config makes of a guard rule whose own decision is `stock`. */
-export function guardMode({ commandGuard, guardRules }: GuardSettings, rule: GuardRule, stock: Stop['decision']) {
-  if (rule === 'self-protection') return guardRules[rule] ?? stock
-  return guardRules[rule] ?? guardRules['*'] ?? (commandGuard ? stock : 'off')
 }
 
 /** Their targets do not tell one call from another, so a second call that they stop is no retry. */

@@ -122,7 +122,7 @@ test('what would never match as meant is refused with the cause', () => {
     [glob('path'), /extended glob/, 'src/!(gen)/a'],
     [glob('path'), /several/, '.env, *.pem', '*.key,*.pem'],
     [glob('path'), /space|never closed|range|after a wildcard|after one/, '! a', '{a,b', 'v{1..3}', '*/../a', '!'],
-    [glob('path'), /more than 256/, '{a,b}'.repeat(40)],
+    [glob('path'), /more than 64/, '{a,b}'.repeat(40)],
     [glob('tool'), /in place of/, 'mcp__prod__.*'],
     [glob('tool'), /`commands`/, 'Bash(git push:*)'],
     [glob('tool'), /several/, 'write edit', 'write,edit'],

@@ -49,7 +49,11 @@ test('a free route outlives a dollar budget and a broken ledger, but not a token
 test('each grant has limits of its own, and profiles with the same budget share one', () => {
   const grants = ['p/a', 'p/b'].map((route, usd) => ({ route, dailyUsd: 5, today: { usd, tokens: 0 } }))
   const budgets = [7, 7, 9].map((dailyUsd) => parseConfig(Config, { budget: { dailyUsd, sessionUsd: 1 } }).budget)
-  const limits = limitsInForce(grants, budgets, { today: { usd: 3, tokens: 0 } })
+  const limits = limitsInForce(
+    grants,
+    budgets.map((budget) => ({ budget })),
+    { today: { usd: 3, tokens: 0 } },
+  )
   assert.deepEqual(
     limits.map(({ rule, route, used, cap }) => [rule, route, used, cap]),
     [
@@ -63,7 +67,10 @@ test('each grant has limits of its own, and profiles with the same budget share 
 
 test('a monthly budget resets with the calendar month, and a daily one at midnight UTC', () => {
   const { budget } = parseConfig(Config, { budget: { dailyUsd: 5, monthlyUsd: 50 } })
-  const limits = limitsInForce([], [budget], { today: { usd: 7, tokens: 0 }, month: () => ({ usd: 20, tokens: 0 }) })
+  const limits = limitsInForce([], [{ budget: budget }], {
+    today: { usd: 7, tokens: 0 },
+    month: () => ({ usd: 20, tokens: 0 }),
+  })
   const now = Date.parse('2030-12-30T23:59Z')
   assert.deepEqual(
     limits.map((limit) => [leftOf(limit), utcDay(resetOf(limit, now))]),

@@ -1,0 +1,155 @@
+/** How a repository's file is spoken of, and `allow project`. */
+import { existsSync, readFileSync, statSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { realPath } from '../paths.ts'
+import { checkoutOf, projectOf } from '../project.ts'
+import { type Item, itemsOf, type Obstacle, type ProfileSettings, stateOf } from '../repository/items.ts'
+import { type Repository, readRepository } from '../repository/repository.ts'
+import { MAX_KIB } from '../repository/settings.ts'
+import { setTrust, trustedProjects } from '../repository/trust.ts'
+import type { Language, Localized } from '../stop-message.ts'
+import { expandHome } from '../store/locations.ts'
+import { namesText } from '../text.ts'
+import { REPOSITORY_FILE } from '../vocabulary.ts'
+import type { AllowRequest, AllowResult } from './allow-request.ts'
+
+const OBSTACLES: Record<Obstacle, Localized> = {
+  denied: {
+    en: 'a repository never lifts a denial of the profile, or self-protection',
+    'zh-CN': '仓库不能解除配置档的拒绝规则或自我保护',
+  },
+  higher: { en: "the profile's own limit is lower", 'zh-CN': '配置档自身的上限更低' },
+  'no-verifier': { en: 'supreme-verifier is off in the profile', 'zh-CN': '配置档未启用 supreme-verifier' },
+  'no-commands': { en: 'supreme-verifier.allowCommands is false', 'zh-CN': 'supreme-verifier.allowCommands 为 false' },
+  'no-knowledge': {
+    en: 'supreme-memory-policy is off in the profile, or shows the model nothing',
+    'zh-CN': '配置档未启用 supreme-memory-policy，或未向模型展示知识',
+  },
+}
+
+const WORDING = {
+  en: {
+    broken: (place: string, cause: string) =>
+      `${place}: ${cause} No tool call runs in this project until it is mended.`,
+    applies: (file: string, names: string) => `${file} applies: ${names}.`,
+    waits: (file: string, names: string) => `${file} is not trusted, so these wait: ${names}.`,
+    changed: (file: string, names: string) => `${file} changed since it was trusted, so these wait: ${names}.`,
+    cannot: (file: string, names: string, why: string) => `${file} cannot apply ${names}: ${why}.`,
+    toTrust: (command: string) => `Read the file, and to trust it as it is, run: ${command}`,
+  },
+  'zh-CN': {
+    broken: (place: string, cause: string) => `${place}：${cause} 修正之前，此项目中的工具调用均不会执行。`,
+    applies: (file: string, names: string) => `${file} 已生效：${names}。`,
+    waits: (file: string, names: string) => `${file} 尚未获得信任，以下各项暂不生效：${names}。`,
+    changed: (file: string, names: string) => `${file} 在获得信任后有改动，以下各项暂不生效：${names}。`,
+    cannot: (file: string, names: string, why: string) => `${file} 中的 ${names} 无法生效：${why}。`,
+    toTrust: (command: string) => `请先阅读该文件；如需信任其当前内容，请运行：${command}`,
+  },
+}
+
+export function brokenText({ file, problem }: Pick<Repository, 'file' | 'problem'>, language: Language): string {
+  return WORDING[language].broken(problem?.line ? `${file}:${problem.line}` : file, problem?.cause ?? '')
+}
+
+export interface Remark {
+  kind: 'broken' | 'applies' | 'waits' | 'cannot'
+  text: string
+  fix?: string
+}
+
+/** What of a repository's file applies under a profile, what waits for trust, and what cannot apply there. */
+export function remarksOn(
+  repository: Repository,
+  profile: ProfileSettings,
+  command: AllowRequest['command'],
+  language: Language = 'en',
+): Remark[] {
+  const { file, project, problem, trust } = repository
+  if (problem) return [{ kind: 'broken', text: brokenText(repository, language) }]
+  const wording = WORDING[language]
+  const items = itemsOf(repository, profile)
+  const namesOf = (test: (item: Item) => boolean) => namesText(items.filter(test).map(({ name }) => name))
+  const applying = namesOf((item) => stateOf(item, repository) === 'applies')
+  const waiting = namesOf((item) => stateOf(item, repository) === 'waits')
+  const remarks: Remark[] = []
+  if (applying) remarks.push({ kind: 'applies', text: wording.applies(file, applying) })
+  if (waiting) {
+    const text = wording[trust === 'changed' ? 'changed' : 'waits'](file, waiting)
+    remarks.push({ kind: 'waits', text, fix: wording.toTrust(command('allow', 'project', project)) })
+  }
+  for (const [obstacle, why] of Object.entries(OBSTACLES)) {
+    const names = namesOf((item) => item.obstacle === obstacle)
+    if (names) remarks.push({ kind: 'cannot', text: wording.cannot(file, names, why[language]) })
+  }
+  return remarks
+}
+
+const textOf = (file: string) => (statSync(file).size > MAX_KIB * 1024 ? undefined : readFileSync(file, 'utf8'))
+
+/** Files that someone would take for the project's policy, and that are not read. */
+export function unreadFiles(folder: string, repository: Repository | undefined): string[] {
+  const project = projectOf(folder)
+  const folders = new Set([project, checkoutOf(folder) ?? project, realPath(resolve(folder))])
+  const isCopy = (file: string) => repository && !repository.problem && textOf(file) === textOf(repository.file)
+  return [...folders]
+    .flatMap((each) => [join(each, REPOSITORY_FILE), join(each, REPOSITORY_FILE.replace('.yml', '.yaml'))])
+    .filter((file) => file !== repository?.file && statSync(file, { throwIfNoEntry: false })?.isFile() && !isCopy(file))
+}
+
+const isUnset = (value: unknown) => value === false || ['[]', '{}'].includes(JSON.stringify(value))
+
+/** On one line, without the keys that were left to their defaults. */
+const shown = (value: unknown) => JSON.stringify(value, (key, each) => (key && isUnset(each) ? undefined : each))
+
+export function allowProject(operand: string, { workspace, stateDir, profiles, command }: AllowRequest): AllowResult {
+  const folder = resolve(workspace, expandHome(operand))
+  if (!existsSync(folder)) return { problem: `${folder} does not exist.`, fix: "Give the project's folder." }
+  const repository = readRepository(folder, stateDir)
+  if (!repository) {
+    const problem = `There is no ${join(projectOf(folder), REPOSITORY_FILE)}, so there is nothing to trust.`
+    return { problem, fix: `Run this in the project, or name its folder: ${command('allow', 'project', 'DIR')}` }
+  }
+  const { project, file, problem, sha256 } = repository
+  if (problem) return { problem: brokenText(repository, 'en'), fix: 'Correct the file, then run this again.' }
+  if (repository.trust !== 'trusted') setTrust(stateDir, project, sha256)
+
+  const trusted: Repository = { ...repository, trust: 'trusted' }
+  const items = profiles.flatMap((profile) => itemsOf(trusted, profile))
+  const unlocked = new Map(
+    items.flatMap((item) => (item.needsTrust && !item.obstacle ? [[item.name, item.value]] : [])),
+  )
+  const remarks = profiles.flatMap((profile) => remarksOn(trusted, profile, command))
+  const obstacles = [...new Set(remarks.flatMap(({ kind, text }) => (kind === 'cannot' ? text : [])))]
+  const lines = [
+    `Trusted ${file} as it is now. After any change to it, run this again.`,
+    ...(unlocked.size > 0 ? ['These now apply too, with no restart:'] : []),
+    ...[...unlocked].map(([name, value]) => `  ${name}: ${shown(value)}`),
+    ...obstacles,
+  ]
+  return {
+    text: lines.join('\n'),
+    json: { project, file, sha256, trusted: [...unlocked.keys()], notApplied: obstacles },
+  }
+}
+
+/** Undefined unless `operand` is a folder of a trusted project. */
+export function revokeProject(operand: string, { workspace, stateDir }: AllowRequest): AllowResult | undefined {
+  const folder = resolve(workspace, expandHome(operand))
+  // A project that has been deleted is named by its root.
+  const project = existsSync(folder) ? projectOf(folder) : folder
+  if (!trustedProjects(stateDir).has(project)) return undefined
+  setTrust(stateDir, project)
+  const text = `${project} is no longer trusted. What its file only tightens still applies.`
+  return { text, json: { revoked: project } }
+}
+
+/** Each trusted project, and whether its file is still the one that was trusted. */
+export function listProjects(stateDir: string) {
+  const json = [...trustedProjects(stateDir).keys()].map((project) => {
+    return { project, isCurrent: readRepository(project, stateDir)?.trust === 'trusted' }
+  })
+  const lines = json.map(({ project, isCurrent }) =>
+    isCurrent ? `${project}: its policy file is trusted.` : `${project}: its policy file changed since it was trusted.`,
+  )
+  return { lines, json }
+}
