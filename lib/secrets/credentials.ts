@@ -1,119 +1,185 @@
-import { type Detector, findingAt, isPlaceholder, looksRandom, type SensitiveMatch } from './detector.ts'
+// Secrets that are known by what stands beside them. A false alarm hides source code, so in doubt a value is none.
+import { byPattern, type Detector, findingAt, type SensitiveMatch } from './detector.ts'
+import { isEnvironmentName, kindOfName } from './names.ts'
+import {
+  isFixture,
+  isLocation,
+  isPlaceholder,
+  isPublishable,
+  isRandom,
+  isTestValue,
+  isWords,
+  looksRandom,
+} from './values.ts'
+
+/** The names that documentation uses: `example.com`, `host`, `proxy.test`. */
+const EXAMPLE_HOST =
+  /(?:^|\.)(?:example(?:\.\w+)?|test|invalid)$|^(?:(?:some|my)?host(?:name)?|server|proxy|domain|foo)(?:\.\w+)?$/i
 
 /** `://user:VALUE@host`, or a long token in place of the user: `://VALUE@host`. */
-export const urlCredentials: Detector = {
-  pattern: /:\/\/(?:([^\s:/@"'`<>[]{0,100}):([^\s/"'`<>]{3,200})|([A-Za-z\d]{36,200}))@(?=[\w[$])/g,
+export const urlCredentials = byPattern({
+  pattern: /:\/\/(?:([^\s:/@"'`<>[]{0,100}):([^\s/\\"'`<>]{3,200})|([A-Za-z\d]{36,200}))@(?=([\w[$][\w.-]{0,100}))/g,
   judge(match) {
-    const [user, password] = [match[1], match[2] ?? match[3] ?? '']
+    const [, user, written, token = '', host = ''] = match
+    const password = written ?? token
     const isPort = /^\d{1,5}[?#,]/.test(password)
-    if (isPort || password === user || isPlaceholder(password) || /^[A-Z_]+$|^x-oauth-basic$/.test(password))
-      return undefined
-    return findingAt(match, 'secret', 'url-password', password, 1)
+    if (isPort || password === user || /^[A-Z_]+$|^x-oauth-basic$|^%s$/.test(password)) return undefined
+    const decoded = password.replace(/%[\da-f]{2}/gi, '-')
+    if (isPlaceholder(password) || isFixture(decoded) || decoded.length < 5) return undefined
+    if (EXAMPLE_HOST.test(host) && !(decoded.length >= 8 && looksRandom(decoded))) return undefined
+    return findingAt(match, 'secret', 'url-password', password)
   },
-}
+})
 
 const AUTHORIZATION = [
   // `Bearer VALUE`, `Authorization: Basic VALUE`
-  String.raw`(?:earer |ation["']?[:=] ?["']?(?:Basic|bearer|[Tt]oken) )([\w+/.~-]{12,}=*)`,
+  String.raw`(?:earer |ation["']?[:=] ?["']?(?:Basic|bearer|[Tt]oken|Bot|ApiKey) )([\w+/.~-]{12,}=*)`,
   // `curl -u me:VALUE`
   String.raw`u(?:ser)?[ =]["']?[\w.@-]{1,64}:([^\s"']{8,200})`,
 ].join('|')
 
 /** The scan starts on the `B`, the `z` or the dash, which are rare in ordinary text. */
-export const authorizations: Detector = {
+export const authorizations = byPattern({
   pattern: new RegExp(`[Bz-](?<=B|oriz|-)(?:${AUTHORIZATION})`, 'g'),
   judge(match) {
     const value = match[1] ?? match[2] ?? ''
-    return looksRandom(value) && !isPlaceholder(value) ? findingAt(match, 'secret', 'authorization', value) : undefined
+    const isSecret = looksRandom(value) && !isPlaceholder(value) && !isFixture(value) && !isPublishable(value)
+    return isSecret ? findingAt(match, 'secret', 'authorization', value) : undefined
   },
-}
+})
 
-const NAME_END = 'pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|key-data|auth|credentials?|(?<=&)sig|密码|密钥'
-const BARE = String.raw`[^\s"'\x60<>,;\\&]`
-/** `"value"`, `'value'` or bare. An `&` ends a bare value only where it starts another parameter or command. */
-const VALUE = [
-  String.raw`\\?"(?<doubleQuoted>[^"\s\\]{6,})\\?"`,
-  String.raw`'(?<singleQuoted>[^'\s]{6,})'`,
-  String.raw`(?<bare>(?=(?:${BARE}|&){6})${BARE}+(?:&(?![\w.-]{1,40}=|&)${BARE}{1,100}){0,4})`,
-].join('|')
-
-const PASSWORD_NAME = /(?:pass(?:word|wd|phrase)|(?:^|[_.-])(?:pass|pwd)|密码)$/i
-/** `client_secret`, `accessToken`, `x-auth`, `api_key`. A bare `key` is not enough. */
-const CREDENTIAL_NAME =
-  /(?:secret|token|^sig$|(?:^|[_."-])auth|credentials?|密钥|key-data|(?:api|access|secret|private|account|auth|app|client|master|signing|encryption|license|subscription|service)[_.-]?key(?:_base)?)$/i
-const NOT_SECRET_NAME =
-  /(?:public|publishable|page|next|continuation|cursor|sync|cache|idempotency|gpg|site)[_.-]?(?:key|token)$/i
-/** In escaped text, the `n` of the line break before it clings to a name. */
-const ENVIRONMENT_NAME = /^n?[A-Z][A-Z\d_]+$/
-
-/** Where a secret is kept: `./keys/a`, `~/a`, `C:\a`, a URL, an ARN, `a.pem`. */
-const LOCATION =
-  /^(?:\.{0,2}\/[\w.-]+\/[a-z._]|~\/|[A-Za-z]:[\\/]|[a-z][\w+]{1,12}:\/\/|arn:)|\.(?:pem|key|json|txt|ya?ml|env)$/
 /** Code that yields a value: `token`, `config.auth?.token`, `getKey(…)`, `env[…]`. */
-const EXPRESSION = /^[!&*@$(]*[A-Za-z_][\w$]*(?:(?:\??\.|!\.|::|->)[A-Za-z_$][\w$]*)*(?:[([].*|[)\]}!?:|]*)$/
+const EXPRESSION = /^[!&*@$(]*[A-Za-z_][\w$]*\)?(?:(?:\??\.|!\.|::|->)[A-Za-z_$][\w$]*)*(?:[([].*|[)\]}!?:|]*)$/
 const MEMBER_OR_CALL = /[.:>([]/
-
 const ENDS_IN_WORDS = /(?:[A-Z][a-z]{2,}){2}$/
 
 /** A generated key may also hold a dot or a bracket, so code must show a call or read as words. */
 const isCode = (value: string) =>
   MEMBER_OR_CALL.test(value) &&
-  (/\(.*\)|\($/.test(value) || ENDS_IN_WORDS.test(value) || !/\d.*\d.*\d/.test(value) || !looksRandom(value))
+  (/\(.*\)|\($|^[\w.]*[a-z]{3}\d*\(/.test(value) ||
+    ENDS_IN_WORDS.test(value) ||
+    !/\d.*\d.*\d/.test(value) ||
+    !looksRandom(value))
 
-const isKey = (value: string) =>
-  value.length >= 16 && looksRandom(value) && /[A-Za-z]/.test(value) && /\d|[a-z].*[A-Z].*[a-z].*[A-Z]/.test(value)
+/** A version, a number, a regular expression, or a class that a CSS module names after its field. */
+const isOtherData = (name: string, value: string) =>
+  /^[v^~]?\d+\.\d+\.\d|^0x[\da-fA-F]{1,16}[uUL]*$|\[[\w^]*(?:a-z|A-Z|0-9)|^\/.*[[(\\^].*\/[a-z]*$|^\^.*\$$/.test(
+    value,
+  ) || value.endsWith(`_${name}`)
+
+const isKey = (value: string, minLength = 15) =>
+  value.length >= minLength && isRandom(value) && /[A-Za-z]/.test(value) && /\d|[a-z].*[A-Z].*[a-z].*[A-Z]/.test(value)
+
+interface Setting {
+  name: string
+  value: string
+  /** Whether the text shows that it is a value, and no expression. */
+  isLiteral: boolean
+}
 
 /** People choose passwords, so words count too, once a digit or a sign sets them apart from a name or a message. */
-function isPassword(
-  value: string,
-  { couldBeCode, inEnvironment }: Record<'couldBeCode' | 'inEnvironment', boolean>,
-): boolean {
+function isPassword({ name, value, isLiteral }: Setting): boolean {
   const isMixed = /[A-Za-z]/.test(value) && /\d|[A-Za-z][!#@][A-Za-z]/.test(value)
-  if (couldBeCode && !inEnvironment)
+  const inEnvironment = isEnvironmentName(name)
+  if (inEnvironment ? isTestValue(value) : isFixture(value)) return false
+  if (!isLiteral && !inEnvironment && EXPRESSION.test(value))
     return isMixed && value.length >= 8 && (looksRandom(value) || /^[A-Z].*\d\d|!$/.test(value))
-  if (isMixed) return value.length >= 6
-  return (value.length >= 10 && looksRandom(value)) || (value.length >= 12 && inEnvironment && !/pass/i.test(value))
+  if (isMixed || (value.length >= 10 && looksRandom(value))) return true
+  return value.length >= 12 && inEnvironment && !isLiteral && !/pass/i.test(value)
 }
 
-function isCredential(name: string, value: string, { quoted }: { quoted: boolean }): boolean {
-  const inEnvironment = ENVIRONMENT_NAME.test(name)
-  const namesPassword = PASSWORD_NAME.test(name)
-  const isNamed = namesPassword || CREDENTIAL_NAME.test(name) || (inEnvironment && name.endsWith('_KEY'))
-  if (!isNamed || NOT_SECRET_NAME.test(name) || isPlaceholder(value) || LOCATION.test(value) || /[^ -~]/.test(value))
-    return false
-  const couldBeCode = !quoted && EXPRESSION.test(value)
-  if (couldBeCode && isCode(value)) return false
-  return namesPassword ? isPassword(value, { couldBeCode, inEnvironment }) : isKey(value)
+function isCredential(setting: Setting): boolean {
+  const { name, value, isLiteral } = setting
+  if (/[^ -~]/.test(value) || (!isLiteral && EXPRESSION.test(value) && isCode(value))) return false
+  const kind = kindOfName(name)
+  if (!kind || kind === 'plain' || (kind === 'hint' && !isEnvironmentName(name))) return false
+  if (isPlaceholder(value) || isLocation(value) || isPublishable(value) || isOtherData(name, value)) return false
+  return kind === 'password' ? isPassword(setting) : isKey(value)
 }
 
-function judge(match: RegExpExecArray): SensitiveMatch | undefined {
-  const { name = 'password', doubleQuoted, singleQuoted, bare } = match.groups ?? {}
-  const value = doubleQuoted ?? singleQuoted ?? bare ?? ''
-  if (!isCredential(name, value.slice(0, 200), { quoted: bare === undefined })) return undefined
-  return findingAt(match, 'secret', 'credential', value, match[0].length - match[0].lastIndexOf(value) - value.length)
+function credentialAt(match: RegExpExecArray, setting: Setting): SensitiveMatch | undefined {
+  const { name, value } = setting
+  const isSecret = isCredential({ ...setting, value: value.slice(0, 200) })
+  return isSecret ? { ...findingAt(match, 'secret', 'credential', value), name } : undefined
 }
 
-const NAME = String.raw`(?<name>[\w.-]{0,32}(?:${NAME_END}))`
-/** `mysql -pVALUE`; `sshpass -p VALUE` and `docker login -p VALUE`. */
-const PASSWORD_FLAG = String.raw`(?<=\b(?:mysql|mariadb)[^\n|;&]{0,80} -p)| (?<=(?:sshpass|\blogin [^\n|;&]{0,80}) -p )`
-/** What stands between in `define('TOKEN', '…')`, `TOKEN || '…'`, `token: string = '…'` and `PASSWORD '…'`. */
-const NAME_TO_QUOTE = String.raw`["'](?<=\(["'][\w.-]{1,40}.), ?| \|\| |: ?&?str(?:ing)? = |(?<=password) `
+const BARE = String.raw`[^\s\0"'\x60<>,;\\&]`
+/** `"value"`, `'value'` and `` `value` ``, also raw or escaped. */
+const QUOTED = String.raw`[@bru]{0,2}\\?(?:"{1,3}(?<double>[^"\s\\]{6,})\\?"|'{1,3}(?<single>[^'\s]{6,})'|\x60(?<backtick>[^\x60\s]{6,})\x60)`
+/** An `&` ends a bare value only where it starts another parameter or command. */
+const UNQUOTED = String.raw`(?<bare>(?=(?:${BARE}|&){6})${BARE}+(?:&(?![\w.-]{1,40}=|&)${BARE}{1,100}){0,4})`
+const VALUE = `(?:${QUOTED}|${UNQUOTED})`
+const QUOTE_FOLLOWS = String.raw`(?=[@bru]{0,2}\\?["'\x60])`
 
-/** Each starts on a rare character or a long word, which is quickest to scan for. A match with no name is a password. */
-const SHAPES = [
-  // `TOKEN=VALUE`, `"token": "VALUE"`, `['token'] => 'VALUE'`, `<token>VALUE`
-  new RegExp(String.raw`[=:：>](?<=${NAME}\\?["']?\]?[ \t]{0,20}.)[=>]{0,2}[ \t]{0,20}(?:${VALUE})`, 'gi'),
-  // `--token VALUE`, `mysql -pVALUE`
-  new RegExp(`-(?:-${NAME} |p(?:${PASSWORD_FLAG}))(?:${VALUE})`, 'gi'),
-  // `define('TOKEN', 'VALUE')`, `IDENTIFIED BY 'VALUE'`, `ConvertTo-SecureString 'VALUE'`
-  new RegExp(
-    String.raw`["'](?<=[ ,].)(?<=(?:${NAME}(?:${NAME_TO_QUOTE})|identified by |-SecureString ).)(?<singleQuoted>[^"'\s]{6,})["']`,
-    'gi',
-  ),
-  // `name: TOKEN` and then `value: VALUE`, as in Kubernetes and .NET settings
-  new RegExp(String.raw`[=:](?<=value"?.)(?<=${NAME}["']?,?\s{1,40}"?value"?.) ?(?:${VALUE})`, 'gi'),
-  // `the password is VALUE`, and `login me password VALUE` in a `.netrc` file
-  new RegExp(String.raw`password (?:is |(?<=login \S{1,60}\s{1,9}password ))(?:${VALUE})`, 'g'),
+/** What stands between a name and its value. */
+const LINKS = [
+  // token: &'static str = "…"    token string = "…"    token As String = "…"    token[] = "…"
+  String.raw`(?: ?: ?[\w&'<>[\]?.| ]{3,24}| (?:as )?string|\[\d*\]) ?=\s{0,40}${QUOTE_FOLLOWS}`,
+  // token: |    and the value on the next line
+  String.raw`: [|>]-?\r?\n[ ]{1,40}`,
+  // TOKEN=…    "token": …    ['token'] => …    TOKEN ?= …    token := …    token <- …    TOKEN || …    token = String::from(…
+  String.raw`\\?["']?[\])]?[ \t]{0,20}(?:[:?+.|!]{0,3}={1,3}>?|[:：]|<-|(?:\|\||\?[?:]) ?${QUOTE_FOLLOWS})` +
+    String.raw`(?:\s{0,40}(?:(?:String::from|Secret(?:Str|String)?|\[\]byte)?\()?${QUOTE_FOLLOWS}|[ \t]{0,20})`,
+  // <token>…
+  String.raw`>\s{0,80}(?:<!\[CDATA\[${QUOTE_FOLLOWS})?(?=[^\s<]+\s{0,80}<\/)`,
+  // name: TOKEN    and then    value: …, as in Kubernetes and .NET settings
+  String.raw`["']?,?\s{1,40}"?value"? ?[=:] ?`,
+  // define('TOKEN', '…')
+  String.raw`["'](?<=\(["'][\w.-]{1,60}.), ?${QUOTE_FOLLOWS}`,
+  // --token …    ENV TOKEN …    login me password …
+  String.raw`[ \t](?<=(?:(?:--|\benv |setx )[\w.-]{1,60}|login \S{1,60}\s{1,9}password).)`,
+  // #define TOKEN "…"    {:token "…"}
+  String.raw`[ \t](?<=(?:#define |[{ ]:)[\w-]{1,60}.)[ \t]{0,20}(?=")`,
+  // PASSWORD '…'    the password is …
+  `(?<=password) (?:(?=')|is )`,
 ]
 
-export const assignments: Detector[] = SHAPES.map((pattern) => ({ pattern, judge }))
+const NAME_STEM = 'pass|pw|secret|token|key|auth|cred|sig(?==)|密码|密钥'
+
+function judge(match: RegExpExecArray): SensitiveMatch | undefined {
+  const { name = 'password', double, single, backtick, bare } = match.groups ?? {}
+  const value = double ?? single ?? backtick ?? bare ?? ''
+  // `--- PASS: TestName`, and the like from other test runners.
+  if (/^pass$/i.test(name) && bare && (name !== 'pass' || isWords(bare)) && match[0][name.length] !== '=')
+    return undefined
+  return credentialAt(match, { name: name.replace(/^-+/, ''), value, isLiteral: bare === undefined })
+}
+
+/** The scan starts on a word that the name must hold, and reads the whole name once a link follows. */
+const named = byPattern({
+  pattern: new RegExp(
+    String.raw`(?:${NAME_STEM})[\w.-]{0,30}(?![\w.-])(?=${LINKS.join('|')})(?<=(?<name>[\w.密码钥-]{1,64}))(?:${LINKS.join('|')})${VALUE}`,
+    'gi',
+  ),
+  judge,
+  rereads: 40,
+})
+
+const PASSWORD_OPTIONS = [
+  // mysql -pVALUE
+  String.raw`-p(?<=\b(?:mysql|mariadb)[^\n|;&]{0,80} -p)`,
+  // sshpass -p VALUE    docker login -p VALUE
+  String.raw`-p (?<=(?:sshpass|\blogin [^\n|;&]{0,80}) -p )`,
+  `-SecureString ${QUOTE_FOLLOWS}`,
+]
+
+const unnamed = [PASSWORD_OPTIONS.join('|'), `identified by ${QUOTE_FOLLOWS}`].map((link) =>
+  byPattern({ pattern: new RegExp(`(?:${link})${VALUE}`, 'gi'), judge }),
+)
+
+/** A line as `env` prints it, whose value may hold any sign, or be the four groups of an app password. */
+const environmentLines = byPattern({
+  pattern:
+    /=(?<=(?:^|[\n:]|export )[+-]?([A-Z][A-Z\d_]{1,60})=)(?:([^\s"']\S{5,200})|"?((?:[a-z]{4} ){3}[a-z]{4})"?)(?=\r?\n|$)/g,
+  judge(match) {
+    const [, name = '', value, groups = ''] = match
+    if (value)
+      return /^\$|[,;\\]$/.test(value) && !isKey(value)
+        ? undefined
+        : credentialAt(match, { name, value, isLiteral: isKey(value) && !/^[\w.]+\(.*\)/.test(value) })
+    const isSecret = kindOfName(name) === 'password' && !/^(.)\1{3}/.test(groups)
+    return isSecret ? { ...findingAt(match, 'secret', 'credential', groups), name } : undefined
+  },
+})
+
+export const assignments: Detector[] = [named, ...unnamed, environmentLines]

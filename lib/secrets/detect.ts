@@ -1,32 +1,40 @@
 import { assignments, authorizations, urlCredentials } from './credentials.ts'
-import { type Detector, findingAt, type SensitiveMatch } from './detector.ts'
-import { privateKeys, vendorKeys } from './keys.ts'
+import { byPattern, type Detector, findingAt, keyRuns, type SensitiveMatch, valuesAt } from './detector.ts'
+import { hexDumps, inBase64 } from './encoded.ts'
+import { kubernetesSecrets } from './kubernetes.ts'
 import { emails, ibans, numbers } from './pii.ts'
+import { privateKeys } from './private-keys.ts'
+import { vendorKeys } from './vendor-keys.ts'
 
 export type { Detector, SensitiveMatch } from './detector.ts'
 
-/** The more exact come first: of two findings that start together, the first gives the label. */
-export const SECRETS: readonly Detector[] = [privateKeys, vendorKeys, urlCredentials, authorizations, ...assignments]
+const BY_CONTEXT = [urlCredentials, authorizations, ...assignments, kubernetesSecrets]
+
+/**
+ * Finds secrets by the built-in patterns and by `more`, in a text and in what it holds in base64 or as a hex dump.
+ * The more exact come first: of two findings that start together, the first gives the label.
+ */
+export function secretDetector(more: readonly Detector[] = []): Detector {
+  const others = [privateKeys, ...more, ...BY_CONTEXT]
+  const inPlainText = (text: string, runs = keyRuns(text)) => [...vendorKeys(text, runs), ...findAll(text, others)]
+  const inDecoded = (text: string) => findSensitive(text, [inPlainText])
+  return (text) => {
+    const runs = keyRuns(text)
+    return [...inPlainText(text, runs), ...inBase64(text, runs, inDecoded), ...hexDumps(text, inDecoded)]
+  }
+}
+
+export const SECRETS: readonly Detector[] = [secretDetector()]
 export const PII: readonly Detector[] = [emails, ibans, numbers]
 
 /** A user's own pattern. Give it the kind `secret` to have it treated as one. */
-export const customDetector = (kind: string, label: string, source: string): Detector => ({
-  pattern: new RegExp(source, 'g'),
-  judge: (match) => (match[0] ? findingAt(match, kind, label) : undefined),
-})
+export const customDetector = (kind: string, label: string, source: string): Detector =>
+  byPattern({
+    pattern: new RegExp(source, 'g'),
+    judge: (match) => (match[0] ? findingAt(match, kind, label) : undefined),
+  })
 
-function findAll(text: string, detectors: readonly Detector[]): SensitiveMatch[] {
-  const found: SensitiveMatch[] = []
-  for (const { pattern, judge } of detectors) {
-    pattern.lastIndex = 0
-    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-      const finding = judge(match, text)
-      if (finding) found.push(finding)
-      if (match[0] === '') pattern.lastIndex++
-    }
-  }
-  return found
-}
+const findAll = (text: string, detectors: readonly Detector[]) => detectors.flatMap((detector) => detector(text))
 
 function joinOverlaps(found: SensitiveMatch[]): SensitiveMatch[] {
   const joined: SensitiveMatch[] = []
@@ -37,23 +45,25 @@ function joinOverlaps(found: SensitiveMatch[]): SensitiveMatch[] {
       continue
     }
     last.end = Math.max(last.end, finding.end)
+    last.name ??= finding.name
+    last.values ??= finding.values
     if (finding.kind === 'secret' && last.kind !== 'secret')
       Object.assign(last, { kind: 'secret', label: finding.label })
   }
   return joined
 }
 
-const COLOUR_START = '\x1b['
-// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code starts with one
-const COLOUR_CODE = /\x1b\[[\d;]{0,40}[mK]/g
+/** A colour code, or the zero byte beside a letter in UTF-16. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
+const UNSEEN = /\x1b\[[\d;]{0,40}[mK]|\0(?:(?=[^\0]\0)|(?<=\0[^\0]\0))/g
 
-/** Text as a terminal shows it, since a colour code can split a name or run into a key. */
-function withoutColours(text: string) {
-  const codes = text.matchAll(COLOUR_CODE)
+/** Text as a terminal shows it, since what it does not show can split a name or run into a key. */
+function asShown(text: string) {
+  const codes = text.matchAll(UNSEEN)
   let code = codes.next().value
   let skipped = 0
   return {
-    plain: text.replace(COLOUR_CODE, ''),
+    plain: text.replace(UNSEEN, ''),
     /** Where a character of `plain` is in the text. Call it with rising indexes only. */
     indexInText(index: number): number {
       for (; code && code.index <= index + skipped; code = codes.next().value) skipped += code[0].length
@@ -64,14 +74,17 @@ function withoutColours(text: string) {
 
 /** Findings in order of position. Those that overlap are joined, and a secret outranks the rest. */
 export function findSensitive(text: string, detectors: readonly Detector[] = SECRETS): SensitiveMatch[] {
-  if (!text.includes(COLOUR_START)) return joinOverlaps(findAll(text, detectors))
-  const { plain, indexInText } = withoutColours(text)
+  if (!text.includes('\x1b[') && !text.includes('\0')) return joinOverlaps(findAll(text, detectors))
+  const { plain, indexInText } = asShown(text)
   return joinOverlaps(findAll(plain, detectors)).map((finding) => ({
     ...finding,
     start: indexInText(finding.start),
     end: indexInText(finding.end - 1) + 1,
   }))
 }
+
+export const withoutIgnored = (text: string, findings: SensitiveMatch[], isIgnored: (value: string) => boolean) =>
+  findings.filter((finding) => finding.kind !== 'secret' || !valuesAt(text, finding).every(isIgnored))
 
 /** What a record may hold about findings: how many of each kind. */
 export function countKinds(findings: readonly SensitiveMatch[]): Record<string, number> {

@@ -7,48 +7,94 @@ export interface SensitiveMatch {
   label: string
   start: number
   end: number
+  /** The name that the value is kept under, such as `STRIPE_KEY`. */
+  name?: string | undefined
+  /** The secrets themselves, where the text is an encoding or a part of them. */
+  values?: string[]
 }
 
-/**
- * Scanning must stay linear. So a pattern starts on a literal or a run's first character,
- * reads its left context by a bounded lookbehind, and never rescans what it has matched.
- */
-export interface Detector {
+/** Findings in any order. Its time must be linear in the text. */
+export type Detector = (text: string) => SensitiveMatch[]
+
+interface PatternRule {
+  /** Starts on a literal or a run's first character, and reads its left context by a bounded lookbehind. */
   pattern: RegExp
   /** What the match really is, if anything. */
   judge(match: RegExpExecArray, text: string): SensitiveMatch | undefined
+  /** How much of the end of a match that is nothing is read again, since another may start in it. */
+  rereads?: number
 }
 
-/** A finding that covers `value`, which ends where the match does, or `tail` characters sooner. */
-export function findingAt(match: RegExpExecArray, kind: string, label: string, value = match[0], tail = 0) {
-  const end = match.index + match[0].length - tail
-  return { kind, label, start: end - value.length, end }
+export const byPattern =
+  ({ pattern, judge, rereads = 0 }: PatternRule): Detector =>
+  (text) => {
+    const found: SensitiveMatch[] = []
+    pattern.lastIndex = 0
+    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+      const finding = judge(match, text)
+      if (finding) found.push(finding)
+      pattern.lastIndex = Math.max(match.index + 1, pattern.lastIndex - (finding ? 0 : rereads))
+    }
+    return found
+  }
+
+/** A finding that covers `value`, which is the last such text in the match. */
+export function findingAt(match: RegExpExecArray, kind: string, label: string, value = match[0]): SensitiveMatch {
+  const start = match.index + match[0].lastIndexOf(value)
+  return { kind, label, start, end: start + value.length }
 }
 
-// Whether a value could be a real credential. A false alarm hides source code from the model, so in doubt it is not.
+/** The labels of what is found by its surroundings, and so may have another label in another place. */
+export const CONTEXT_LABELS = ['credential', 'url-password', 'authorization']
 
-/** `$TOKEN`, `%TOKEN%`, `$env:TOKEN`, `${token}`, `{{ token }}`, `%(token)s`, `<token>`, `__TOKEN__`. */
-const TEMPLATE = /^[$%@:#&!][A-Za-z_]+%?$|^\$[A-Z_]{3}|^\$env:|\$[{(]|\{\{|[#%]\{|%\(|^\{.*\}$|^<.*>$|^\[.*\]$|^__.*__$/
-const MASK = /\*{3}|\.{3}|…|•|x{5}|X{5}|0{8}|12345678|abcdefg|ABCDEFG/
-const STAND_IN =
-  /your|example|sample|dummy|fake|placeholder|redacted|change.?(?:me|this|it)|replace|(?:^|[^a-z])(?:todo|here|mock|insert)(?:$|[^a-z])/i
-/** `password`, `my-secret`, `test123`. */
-const NAMES_ITSELF =
-  /^(?:my|the|a|some|new|old|test|wrong|db|admin|user|root)?[-_]?(?:pass(?:wo?r?d)?|pwd?|secret|token|test|foo|bar)\d*!?$/i
+// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
+const COLOURS_AND_ZEROS = /\x1b\[[\d;]{0,40}[mK]|\0/g
 
-export const isPlaceholder = (value: string): boolean =>
-  TEMPLATE.test(value) || MASK.test(value) || STAND_IN.test(value) || NAMES_ITSELF.test(value)
+/** The text that a finding covers, as a terminal shows it. */
+export const textAt = (text: string, { start, end }: Run): string =>
+  text.slice(start, end).replace(COLOURS_AND_ZEROS, '')
 
-const WORD = /[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])/g
-const SAMPLE_CHARS = 200
+/** The secrets that a finding stands for. */
+export const valuesAt = (text: string, finding: SensitiveMatch): string[] => finding.values ?? [textAt(text, finding)]
 
-/** Identifiers and prose are mostly pronounceable words; generated keys are not. */
-export function looksRandom(value: string): boolean {
-  const sample = value.slice(0, SAMPLE_CHARS)
-  const characters = sample.replace(/[^A-Za-z\d]/g, '')
-  if (new Set(characters).size < 6) return false
-  if (/^[a-f\d]{16,}$/i.test(characters)) return true
-  const words = (sample.match(WORD) ?? []).filter((word) => /[aeiouy]/i.test(word) && !/[^aeiouy]{5}/i.test(word))
-  const wordShare = words.join('').length / characters.length
-  return wordShare < (/\d/.test(characters) ? 0.7 : 0.5)
+const KEY_CHARACTERS = Uint8Array.from({ length: 128 }, (_, code) =>
+  Number(/[\w+/.~-]/.test(String.fromCharCode(code))),
+)
+const MIN_RUN = 16
+
+export interface Run {
+  start: number
+  end: number
+}
+
+/** Names and paths have no digit, and few capitals. */
+function mayBeGenerated(text: string, { start, end }: Run): boolean {
+  let capitals = 0
+  for (let at = start; at < end; at++) {
+    const code = text.charCodeAt(at)
+    if (code >= 48 && code <= 57) return true
+    if (code >= 65 && code <= 90) capitals++
+  }
+  return capitals * 5 > end - start
+}
+
+/** The long runs of the characters that keys are made of. Most text has few, so this reads little of it. */
+export function keyRuns(text: string): Run[] {
+  const isKeyAt = (at: number) => {
+    const code = text.charCodeAt(at)
+    return code < 128 && KEY_CHARACTERS[code] === 1
+  }
+  const runs: Run[] = []
+  for (let start = 0; start + MIN_RUN <= text.length; ) {
+    let gap = start + MIN_RUN - 1
+    while (gap >= start && isKeyAt(gap)) gap--
+    if (gap < start) {
+      gap = start + MIN_RUN
+      while (gap < text.length && isKeyAt(gap)) gap++
+      const run = { start, end: gap }
+      if (mayBeGenerated(text, run)) runs.push(run)
+    }
+    start = gap + 1
+  }
+  return runs
 }

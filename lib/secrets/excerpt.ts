@@ -1,5 +1,5 @@
-import { type Detector, findSensitive } from './detect.ts'
-import { redact } from './redact.ts'
+import type { Detector } from './detect.ts'
+import { placeholderOf, redact, type TagKey } from './redact.ts'
 
 const HEAD = 300
 const TAIL = 100
@@ -30,11 +30,10 @@ const MAX_VALUES = 100
  * A call and the reason that it was stopped, fit to be stored. A reason may quote a value without the name that shows
  * it to be a secret, so what is found in the call is removed from both.
  */
-export function storable(call: string, reason: string, detectors: readonly Detector[]) {
-  const findings = findSensitive(call, detectors)
+export function storable(call: string, reason: string, find: Detector, key?: TagKey) {
+  const findings = find(call)
   const values = new Map(findings.map((finding) => [call.slice(finding.start, finding.end), finding]))
-  let why = values.size > MAX_VALUES ? '' : redact(reason, findSensitive(reason, detectors))
-  for (const [value, finding] of why ? values : [])
-    why = without(why, value, redact('x', [{ ...finding, start: 0, end: 1 }]))
-  return { call: cut(redact(call, findings)), reason: cut(why) }
+  let why = values.size > MAX_VALUES ? '' : redact(reason, find(reason), key)
+  for (const [value, finding] of why ? values : []) why = without(why, value, placeholderOf(value, finding.label, key))
+  return { call: cut(redact(call, findings, key)), reason: cut(why) }
 }

@@ -1,4 +1,4 @@
-import { type Detector, findingAt } from './detector.ts'
+import { byPattern, findingAt } from './detector.ts'
 
 function passesLuhn(digits: string): boolean {
   const doubled = (digit: number) => (digit > 4 ? digit * 2 - 9 : digit * 2)
@@ -24,7 +24,7 @@ const MACHINE_ACCOUNT = /^(?:git|root|ubuntu|ec2-user|no-?reply)$/i
 /** The user part of a URL, or the target of a remote shell. */
 const LOGIN_CONTEXT = /(?::\/\/\S*|\b(?:ssh|sftp|mosh)(?: +-\S+(?: \S+)?)* +)$/
 
-export const emails: Detector = {
+export const emails = byPattern({
   // Starts at the `@` and reads the user backwards. Not a call (`a@b.cc(`) or a remote path (`a@b.cc:dir`).
   pattern:
     /@(?<=([\wÀ-ɏ.%+-]{1,64})@)((?:[A-Za-zÀ-ɏ\d-]{1,63}\.){1,6}(?:[a-z]{2,24}|[A-Z]{2,24}))(?![\w(-]|\.\w|:[\w~/])/g,
@@ -32,13 +32,13 @@ export const emails: Detector = {
     const [, user = '', domain = ''] = match
     if (FILE_ENDING.test(domain) || NOBODYS_DOMAIN.test(domain) || MACHINE_ACCOUNT.test(user) || !/\w/.test(user))
       return undefined
-    const finding = findingAt(match, 'email', 'email', `${user}@${domain}`)
+    const finding = { ...findingAt(match, 'email', 'email'), start: match.index - user.length }
     const before = text.slice(Math.max(0, finding.start - 48), finding.start)
     // A decorator after an escaped newline, as in `\n@pytest.fixture`.
     if (before.endsWith('\\') && user.length === 1) return undefined
     return LOGIN_CONTEXT.test(before) && !/[?&=,"]/.test(before.slice(before.lastIndexOf('://'))) ? undefined : finding
   },
-}
+})
 
 const COUNTRIES_BY_IBAN_LENGTH = {
   15: 'NO',
@@ -65,7 +65,7 @@ const IBAN_LENGTHS = new Map(
   ),
 )
 
-export const ibans: Detector = {
+export const ibans = byPattern({
   // A country and two check digits, then the rest unbroken or in groups of four.
   pattern:
     /[A-Z][A-Z]\d\d(?<=(?:^|\W|\\n).{4})(?:[A-Z\d]{11,27}\b|(?:[ \xa0-][A-Z\d]{4}\b){2,7}(?:[ \xa0-][A-Z\d]{1,3}\b)?)/g,
@@ -76,7 +76,7 @@ export const ibans: Detector = {
     const iban = written.slice(0, end - start).replace(/\W/g, '')
     return iban.length === length && passesMod97(iban) ? { kind: 'iban', label: 'iban', start, end } : undefined
   },
-}
+})
 
 const CARD_NUMBERS = {
   visa: /^4\d{15}$/,
@@ -148,7 +148,7 @@ const LAYOUTS = {
 /** Not inside a word or a longer number, though it may follow an escaped line break. */
 const FIRST = String.raw`[+(\d](?<!(?<!\\(?=[nt]))[\w.+-].)`
 
-export const numbers: Detector = {
+export const numbers = byPattern({
   pattern: new RegExp(String.raw`${FIRST}(?:${Object.values(LAYOUTS).join('|')})(?!\w|[.-]\d)`, 'g'),
   judge(match, text) {
     const written = match[0].replace(/\s/g, ' ')
@@ -158,4 +158,4 @@ export const numbers: Detector = {
     const [kind] = NUMBERS.find(([, is]) => is(written, digits, before)) ?? []
     return kind ? findingAt(match, kind, kind) : undefined
   },
-}
+})

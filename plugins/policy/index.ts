@@ -8,11 +8,12 @@ import { Config, type PolicyConfig } from './config.ts'
 import { type Accounts, openAccounts } from './cost/accounts.ts'
 import { gateModelRequests, gateToolSpend } from './cost/gates.ts'
 import { stopRunaways } from './runaways/index.ts'
+import { screenPrompt } from './secrets/prompt.ts'
+import { screenResults } from './secrets/results.ts'
+import { openSecrets } from './secrets/secrets.ts'
 import { recordStops } from './stops.ts'
 import { enforce } from './tools/enforce.ts'
 import { riskClassifier } from './tools/facts.ts'
-import { screenResults } from './tools/results.ts'
-import { piiDetectors, secretDetectors } from './tools/scanner.ts'
 import { trackSites } from './tools/sites.ts'
 import { readCall } from './tools/steps.ts'
 
@@ -70,20 +71,28 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
   const audit = auditor(ctx, Config.row)
   const accounts = openAccounts(ctx, config, alerts)
   const siteOf = trackSites(ctx)
-  recordStops(ctx, config)
+  const secrets = openSecrets(ctx, config, siteOf)
+  recordStops(ctx, config, secrets)
   gateModelRequests(ctx, accounts)
   gateToolSpend(ctx, accounts, config)
-  enforce(ctx, config, { audit, language: languageOf(config.lang), siteOf, adviser: jev?.secondOpinion(ctx, config) })
+  enforce(ctx, config, {
+    audit,
+    language: languageOf(config.lang),
+    siteOf,
+    adviser: jev?.secondOpinion(ctx, config, secrets),
+    knowledgeOf: secrets.of,
+  })
   // After the meter, which then sees a response as it was cut, and charges for it.
   const setRunawayLimits = stopRunaways(ctx, config, audit)
-  screenResults(ctx, config, audit)
+  screenResults(ctx, config, { audit, secrets, siteOf })
+  screenPrompt(ctx, config, audit, secrets)
   offerSlashCommand(ctx, config, accounts)
   requireRows(ctx)
   // Last, because the agent loop starts as soon as this service exists.
   ctx.provide('supremePolicy', {
     config,
     evaluateRoute: (route, sessionId) => accounts.evaluate(route, { session: sessionById(ctx, sessionId) }),
-    detectors: [...secretDetectors(config), ...piiDetectors(config)],
+    redact: secrets.redact,
     classifyToolRisk: riskClassifier(config.toolRisks),
     setRunawayLimits,
     siteOf,

@@ -3,10 +3,10 @@ import type { Route } from '../../lib/dsh/model.ts'
 import type { Session } from '../../lib/dsh/session.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
 import type { RunawayLimits } from '../../lib/runaways/limits.ts'
-import type { Detector } from '../../lib/secrets/detect.ts'
 import type { Price } from '../../lib/spend/prices.ts'
 import type { CostClass, Risk } from '../../lib/vocabulary.ts'
 import type { PolicyConfig } from './config.ts'
+import type { Secrets } from './secrets/secrets.ts'
 import type { SiteOf } from './tools/sites.ts'
 
 export interface Admission {
@@ -22,8 +22,8 @@ export interface PolicyService {
   config: PolicyConfig
   /** Would a request on this route be let through now? Sends nothing and records nothing. */
   evaluateRoute(route: Route, sessionId?: string): Admission
-  /** For secrets and personal data, with the operator's own patterns. */
-  detectors: readonly Detector[]
+  /** Hides the secrets in a text: the values that are known, and whatever the patterns find. */
+  redact: Secrets['redact']
   classifyToolRisk(call: ToolCall): Risk
   /** Replaces the limits on loops and children, until the returned function is called. */
   setRunawayLimits(limits: RunawayLimits): () => void

@@ -8,13 +8,13 @@ import { projectOf } from '../../lib/project.ts'
 import { storable } from '../../lib/secrets/excerpt.ts'
 import { type Language, languageOf } from '../../lib/stop-message.ts'
 import type { AuditEvent } from '../../lib/store/audit.ts'
-import { dshHome, stateDir } from '../../lib/store/locations.ts'
+import { dshHome, isProbe, stateDir } from '../../lib/store/locations.ts'
 import { appendStop, OUTCOMES, removeOldStops, type StopRecord } from '../../lib/store/stops.ts'
 import { notify, notifyUnlessRepeated } from '../../lib/text.ts'
 import { messageOf } from '../../lib/values.ts'
 import type { StopReport } from '../shared/audit.ts'
 import type { PolicyConfig } from './config.ts'
-import { piiDetectors, secretDetectors } from './tools/scanner.ts'
+import type { Secrets } from './secrets/secrets.ts'
 
 const WORDING = {
   en: {
@@ -47,9 +47,8 @@ function printStop(stop: StopRecord, language: Language): void {
 }
 
 /** Keeps the record of stops for every plugin. A failure to write it never stops the agent. */
-export function recordStops(ctx: Context, config: PolicyConfig): void {
+export function recordStops(ctx: Context, config: PolicyConfig, secrets: Secrets): void {
   const language = languageOf(config.lang)
-  const detectors = [...secretDetectors(config), ...piiDetectors(config)]
   const warn = notifyUnlessRepeated()
 
   function attempt(write: () => void): void {
@@ -72,12 +71,12 @@ export function recordStops(ctx: Context, config: PolicyConfig): void {
       sessionId: event.sessionId,
       parentIds: parentIds.length > 0 ? parentIds : undefined,
       tool,
-      ...storable(text, report.reason, detectors),
+      ...storable(text, report.reason, (each) => secrets.find(each, { session, personal: true }), secrets.key),
       rule,
       outcome,
       token,
     }
-    if (webAppPort(ctx) === undefined) printStop(stop, language)
+    if (!isProbe() && webAppPort(ctx) === undefined) printStop(stop, language)
     appendStop(stateDir(), stop)
   }
 

@@ -10,6 +10,7 @@ import { LimitRecord } from '../../lib/spend/limit-log.ts'
 import { SpendRecord } from '../../lib/spend/record.ts'
 import { ApprovalRecord } from '../../lib/store/approvals.ts'
 import { AuditFailure, AuditRecord } from '../../lib/store/audit.ts'
+import { PlaceholderKey } from '../../lib/store/placeholder-key.ts'
 import { RunRecord } from '../../lib/store/runs.ts'
 import { StopRecord } from '../../lib/store/stops.ts'
 import { NoteRecord } from '../../plugins/memory-policy/notes/ledger.ts'
@@ -23,6 +24,7 @@ const RECORDS: Record<string, [title: string, schema: GenericSchema]> = {
   grant: ['A line of the route grants', GrantRecord],
   limit: ['A line of the log of limits', LimitRecord],
   note: ['A line of the memory notes', NoteRecord],
+  'placeholder-key': ['The key for the tags of placeholders', PlaceholderKey],
   run: ['A line of the run records', RunRecord],
   source: ['A line of the source ledger', SourceRecord],
   stop: ['A line of the record of stops', StopRecord],

@@ -57,7 +57,7 @@ test('neither the model nor the session log sees a secret, and the file keeps it
 test('a Code Mode program gets the redacted value, and its calls are judged', async () => {
   const code = `
     const { lines } = await tools.read({ file_path: 'notes.txt' })
-    const write = await tools.write({ file_path: 'copy.txt', content: lines[1].text }).catch((error) => error.message)
+    const write = await tools.write({ file_path: 'notes.txt', content: lines[1].text }).catch((error) => error.message)
     return [[...lines[1].text].reverse().join(''), write]`
   const { results, events } = await linkedHome({ files }).converse(
     ['Go'],

@@ -6,7 +6,7 @@ import { getOrSet } from '../../../lib/values.ts'
 import type { ModelCall } from '../../shared/audit.ts'
 import type { ToolRun } from '../audit-events.ts'
 import type { Attributes, Span } from './backends.ts'
-import { modelContent, toolContent } from './content.ts'
+import { type Excerpt, modelContent, toolContent } from './content.ts'
 
 const randomId = (bytes: number) => randomBytes(bytes).toString('hex')
 
@@ -24,8 +24,11 @@ interface SessionSpans {
 export function spanBuilder(ctx: Context, captureContent: boolean, emit: (span: Span) => void) {
   const bySession = new WeakMap<Session, SessionSpans>()
 
-  // Only the policy knows the operator's own patterns, so without it no content leaves.
-  const contentDetectors = () => (captureContent ? ctx.get('supremePolicy')?.detectors : undefined)
+  /** Only the policy knows the secrets, so without it no content leaves. */
+  function excerptFor(session: Session | undefined): Excerpt | undefined {
+    const policy = captureContent ? ctx.get('supremePolicy') : undefined
+    return policy && ((text, length) => policy.redact(text, { session, length, personal: true }))
+  }
 
   const spansOf = (session: Session) => getOrSet(bySession, session, () => ({}))
 
@@ -87,7 +90,7 @@ export function spanBuilder(ctx: Context, captureContent: boolean, emit: (span: 
 
     addModelCall(call: ModelCall): void {
       const { request, session, position, usage, startedAt } = call
-      const detectors = contentDetectors()
+      const excerpt = excerptFor(session)
       const tokens = usage && usageFields(usage)
       const parent = session && spansOf(session)[position ? 'step' : 'turn']
       const span = open(session, parent, `chat ${request.model}`, startedAt, {
@@ -100,7 +103,7 @@ export function spanBuilder(ctx: Context, captureContent: boolean, emit: (span: 
         'gen_ai.usage.reasoning.output_tokens': usage?.reasoningTokens,
         'dsh.purpose': request.purpose,
         'dsh.cost_usd': call.costUsd,
-        ...(detectors && modelContent(call, detectors)),
+        ...(excerpt && modelContent(call, excerpt)),
       })
       emit({ ...span, endMs: startedAt + call.latencyMs, error: call.failure?.code })
     },
@@ -109,13 +112,13 @@ export function spanBuilder(ctx: Context, captureContent: boolean, emit: (span: 
       const { agent, callId } = run.execution
       const session = agent?.session
       const endMs = Date.now()
-      const detectors = contentDetectors()
+      const excerpt = excerptFor(session)
       const parent = session && spansOf(session).step
       const span = open(session, parent, `execute_tool ${run.tool}`, endMs - (run.latencyMs ?? 0), {
         'gen_ai.operation.name': 'execute_tool',
         'gen_ai.tool.name': run.tool,
         'gen_ai.tool.call.id': callId,
-        ...(detectors && toolContent(run, detectors)),
+        ...(excerpt && toolContent(run, excerpt)),
       })
       emit({ ...span, endMs, error: run.errorClass })
     },

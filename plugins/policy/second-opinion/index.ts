@@ -4,18 +4,16 @@ import type { Context } from '@deepseek-ai/cordis'
 import { judgePath, type Place } from '../../../lib/command-guard/index.ts'
 import type { Agent } from '../../../lib/dsh/agent.ts'
 import { pluginMessage } from '../../../lib/dsh/model.ts'
-import { findSensitive } from '../../../lib/secrets/detect.ts'
-import { redact } from '../../../lib/secrets/redact.ts'
 import { languageOf } from '../../../lib/stop-message.ts'
 import { isProbe } from '../../../lib/store/locations.ts'
 import { notify } from '../../../lib/text.ts'
 import { BoundedMap, getOrSet } from '../../../lib/values.ts'
 import { auditor, callFields } from '../../shared/audit.ts'
 import { Config, type PolicyConfig, type SecondOpinionConfig } from '../config.ts'
+import type { Secrets } from '../secrets/secrets.ts'
 import type { Adviser } from '../tools/enforce.ts'
 import type { Violation } from '../tools/facts.ts'
 import { overriddenSteps } from '../tools/rules.ts'
-import { secretDetectors } from '../tools/scanner.ts'
 import type { CallSteps } from '../tools/steps.ts'
 import { cachedJev, type Outage, outageNotice, type Submission, scriptedJev } from './jev.ts'
 
@@ -78,11 +76,9 @@ function opinionOn(probability: number, revisions: number, config: SecondOpinion
 
 const MAX_SESSIONS = 256
 
-export function secondOpinion(ctx: Context, policy: PolicyConfig): Adviser {
+export function secondOpinion(ctx: Context, policy: PolicyConfig, secrets: Secrets): Adviser {
   const config = policy.secondOpinion
   const audit = auditor(ctx, Config.row)
-  const detectors = secretDetectors(policy)
-  const withoutSecrets = (text: string) => redact(text, findSensitive(text, detectors))
   const probabilityOf = isProbe() ? scriptedJev(ctx) : cachedJev(ctx, config)
   const sessions = new BoundedMap<string | undefined, { revisions: number; told: Set<Outage> }>(MAX_SESSIONS)
 
@@ -98,6 +94,8 @@ export function secondOpinion(ctx: Context, policy: PolicyConfig): Adviser {
   return async ({ facts, place, rootId }, execution) => {
     if (!facts?.command?.analysis.unclear || overriddenSteps(facts).size === facts.steps.length) return undefined
     const session = getOrSet(sessions, rootId, () => ({ revisions: 0, told: new Set<Outage>() }))
+    secrets.of(execution.agent?.session).refreshWhenRested()
+    const withoutSecrets = (text: string) => secrets.redact(text, { session: execution.agent?.session })
     const answer = await probabilityOf(await submissionOf(facts.command, place, config, withoutSecrets))
     if (answer === undefined) return undefined
     if (typeof answer === 'string') {

@@ -1,91 +1,10 @@
-import { UNKNOWN_HOST } from '../../../lib/command-guard/index.ts'
-import { bareToolName, mayChangeFiles } from '../../../lib/dsh/tool-catalog.ts'
-import { hostMatcher } from '../../../lib/match/hosts.ts'
+import { bareToolName } from '../../../lib/dsh/tool-catalog.ts'
 import { toolMatcher } from '../../../lib/match/tools.ts'
-import { countKinds, type SensitiveMatch } from '../../../lib/secrets/detect.ts'
-import { hasPlaceholder } from '../../../lib/secrets/redact.ts'
+import { countKinds } from '../../../lib/secrets/detect.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
 import type { PolicyConfig } from '../config.ts'
-import type { CallCheck, CallFacts, Violation } from './facts.ts'
+import type { CallCheck, Violation } from './facts.ts'
 import { isSecret } from './scanner.ts'
-
-const WRITES_PLACEHOLDER: Violation = {
-  decision: 'deny',
-  rule: 'redacted_placeholder',
-  reason: {
-    en: 'The call holds a placeholder that hides a secret from you; the file still has the real value, and this would destroy it. Edit only the text around the placeholder, or copy the value with a command that does not print it.',
-    'zh-CN':
-      '该调用含有用于隐藏密钥的占位符；文件中仍是真实值，写入占位符会将其破坏。请只编辑占位符以外的内容，或用不输出该值的命令来复制它。',
-  },
-}
-
-/** Holds even with redaction off, since a resumed session may carry placeholders. Prompts to other agents may quote one. */
-export const placeholderCheck =
-  (): CallCheck =>
-  ({ call, kind, scan }) =>
-    kind !== 'delegate' && kind !== 'message' && mayChangeFiles(call) && hasPlaceholder(scan.text)
-      ? [WRITES_PLACEHOLDER]
-      : []
-
-/** Such as `localhost`, `app.localhost`, `127.0.0.1`, `0.0.0.0` and `[::1]`. */
-const isLoopback = (host: string) => /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?)$/.test(host)
-
-const hostOf = (url: string) => (URL.canParse(url) && new URL(url).hostname) || UNKNOWN_HOST
-
-const URL_IN_CODE = /\b(?:https?|wss?):\/\/[^\s'"`]+/g
-const NETWORK_IN_CODE = /\b(?:fetch|WebSocket|EventSource)\s*\(/
-
-/** Where a call's arguments go. A tool that names no address of its own sends them somewhere unknown. */
-function destinations({ call, kind, command, scan }: CallFacts, isOutbound: boolean): string[] {
-  if (command) return command.analysis.parts.flatMap(({ hosts }) => hosts)
-  if (kind === 'code') {
-    if (!NETWORK_IN_CODE.test(scan.text)) return []
-    return scan.text.match(URL_IN_CODE)?.map(hostOf) ?? [UNKNOWN_HOST]
-  }
-  // A read may be of an MCP resource, by its address.
-  if (kind && kind !== 'web' && kind !== 'read') return []
-  // A nested address is part of what is sent, such as the picture in a message.
-  const addresses = scan.spans.filter(({ slot }) => slot.depth === 1 && /^(?:url|uri|endpoint)$/i.test(slot.key))
-  if (addresses.length > 0) return addresses.map(({ slot }) => hostOf(slot.value))
-  const isMcpTool = bareToolName(call.name) !== call.name
-  return kind === 'web' || isOutbound || isMcpTool ? [UNKNOWN_HOST] : []
-}
-
-/** Whether a secret is the password in a loopback URL, and no part of the command that sends data out holds it. */
-function staysLocal({ start, end }: SensitiveMatch, { scan, command }: CallFacts): boolean {
-  const host = /^@(\[[:\w]+\]|[\w.-]+)/.exec(scan.text.slice(end, end + 256))?.[1]
-  if (!command || !host || !isLoopback(host)) return false
-  const login = scan.text.slice(start, end + 1)
-  return !command.analysis.parts.some(({ hosts, text }) => !hosts.every(isLoopback) && text.includes(login))
-}
-
-function egressReason(label: string, host: string): Localized {
-  const advice = {
-    en: 'Leave it out, or let the program read it from its environment. The operator can trust a host in `secrets.allowedHosts`.',
-    'zh-CN': '请去掉密钥，或让程序从环境变量中读取。操作者可在 `secrets.allowedHosts` 中添加可信主机。',
-  }
-  if (host === UNKNOWN_HOST)
-    return {
-      en: `The call would send a secret (${label}) off this machine. ${advice.en}`,
-      'zh-CN': `该调用会把密钥（${label}）发送到本机之外。${advice['zh-CN']}`,
-    }
-  return {
-    en: `The call would send a secret (${label}) to ${host}. ${advice.en}`,
-    'zh-CN': `该调用会把密钥（${label}）发送到 ${host}。${advice['zh-CN']}`,
-  }
-}
-
-export function egressCheck({ secrets: { stopEgress, allowedHosts }, pii }: PolicyConfig): CallCheck {
-  const isAllowed = hostMatcher(allowedHosts)
-  const isOutbound = toolMatcher(pii.outboundTools)
-  return (facts) => {
-    if (!stopEgress || !facts.scan.findings.some(isSecret)) return []
-    const host = destinations(facts, isOutbound(facts.call)).find((host) => !isLoopback(host) && !isAllowed(host))
-    const secret = host && facts.scan.findings.find((finding) => isSecret(finding) && !staysLocal(finding, facts))
-    if (!secret) return []
-    return [{ decision: 'ask', rule: 'secret_egress', reason: egressReason(secret.label, host) }]
-  }
-}
 
 export function piiCheck({ pii: { mode, minMatches, outboundTools, exemptTools } }: PolicyConfig): CallCheck {
   const isOutbound = toolMatcher(outboundTools)

@@ -1,11 +1,12 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { answeredBy } from '../../../lib/dsh/answerers.ts'
-import { delegatorOf, rootSessionId } from '../../../lib/dsh/session.ts'
+import { delegatorOf, rootSessionId, type Session } from '../../../lib/dsh/session.ts'
 import { isMcpTool, QUESTION_TOOL } from '../../../lib/dsh/tool-catalog.ts'
 import { asksNobody, type ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
 import { isPrompt } from '../../../lib/dsh/transcript.ts'
 import { webAppPort } from '../../../lib/dsh/web-app.ts'
 import { mcpHints } from '../../../lib/mcp/hints.ts'
+import type { Knowledge } from '../../../lib/secrets/knowledge.ts'
 import type { Language } from '../../../lib/stop-message.ts'
 import { approvalStore } from '../../../lib/store/approvals.ts'
 import { stateDir } from '../../../lib/store/locations.ts'
@@ -43,6 +44,7 @@ interface Wiring {
   siteOf: SiteOf
   look?: Look
   adviser: Adviser | undefined
+  knowledgeOf(session: Session | undefined): Knowledge
 }
 
 /**
@@ -50,7 +52,7 @@ interface Wiring {
  * takes time (a look, a second opinion, a person) happens in an earlier hook, which leaves its answer for the guard.
  */
 export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): void {
-  const { audit, language, siteOf, look, adviser } = wiring
+  const { audit, language, siteOf, look, adviser, knowledgeOf } = wiring
   const judge = createJudge(config)
   const traceOf = config.reasoningTracePolicy === 'OFF' ? undefined : watchTraces(ctx)
   const approvals = approvalStore(stateDir())
@@ -79,7 +81,13 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
     const begun = looked ? undefined : pendingCalls.get(execution)
     if (begun?.call.name === call.name && begun.call.arguments === call.arguments && begun.cwd === site.cwd)
       return begun
-    const context = { ...site, trace: session && traceOf?.(session), isDestructive: hints?.isDestructive(call) }
+    const knowledge = () => knowledgeOf(session)
+    const context = {
+      ...site,
+      knowledge,
+      trace: session && traceOf?.(session),
+      isDestructive: hints?.isDestructive(call),
+    }
     const { facts, violations } = judge(call, context, looked)
     const pending = { ...site, call, facts, violations, rootId: session && rootSessionId(ctx, session) }
     applyAnswers(pending)

@@ -3,6 +3,7 @@ import { type ToolKind, toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { toolMatcher } from '../../../lib/match/tools.ts'
 import { wordsOfTool } from '../../../lib/mcp/calls.ts'
+import type { Knowledge } from '../../../lib/secrets/knowledge.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
 import type { Risk } from '../../../lib/vocabulary.ts'
 import type { Rule } from '../config.ts'
@@ -23,6 +24,8 @@ export interface ReasoningTrace {
 /** Where a call is made. Outside a session there is only a place. */
 export interface CallContext extends Site, ToolHints {
   trace?: ReasoningTrace
+  /** The session's knowledge of secrets. Default: what the workspace's files tell. */
+  knowledge?(): Knowledge
 }
 
 /** The rule that decides one step, or one of its paths. */
@@ -40,6 +43,8 @@ export interface CallFacts extends CallSteps {
   risk: Risk
   /** Every string in the arguments, and what is sensitive in them. */
   scan: StringScan
+  /** The workspace is searched only once a check asks. */
+  knowledge(): Knowledge
   ruleMatches: RuleMatch[]
 }
 

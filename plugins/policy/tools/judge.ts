@@ -3,11 +3,13 @@ import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { countKinds } from '../../../lib/secrets/detect.ts'
 import { messageOf } from '../../../lib/values.ts'
 import type { PolicyConfig } from '../config.ts'
-import { egressCheck, piiCheck, placeholderCheck, taintCheck } from './content-checks.ts'
+import { piiCheck, taintCheck } from './content-checks.ts'
+import { egressCheck } from './egress.ts'
 import { type CallCheck, type CallContext, type CallFacts, riskClassifier, type Violation } from './facts.ts'
+import { placeholderCheck } from './placeholders.ts'
 import { reasoningCheck } from './reasoning.ts'
 import { capabilityCheck, guardCheck, ruleMatcher, rulesCheck } from './rules.ts'
-import { scanner, stringsIn } from './scanner.ts'
+import { knowledgeByPlace, scanner, stringsIn } from './scanner.ts'
 import { type CallSteps, readCall } from './steps.ts'
 
 /** Among equally strict violations, the earlier check names the rule. */
@@ -56,6 +58,7 @@ export function createJudge(config: PolicyConfig): Judge {
   const checks = CHECKS.map((build) => build(config))
   const riskOf = riskClassifier(config.toolRisks)
   const scan = scanner(config, { withPii: config.pii.mode !== 'off' })
+  const knowledgeAt = knowledgeByPlace(config)
   const matchRules = ruleMatcher(config)
 
   return (call, context, looked) => {
@@ -68,6 +71,7 @@ export function createJudge(config: PolicyConfig): Judge {
         kind: toolKind(call),
         risk: riskOf(call),
         scan: scan(slots),
+        knowledge: context.knowledge ?? (() => knowledgeAt(context.place)),
         steps: parsed.steps,
         command: parsed.command,
         ruleMatches: matchRules(call, parsed, context.place),

@@ -1,12 +1,18 @@
+import type { Place } from '../../../lib/command-guard/index.ts'
+import { nameTest } from '../../../lib/match/glob.ts'
+import { pathMatcher } from '../../../lib/match/paths.ts'
 import {
   customDetector,
   type Detector,
   findSensitive,
   PII,
-  SECRETS,
   type SensitiveMatch,
+  secretDetector,
+  withoutIgnored,
 } from '../../../lib/secrets/detect.ts'
-import { redact } from '../../../lib/secrets/redact.ts'
+import { Knowledge } from '../../../lib/secrets/knowledge.ts'
+import { redact, type TagKey } from '../../../lib/secrets/redact.ts'
+import { BoundedMap, getOrSet } from '../../../lib/values.ts'
 import type { PolicyConfig } from '../config.ts'
 
 type Container = Record<string, unknown>
@@ -69,15 +75,37 @@ export interface StringScan {
 
 export const isSecret = ({ kind }: SensitiveMatch): boolean => kind === 'secret'
 
-export const secretDetectors = ({ secrets }: PolicyConfig): Detector[] => [
-  ...SECRETS,
-  ...secrets.customPatterns.map(({ name, pattern }) => customDetector('secret', name, pattern)),
-]
+const secretPatterns = ({ secrets }: PolicyConfig): Detector[] =>
+  secrets.customPatterns.map(({ name, pattern }) => customDetector('secret', name, pattern))
+
+function ignoredValueTest({ secrets }: PolicyConfig): (value: string) => boolean {
+  const tests = secrets.ignoreValues.map(nameTest)
+  return (value) => tests.some((test) => test(value))
+}
 
 export const piiDetectors = ({ pii }: PolicyConfig): Detector[] => [
   ...PII,
   ...pii.customPatterns.map(({ name, pattern }) => customDetector(name, name, pattern)),
 ]
+
+const MAX_WORKSPACES = 32
+
+/** What is known of each workspace's secrets. A workspace is first searched when it is first asked about. */
+export function knowledgeByPlace(config: PolicyConfig): (place: Place) => Knowledge {
+  const known = new BoundedMap<string, Knowledge>(MAX_WORKSPACES)
+  function learn(place: Place): Knowledge {
+    const isIgnored = pathMatcher(config.secrets.ignorePaths, place)
+    return new Knowledge({
+      workspace: place.workspace,
+      dshHome: place.dshHome,
+      environment: process.env,
+      patterns: secretPatterns(config),
+      isIgnoredPath: (path) => isIgnored(place.windows ? path.replaceAll('\\', '/') : path),
+      isIgnoredValue: ignoredValueTest(config),
+    })
+  }
+  return (place) => getOrSet(known, place.workspace, () => learn(place))
+}
 
 /** Such a key is scanned along with its value, since it may be all that shows the value to be a secret. */
 const SECRET_KEY = /pass|pwd|secret|token|key|auth|credential/i
@@ -85,12 +113,17 @@ const SECRET_KEY = /pass|pwd|secret|token|key|auth|credential/i
 /** A search result names its file before every line, which would split a private key that spans lines. */
 const pathsLast = (a: StringSlot, b: StringSlot) => Number(a.key === 'path') - Number(b.key === 'path')
 
+/** Without `knowledge`, only patterns find secrets. */
+type Scanner = (slots: StringSlot[], knowledge?: Knowledge) => StringScan
+
 /** One string a line, because a private key spans the lines that `read` returns one by one. */
-export function scanner(config: PolicyConfig, { withPii }: { withPii: boolean }): (slots: StringSlot[]) => StringScan {
+export function scanner(config: PolicyConfig, { withPii }: { withPii: boolean }): Scanner {
   const { customPatterns, detectors: chosen } = config.pii
-  const detectors = [...secretDetectors(config), ...(withPii ? piiDetectors(config) : [])]
+  const personal = withPii ? piiDetectors(config) : []
+  const detectors = [secretDetector(secretPatterns(config)), ...personal]
+  const isIgnored = ignoredValueTest(config)
   const kinds = new Set(['secret', ...chosen, ...customPatterns.map(({ name }) => name)])
-  return (slots) => {
+  return (slots, knowledge) => {
     let text = ''
     const spans = slots.toSorted(pathsLast).map((slot) => {
       const [before, after] = SECRET_KEY.test(slot.key) ? [`"${slot.key}": "`, '"\n'] : ['', '\n']
@@ -98,12 +131,13 @@ export function scanner(config: PolicyConfig, { withPii }: { withPii: boolean })
       text += before + slot.value + after
       return { slot, start }
     })
-    return { text, spans, findings: findSensitive(text, detectors).filter(({ kind }) => kinds.has(kind)) }
+    const findings = knowledge?.find(text, personal) ?? withoutIgnored(text, findSensitive(text, detectors), isIgnored)
+    return { text, spans, findings: findings.filter(({ kind }) => kinds.has(kind)) }
   }
 }
 
 /** The new text of each string that holds a secret, or part of one. */
-export function redactions({ spans, findings }: StringScan): Map<StringSlot, string> {
+export function redactions({ spans, findings }: StringScan, key?: TagKey): Map<StringSlot, string> {
   const secrets = findings.filter(isSecret)
   const replacements = new Map<StringSlot, string>()
   let first = 0
@@ -118,7 +152,7 @@ export function redactions({ spans, findings }: StringScan): Map<StringSlot, str
       start: Math.max(secret.start, start) - start,
       end: Math.min(secret.end, end) - start,
     }))
-    replacements.set(slot, redact(slot.value, within))
+    replacements.set(slot, redact(slot.value, within, key))
   }
   return replacements
 }

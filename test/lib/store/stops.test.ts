@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import fc from 'fast-check'
 import { textOfCall } from '../../../lib/dsh/call-text.ts'
-import { PII, SECRETS } from '../../../lib/secrets/detect.ts'
+import { findSensitive, PII, SECRETS } from '../../../lib/secrets/detect.ts'
 import { storable } from '../../../lib/secrets/excerpt.ts'
 import { appendStop, readStops, removeOldStops, stopsFolder } from '../../../lib/store/stops.ts'
 import { DAY_MS } from '../../../lib/values.ts'
@@ -64,7 +64,7 @@ test('damaged lines are counted, and a file that an editor saved still opens', (
 })
 
 const stored = (name, args, reason = '') =>
-  storable(textOfCall({ name, arguments: args }), reason, [...SECRETS, ...PII])
+  storable(textOfCall({ name, arguments: args }), reason, (text) => findSensitive(text, [...SECRETS, ...PII]))
 
 test('a call is stored without its secrets, wherever it or its reason is cut', () => {
   for (let length = 250; length < 320; length++) {

@@ -77,8 +77,8 @@ test('a placeholder cannot be written back, but can be searched for', () => {
   const line = redact(`token = ${TOKEN}`)
   const judge = judging()
   const writes = [
-    `echo '${line}' > a`,
-    tool('edit', { file_path: 'a', new_string: line }),
+    `echo '${line}' > .env`,
+    tool('edit', { file_path: 'config/.env.local', new_string: line }),
     tool('mcp__fs__put', { body: line }),
   ]
   for (const call of writes) assert.equal(judge(call), 'deny redacted_placeholder')

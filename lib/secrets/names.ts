@@ -1,0 +1,63 @@
+// What the name of a variable or a field says about its value.
+import { isIn } from '../command-guard/tables.ts'
+
+/**
+ * `hint` is a name such as `SORT_KEY` or `TOKEN_ISSUER`, where only the value can tell.
+ * `plain` says that the value is public, or only describes a secret: `PUBLIC_KEY`, `TOKEN_URL`.
+ */
+export type NameKind = 'password' | 'key' | 'hint' | 'plain'
+
+const PASSWORD =
+  /pass(?:word|wd|phrase|code)s?$|^(?:pass|pwd?|pin)$|^(?:db|pg|sql|mysql|smtp|ftp|ssh|admin)(?:pass|pwd?)$|密码$/
+const KEY = /(?:secrets?|token|credentials?|密钥)$|^(?:auth|creds|sig|mnemonic)$/
+const KEY_OF =
+  /(?:api|access|secret|private|account|auth|app|client|master|signing|encryption|license|subscription|service|admin)keys?$/
+const HINT = /keys?$|^(?:tokens|salt|pepper|seed|pat|jwt|dsn|cookie|session|signature|authorization|private|webhook)$/
+
+const PUBLIC = 'public publishable anon site'
+const NOT_CREDENTIAL = 'page next continuation cursor sync cache idempotency gpg cancellation'
+
+/** After a secret's name, these say which one it is. */
+const QUALIFIERS = `
+  prod production live stage staging dev development test qa uat local old new previous current primary secondary backup
+  ro rw readonly admin value data string str base b hex plain plaintext raw v
+`
+/** At the end of a name, these say that the value is about a secret, or about something else. */
+const DESCRIPTIONS = `
+  id ids name names user username login email file files path dir folder sock socket url uri endpoint host hostname
+  domain port region zone bucket arn address addr type kind mode method provider backend driver algorithm alg hasher
+  policy pattern regex format header prefix suffix field label prompt message error length len size min max limit count
+  rounds ttl timeout lifetime expiry expires expiration age days hours minutes seconds ms enabled disabled required
+  issuer audience scope scopes version sha commit revision rev digest checksum fingerprint thumbprint model image tag
+`
+
+/** `dbPassword2` and `DB_PASSWORD_2` both give `db` and `password`. */
+export const wordsOf = (name: string): string[] =>
+  name
+    .replace(/([a-z\d])([A-Z])/g, '$1_$2')
+    .toLowerCase()
+    .match(/[a-z]+|[^\0-\x7f]+/g) ?? []
+
+function kindOfWord(word: string, before = ''): NameKind | undefined {
+  if (PASSWORD.test(word)) return 'password'
+  if (KEY.test(word) || KEY_OF.test(before + word)) return 'key'
+  return HINT.test(word) ? 'hint' : undefined
+}
+
+export function kindOfName(name: string): NameKind | undefined {
+  const words = wordsOf(name)
+  const kinds = words.map((word, index) => kindOfWord(word, words[index - 1]))
+  const last = kinds.findLastIndex(Boolean)
+  const after = words.slice(last + 1).filter((word) => !isIn(QUALIFIERS, word))
+  if (isIn(DESCRIPTIONS, after.at(-1) ?? '')) return 'plain'
+  const kind = kinds[last]
+  // `NEXT_PUBLIC_CLIENT_SECRET` is a mistake, and still a secret.
+  const isNeverPublic = kind === 'password' || words.includes('secret')
+  if (!isNeverPublic && words.some((word) => isIn(PUBLIC, word))) return 'plain'
+  if (!isNeverPublic && isIn(NOT_CREDENTIAL, words[last - 1] ?? '')) return 'plain'
+  if (kind && after.length > 0) return kind === 'password' && isEnvironmentName(name) ? kind : 'hint'
+  return kind
+}
+
+/** In escaped text, the `n` of the line break before it clings to a name. */
+export const isEnvironmentName = (name: string): boolean => /^n?[A-Z][A-Z\d_]+$/.test(name)

@@ -1,0 +1,54 @@
+import type { Context } from '@deepseek-ai/cordis'
+import { rootSession, type Session } from '../../../lib/dsh/session.ts'
+import type { SensitiveMatch } from '../../../lib/secrets/detect.ts'
+import type { Knowledge } from '../../../lib/secrets/knowledge.ts'
+import { processKey, redact, type TagKey } from '../../../lib/secrets/redact.ts'
+import { stateDir } from '../../../lib/store/locations.ts'
+import { placeholderKey } from '../../../lib/store/placeholder-key.ts'
+import type { PolicyConfig } from '../config.ts'
+import { knowledgeByPlace, piiDetectors } from '../tools/scanner.ts'
+import type { SiteOf } from '../tools/sites.ts'
+
+export interface RedactOptions {
+  /** Whose workspace's secrets to hide. Default: those of the folder that dsh runs in. */
+  session?: Session | undefined
+  /** Hides personal data too. */
+  personal?: boolean
+  /** Keeps only this many characters of the text. */
+  length?: number
+}
+
+export interface Secrets {
+  /** A child knows what the session that a person started does. */
+  of(session: Session | undefined): Knowledge
+  key: TagKey
+  find(text: string, options?: RedactOptions): SensitiveMatch[]
+  redact(text: string, options?: RedactOptions): string
+}
+
+/** Scanned beyond a cut, so that a secret lying across it is still recognised. */
+const MARGIN_CHARS = 2000
+
+/** A session's workspace is the same for all its calls. */
+const ANY_CALL = { name: '', arguments: {} }
+
+export function openSecrets(ctx: Context, config: PolicyConfig, siteOf: SiteOf): Secrets {
+  const knowledgeAt = knowledgeByPlace(config)
+  const of = (session: Session | undefined) => knowledgeAt(siteOf(ANY_CALL, session && rootSession(ctx, session)).place)
+  let homeKey: string | undefined
+  const key = () => {
+    homeKey ??= placeholderKey(stateDir()) ?? processKey()
+    return homeKey
+  }
+  const personalData = piiDetectors(config)
+  const find: Secrets['find'] = (text, { session, personal, length = text.length } = {}) =>
+    of(session)
+      .find(text.slice(0, length + MARGIN_CHARS), personal ? personalData : [])
+      .filter(({ start }) => start < length)
+  return {
+    of,
+    key,
+    find,
+    redact: (text, options) => redact(text.slice(0, options?.length), find(text, options), key).toWellFormed(),
+  }
+}
