@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { readdirSync } from 'node:fs'
 import { test } from 'node:test'
 import { chromium } from 'playwright-core'
-import { linkedHome } from '../rig/home.ts'
+import { inlinePlugin, linkedHome } from '../rig/home.ts'
 import { bash, scriptedModel } from '../rig/model.ts'
 import { needs } from '../rig/programs.ts'
 import { SOURCE } from '../rig/runtime.ts'
@@ -44,17 +44,22 @@ test('in the web UI a person grants a model, approves one call and rejects anoth
   skip: browser.skip,
 }, async (t) => {
   const rules = [{ id: 'touching', effect: 'ask', commands: ['^touch '] }]
-  const home = linkedHome({ grants: [], config: { 'supreme-policy': { rules } } })
+  // It only passes each question on, so the person's answer is still recorded as theirs.
+  const notifier =
+    "export const apply = (ctx) => { ctx.on('approval/request', (_, next) => next(), { prepend: true }) }"
+  const rows = [inlinePlugin('notifier', notifier)]
+  const home = linkedHome({ grants: [], config: { 'supreme-policy': { rules } }, rows })
   const { page, press, send, model } = await openChat(t, home, [bash('touch approved'), bash('touch rejected')])
 
   await send('Tidy up')
   const refusal = await page.getByText('rule route_cost_denied').innerText()
-  await send(/send this in a dsh chat:\s+(\/supreme .*)/.exec(refusal)[1])
+  await send(/send this here:\s+(\/supreme .*?)\s+—/.exec(refusal)[1])
   await page.getByText('up to $10 a day').waitFor()
 
   await send('Go on')
   const card = page.getByRole('group', { name: 'Approval details' })
   assert.match(await card.innerText(), /^Held by supreme \(rule touching\): .*\s+touch approved$/)
+  await page.waitForTimeout(300)
   await press('Allow once')
   await card.filter({ hasText: 'touch rejected' }).waitFor()
   await press('Reject')
@@ -66,6 +71,14 @@ test('in the web UI a person grants a model, approves one call and rejects anoth
   }
   await page.getByText('Stopped by supreme (rule touching)').waitFor()
   assert.deepEqual(readdirSync(home.workspace), ['approved'])
+  assert.deepEqual(
+    home.records('stops').map(({ outcome }) => outcome),
+    ['denied', 'approved', 'refused'],
+  )
+
+  await send('/supreme log --rule none')
+  await page.getByText('No stops to show.').click()
+  await page.locator('pre', { hasText: 'No stops to show.' }).waitFor()
 
   const asked = () => model.requests.length + model.sideRequests.length
   await until(() => home.records('spend').length === asked(), 'every request is metered')
