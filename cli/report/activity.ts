@@ -27,6 +27,14 @@ export function activityTally() {
   const calls = new Tally(() => ({ calls: 0, latencies: new Latencies() }))
   const failures = new Tally(() => new Tally(() => ({ count: 0 })))
   const slowest = new Top<AuditRecord>(LISTED_SLOW_CALLS, ({ latencyMs = 0 }) => latencyMs)
+  const failovers = new Tally(() => new Tally(() => ({ count: 0, ts: 0 })))
+
+  function addFailover(record: AuditRecord): void {
+    const from = /^from=(\S+)/.exec(String(record.detail))?.[1]
+    const entry = failovers.of(from ?? '').of(subjectOf(record))
+    entry.count++
+    entry.ts = Math.max(entry.ts, record.ts)
+  }
 
   function addFailure(record: AuditRecord): void {
     if (record.errorClass) failures.of(subjectOf(record)).of(String(record.errorClass)).count++
@@ -48,9 +56,20 @@ export function activityTally() {
       if (counter) counts[counter] += Number(record.count ?? 1)
       if (event === 'tool_call' || event === 'llm_request') addCall(record)
       else if (event === 'turn_end') addFailure(record)
+      else if (event === 'route_decision' && record.rule === 'FAILOVER') addFailover(record)
     },
     summary: () => ({
       activity: counts,
+      failovers: [...failovers]
+        .flatMap(([from, targets]) =>
+          [...targets].map(([to, { count, ts }]) => ({
+            from: from || null,
+            to,
+            count,
+            latest: new Date(ts).toISOString(),
+          })),
+        )
+        .sort((a, b) => b.count - a.count),
       failures: [...failures]
         .flatMap(([subject, classes]) =>
           [...classes].map(([errorClass, { count }]) => ({ subject, errorClass, count })),

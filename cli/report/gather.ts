@@ -1,82 +1,144 @@
 import { join } from 'node:path'
-import type { SpendSettings } from '../../lib/spend/limits.ts'
-import { isSpendRecord, spendFolder } from '../../lib/spend/record.ts'
+import { parseRoute } from '../../lib/dsh/model.ts'
+import { usingFile } from '../../lib/spend/file-fault.ts'
+import { LimitLog } from '../../lib/spend/limit-log.ts'
+import { leftOf, resetOf, type SpendSettings } from '../../lib/spend/limits.ts'
+import { pricingOf } from '../../lib/spend/prices.ts'
+import { isSpendRecord, type SpendRecord, spendFolder } from '../../lib/spend/record.ts'
 import { limitsNow } from '../../lib/spend/standing.ts'
 import { type AuditRecord, auditFolder, readAuditFailures } from '../../lib/store/audit.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
 import { mayHold, type Period } from '../../lib/store/period.ts'
 import { readStops } from '../../lib/store/stops.ts'
 import { activityTally } from './activity.ts'
-import { spendTally } from './spending.ts'
+import { type SpendSummary, spendTally } from './spending.ts'
 import { stopTally } from './stops.ts'
 
-interface Query {
+export interface Query {
   stateDir: string
   period: Period
+  /** A whole id. */
   session: string | undefined
-  configs: SpendSettings[]
+  profiles: string[] | undefined
 }
 
 type StoredRecord = Record<string, unknown>
 
-const LAST_DATE = 8.64e15
+/** The end of the year 9999, past which a day has no plain date. */
+const LAST_DATE = 253_402_300_799_999
 
 const isAuditRecord = (line: StoredRecord): line is AuditRecord => typeof line.event === 'string'
 
-/** What is left today under each grant and daily budget. */
-function budgetsLeft({ stateDir, configs }: Query) {
-  return limitsNow(stateDir, configs).map(({ rule, route = null, unit, cap, used }) => ({
-    rule,
-    route,
-    unit,
-    cap,
-    used,
-    left: Math.max(0, cap - used),
-  }))
+const isWithin = (ts: number, { since, until }: Period) => ts >= since && ts < until
+
+const timeText = (time: number | undefined) => (time && time < Infinity ? new Date(time).toISOString() : null)
+
+/** Visits the period's records in a folder. Returns how many lines were damaged. */
+function readFolder<Kind extends StoredRecord>(
+  folder: string,
+  period: Period,
+  isKind: (line: StoredRecord) => line is Kind,
+  visit: (record: Kind) => void,
+): number {
+  let damaged = 0
+  function check(line: StoredRecord): void {
+    const { ts } = line
+    if (typeof ts !== 'number' || ts > LAST_DATE || !isKind(line)) damaged++
+    else if (isWithin(ts, period)) visit(line)
+  }
+  for (const name of recordFiles(folder).filter((file) => mayHold(file, period))) {
+    const progress = usingFile(join(folder, name), () => readRecords(join(folder, name), check))
+    damaged += progress.damaged
+  }
+  return damaged
 }
 
-/** One pass over the records. */
-export function gatherReport(query: Query) {
-  const { stateDir, period, session } = query
-  // The session and its descendants, as they are found.
+/** A session and its descendants. For one that is itself a child, only the audit log names them. */
+function familyOf({ stateDir, period, session }: Query): Set<unknown> {
   const family = new Set<unknown>([session])
-  const inPeriod = (ts: number) => ts >= period.since && ts < period.until
-  const recorded = readStops(stateDir, { ...period, session })
-  let damagedLines = recorded.damaged
+  readFolder(auditFolder(stateDir), { ...period, since: 0 }, isAuditRecord, ({ sessionId, childSessionId }) => {
+    if (childSessionId && family.has(sessionId)) family.add(childSessionId)
+  })
+  return family
+}
 
-  function read<Kind extends StoredRecord>(
-    folder: string,
-    isKind: (line: StoredRecord) => line is Kind,
-    add: (record: Kind) => void,
-  ): void {
-    for (const file of recordFiles(folder).filter((name) => mayHold(name, period))) {
-      const { damaged } = readRecords(join(folder, file), (line) => {
-        const { ts, sessionId, rootSessionId, childSessionId } = line
-        if (typeof ts !== 'number' || ts > LAST_DATE || !isKind(line)) return void damagedLines++
-        if (session !== undefined && !family.has(sessionId) && rootSessionId !== session) return
-        if (session !== undefined && childSessionId) family.add(childSessionId)
-        if (inPeriod(ts)) add(line)
-      })
-      damagedLines += damaged
-    }
+/** Whether a record is of the session that was asked for, if one was. */
+function sessionFilter(query: Query): (record: SpendRecord | AuditRecord) => boolean {
+  if (query.session === undefined) return () => true
+  const family = familyOf(query)
+  return ({ sessionId, rootSessionId }) => family.has(sessionId) || family.has(rootSessionId)
+}
+
+/** One pass over the ledger. */
+export function gatherSpend(query: Query) {
+  const { stateDir, period, session, profiles } = query
+  const tally = spendTally()
+  const isOfSession = sessionFilter(query)
+  const sessionsOfProfiles = new Set<unknown>()
+  let requestsWithNoProfile = 0
+  const damagedLines = readFolder(spendFolder(stateDir), period, isSpendRecord, (record) => {
+    if (!isOfSession(record)) return
+    if (!profiles) return tally.add(record)
+    if (record.profile === undefined) requestsWithNoProfile++
+    if (!profiles.includes(record.profile ?? '')) return
+    sessionsOfProfiles.add(record.sessionId ?? '')
+    tally.add(record)
+  })
+  const filter = {
+    since: timeText(period.since),
+    until: timeText(period.until),
+    session: session ?? null,
+    profiles: profiles ?? null,
   }
+  const summary = {
+    madeAt: new Date().toISOString(),
+    filter,
+    spend: tally.summary(),
+    requestsWithNoProfile,
+    damagedLines,
+  }
+  return { tally, isOfSession, sessionsOfProfiles, summary }
+}
 
-  const [activity, stops, spend] = [activityTally(), stopTally(recorded.stops), spendTally()]
-  // The audit log first: it names the children of a session that is itself a child.
-  read(auditFolder(stateDir), isAuditRecord, (record) => {
+export type SpendReport = ReturnType<typeof gatherSpend>['summary']
+
+/** What is left now under each grant and each daily or monthly budget. */
+const budgetsLeft = (stateDir: string, configs: SpendSettings[]) =>
+  limitsNow(stateDir, configs).map((limit) => {
+    const { rule, route = null, unit, cap, used } = limit
+    return { rule, route, unit, cap, used, left: leftOf(limit), resetsAt: timeText(resetOf(limit, Date.now())) }
+  })
+
+/** When our prices for the models in use were current. */
+function priceDates({ byModel }: SpendSummary, configs: SpendSettings[]): string[] {
+  const used = byModel.flatMap(({ route }) => parseRoute(route) ?? [])
+  const dates = configs.flatMap(({ routes }) => used.flatMap((route) => pricingOf(route, routes).date ?? []))
+  return [...new Set(dates)].sort()
+}
+
+export function gatherReport(query: Query, configs: SpendSettings[]) {
+  const { stateDir, period, session, profiles } = query
+  const { summary, isOfSession, sessionsOfProfiles } = gatherSpend(query)
+  const recorded = readStops(stateDir, { ...period, session })
+  const ofProfiles = recorded.stops.filter(({ profile }) => !profiles || profiles.includes(profile ?? ''))
+  const [activity, stops] = [activityTally(), stopTally(ofProfiles)]
+  const damaged = readFolder(auditFolder(stateDir), period, isAuditRecord, (record) => {
+    // The audit log names no profile, but the ledger tells each session's.
+    if (!isOfSession(record) || (profiles && !sessionsOfProfiles.has(record.sessionId))) return
     activity.add(record)
     stops.add(record)
   })
-  read(spendFolder(stateDir), isSpendRecord, spend.add)
-  const bound = (time: number) => (time > 0 && time < Infinity ? new Date(time).toISOString() : null)
+  const lost = readAuditFailures(stateDir).filter(({ ts }) => isWithin(ts, period))
+  const failedAlerts = new LimitLog(stateDir).alertFailures(Date.now()).filter(({ ts }) => isWithin(ts, period))
   return {
-    filter: { since: bound(period.since), until: bound(period.until), session: session ?? null },
-    spend: spend.summary(),
-    budgets: budgetsLeft(query),
+    ...summary,
+    budgets: budgetsLeft(stateDir, configs),
+    priceDates: priceDates(summary.spend, configs),
     stops: stops.summary(),
     ...activity.summary(),
-    damagedLines,
-    lostAuditRecords: readAuditFailures(stateDir).reduce((sum, { ts, lost }) => sum + (inPeriod(ts) ? lost : 0), 0),
+    failedAlerts: failedAlerts.map(({ ts, error }) => ({ time: timeText(ts), error })),
+    damagedLines: summary.damagedLines + recorded.damaged + damaged,
+    lostAuditRecords: lost.reduce((sum, failure) => sum + failure.lost, 0),
   }
 }
 

@@ -10,9 +10,17 @@ const AGE_UNITS: Record<string, number> = { m: 60_000, h: 3_600_000, d: DAY_MS, 
 /** `2027-01-02`, `2027-01-02T09:30` or `2027-01-02 09:30:15.5+01:00`. */
 const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/
 
+/** The start of a month such as `2027-01`, or for `--until` its end. */
+function monthBound(flag: 'since' | 'until', month: string): number {
+  const start = new Date(`${month}-01`)
+  return flag === 'until' ? start.setUTCMonth(start.getUTCMonth() + 1) : start.getTime()
+}
+
 function parseTime(flag: 'since' | 'until', text: string, now: number): number | undefined {
   const [, count, unit = ''] = /^(\d{1,4})([mhdw])$/.exec(text) ?? []
   if (count) return now - Number(count) * (AGE_UNITS[unit] ?? 0)
+  if (text === 'month') return monthBound(flag, utcDay(now).slice(0, 7))
+  if (/^\d{4}-(?:0[1-9]|1[0-2])$/.test(text)) return monthBound(flag, text)
   const [, day = '', clock, zone = 'Z'] = MOMENT.exec(text === 'today' ? utcDay(now) : text) ?? []
   const time = Date.parse(`${day}T${clock ?? '00:00'}${zone}`)
   // `Date.parse` rolls 30 February over into March.
@@ -22,7 +30,7 @@ function parseTime(flag: 'since' | 'until', text: string, now: number): number |
 
 const notATime = (flag: string, text = '') => ({
   problem: `--${flag} cannot be "${text}".`,
-  fix: 'Give a UTC date or time, such as 2027-01-02T09:30, or an age, such as 12h or 7d.',
+  fix: 'Give a UTC date or time, such as 2027-01-02T09:30, a month, such as 2027-01, or an age, such as 12h or 7d.',
 })
 
 export function periodOf(

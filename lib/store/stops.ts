@@ -25,6 +25,7 @@ export const StopRecord = v.object({
   v: required('The format version.', v.literal(1)),
   ts: required('Milliseconds since the Unix epoch.', v.number()),
   project: required("The root of the session's repository, or else its workspace.", v.string()),
+  profile: optional("dsh's profile.", v.string()),
   sessionId: optional('The session.', v.string()),
   parentIds: optional('The sessions that it works for, nearest first.', v.array(v.string())),
   tool: required('The tool; `model` for a model request, and `turn` for anything else.', v.string()),

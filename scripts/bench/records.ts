@@ -7,6 +7,7 @@ import { DAY_MS, utcDay } from '../../lib/values.ts'
 
 const TOOLS = ['bash', 'read', 'edit', 'grep', 'web_search']
 const RULES = ['git-discard', 'delete-outside', 'read-credentials', 'git-force-push']
+const PROJECTS = ['/home/dev/shop', '/home/dev/billing-api', '/home/dev/docs-site']
 const STEPS_PER_SESSION = 20
 
 /** Made-up but well-formed history, ending today: three records a step, in the audit log and the ledger. */
@@ -23,9 +24,11 @@ export function writeHistory(stateDir: string, days: number, stepsPerDay: number
     const [audit, spend, runs]: [object[], object[], object[]] = [[], [], []]
     const [size, hitRate] = [0.3 + random(), 0.8 + random() / 6]
     let sessionId = ''
+    let origin = {}
     for (let seq = 0; seq < stepsPerDay; seq++) {
       const step = seq % STEPS_PER_SESSION
       if (step === 0) sessionId = `session-${crypto.randomUUID()}`
+      if (step === 0) origin = { project: pick(PROJECTS), profile: pick(['web', 'headless']) }
       const ts = Date.parse(day) + Math.floor((seq / stepsPerDay) * (age > 0 ? DAY_MS : Date.now() % DAY_MS))
       const base = { v: 1, ts, pid: 1, seq, sessionId }
       const route = { provider: 'deepseek-official', model: pick(['deepseek-v4-flash', 'deepseek-v4-pro']) }
@@ -37,7 +40,15 @@ export function writeHistory(stateDir: string, days: number, stepsPerDay: number
         costUsd: usageIn / (route.model?.endsWith('pro') ? 4e6 : 2e7),
       }
       const latencyMs = Math.round(300 / (random() + 0.03))
-      spend.push({ v: 1, ts, route: `${route.provider}/${route.model}`, sessionId, rootSessionId: sessionId, ...usage })
+      spend.push({
+        v: 1,
+        ts,
+        route: `${route.provider}/${route.model}`,
+        sessionId,
+        rootSessionId: sessionId,
+        ...origin,
+        ...usage,
+      })
       audit.push({ ...base, event: 'llm_request', ...route, ...usage, latencyMs })
       if (random() < 0.005)
         audit.push({ ...base, event: 'decision', decision: pick(['ask', 'deny']), rule: pick(RULES), tool: 'bash' })
