@@ -1,5 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { textOfCall } from '../../lib/dsh/call-text.ts'
+import { profileNameOf } from '../../lib/dsh/line.ts'
 import { delegatorOf, type Session, sessionById, workspaceOf } from '../../lib/dsh/session.ts'
 import { webAppPort } from '../../lib/dsh/web-app.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
@@ -68,6 +69,7 @@ export function recordStops(ctx: Context, config: PolicyConfig, secrets: Secrets
       v: 1,
       ts: Date.now(),
       project: projectOf(workspaceOf(session)),
+      profile: profileNameOf(ctx),
       sessionId: event.sessionId,
       parentIds: parentIds.length > 0 ? parentIds : undefined,
       tool,

@@ -51,11 +51,17 @@ test('the report tells what real turns spent, what was stopped and what failed',
   assert.deepEqual([activity.turns, activity.delegations], [3, 1])
 
   assert.equal((await reportOf(dsh, '--session', spend.bySession[0].sessionId)).spend.total.requests, 5)
-  assert.deepEqual(spend.byProject.map(({ project, requests }) => [project, requests]), [[dsh.workspace, 6]])
+  assert.deepEqual(
+    spend.byProject.map(({ project, requests }) => [project, requests]),
+    [[dsh.workspace, 6]],
+  )
   const ofProfiles = await Promise.all(['headless', 'web'].map((name) => reportOf(dsh, '--profile', name)))
   assert.deepEqual(
     ofProfiles.map((report) => [report.spend.total.requests, report.stops.latest.length, report.activity.turns]),
-    [[6, 1, 3], [0, 0, 0]],
+    [
+      [6, 1, 3],
+      [0, 0, 0],
+    ],
   )
   assert.equal((await reportOf(dsh, '--since', '1h')).spend.total.requests, 6)
   assert.equal((await reportOf(dsh, '--until', '1h')).spend.total.requests, 0)
@@ -102,7 +108,14 @@ const [SHOP, OTHER] = ['session-1dbcd760-d9a8-4875', 'session-1d000000-aaaa-4875
 const FORMULAS = ['=cmd|calc', ' +1', '-1', '@SUM(1)', '\t=1', 'a;=1', 'a,"b"\n=1']
 const spent = (day, costUsd, more) => ({ ...request(1, 0), ts: Date.parse(day), costUsd, ...more })
 const inShop = { project: '/work/shop', profile: 'web', sessionId: SHOP, rootSessionId: SHOP }
-const failover = { v: 1, ts: Date.parse('2030-02-01'), event: 'route_decision', rule: 'FAILOVER', provider: 'p', model: 'spare' }
+const failover = {
+  v: 1,
+  ts: Date.parse('2030-02-01'),
+  event: 'route_decision',
+  rule: 'FAILOVER',
+  provider: 'p',
+  model: 'spare',
+}
 const grouped = homeAt(
   scratch({
     'supreme/spend/2030-01-31.jsonl': jsonl(
@@ -110,15 +123,32 @@ const grouped = homeAt(
       spent('2030-01-31', 2, { ...inShop, route: 'deepseek-official/deepseek-v4-flash' }),
     ),
     'supreme/spend/2030-02-01.jsonl': jsonl(
-      spent('2030-02-01', 4, { ...inShop, sessionId: 'child', route: 'deepseek-official/deepseek-flash', estimated: true }),
-      spent('2030-02-01', 8, { project: '/work/api', profile: 'gone', rootSessionId: OTHER, route: 'openrouter/anthropic/claude-sonnet-4.6' }),
+      spent('2030-02-01', 4, {
+        ...inShop,
+        sessionId: 'child',
+        route: 'deepseek-official/deepseek-flash',
+        estimated: true,
+      }),
+      spent('2030-02-01', 8, {
+        project: '/work/api',
+        profile: 'gone',
+        rootSessionId: OTHER,
+        route: 'openrouter/anthropic/claude-sonnet-4.6',
+      }),
     ),
     'supreme/spend/2030-03-01.jsonl': jsonl(...FORMULAS.map((project) => spent('2030-03-01', 1e-7, { project }))),
     'supreme/audit/2030-02-01.0000.jsonl': jsonl(...Array(2).fill({ ...failover, detail: 'from=p/main score=1' })),
-    'supreme/grants.jsonl': jsonl({ v: 1, ts: 0, action: 'grant', route: 'openrouter/anthropic/claude-sonnet-4.6', dailyUsd: 5 }),
+    'supreme/grants.jsonl': jsonl({
+      v: 1,
+      ts: 0,
+      action: 'grant',
+      route: 'openrouter/anthropic/claude-sonnet-4.6',
+      dailyUsd: 5,
+    }),
   }),
 )
-const csvOf = async (...args) => (await grouped.supreme(['report', '--format', 'csv', ...args])).stdout.trimEnd().split('\n')
+const csvOf = async (...args) =>
+  (await grouped.supreme(['report', '--format', 'csv', ...args])).stdout.trimEnd().split('\n')
 
 test('every grouping counts every record, older ones too, and a month is a period', async () => {
   for (const [by, expected] of Object.entries({
@@ -130,13 +160,19 @@ test('every grouping counts every record, older ones too, and a month is a perio
     profile: { gone: 8, web: 6, null: 1 },
   })) {
     const { groups } = await reportOf(grouped, '--by', by, '--since', '2030-01', '--until', '2030-02')
-    assert.deepEqual(groups.map((group) => [String(group[by]), group.costUsd]), Object.entries(expected))
+    assert.deepEqual(
+      groups.map((group) => [String(group[by]), group.costUsd]),
+      Object.entries(expected),
+    )
   }
   const { filter } = await reportOf(grouped, '--since', 'month')
   assert.equal(filter.since, `${new Date().toISOString().slice(0, 7)}-01T00:00:00.000Z`)
   const { stdout } = await grouped.supreme(['report'])
   assert.match(stdout, /^Spent \$15\.00 +Stops 0 +Failovers 2/)
-  assert.match(stdout, /p\/main +p\/spare +2.*\nshop 1dbcd760 +\$6\.00 +2 +\$4\.00.*1 request is estimated.*prices are those of 2026-/s)
+  assert.match(
+    stdout,
+    /p\/main +p\/spare +2.*\nshop 1dbcd760 +\$6\.00 +2 +\$4\.00.*1 request is estimated.*prices are those of 2026-/s,
+  )
 })
 
 test('a session is found by the start of its id, and a filter that names nothing is an error', async () => {
@@ -161,7 +197,10 @@ test('csv has a header and a row a group, and no cell is a formula', async () =>
     rows.map((row) => row.replace(',0.0000001,1,0,0,100,0,0,1', '')),
     ["'=cmd|calc", "' +1", "'-1", "'@SUM(1)", "' =1", `"a;'=1"`, '"a,""b"" =1"'],
   )
-  assert.deepEqual(await csvOf('--until', '2030-01'), [header.replace('project', 'day'), '2030-01-31,3,2,0,0,200,0,0,2'])
+  assert.deepEqual(await csvOf('--until', '2030-01'), [
+    header.replace('project', 'day'),
+    '2030-01-31,3,2,0,0,200,0,0,2',
+  ])
 })
 
 const browser = needs('chromium')
