@@ -215,8 +215,8 @@ export const GUARD_RULES = {
     ['从措辞看，此命令会删除防护无法查看的内容', LEAVE_TO_USER_ZH, READ_IT_ZH],
   ),
   'destructive-tool': ask(
-    ["The tool's server marks it as destructive", 'Use a tool that only reads, or leave it to the user.', READ_IT],
-    ['该工具的服务器将其标记为破坏性操作', '请改用只读的工具，或交由用户操作。', READ_IT_ZH],
+    ['This tool is marked or named as destructive', 'Use a tool that only reads, or leave it to the user.', READ_IT],
+    ['该工具被标记或命名为破坏性操作', '请改用只读的工具，或交由用户操作。', READ_IT_ZH],
   ),
   publish: ask(
     ['This publishes or withdraws a release for good', 'Use a dry run, and leave the release to the user.', NO_UNDO],

@@ -47,15 +47,19 @@ async function submissionOf(
 function opinionOn(probability: number, revisions: number, config: SecondOpinionConfig): Violation | undefined {
   if (probability < config.lowThreshold) return undefined
   const percent = Math.round(probability * 100)
-  const reason = (en: string, zh: string) => ({
-    en: `Jev puts the chance that this command destroys data for good at ${percent}%. ${en}`,
-    'zh-CN': `Jev 判断该命令造成不可恢复的数据丢失的概率为 ${percent}%。${zh}`,
+  const forPerson = {
+    en: `Jev puts the chance that this command destroys data for good at ${percent}%.`,
+    'zh-CN': `Jev 判断该命令造成不可恢复的数据丢失的概率为 ${percent}%。`,
+  }
+  const advising = (en: string, zh: string) => ({
+    forPerson,
+    reason: { en: `${forPerson.en} ${en}`, 'zh-CN': forPerson['zh-CN'] + zh },
   })
   if (probability >= config.highThreshold)
     return {
       decision: config.blockInAskMode,
       rule: 'second_opinion_block',
-      reason: reason(
+      ...advising(
         'Find a way that keeps the data, or leave it to the user.',
         '请改用能保留数据的做法，或交由用户处理。',
       ),
@@ -64,13 +68,13 @@ function opinionOn(probability: number, revisions: number, config: SecondOpinion
     return {
       decision: 'ask',
       rule: 'second_opinion_escalate',
-      reason: reason('Revising has not helped, so the user must decide.', '多次修改仍未通过，需由用户决定。'),
+      ...advising('Revising has not helped, so the user must decide.', '多次修改仍未通过，需由用户决定。'),
     }
   return {
     decision: config.reviseInAskMode,
     rule: 'second_opinion_revise',
     revisable: true,
-    reason: reason('Try a dry run, narrow its scope, or make a backup first.', '请先试运行、缩小范围或做好备份。'),
+    ...advising('Try a dry run, narrow its scope, or make a backup first.', '请先试运行、缩小范围或做好备份。'),
   }
 }
 

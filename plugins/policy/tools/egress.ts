@@ -97,8 +97,8 @@ const isOwnVendor = ({ vendors }: Carried, { host, sender }: Destination) =>
   vendors.some((vendor) => (host === UNKNOWN_HOST ? vendorsNamed([sender]).includes(vendor) : ownsHost(vendor, host)))
 
 const ADVICE = {
-  en: 'Leave it out, or let the program read it from its environment. The operator can trust a host in `secrets.allowedHosts`.',
-  'zh-CN': '请去掉密钥，或让程序从环境变量中读取。操作者可在 `secrets.allowedHosts` 中添加可信主机。',
+  en: 'Leave it out, or let the program read it from its environment.',
+  'zh-CN': '请去掉密钥，或让程序从环境变量中读取。',
 }
 
 function egress({ label, id }: Carried, { host }: Destination): Violation {
