@@ -1,4 +1,4 @@
-# The policy alone: cost admission, budgets and the command guard.
+# The policy alone: cost admission, budgets, the command guard and the stops for runaways.
 - id: supreme-policy
   config:
     executionClass: CORE

@@ -1,4 +1,4 @@
-# All seven plugins: standard, plus run records, routing and delegation limits.
+# All seven plugins: standard, plus run records, routing and the settings for delegation.
 - id: supreme-policy
   config:
     executionClass: SUPREME
