@@ -159,19 +159,23 @@ const toolKeys = {
   ),
 }
 
+// jev-guard calibrated 0.5 and 0.7 on a question in Chinese, and measured answers to English, as ours is, 0.04 lower.
+const LOW_THRESHOLD = 0.46
+const HIGH_THRESHOLD = 0.66
+
 const secondOpinion = section('Ask the Jev API about commands that the guard can neither clear nor stop.', {
   enabled: setting('Send such commands, with secrets removed.', z.boolean(), false),
   endpoint: setting('Where to send them.', endpoint, 'https://api.typesafe.ai/v1/systemone'),
   credentialRef: setting("The name of the key in dsh's credentials or environment.", text, 'TYPESAFE_API_KEY'),
   model: setting('The model to ask.', text, 'jev-latest'),
-  lowThreshold: setting('From this probability of data loss, the command must be revised.', fraction, 0.5),
-  highThreshold: setting('From this one, it is blocked.', fraction, 0.7),
+  lowThreshold: setting('From this probability of data loss, the command must be revised.', fraction, LOW_THRESHOLD),
+  highThreshold: setting('From this one, it is blocked.', fraction, HIGH_THRESHOLD),
   retryLimit: setting('Revisions in a row before a person is called on.', wholeNumber(), 2),
   reviseInAskMode: setting('Whether a person may approve a command to revise.', z.union(['ask', 'deny']), 'ask'),
   blockInAskMode: setting('Whether a person may approve a blocked command.', z.union(['ask', 'deny']), 'ask'),
   inlineScripts: setting('Also send the local scripts that a command runs.', z.boolean(), true),
   maxScriptBytes: setting('Larger scripts are left out.', wholeNumber(1, 65_536), 8192),
-  timeoutMs: setting('How long to wait for an answer.', wholeNumber(1, 60_000), 1800),
+  timeoutMs: setting('How long to wait for an answer, at each of three tries.', wholeNumber(1, 60_000), 1800),
   cacheSize: setting('Answers kept, by command and script.', wholeNumber(1, 65_536), 256),
   notifyInSession: setting('Tell the session, as well as standard error, when there is no answer.', z.boolean(), true),
 })
@@ -197,7 +201,9 @@ export const Config = rowConfig(
     refuseConflicts(config, refuse)
     if (config.reasoningTracePolicy === 'ENFORCE' && config.executionClass === 'CORE')
       refuse(['reasoningTracePolicy'], 'ENFORCE is not allowed in the core composition. Use AUDIT.')
-    if (config.secondOpinion.lowThreshold > config.secondOpinion.highThreshold)
+    const { lowThreshold, highThreshold } = config.secondOpinion
+    // Below the low one nothing is stopped, so raising it alone raises both.
+    if (lowThreshold > highThreshold && highThreshold !== HIGH_THRESHOLD)
       refuse(['secondOpinion', 'lowThreshold'], 'must not be above highThreshold.')
   },
 )

@@ -14,7 +14,12 @@ const KEY = 'jev-test-key'
 const env = { TYPESAFE_API_KEY: KEY }
 const ruleIn = (result) => /\(rule ([\w-]+)\)/.exec(result)?.[1]
 
-/** The System One API. Its answer is the `risk=` that it finds in the state. */
+function ask({ url }, timeoutMs = 30_000) {
+  const { secondOpinion } = parseConfig(Config, { secondOpinion: { endpoint: url, timeoutMs } })
+  return askJev({ command: 'x' }, KEY, secondOpinion, new AbortController().signal)
+}
+
+/** The System One API. Its answer is the `risk=` that it finds in the state, or else the `status=`. */
 async function mockJev(failure?: number) {
   const states: any[] = []
   const server = await serve(({ model, state, questions }, response, { url, headers }) => {
@@ -22,6 +27,8 @@ async function mockJev(failure?: number) {
     if (url !== '/v1/systemone') return sendJson(response, {}, 404)
     if (headers.authorization !== `Bearer ${KEY}`) return sendJson(response, {}, 401)
     if (failure) return sendJson(response, {}, failure)
+    const status = Number(/status=(\d+)/.exec(state.command)?.[1])
+    if (status) return response.writeHead(status, { 'retry-after-ms': '1' }).end('{}')
     const valid = ({ type, instructions }: any) => type === 'noul' && instructions
     if (!model || !state || !Object.values(questions).every(valid)) return sendJson(response, {}, 422)
     const noul = Number(/risk=([\d.]+)/.exec(JSON.stringify(state))?.[1] ?? 0)
@@ -43,10 +50,10 @@ test('unclear commands are allowed, revised, escalated or blocked, with their sc
       bash(`rm -rf '${scratch()}'`),
       bash('sh job.sh'),
       bash('sh job.sh'),
-      bash('sh job.sh risk=0.5'),
+      bash('sh job.sh risk=0.46'),
       bash('sh job.sh risk=0.6'),
-      bash('sh job.sh risk=0.69'),
-      call('write', { file_path: 'new.sh', content: 'echo ran # risk=0.7' }),
+      bash('sh job.sh risk=0.65'),
+      call('write', { file_path: 'new.sh', content: 'echo ran # risk=0.66' }),
       bash('cp new.sh job.sh'),
       bash('sh job.sh'),
     ],
@@ -61,7 +68,22 @@ test('unclear commands are allowed, revised, escalated or blocked, with their sc
     [false, true, true],
   )
   assert.equal(states.length, 5)
+  const { entries } = JSON.parse((await home.supreme(['log', '--json', '--rule', 'second_opinion_block'])).stdout)
+  assert.match(entries[0].reason, /at 66%\.$/)
   assert.match(states[0].scripts['job.sh'], /^echo ran # \[REDACTED/)
+})
+
+test("no command runs unchecked for the fault of another's request", async () => {
+  const { config } = await mockJev()
+  const home = linkedHome({ config, files: { 'job.sh': 'echo ran' } })
+  const faults = [400, 422, 429, 503]
+  const script = faults.flatMap((status, at) => [bash(`sh job.sh status=${status}`), bash(`sh job.sh risk=0.9${at}`)])
+  const { results, stderr } = await home.turn(script, { env })
+  assert.deepEqual(
+    results.map(ruleIn),
+    faults.flatMap(() => [undefined, 'second_opinion_block']),
+  )
+  assert.equal(stderr.match(/this command got no second opinion/g).length, 2)
 })
 
 test('with no credit or no key it says so once, and the static rules hold', async () => {
@@ -81,6 +103,12 @@ test('with no credit or no key it says so once, and the static rules hold', asyn
   }
 })
 
+test('a low threshold may pass the default high one, but not one that is set', () => {
+  assert.doesNotThrow(() => parseConfig(Config, { secondOpinion: { lowThreshold: 0.7 } }))
+  const crossed = { lowThreshold: 0.7, highThreshold: 0.6 }
+  assert.throws(() => parseConfig(Config, { secondOpinion: crossed }), /must not be above highThreshold/)
+})
+
 test('each kind of failure is told apart', async () => {
   const replies: [number, string, string][] = [
     [401, '{}', 'bad_key'],
@@ -89,14 +117,44 @@ test('each kind of failure is told apart', async () => {
     [429, '{}', 'no_answer'],
     [529, '', 'no_answer'],
     [200, '{"answers":{"destroys_data":{"noul":7}}}', 'no_answer'],
+    [400, '{}', 'bad_request'],
+    [403, '{}', 'bad_request'],
+    [422, '{}', 'bad_request'],
   ]
-  const ask = ({ url }, timeoutMs) =>
-    askJev({ command: 'x' }, KEY, parseConfig(Config, { secondOpinion: { endpoint: url, timeoutMs } }).secondOpinion)
-  for (const [status, body, outage] of replies)
-    assert.equal(await ask(await serve((_, response) => response.writeHead(status).end(body)), 30_000), outage)
+  const outcomes = replies.map(async ([status, body]) =>
+    ask(await serve((_, response) => response.writeHead(status).end(body))),
+  )
+  assert.deepEqual(
+    await Promise.all(outcomes),
+    replies.map(([, , outage]) => outage),
+  )
   const silent = await serve(() => {})
   assert.equal(await ask(silent, 50), 'no_answer')
   silent.close()
+})
+
+test('what may pass is tried three times, after the wait that the server asks for', async () => {
+  async function tries(...statuses) {
+    const times = []
+    const server = await serve((_, response) => {
+      const status = statuses[times.push(performance.now()) - 1]
+      if (status === 'reset') return response.destroy()
+      if (status) return response.writeHead(status, { 'retry-after-ms': '1200' }).end('{"error":"quota per minute"}')
+      return sendJson(response, { answers: { destroys_data: { noul: 0.9 } } })
+    })
+    return { answer: await ask(server), count: times.length, waitedMs: times[1] - times[0] }
+  }
+  const runs = await Promise.all([tries(429), tries(408, 'reset'), tries(500, 503, 529), tries(400)])
+  assert.deepEqual(
+    runs.map(({ answer, count }) => [answer, count]),
+    [
+      [0.9, 2],
+      [0.9, 3],
+      ['no_answer', 3],
+      ['bad_request', 1],
+    ],
+  )
+  assert.ok(runs[0].waitedMs > 1100)
 })
 
 test('verify proves a block without calling out, and skips the guard gate only where a rule lifts it', async () => {

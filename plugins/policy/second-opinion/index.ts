@@ -100,13 +100,16 @@ export function secondOpinion(ctx: Context, policy: PolicyConfig, secrets: Secre
     const session = getOrSet(sessions, rootId, () => ({ revisions: 0, told: new Set<Outage>() }))
     secrets.of(execution.agent?.session).refreshWhenRested()
     const withoutSecrets = (text: string) => secrets.redact(text, { session: execution.agent?.session })
-    const answer = await probabilityOf(await submissionOf(facts.command, place, config, withoutSecrets))
-    if (answer === undefined) return undefined
+    const submission = await submissionOf(facts.command, place, config, withoutSecrets)
+    const answer = await probabilityOf(submission, execution.signal)
+    if (answer === undefined || execution.signal.aborted) return undefined
     if (typeof answer === 'string') {
-      if (!session.told.has(answer)) announce(answer, execution.agent)
+      if (answer === 'bad_request' || !session.told.has(answer)) announce(answer, execution.agent)
       session.told.add(answer)
       return undefined
     }
+    // The next outage is a new one.
+    session.told.clear()
     const violation = opinionOn(answer, session.revisions, config)
     session.revisions = violation ? session.revisions + 1 : 0
     if (!violation) audit({ event: 'decision', ...callFields(execution), decision: 'allow', rule: 'second_opinion' })
