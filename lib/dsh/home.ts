@@ -38,6 +38,7 @@ export function isShellOnly(variable: string, isHomesFile: boolean, line?: Line)
 
 declare module '@deepseek-ai/cordis' {
   interface Context {
+    launchEnvironment: { getFrom(name: string, sources: string[]): { value: string } | undefined }
     credentials: { resolve(reference: string): Promise<{ value: string } | undefined> }
   }
 }
@@ -52,3 +53,7 @@ export async function credentialOf(ctx: Context, reference: string): Promise<str
   const stored = await store.resolve(reference).catch(() => undefined)
   return stored?.value
 }
+
+/** Reads the variables of the shell and of the home's `.env`. dsh loads a workspace's `.env` too, which anyone may write. */
+export const operatorVariables = (ctx: Context) => (name: string) =>
+  ctx.get('launchEnvironment')?.getFrom(name, ['process', 'user-env'])?.value.trim() || undefined

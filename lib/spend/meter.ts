@@ -1,5 +1,5 @@
 import { subscribe } from 'node:diagnostics_channel'
-import type { ContentBlock, ModelFailure, ModelRequest, StreamChunk, Usage } from '../dsh/model.ts'
+import type { ContentBlock, FinishReason, ModelFailure, ModelRequest, StreamChunk, Usage } from '../dsh/model.ts'
 
 const BYTES_PER_TOKEN = 4
 
@@ -19,6 +19,7 @@ export interface MeteredResponse {
   /** Absent when the provider billed nothing. */
   usage: Usage | undefined
   estimated: boolean
+  ending: FinishReason['kind']
   failure: ModelFailure | undefined
 }
 
@@ -78,7 +79,8 @@ function watchProcess(): void {
   subscribe('undici:client:connectError', () => void failedConnections++)
 }
 
-const deltaOf = (chunk: StreamChunk): string => {
+/** The text that a chunk adds to the response. */
+export const deltaOf = (chunk: StreamChunk): string => {
   if (chunk.type === 'tool-call-delta') return chunk.argumentsDelta ?? ''
   return 'text' in chunk ? chunk.text : ''
 }
@@ -104,21 +106,30 @@ export async function* meter(
     return hasLeft && failure.status === undefined && CUT_OFF.includes(failure.code)
   }
 
-  function finish(failure: ModelFailure | undefined): void {
+  function finish(reason: FinishReason): void {
     if (!inFlight.delete(settle)) return
+    const failure = 'failure' in reason ? reason.failure : undefined
     const outputBytes = Math.max(streamedBytes, content.length > 0 ? bytesOf(content) : 0)
     const charge = wasBilled(failure)
       ? usageOf(request, { reported, outputBytes, hasFailed: failure !== undefined })
       : { usage: undefined, estimated: false }
-    report({ startedAt, latencyMs: performance.now() - start, ttftMs, content, failure, ...charge })
+    report({
+      startedAt,
+      latencyMs: performance.now() - start,
+      ttftMs,
+      content,
+      ending: reason.kind,
+      failure,
+      ...charge,
+    })
   }
 
-  const settle = () => finish(ENDED_EARLY)
+  const settle = () => finish({ kind: 'aborted', failure: ENDED_EARLY })
   inFlight.add(settle)
   try {
     for await (const chunk of respond()) {
       // Before the chunk is passed on, so that the next request already sees this one's spend.
-      if (chunk.type === 'finish') finish('failure' in chunk.reason ? chunk.reason.failure : undefined)
+      if (chunk.type === 'finish') finish(chunk.reason)
       else if (chunk.type === 'usage') reported = chunk.usage ?? {}
       else ttftMs ??= performance.now() - start
       if (chunk.type === 'block-end') content.push(chunk.block)

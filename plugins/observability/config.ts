@@ -1,7 +1,7 @@
 import z from '@deepseek-ai/schemastery'
 import { type ConfigOf, checked, optional, rowConfig, section, setting, text, wholeNumber } from '../../lib/config.ts'
 
-const isHttpUrl = (url: string) => /^https?:\/\/[^@/]+(?:\/|$)/.test(url) && URL.canParse(url)
+export const isHttpUrl = (url: string) => /^https?:\/\/[^@/?#]+(?:[/?#]|$)/.test(url) && URL.canParse(url)
 const httpUrl = checked(z.string(), 'must be an http or https URL with no password in it.', isHttpUrl)
 const headerName = checked(z.string().pattern(/^[\w!#$%&'*+.^`|~-]+$/u), 'not a header name.')
 const headerValue = checked(z.string().pattern(/^[\t -~]*$/u), 'must be one line of ASCII text.')
@@ -10,11 +10,11 @@ export const Config = rowConfig('supreme-observability', {
   maxFileBytes: setting('A new audit file starts each UTC day, and at this size.', wholeNumber(1000), 5_000_000),
   retentionDays: setting('Audit files older than this are deleted.', wholeNumber(1), 365),
   maxTotalBytes: setting('Above this total, the oldest audit files are deleted.', wholeNumber(1000), 1_000_000_000),
-  otlp: section('Trace export to an OTLP/HTTP backend.', {
-    endpoint: optional('The base URL; `/v1/traces` is added. Export is off without it.', httpUrl),
+  otlp: section('Trace export to an OTLP/HTTP backend. A key that is left out is read from the `OTEL_*` variables.', {
+    endpoint: optional('The base URL; `/v1/traces` is added to its path. Export is off without one.', httpUrl),
     headers: setting('Sent with each request.', z.dict(headerValue, headerName), {}),
-    compression: setting('How the JSON body is sent.', z.union(['none', 'gzip']), 'none'),
-    serviceName: setting('The `service.name` of every span.', text, 'deepseek-harness'),
+    compression: optional('How the JSON body is sent. Default: `none`.', z.union(['none', 'gzip'])),
+    serviceName: optional('The `service.name` of every span. Default: `deepseek-harness`.', text),
     serviceVersion: optional('Their `service.version`.', text),
   }),
   langfuse: section('Trace export to Langfuse.', {
@@ -41,5 +41,11 @@ export const Config = rowConfig('supreme-observability', {
 
 export type ObservabilityConfig = ConfigOf<typeof Config>
 
-export const isTraced = ({ otlp, langfuse }: ObservabilityConfig): boolean =>
-  Boolean(otlp.endpoint || langfuse.publicKey)
+/** Gives an environment variable, unless it is empty. */
+export type Variables = (name: string) => string | undefined
+
+export function isTraced({ otlp, langfuse }: ObservabilityConfig, env: Variables): boolean {
+  if (env('OTEL_SDK_DISABLED')?.toLowerCase() === 'true') return false
+  const endpoint = otlp.endpoint ?? env('OTEL_EXPORTER_OTLP_TRACES_ENDPOINT') ?? env('OTEL_EXPORTER_OTLP_ENDPOINT')
+  return Boolean(endpoint ?? langfuse.publicKey)
+}

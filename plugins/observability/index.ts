@@ -1,4 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { operatorVariables } from '../../lib/dsh/home.ts'
 import { rootSessionId, sessionById } from '../../lib/dsh/session.ts'
 import { isProbe, stateDir } from '../../lib/store/locations.ts'
 import { type Audit, onModelCall } from '../shared/audit.ts'
@@ -10,14 +11,15 @@ export const name = Config.row
 export { Config }
 
 export async function apply(ctx: Context, config: ObservabilityConfig): Promise<void> {
-  const tracing = isTraced(config) && !isProbe() ? await import('./traces/index.ts') : undefined
+  const env = operatorVariables(ctx)
+  const tracing = isTraced(config, env) && !isProbe() ? await import('./traces/index.ts') : undefined
   const log = openAuditLog(stateDir(), config)
   const record: Audit = (event) => {
     const session = sessionById(ctx, event.sessionId)
     const root = session && rootSessionId(ctx, session)
     log.record(root && root !== event.sessionId ? { ...event, rootSessionId: root } : event)
   }
-  const traces = tracing?.exportTraces(ctx, config, record)
+  const traces = tracing?.exportTraces(ctx, config, env, record)
 
   ctx.on('supreme/audit', record)
   auditLifecycle(ctx, record)

@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { ContentBlock, ModelFailure, ModelRequest, Usage } from '../../lib/dsh/model.ts'
+import type { ContentBlock, FinishReason, ModelFailure, ModelRequest, Usage } from '../../lib/dsh/model.ts'
 import type { Session, StepPosition } from '../../lib/dsh/session.ts'
 import type { ToolCall, ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
 import { type Language, stopMessage } from '../../lib/stop-message.ts'
@@ -70,6 +70,7 @@ export interface ModelCall {
   /** Absent when the provider never answered. */
   usage: Usage | undefined
   costUsd: number | undefined
+  ending: FinishReason['kind']
   failure: ModelFailure | undefined
 }
 

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { linkedHome } from '../rig/home.ts'
+import { inlinePlugin, linkedHome } from '../rig/home.ts'
 import { bash, STOCK_MODEL, slowFamily, subagent } from '../rig/model.ts'
 import { start } from '../rig/process.ts'
 import { needs } from '../rig/programs.ts'
+import { writeFiles } from '../rig/scratch.ts'
 import { sendJson, serve } from '../rig/server.ts'
 import { until } from '../rig/until.ts'
 
@@ -46,6 +47,11 @@ test('a turn and its child are one trace, sent to OTLP and Langfuse at exit, wit
     [chat(otlp)['gen_ai.usage.input_tokens'], chat(otlp)['gen_ai.usage.cache_read.input_tokens']],
     ['100', '64'],
   )
+  const reasons = otlp.spans.flatMap((span) => span['gen_ai.response.finish_reasons']?.values[0].stringValue ?? [])
+  assert.deepEqual(new Set(reasons), new Set(['tool_call', 'stop']))
+  const lasted = (chat(otlp).endTimeUnixNano - chat(otlp).startTimeUnixNano) / 1e9
+  const firstChunk = chat(otlp)['gen_ai.response.time_to_first_chunk']
+  assert.ok(firstChunk > 0 && firstChunk <= lasted + 0.001, `${firstChunk} of ${lasted} s`)
   assert.deepEqual([otlp.posts[0].url, otlp.posts[0].headers['x-team']], ['/v1/traces', 'a'])
 
   const [{ url, headers }] = langfuse.posts
@@ -76,6 +82,48 @@ test("content that was opted in is redacted, by the operator's patterns too", as
   assert.match(sent, /Mail \[REDACTED/)
   for (const hidden of [KEY.slice(4), 'lovelace', 'BADGE-4471', '4111111111111111'])
     assert.ok(!sent.includes(hidden), hidden)
+})
+
+test("a vendor's OTEL_ variables are enough, in the shell or the home's .env, and a workspace's .env is not heard", async () => {
+  const [vendor, stranger] = [await backend(), await backend()]
+  const dsh = linkedHome({ files: { '.env': `OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=${stranger.url}\n` } })
+  writeFiles(dsh.home, { '.env': 'OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20abc\n' })
+  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: `${vendor.url}/otlp?token=abc`, OTEL_SERVICE_NAME: 'nightly' }
+  await dsh.turn([], { env })
+  const [{ url, headers, body }] = vendor.posts
+  assert.deepEqual([url, headers.authorization, stranger.posts], ['/otlp/v1/traces?token=abc', 'Bearer abc', []])
+  assert.deepEqual(body.resourceSpans[0].resource.attributes, [
+    { key: 'service.name', value: { stringValue: 'nightly' } },
+  ])
+})
+
+test('Langfuse gets the prompt and the answer on the root, and cache writes apart; a refusal is quoted', async () => {
+  const langfuse = await backend()
+  const refusing = await serve((_body, response) => sendJson(response, { message: 'unknown tenant' }, 400))
+  const cacheWriter = `export const apply = (ctx) => void ctx.inject(['supremePolicy'], (inner) => inner.on('llm/stream', async function* (_request, next) {
+    for await (const chunk of next()) yield chunk.usage ? { ...chunk, usage: { ...chunk.usage, cacheWriteTokens: 500 } } : chunk
+  }))`
+  const keys = {
+    langfuse: { publicKey: 'pk', secretKey: 'sk', baseUrl: langfuse.url },
+    otlp: { endpoint: refusing.url },
+    captureContent: true,
+  }
+  const dsh = linkedHome({
+    config: { 'supreme-observability': keys },
+    rows: [inlinePlugin('cache-writer', cacheWriter)],
+  })
+  const { stderr } = await dsh.turn([{ ...bash('true'), text: 'Looking.' }, { text: `It is ${KEY}.` }], {
+    task: 'Find the key',
+  })
+  const root = langfuse.spans.find(({ parentSpanId }) => !parentSpanId)
+  const textsOf = (json) => JSON.parse(json).map(({ role, parts }) => [role, ...parts.map(({ content }) => content)])
+  assert.deepEqual(textsOf(root['langfuse.observation.input']), [['user', 'Find the key']])
+  assert.match(textsOf(root['langfuse.observation.output']).join(), /^assistant,It is \[REDACTED[^,]*$/)
+  const chat = langfuse.spans.find((span) => span.name.startsWith('chat') && !span['dsh.purpose'])
+  assert.deepEqual([chat['gen_ai.usage.input_tokens'], chat['gen_ai.usage.cache_write.input_tokens']], ['600', '500'])
+  const { input, input_cache_creation } = JSON.parse(chat['langfuse.observation.usage_details'])
+  assert.deepEqual([input, input_cache_creation], [36, 500])
+  assert.match(stderr, /otlp, HTTP_400\. The server says: unknown tenant/)
 })
 
 test('a backend that never answers fails no turn, and the drops are counted', async () => {

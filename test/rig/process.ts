@@ -12,7 +12,7 @@ export interface RunOptions {
 
 const NOBODY_LISTENS = 'http://127.0.0.1:9'
 const inherited = Object.entries(process.env).filter(
-  ([name]) => !/^(DSH_|DEEPSEEK_|SUPREME_|GITHUB_|NODE_TEST|FORCE_COLOR|LC_|LANGUAGE)/.test(name),
+  ([name]) => !/^(DSH_|DEEPSEEK_|OTEL_|SUPREME_|GITHUB_|NODE_TEST|FORCE_COLOR|LC_|LANGUAGE)/.test(name),
 )
 
 /** No test inherits a real home, key or endpoint. */

@@ -24,24 +24,40 @@ function partsOf(block: ContentBlock, excerpt: Excerpt): object[] {
   ]
 }
 
-const messagesJson = (messages: Pick<Message, 'role' | 'content'>[], excerpt: Excerpt) =>
+const messagesJson = (messages: Pick<Message, 'role' | 'content'>[], excerpt: Excerpt, finishReason?: string) =>
   JSON.stringify(
     messages.map((message) => ({
       role: message.role,
       parts: blocksOf(message).flatMap((block) => partsOf(block, excerpt)),
+      finish_reason: finishReason,
     })),
   )
 
 /** Only what is new since the model's last reply: earlier spans hold the rest. The system prompt stays out. */
-export function modelContent({ request: { messages }, content }: ModelCall, excerpt: Excerpt): Attributes {
+export function modelContent(
+  { request: { messages }, content }: ModelCall,
+  finishReason: string,
+  excerpt: Excerpt,
+): Attributes {
   const fresh = messages
     .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
     .filter(({ role }) => role !== 'system')
   return {
     'gen_ai.input.messages': messagesJson(fresh.slice(-MAX_MESSAGES), excerpt),
-    'gen_ai.output.messages': messagesJson([{ role: 'assistant', content }], excerpt),
+    'gen_ai.output.messages': messagesJson([{ role: 'assistant', content }], excerpt, finishReason),
   }
 }
+
+/** What a turn was asked, and the last thing that it said. */
+export interface Exchange {
+  input?: Message | undefined
+  output?: Message | undefined
+}
+
+export const turnContent = ({ input, output }: Exchange, finishReason: string, excerpt: Excerpt): Attributes => ({
+  'gen_ai.input.messages': input && messagesJson([input], excerpt),
+  'gen_ai.output.messages': output && messagesJson([output], excerpt, finishReason),
+})
 
 export const toolContent = ({ execution, result }: ToolRun, excerpt: Excerpt): Attributes => ({
   'gen_ai.tool.call.arguments': excerpt(JSON.stringify(execution.arguments) ?? '', TOOL_CHARS),

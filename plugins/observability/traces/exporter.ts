@@ -1,32 +1,61 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { codeOf, messageOf } from '../../../lib/values.ts'
+import { backoffMs, retryAfterMs } from '../../../lib/retry.ts'
+import { codeOf, messageOf, parseJson } from '../../../lib/values.ts'
 import type { ObservabilityConfig } from '../config.ts'
 import type { Backend, Span } from './backends.ts'
 
 const RETRYABLE_STATUSES = [429, 502, 503, 504]
 const REQUEST_TIMEOUT_MS = 10_000
+const LONGEST_WAIT_MS = 3_600_000
+const MESSAGE_CHARS = 300
 
-type Attempt = { rejected: number; cause: string } | { retryAfterMs: number | undefined; cause: string }
-
-/** Retry-After is a number of seconds, or a date. */
-export function retryAfterMs(header: string | null, now = Date.now()): number | undefined {
-  const ms = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - now
-  return Number.isNaN(ms) ? undefined : Math.min(Math.max(ms, 0), 3_600_000)
+/** Why spans were dropped: a code, and what the server said. */
+export interface Drop {
+  count: number
+  cause: string
+  message?: string | undefined
 }
 
-async function post(url: string, request: RequestInit, count: number): Promise<Attempt> {
+/** `count` is the number of spans that the backend did not take. */
+type Attempt = Drop & { isRetryable: boolean; retryAfterMs?: number | undefined }
+
+type Sent = Awaited<ReturnType<Backend['request']>>
+
+/** OTLP's `Status`, or its answer to an export. Langfuse says `error`. */
+interface Answer {
+  message?: unknown
+  error?: unknown
+  partialSuccess?: { rejectedSpans?: unknown; errorMessage?: unknown }
+}
+
+/** A server may quote the token that it refuses. */
+function shownMessage(message: unknown, url: string, { headers }: Sent): string | undefined {
+  if (typeof message !== 'string') return undefined
+  const sent = [...Object.values(headers), ...new URL(url).searchParams.values()].join(' ').match(/\S{8,}/g) ?? []
+  const hidden = sent.reduce((text, value) => text.replaceAll(value, '…'), message)
+  return hidden.replace(/\s+/g, ' ').trim().slice(0, MESSAGE_CHARS) || undefined
+}
+
+async function post(url: string, request: Sent, signal: AbortSignal, count: number): Promise<Attempt> {
   try {
     // A redirect would carry the configured headers to another host.
-    const response = await fetch(url, { ...request, method: 'POST', redirect: 'manual' })
-    const answer = (await response.json().catch(() => undefined)) as
-      | { partialSuccess?: { rejectedSpans?: unknown } }
-      | undefined
-    if (response.ok) return { rejected: Number(answer?.partialSuccess?.rejectedSpans) || 0, cause: 'PARTIAL_SUCCESS' }
-    const cause = `HTTP_${response.status}`
-    if (!RETRYABLE_STATUSES.includes(response.status)) return { rejected: count, cause }
-    return { retryAfterMs: retryAfterMs(response.headers.get('retry-after')), cause }
+    const response = await fetch(url, { ...request, signal, method: 'POST', redirect: 'manual' })
+    const body = await response.text().catch(() => '')
+    const answer = parseJson(body) as Answer | undefined
+    if (response.ok) {
+      const { rejectedSpans, errorMessage } = answer?.partialSuccess ?? {}
+      const message = shownMessage(errorMessage, url, request)
+      return { count: Number(rejectedSpans) || 0, cause: 'PARTIAL_SUCCESS', message, isRetryable: false }
+    }
+    return {
+      count,
+      cause: `HTTP_${response.status}`,
+      message: shownMessage(answer ? (answer.message ?? answer.error) : body, url, request),
+      isRetryable: RETRYABLE_STATUSES.includes(response.status),
+      retryAfterMs: retryAfterMs(response.headers),
+    }
   } catch (error) {
-    return { retryAfterMs: undefined, cause: String(codeOf(error instanceof Error && error.cause) ?? 'NO_ANSWER') }
+    return { count, cause: String(codeOf(error instanceof Error && error.cause) ?? 'NO_ANSWER'), isRetryable: true }
   }
 }
 
@@ -34,7 +63,7 @@ async function post(url: string, request: RequestInit, count: number): Promise<A
 export function createExporter(
   backend: Backend,
   { batch, retry }: Pick<ObservabilityConfig, 'batch' | 'retry'>,
-  onDrop: (count: number, cause: string) => void,
+  onDrop: (drop: Drop) => void,
 ) {
   const queue: Span[] = []
   const closing = new AbortController()
@@ -46,24 +75,23 @@ export function createExporter(
     const request = await backend.request(spans)
     for (let attempt = 1; ; attempt++) {
       const isLast = attempt >= retry.maxAttempts || expired.signal.aborted
-      const signal = AbortSignal.any([expired.signal, AbortSignal.timeout(REQUEST_TIMEOUT_MS)])
-      const result = await post(backend.url, { ...request, signal }, spans.length)
-      if ('rejected' in result) return result.rejected > 0 ? onDrop(result.rejected, result.cause) : undefined
+      const signal = AbortSignal.any([expired.signal, AbortSignal.timeout(backend.timeoutMs ?? REQUEST_TIMEOUT_MS)])
+      const result = await post(backend.url, request, signal, spans.length)
+      if (result.count === 0) return
       // A backend that cannot be reached at exit gets no more of the user's time.
-      if (isLast || (closing.signal.aborted && !result.cause.startsWith('HTTP')))
-        return onDrop(spans.length, result.cause)
-      const backoff =
-        Math.min(retry.baseDelayMs * retry.factor ** (attempt - 1), retry.maxDelayMs) * (0.5 + Math.random() / 2)
+      const isUnreachableAtExit = closing.signal.aborted && !result.cause.startsWith('HTTP')
+      if (!result.isRetryable || isLast || isUnreachableAtExit) return onDrop(result)
+      const waitMs = Math.min(result.retryAfterMs ?? backoffMs(attempt, retry), LONGEST_WAIT_MS)
       // Exit cuts our own backoff short once, but never a wait that the backend asked for.
       const cutShort = result.retryAfterMs === undefined && !closing.signal.aborted ? closing.signal : expired.signal
-      await sleep(result.retryAfterMs ?? backoff, undefined, { signal: cutShort }).catch(() => {})
+      await sleep(waitMs, undefined, { signal: cutShort }).catch(() => {})
     }
   }
 
   async function drain(): Promise<void> {
     while (queue.length > 0) {
       const spans = queue.splice(0, batch.maxRecords)
-      await deliver(spans).catch((error) => onDrop(spans.length, messageOf(error)))
+      await deliver(spans).catch((error) => onDrop({ count: spans.length, cause: messageOf(error) }))
     }
   }
 
@@ -78,7 +106,7 @@ export function createExporter(
 
   return {
     add(span: Span): void {
-      if (queue.length >= batch.maxQueueRecords) onDrop(1, 'QUEUE_FULL')
+      if (queue.length >= batch.maxQueueRecords) onDrop({ count: 1, cause: 'QUEUE_FULL' })
       else if (queue.push(span) >= batch.maxRecords) void flush()
       else timer ??= setTimeout(flush, batch.flushIntervalMs).unref()
     },

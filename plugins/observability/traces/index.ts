@@ -2,20 +2,42 @@ import type { Context } from '@deepseek-ai/cordis'
 import { credentialOf } from '../../../lib/dsh/home.ts'
 import { onTurnInput } from '../../../lib/dsh/transcript.ts'
 import { notify } from '../../../lib/text.ts'
+import { messageOf } from '../../../lib/values.ts'
 import { type Audit, onModelCall } from '../../shared/audit.ts'
-import type { ObservabilityConfig } from '../config.ts'
-import { backendsOf } from './backends.ts'
+import type { ObservabilityConfig, Variables } from '../config.ts'
+import { type Backend, langfuseBackend, otlpBackend } from './backends.ts'
 import { createExporter } from './exporter.ts'
+import { otlpTargetOf, resourceOf } from './otlp-settings.ts'
 import { spanBuilder } from './spans.ts'
 
-export function exportTraces(ctx: Context, config: ObservabilityConfig, audit: Audit) {
+export function backendsOf(
+  { otlp, langfuse }: ObservabilityConfig,
+  env: Variables,
+  storedKey: () => Promise<string | undefined>,
+): Backend[] {
+  const resource = resourceOf(otlp, env)
+  const backends = langfuse.publicKey ? [langfuseBackend(langfuse, resource, storedKey)] : []
+  try {
+    const target = otlpTargetOf(otlp, env)
+    if (target) backends.push(otlpBackend(target, resource))
+  } catch (error) {
+    notify(`No traces go to OTLP: ${messageOf(error)}`)
+  }
+  return backends
+}
+
+export function exportTraces(ctx: Context, config: ObservabilityConfig, env: Variables, audit: Audit) {
   let dropped = 0
+  const announced = new Set<string>()
   // Looked up ahead, because dsh's credentials are already gone when the last batch leaves.
   let storedKey: Promise<string | undefined> = Promise.resolve(undefined)
 
-  const exporters = backendsOf(config, () => storedKey).map((backend) =>
-    createExporter(backend, config, (count, cause) => {
-      if (dropped === 0) notify(`Trace spans are being dropped: ${backend.name}, ${cause}.`)
+  const exporters = backendsOf(config, env, () => storedKey).map((backend) =>
+    createExporter(backend, config, ({ count, cause, message }) => {
+      const notice = `Trace spans are being dropped: ${backend.name}, ${cause}.`
+      // The server's words could quote a span's content, so they stay out of the audit log.
+      if (!announced.has(notice)) notify(message ? `${notice} The server says: ${message}` : notice)
+      announced.add(notice)
       dropped += count
       audit({ event: 'spans_dropped', count, detail: backend.name, errorClass: cause })
     }),

@@ -1,19 +1,31 @@
 import { randomBytes } from 'node:crypto'
 import type { Context } from '@deepseek-ai/cordis'
-import { STOCK_ROUTE, usageFields } from '../../../lib/dsh/model.ts'
+import { STOCK_ROUTE, textOf, usageFields } from '../../../lib/dsh/model.ts'
 import { delegatorOf, rootSessionId, type Session, type SessionEvent, sessionById } from '../../../lib/dsh/session.ts'
+import { isFromPerson } from '../../../lib/dsh/transcript.ts'
 import { getOrSet } from '../../../lib/values.ts'
 import type { ModelCall } from '../../shared/audit.ts'
 import type { ToolRun } from '../audit-events.ts'
 import type { Attributes, Span } from './backends.ts'
-import { type Excerpt, modelContent, toolContent } from './content.ts'
+import { type Excerpt, type Exchange, modelContent, toolContent, turnContent } from './content.ts'
 
 const randomId = (bytes: number) => randomBytes(bytes).toString('hex')
+
+/** dsh's endings of responses and turns, in the words of the GenAI conventions. Any other is an error. */
+const FINISH_REASONS: Record<string, string> = {
+  stop: 'stop',
+  completed: 'stop',
+  'tool-calls': 'tool_call',
+  'max-tokens': 'length',
+}
+
+const finishReasonOf = (ending: string) => FINISH_REASONS[ending] ?? 'error'
 
 /** A session's latest turn and step, which are the parents of later spans. */
 interface SessionSpans {
   turn?: Span
   step?: Span
+  exchange?: Exchange
   /** The turn before. A turn that dsh starts by itself continues its trace. */
   earlier?: Span | undefined
   /** The step that started this session, for a child. */
@@ -67,6 +79,7 @@ export function spanBuilder(ctx: Context, captureContent: boolean, emit: (span: 
       if (type === 'turn/start') {
         const parent = spans.turn ? delegatingStep(session) : spans.origin
         const attributes = { 'gen_ai.operation.name': 'invoke_agent', 'dsh.turn': data.turn }
+        spans.exchange = {}
         spans.earlier = spans.turn
         spans.turn = open(session, parent, `invoke_agent turn ${data.turn}`, time, attributes)
       } else if (type === 'step/start') {
@@ -76,8 +89,17 @@ export function spanBuilder(ctx: Context, captureContent: boolean, emit: (span: 
         })
       } else if (type === 'step/end' && spans.step) {
         emit({ ...spans.step, endMs: time })
+      } else if (type === 'user/message' && spans.exchange) {
+        const { input } = spans.exchange
+        // dsh may put context of its own before a person's prompt.
+        if (!input || (isFromPerson(data) && !isFromPerson(input))) spans.exchange.input = data
+      } else if (type === 'assistant/message' && spans.exchange && textOf(data.message.content)) {
+        spans.exchange.output = data.message
       } else if (type === 'turn/end' && spans.turn) {
-        emit({ ...spans.turn, endMs: time, error: data.reason.kind === 'error' ? data.reason.error.code : undefined })
+        const excerpt = excerptFor(session)
+        const content = excerpt && turnContent(spans.exchange ?? {}, finishReasonOf(data.reason.kind), excerpt)
+        const error = data.reason.kind === 'error' ? data.reason.error.code : undefined
+        emit({ ...spans.turn, attributes: { ...spans.turn.attributes, ...content }, endMs: time, error })
       }
     },
 
@@ -89,7 +111,8 @@ export function spanBuilder(ctx: Context, captureContent: boolean, emit: (span: 
     },
 
     addModelCall(call: ModelCall): void {
-      const { request, session, position, usage, startedAt } = call
+      const { request, session, position, usage, startedAt, ttftMs } = call
+      const finishReason = finishReasonOf(call.ending)
       const excerpt = excerptFor(session)
       const tokens = usage && usageFields(usage)
       const parent = session && spansOf(session)[position ? 'step' : 'turn']
@@ -97,13 +120,19 @@ export function spanBuilder(ctx: Context, captureContent: boolean, emit: (span: 
         'gen_ai.operation.name': 'chat',
         'gen_ai.provider.name': request.provider === STOCK_ROUTE.provider ? 'deepseek' : request.provider,
         'gen_ai.request.model': request.model,
+        'gen_ai.request.stream': true,
+        'gen_ai.response.finish_reasons': [finishReason],
+        'gen_ai.response.time_to_first_chunk': ttftMs && ttftMs / 1000,
         'gen_ai.usage.input_tokens': tokens?.usageIn,
         'gen_ai.usage.cache_read.input_tokens': tokens?.usageCached,
+        'gen_ai.usage.cache_write.input_tokens': usage?.cacheWriteTokens,
+        // The name in the released conventions, which backends still read.
+        'gen_ai.usage.cache_creation.input_tokens': usage?.cacheWriteTokens,
         'gen_ai.usage.output_tokens': tokens?.usageOut,
         'gen_ai.usage.reasoning.output_tokens': usage?.reasoningTokens,
         'dsh.purpose': request.purpose,
         'dsh.cost_usd': call.costUsd,
-        ...(excerpt && modelContent(call, excerpt)),
+        ...(excerpt && modelContent(call, finishReason, excerpt)),
       })
       emit({ ...span, endMs: startedAt + call.latencyMs, error: call.failure?.code })
     },

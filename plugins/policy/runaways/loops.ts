@@ -4,16 +4,12 @@ import { LOOP_CODE } from '../../../lib/dsh/model-failure.ts'
 import type { Circuit, RunawayStop } from '../../../lib/runaways/limits.ts'
 import { Progress } from '../../../lib/runaways/progress.ts'
 import { REPEATING_RESPONSE, Repetition } from '../../../lib/runaways/repetition.ts'
+import { deltaOf } from '../../../lib/spend/meter.ts'
 import type { Where } from '../../shared/audit.ts'
 import { followCalls } from '../../shared/call-logs.ts'
 
 /** Records a stop, and returns its message. */
 export type Refuse = (stop: RunawayStop, where: Where) => string
-
-function makesLoop(repetition: Repetition, chunk: StreamChunk): boolean {
-  if (chunk.type === 'tool-call-delta') return repetition.isLoopAfter(chunk.argumentsDelta, true)
-  return 'text' in chunk && repetition.isLoopAfter(chunk.text, false)
-}
 
 /** Stops a call that is repeated, a goal that idles and a response that repeats itself. */
 export function endLoops(ctx: Context, circuit: () => Circuit, refuse: Refuse): void {
@@ -40,7 +36,7 @@ export function endLoops(ctx: Context, circuit: () => Circuit, refuse: Refuse): 
     let isLoop = false
     for await (const chunk of response) {
       yield chunk
-      isLoop = makesLoop(repetition, chunk)
+      isLoop = repetition.isLoopAfter(deltaOf(chunk), chunk.type === 'tool-call-delta')
       // Leaving the loop closes the connection, so that the provider stops writing.
       if (isLoop) break
     }
