@@ -1,7 +1,13 @@
+import type { Place } from '../../lib/command-guard/index.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
+import { brokenText } from '../../lib/operator/repository.ts'
+import { policyIn } from '../../lib/repository/effective.ts'
+import { readRepository } from '../../lib/repository/repository.ts'
+import { supremeDir } from '../../lib/store/locations.ts'
 import { type CompositionName, POLICY_ROW } from '../../lib/vocabulary.ts'
 import type { PolicyConfig } from '../../plugins/policy/public.ts'
 import type { Invocation } from '../command.ts'
+import { repositoryAnswers } from '../health/repository.ts'
 import { Failure } from '../os/failure.ts'
 import { ownRows } from '../profile/block.ts'
 import type { Choices } from '../profile/choices.ts'
@@ -9,7 +15,7 @@ import { choose } from '../profile/choose.ts'
 import { ownBundleLayers, stockComposition } from '../profile/compositions.ts'
 import { type Composed, composeLayers, type Layer } from '../profile/layers.ts'
 import { pluginSettings } from '../profile/plugin-configs.ts'
-import { chosenProfiles, policyOf } from '../profile/policy.ts'
+import { chosenProfiles, settingsOfProfile } from '../profile/policy.ts'
 import { type Problem, problemText } from '../profile/problem.ts'
 import type { Profile } from '../profile/read.ts'
 import { revise } from '../profile/request.ts'
@@ -17,12 +23,14 @@ import { mergeRows, sourcesOf } from '../profile/rows.ts'
 import { teamOverrides } from '../profile/team-overrides.ts'
 import { validateChoices } from '../profile/validate.ts'
 
+type Settings = NonNullable<ReturnType<typeof settingsOfProfile>>
+
 /** Throws where dsh would refuse the profile, since a decision under such a policy would mean nothing. */
-function usablePolicy(composed: Composed, problems: Problem[], { home, terminal }: Invocation<'check'>): PolicyConfig {
+function usableSettings(composed: Composed, problems: Problem[], { home, terminal }: Invocation<'check'>): Settings {
   const row = pluginSettings(composed).find(({ id }) => id === POLICY_ROW)
   const problem = [...problems, ...(row?.problems ?? [])].find(({ fatal }) => fatal)
   if (problem) throw new Failure('config', problemText(problem), problem.fix)
-  const config = policyOf(composed)
+  const config = settingsOfProfile(composed)
   const fix = `Run: ${supremeCommand(home, 'doctor')}`
   if (!config) throw new Failure('config', `The row ${POLICY_ROW} is missing or disabled.`, fix)
   for (const path of row?.expressions ?? [])
@@ -55,19 +63,31 @@ function profileWith(profile: Profile, { flags, terminal }: Invocation<'check'>)
   return tree
 }
 
-/** The policies to judge by: a stock composition's, or each different one among the chosen profiles. */
-export function policiesFor(invocation: Invocation<'check'>): PolicyConfig[] {
+/** A stock composition's settings, or those of each chosen profile. */
+function settingsFor(invocation: Invocation<'check'>): Settings[] {
   const { flags, home, terminal } = invocation
   if (flags.composition && flags.profile)
     throw new Failure('usage', '--composition and --profile name two different policies.', 'Pass only one of them.')
-  if (flags.composition) return [usablePolicy(stockWith(flags.composition, invocation), [], invocation)]
+  if (flags.composition) return [usableSettings(stockWith(flags.composition, invocation), [], invocation)]
   const profiles = chosenProfiles(home, flags.profile)
   if (profiles.length === 0) {
     terminal.progress(`No profile in ${home} is governed, so nothing is enforced. Judging by the standard composition.`)
-    return [usablePolicy(stockWith('standard', invocation), [], invocation)]
+    return [usableSettings(stockWith('standard', invocation), [], invocation)]
   }
-  const policies = profiles.map((profile) =>
-    usablePolicy(profileWith(profile, invocation), profile.problems, invocation),
-  )
-  return [...new Map(policies.map((policy) => [JSON.stringify(policy), policy])).values()]
+  return profiles.map((profile) => usableSettings(profileWith(profile, invocation), profile.problems, invocation))
+}
+
+/** Each different policy to judge by, with the file of the workspace's project. What of that does not apply is said. */
+export function policiesFor(invocation: Invocation<'check'>, { workspace, windows }: Place): PolicyConfig[] {
+  const { home, flags, terminal } = invocation
+  const settings = settingsFor(invocation)
+  const isOnHost = windows === (process.platform === 'win32')
+  const repository = isOnHost ? readRepository(workspace, supremeDir(home)) : undefined
+  // Every call would be denied, so a test that expects a denial would pass for the wrong reason.
+  if (repository?.problem && flags.jsonl) throw new Failure('config', brokenText(repository, 'en'), 'Correct the file.')
+  const answers = isOnHost ? settings.flatMap((each) => repositoryAnswers(home, workspace, repository, each)) : []
+  const notes = answers.flatMap(({ status, detail, fix }) => (status === 'warn' ? [detail, fix ?? []].flat() : []))
+  for (const note of new Set(notes)) terminal.progress(note)
+  const distinct = new Map(settings.map(({ policy }) => [JSON.stringify(policy), policy]))
+  return [...distinct.values()].map((policy) => policyIn(policy, repository))
 }

@@ -17,7 +17,7 @@ export async function run(invocation: Invocation<'check'>): Promise<Outcome> {
     )
   const place = placeFor(invocation)
   const shell = flags.shell ?? (isOnWindows(place.workspace) ? 'pwsh' : 'bash')
-  const judge = resultsUnder(policiesFor(invocation), place)
+  const judge = resultsUnder(policiesFor(invocation, place), place)
   return flags.jsonl === undefined
     ? showOne(judge(shellCall(shell, commandOf(operands, shell))), terminal)
     : showMany(readCases(flags.jsonl, shell), judge, terminal)

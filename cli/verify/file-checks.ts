@@ -1,13 +1,15 @@
+import { REPOSITORY_FILE } from '../../lib/vocabulary.ts'
 import { answerIfOff, type Configured, configured } from '../health/boot.ts'
 import { judgeBundle } from '../health/bundle.ts'
 import { type Check, profileSubject, worstOf } from '../health/check.ts'
+import { judgeRepository } from '../health/repository.ts'
 import { readChoices } from '../profile/choices.ts'
 import { compositionOf, ownBundleLayers, stockComposition } from '../profile/compositions.ts'
 import { editsInBlock } from '../profile/drift.ts'
 import { type Composed, composeLayers } from '../profile/layers.ts'
 import { problemText } from '../profile/problem.ts'
 import type { Profile } from '../profile/read.ts'
-import { type Answer, fail, pass, skip, warn } from '../terminal/findings.ts'
+import { type Answer, fail, orPass, pass, skip, warn } from '../terminal/findings.ts'
 
 /** What `compose` last wrote or, in a profile that it never wrote to, the composition that the execution class names. */
 function asComposed(profile: Profile): Composed {
@@ -43,4 +45,10 @@ function judgeConfig(subject: Configured): Answer {
 export const FILE_CHECKS: readonly Check<Configured>[] = [
   { id: 'bundle', proves: 'The installed bundle matches this package', run: judgeBundle },
   { id: 'config', proves: 'The layers parse, fit the schemas and leave our rows as composed', run: judgeConfig },
+  {
+    id: 'repository',
+    proves: `All of this project's ${REPOSITORY_FILE} applies`,
+    run: ({ profile }) =>
+      orPass(judgeRepository(profile), `This project has no ${REPOSITORY_FILE} that sets anything.`),
+  },
 ]

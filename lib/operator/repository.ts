@@ -1,6 +1,7 @@
 /** How a repository's file is spoken of, and `allow project`. */
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import type { Validator } from '../config-entries.ts'
 import { realPath } from '../paths.ts'
 import { checkoutOf, projectOf } from '../project.ts'
 import { type Item, itemsOf, type Obstacle, type ProfileSettings, stateOf } from '../repository/items.ts'
@@ -52,10 +53,13 @@ export function brokenText({ file, problem }: Pick<Repository, 'file' | 'problem
 }
 
 export interface Remark {
-  kind: 'broken' | 'applies' | 'waits' | 'cannot'
+  /** `breaks` means that work in the project cannot end well. */
+  kind: 'applies' | 'waits' | 'cannot' | 'breaks'
   text: string
   fix?: string
 }
+
+const isRequiredCommand = (validator: Validator) => validator.required && 'command' in validator
 
 /** What of a repository's file applies under a profile, what waits for trust, and what cannot apply there. */
 export function remarksOn(
@@ -65,12 +69,13 @@ export function remarksOn(
   language: Language = 'en',
 ): Remark[] {
   const { file, project, problem, trust } = repository
-  if (problem) return [{ kind: 'broken', text: brokenText(repository, language) }]
+  if (problem) return [{ kind: 'breaks', text: brokenText(repository, language) }]
   const wording = WORDING[language]
   const items = itemsOf(repository, profile)
   const namesOf = (test: (item: Item) => boolean) => namesText(items.filter(test).map(({ name }) => name))
   const applying = namesOf((item) => stateOf(item, repository) === 'applies')
   const waiting = namesOf((item) => stateOf(item, repository) === 'waits')
+  const { validators } = repository.settings['supreme-verifier']
   const remarks: Remark[] = []
   if (applying) remarks.push({ kind: 'applies', text: wording.applies(file, applying) })
   if (waiting) {
@@ -79,7 +84,8 @@ export function remarksOn(
   }
   for (const [obstacle, why] of Object.entries(OBSTACLES)) {
     const names = namesOf((item) => item.obstacle === obstacle)
-    if (names) remarks.push({ kind: 'cannot', text: wording.cannot(file, names, why[language]) })
+    const breaks = obstacle === 'no-commands' && trust === 'trusted' && validators.some(isRequiredCommand)
+    if (names) remarks.push({ kind: breaks ? 'breaks' : 'cannot', text: wording.cannot(file, names, why[language]) })
   }
   return remarks
 }
@@ -119,7 +125,7 @@ export function allowProject(operand: string, { workspace, stateDir, profiles, c
     items.flatMap((item) => (item.needsTrust && !item.obstacle ? [[item.name, item.value]] : [])),
   )
   const remarks = profiles.flatMap((profile) => remarksOn(trusted, profile, command))
-  const obstacles = [...new Set(remarks.flatMap(({ kind, text }) => (kind === 'cannot' ? text : [])))]
+  const obstacles = [...new Set(remarks.flatMap(({ kind, text }) => (kind === 'applies' ? [] : text)))]
   const lines = [
     `Trusted ${file} as it is now. After any change to it, run this again.`,
     ...(unlocked.size > 0 ? ['These now apply too, with no restart:'] : []),

@@ -69,6 +69,7 @@ type Secrets = RepositoryPolicy['secrets']
 
 function withExceptions<Own extends Secrets>(secrets: Own, { settings, root, workspace }: Repository): Own {
   const { allowedHosts, customPatterns, ignorePaths, ignoreValues } = settings['supreme-policy'].secrets
+  if ([allowedHosts, customPatterns, ignorePaths, ignoreValues].flat().length === 0) return secrets
   const rooted = ignorePaths.flatMap(expandBraces).map((glob) => rootedGlob(glob, root, workspace))
   return {
     ...secrets,

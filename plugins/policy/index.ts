@@ -7,6 +7,7 @@ import { auditor } from '../shared/audit.ts'
 import { Config, type PolicyConfig } from './config.ts'
 import { type Accounts, openAccounts } from './cost/accounts.ts'
 import { gateModelRequests, gateToolSpend } from './cost/gates.ts'
+import { type RepositoryOf, trackRepositories } from './repositories.ts'
 import { stopRunaways } from './runaways/index.ts'
 import { screenPrompt } from './secrets/prompt.ts'
 import { screenResults } from './secrets/results.ts'
@@ -51,15 +52,15 @@ function requireRows(ctx: Context): void {
 }
 
 /** The code that answers `/supreme` is loaded when a person first types it. */
-function offerSlashCommand(ctx: Context, config: PolicyConfig, accounts: Accounts): void {
+function offerSlashCommand(ctx: Context, config: PolicyConfig, accounts: Accounts, repositoryOf: RepositoryOf): void {
   ctx.inject(['commands'], ({ commands }) => {
     commands.register({
       name: 'supreme',
       description: 'Show spend, limits and stops, grant a model, or allow a stopped call',
-      input: { hint: 'status | spend | log | allow route|today|once|list|revoke' },
+      input: { hint: 'status | spend | log | allow route|today|project|once|list|revoke' },
       async handler({ agent, rawInput }) {
         const { answer } = await import('./slash-command.ts')
-        return answer(rawInput, { ctx, accounts, config, agent })
+        return answer(rawInput, { ctx, accounts, config, repository: repositoryOf(agent.session), agent })
       },
     })
   })
@@ -69,9 +70,10 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
   const jev = config.secondOpinion.enabled ? await import('./second-opinion/index.ts') : undefined
   const alerts = config.alerts.webhook ? await import('../../lib/spend/alert.ts') : undefined
   const audit = auditor(ctx, Config.row)
-  const accounts = openAccounts(ctx, config, alerts)
   const siteOf = trackSites(ctx)
-  const secrets = openSecrets(ctx, config, siteOf)
+  const { repositoryOf, configOf } = trackRepositories(ctx, config, siteOf)
+  const accounts = openAccounts(ctx, config, alerts, configOf)
+  const secrets = openSecrets(ctx, config, siteOf, configOf)
   recordStops(ctx, config, secrets)
   gateModelRequests(ctx, accounts)
   gateToolSpend(ctx, accounts, config)
@@ -79,14 +81,15 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
     audit,
     language: languageOf(config.lang),
     siteOf,
+    configOf,
     adviser: jev?.secondOpinion(ctx, config, secrets),
     knowledgeOf: secrets.of,
   })
   // After the meter, which then sees a response as it was cut, and charges for it.
   const setRunawayLimits = stopRunaways(ctx, config, audit)
-  screenResults(ctx, config, { audit, secrets, siteOf })
+  screenResults(ctx, config, { audit, secrets, siteOf, configOf })
   screenPrompt(ctx, config, audit, secrets)
-  offerSlashCommand(ctx, config, accounts)
+  offerSlashCommand(ctx, config, accounts, repositoryOf)
   requireRows(ctx)
   // Last, because the agent loop starts as soon as this service exists.
   ctx.provide('supremePolicy', {
@@ -95,6 +98,7 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
     redact: secrets.redact,
     classifyToolRisk: riskClassifier(config.toolRisks),
     setRunawayLimits,
+    repositoryOf,
     siteOf,
     pathsOf: (call, session) => readCall(call, siteOf(call, session), config).steps.flatMap(({ effects }) => effects),
   })

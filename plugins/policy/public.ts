@@ -1,7 +1,7 @@
+export { guardMode } from '../../lib/config-entries.ts'
 export { Config, type PolicyConfig } from './config.ts'
 export type { Admission } from './service.ts'
 export { hasHiddenText } from './tools/content-checks.ts'
 export { deciding } from './tools/facts.ts'
 export { allowingRule, createJudge, findingsOf } from './tools/judge.ts'
-export { guardMode } from './tools/rules.ts'
 export { identityOf } from './tools/verdict.ts'

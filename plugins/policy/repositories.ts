@@ -1,5 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { resolvePath } from '../../lib/command-guard/index.ts'
 import { rootSession, type Session, workspaceOf } from '../../lib/dsh/session.ts'
+import { searchesFiles } from '../../lib/dsh/tool-catalog.ts'
+import { filterSearch } from '../../lib/dsh/tool-results.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
 import { remarksOn } from '../../lib/operator/repository.ts'
 import { perRepository, policyIn } from '../../lib/repository/effective.ts'
@@ -10,6 +13,8 @@ import { dshHome, stateDir } from '../../lib/store/locations.ts'
 import { notifyUnlessRepeated } from '../../lib/text.ts'
 import { getOrSet } from '../../lib/values.ts'
 import type { PolicyConfig } from './config.ts'
+import { blockedPathMatcher, inTime } from './tools/repository.ts'
+import type { SiteOf } from './tools/sites.ts'
 
 /** Several hooks ask about one call. No file changes between two of them unless a tool runs, which takes longer. */
 const FRESH_MS = 1
@@ -25,21 +30,40 @@ export const profileSettings = (ctx: Context, policy: PolicyConfig): ProfileSett
   memory: ctx.get('supremeMemoryPolicy')?.config,
 })
 
+/** A line for each thing that the file of a session's project does, waits to do or cannot do. */
+export function remarksFor(ctx: Context, config: PolicyConfig, repository: Repository | undefined) {
+  const command = (...words: string[]) => supremeCommand(dshHome(), ...words)
+  const remarks = repository && remarksOn(repository, profileSettings(ctx, config), command, languageOf(config.lang))
+  return (remarks ?? []).map(({ kind, text, fix }) => ({ kind, line: fix ? `${text} ${fix}` : text }))
+}
+
 /** Tells the operator what of a file does not apply. The model is not told. */
 function sayWhatWaits(ctx: Context, config: PolicyConfig, repositoryOf: RepositoryOf): void {
   const tell = notifyUnlessRepeated()
-  const command = (...words: string[]) => supremeCommand(dshHome(), ...words)
   ctx.on('session/event', (session, { type }) => {
-    const repository = type === 'turn/start' && repositoryOf(session)
-    if (!repository) return
-    const remarks = remarksOn(repository, profileSettings(ctx, config), command, languageOf(config.lang))
-    const lines = remarks.flatMap(({ kind, text, fix }) => (kind === 'applies' ? [] : [text, fix ?? []].flat()))
-    if (lines.length > 0) tell(lines.join('\n  '))
+    if (type !== 'turn/start') return
+    const idle = remarksFor(ctx, config, repositoryOf(session)).filter(({ kind }) => kind !== 'applies')
+    if (idle.length > 0) tell(idle.map(({ line }) => line).join('\n  '))
+  })
+}
+
+/** A search of the whole workspace is ordinary work, so it runs, and finds only what is not blocked. */
+function hideBlockedPaths(ctx: Context, configOf: ConfigOf, siteOf: SiteOf): void {
+  ctx.on('tools/execute', (call, next) => {
+    const session = call.agent?.session
+    const repository = searchesFiles(call) ? configOf(session).repository : undefined
+    if (!repository?.blockedPaths.length) return next()
+    const { place, cwd } = siteOf(call, session)
+    const isBlocked = blockedPathMatcher(repository)(place)
+    const isShown = (path: string) => !isBlocked(resolvePath(path, place, cwd))
+    return next().then((result) =>
+      result.isError ? result : inTime(() => ({ ...result, value: filterSearch(result.value, isShown) })),
+    )
   })
 }
 
 /** Follows the policy file of each session's project. A child has that of the session that a person started. */
-export function trackRepositories(ctx: Context, config: PolicyConfig) {
+export function trackRepositories(ctx: Context, config: PolicyConfig, siteOf: SiteOf) {
   const watches = new WeakMap<object, { read: () => Repository | undefined; at: number; last?: Repository }>()
 
   const repositoryOf: RepositoryOf = (session) => {
@@ -53,5 +77,6 @@ export function trackRepositories(ctx: Context, config: PolicyConfig) {
   const configIn = perRepository((repository) => policyIn(config, repository))
   const configOf: ConfigOf = (session) => configIn(repositoryOf(session))
   sayWhatWaits(ctx, config, repositoryOf)
+  hideBlockedPaths(ctx, configOf, siteOf)
   return { repositoryOf, configOf }
 }

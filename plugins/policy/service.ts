@@ -6,6 +6,7 @@ import type { RunawayLimits } from '../../lib/runaways/limits.ts'
 import type { Price } from '../../lib/spend/prices.ts'
 import type { CostClass, Risk } from '../../lib/vocabulary.ts'
 import type { PolicyConfig } from './config.ts'
+import type { RepositoryOf } from './repositories.ts'
 import type { Secrets } from './secrets/secrets.ts'
 import type { SiteOf } from './tools/sites.ts'
 
@@ -27,6 +28,8 @@ export interface PolicyService {
   classifyToolRisk(call: ToolCall): Risk
   /** Replaces the limits on loops and children, until the returned function is called. */
   setRunawayLimits(limits: RunawayLimits): () => void
+  /** The policy file of the session's project, as it is now. */
+  repositoryOf: RepositoryOf
   siteOf: SiteOf
   /** The resolved paths that a file tool or a command is known to act on. A program's own reads and writes are unknown. */
   pathsOf(call: ToolCall, session: Session | undefined): Effect[]

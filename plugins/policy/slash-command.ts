@@ -10,6 +10,8 @@ import { slashCommand, supremeCommand } from '../../lib/operator/command-line.ts
 import { limitText } from '../../lib/operator/limits.ts'
 import { readFlags } from '../../lib/operator/slash-flags.ts'
 import { stopLines } from '../../lib/operator/stops.ts'
+import { policyIn } from '../../lib/repository/effective.ts'
+import type { Repository } from '../../lib/repository/repository.ts'
 import type { Spend } from '../../lib/spend/record.ts'
 import { limitsOf } from '../../lib/spend/standing.ts'
 import { languageOf } from '../../lib/stop-message.ts'
@@ -22,21 +24,22 @@ import { VERSION } from '../../lib/vocabulary.ts'
 import { auditor } from '../shared/audit.ts'
 import { Config, type PolicyConfig } from './config.ts'
 import type { Accounts } from './cost/accounts.ts'
-import { profileSettings } from './repositories.ts'
+import { profileSettings, remarksFor } from './repositories.ts'
 
 interface SlashContext {
   ctx: Context
   accounts: Accounts
   config: PolicyConfig
+  repository: Repository | undefined
   agent: Agent
 }
 
 const describeSpend = ({ usd, tokens }: Spend) => `${formatUsd(usd)}, ${formatCount(tokens)} tokens`
 
 /** Each line is a sentence, because the web UI shows them joined until the row is opened. */
-function spend({ accounts, config, agent }: SlashContext): string {
+function spend({ accounts, config, repository, agent }: SlashContext): string {
   const standing = accounts.standing(agent.session)
-  const limits = limitsOf(standing, [config])
+  const limits = limitsOf(standing, [policyIn(config, repository)])
   return [
     `Today: ${describeSpend(standing.today)}.`,
     `This session, with its children: ${describeSpend(standing.session.spend())}.`,
@@ -56,12 +59,14 @@ const STOPS_IN_STATUS = 3
 const STOPS_IN_LOG = 20
 
 function status(context: SlashContext): string {
-  const language = languageOf(context.config.lang)
+  const { ctx, config, repository } = context
+  const language = languageOf(config.lang)
   const { stops } = readStops(stateDir(), { latest: STOPS_IN_STATUS })
   return [
-    `dsh-supreme ${VERSION}, execution class ${context.config.executionClass}.`,
+    `dsh-supreme ${VERSION}, execution class ${config.executionClass}.`,
     spend(context),
-    auditStatus(context.ctx),
+    ...remarksFor(ctx, config, repository).map(({ line }) => line),
+    auditStatus(ctx),
     ...stopLines(stops, language),
     ...openApprovals(stateDir(), language).lines,
   ].join('\n')
@@ -94,12 +99,13 @@ const ALLOW_FLAGS = {
   free: true,
 } as const
 
-function grant({ ctx, config, agent }: SlashContext, args: string[]): string | Problem {
+function grant({ ctx, config, repository, agent }: SlashContext, args: string[]): string | Problem {
   const given = readFlags(args, ALLOW_FLAGS)
   if ('problem' in given) return given
   const served = { providers: runningProviders(ctx), routesInUse: ctx.llm.listProviders().map(({ id }) => `${id}/*`) }
+  const configs = [policyIn(config, repository)]
   const here = { workspace: workspaceOf(agent.session), profiles: [profileSettings(ctx, config)] }
-  const result = allow({ ...given, stateDir: stateDir(), configs: [config], ...here, ...served, command: slashCommand })
+  const result = allow({ ...given, stateDir: stateDir(), configs, ...here, ...served, command: slashCommand })
   if ('problem' in result) return result
   const [action] = given.words
   const audit = auditor(ctx, Config.row)

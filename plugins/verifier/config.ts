@@ -33,7 +33,7 @@ export const Config = rowConfig(
   refuseConflicts,
 )
 
-export type VerifierConfig = ConfigOf<typeof Config> & { validators: Validator[] }
+export type VerifierConfig = Omit<ConfigOf<typeof Config>, 'validators'> & { validators: Validator[] }
 
 export type { Validator }
 

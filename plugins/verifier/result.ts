@@ -28,3 +28,6 @@ export const isCheckResult = (value: object): value is CheckResult => 'reasonCod
 
 export const describeResult = (subject: string, { status, reasonCode, detail }: CheckResult): string =>
   `${status} ${subject}${status === 'PASS' ? '' : ` (${reasonCode})`}: ${detail}`
+
+export const describeResults = (results: readonly (CheckResult & { validatorId: string })[]): string =>
+  results.map((result) => describeResult(result.validatorId, result)).join('\n')

@@ -17,8 +17,8 @@ import { checkCommand, isCommand, openArtifact, type ValidatorScope } from './va
 const MAX_DETAIL_CHARS = 4000
 
 /** A detail may quote a command's output. It reaches the model and the terminal past the policy's own redaction. */
-const presentable = (detail: string) =>
-  printable(redact(stripVTControlCharacters(detail)))
+const presentable = (detail: string, hide: (text: string) => string) =>
+  printable(hide(stripVTControlCharacters(detail)))
     .slice(0, MAX_DETAIL_CHARS)
     .toWellFormed()
 
@@ -29,22 +29,22 @@ interface TimedResult extends CheckResult, Pick<Verification, 'artifactHash' | '
 /** Runs validators for a session, and keeps the latest result of each for as long as the session lives. */
 export class Runner {
   readonly #ctx: Context
-  readonly #config: VerifierConfig
+  readonly #configOf: (session: Session) => VerifierConfig
   readonly #changes: ChangeTracker
   readonly #latest = new WeakMap<Session, Map<Validator, Verification>>()
 
-  constructor(ctx: Context, config: VerifierConfig, changes: ChangeTracker) {
+  constructor(ctx: Context, configOf: (session: Session) => VerifierConfig, changes: ChangeTracker) {
     this.#ctx = ctx
-    this.#config = config
+    this.#configOf = configOf
     this.#changes = changes
   }
 
   async run(session: Session, validators: readonly Validator[], signal: AbortSignal): Promise<Verification[]> {
-    const scope = { ...this.#scope(session), runCommand: this.#commandRunner(session, signal) }
     const revision = this.#changes.revision(session)
     const outcomes: TimedResult[] = []
     for (const validator of validators) {
-      outcomes.push(await check(validator, scope))
+      const runCommand = this.#commandRunner(session, validator, signal)
+      outcomes.push(await check(validator, { ...this.#scope(session, validator), runCommand }))
       signal.throwIfAborted()
     }
     // A command's result holds for the workspace as the run left it, unless another agent was editing meanwhile.
@@ -56,7 +56,8 @@ export class Runner {
   }
 
   async evidence(session: Session): Promise<LatestVerification[]> {
-    const latest = [...(this.#latest.get(session) ?? [])]
+    const declared = this.#configOf(session).validators
+    const latest = [...(this.#latest.get(session) ?? [])].filter(([validator]) => declared.includes(validator))
     const validators = latest.map(([validator]) => validator)
     const hashes = await this.artifactHashes(session, validators)
     return latest.map(([, found], index) => ({ ...found, fresh: found.artifactHash === hashes[index] }))
@@ -64,31 +65,35 @@ export class Runner {
 
   /** What each validator would be judging now. */
   artifactHashes(session: Session, validators: readonly Validator[]): Promise<(string | undefined)[]> {
-    const scope = this.#scope(session)
     const workspaceHash = validators.some(isCommand) ? this.#changes.workspaceHash(session) : undefined
     return Promise.all(
       validators.map(async (validator) =>
-        isCommand(validator) ? workspaceHash : (await openArtifact(validator, scope)).hash,
+        isCommand(validator) ? workspaceHash : (await openArtifact(validator, this.#scope(session, validator))).hash,
       ),
     )
   }
 
-  #scope(session: Session): ValidatorScope {
-    return { ...this.#config, workspace: workspaceOf(session), reply: () => lastReply(session) }
+  #scope(session: Session, { from }: Validator): ValidatorScope {
+    return {
+      ...this.#configOf(session),
+      workspace: from?.root ?? workspaceOf(session),
+      reply: () => lastReply(session),
+    }
   }
 
-  #commandRunner(session: Session, signal: AbortSignal): ValidatorScope['runCommand'] {
-    const { allowCommands, commandTimeoutMs: timeoutMs } = this.#config
-    if (!allowCommands) return undefined
+  #commandRunner(session: Session, { from }: Validator, signal: AbortSignal): ValidatorScope['runCommand'] {
+    const { allowCommands, commandTimeoutMs: timeoutMs } = this.#configOf(session)
+    if (!(from?.allowCommands ?? allowCommands)) return undefined
     if (isProbe()) return () => Promise.reject(new Error("a probe runs none of the user's commands."))
     return (command, workdir) => runInSession(this.#ctx, session, { command, workdir, timeoutMs, signal })
   }
 
   #record(session: Session, { validator, ...outcome }: TimedResult): Verification {
     const latest = getOrSet(this.#latest, session, () => new Map())
+    const hide = (text: string) => this.#ctx.get('supremePolicy')?.redact(text, { session }) ?? redact(text)
     const verification = {
       ...outcome,
-      detail: presentable(outcome.detail),
+      detail: presentable(outcome.detail, hide),
       sessionId: session.id,
       turn: currentTurn(session),
       attempt: (latest.get(validator)?.attempt ?? 0) + 1,

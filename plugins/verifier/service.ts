@@ -27,6 +27,8 @@ export interface LatestVerification extends Verification {
 
 export interface VerifierService {
   config: VerifierConfig
+  /** With the validators of the session's project, if its file is trusted. */
+  configOf(session: Session): VerifierConfig
   /** The latest result of each validator that has run in this session. */
   evidence(session: Session): Promise<LatestVerification[]>
   /** Runs every declared validator now. Empty when none is declared. */

@@ -1,40 +1,47 @@
 import type { Context } from '@deepseek-ai/cordis'
-import * as v from 'valibot'
 import { rootSession, type Session } from '../../lib/dsh/session.ts'
+import { isTrusted } from '../../lib/repository/effective.ts'
+import type { Repository } from '../../lib/repository/repository.ts'
 import { getOrSet } from '../../lib/values.ts'
-import { VERIFY_TOOL } from '../../lib/vocabulary.ts'
 import { auditor } from '../shared/audit.ts'
-import { sessionTool } from '../shared/session-tool.ts'
-import { checkAtTurnEnd, type OpenWork } from '../shared/turn-end.ts'
+import { checkAtTurnEnd, type OpenWork, type TurnStop } from '../shared/turn-end.ts'
 import { type ChangeTracker, mayChangeWork, watchChanges } from './changes.ts'
-import { Config, type VerifierConfig } from './config.ts'
-import { describeResult } from './result.ts'
+import { Config, type Validator, type VerifierConfig } from './config.ts'
+import { describeResults } from './result.ts'
 import { Runner } from './runner.ts'
-import type { Verification, VerifierService } from './service.ts'
+import type { Verification } from './service.ts'
 
 interface WatchedWork extends OpenWork {
   /** Its state before the first call that might change it, or when the checks last passed. */
   before: Promise<string>
+  /** As it was then, so that checking out a branch with another file does not lift the checks. */
+  repository: Repository | undefined
 }
 
 /** By root session. Kept outside the plugin's lifetime, so that a reload does not clear them. */
 const work = new WeakMap<Session, WatchedWork>()
 
-const describeResults = (results: readonly Verification[]): string =>
-  results.map((result) => describeResult(result.validatorId, result)).join('\n')
+type ConfigIn = (repository: Repository | undefined) => VerifierConfig
+
+const repositoryOf = (ctx: Context, session: Session) => ctx.get('supremePolicy')?.repositoryOf(session)
+
+const requiredIn = ({ validators }: VerifierConfig) => validators.filter(({ required }) => required)
 
 /** A turn that changed files ends well only if the required validators pass. */
-function guardTurnEnds(ctx: Context, config: VerifierConfig, runner: Runner, changes: ChangeTracker): void {
+function guardTurnEnds(ctx: Context, configIn: ConfigIn, runner: Runner, changes: ChangeTracker): void {
   const audit = auditor(ctx, Config.row)
-  const required = config.validators.filter((validator) => validator.required)
-  // Their files may be outside what the workspace's hash covers.
-  const fileValidators = required.filter((validator) => 'path' in validator)
 
-  const stateOfWork = async (session: Session) =>
-    String(await Promise.all([changes.workspaceHash(session), runner.artifactHashes(session, fileValidators)]))
+  async function stateOfWork(session: Session, required: Validator[]): Promise<string> {
+    // Their files may be outside what the workspace's hash covers.
+    const ofFiles = required.filter((validator) => 'path' in validator)
+    return String(await Promise.all([changes.workspaceHash(session), runner.artifactHashes(session, ofFiles)]))
+  }
 
   /** A pass from this turn stands while it is fresh, so a slow suite that the model has just run is not run again. */
-  async function failuresOf(session: Session, turn: number, signal: AbortSignal): Promise<Verification[]> {
+  async function failuresOf(
+    { agent: { session }, turn, signal }: TurnStop,
+    required: Validator[],
+  ): Promise<Verification[]> {
     const proven = (await runner.evidence(session))
       .filter((evidence) => evidence.status === 'PASS' && evidence.fresh && evidence.turn === turn)
       .map(({ validatorId }) => validatorId)
@@ -43,40 +50,42 @@ function guardTurnEnds(ctx: Context, config: VerifierConfig, runner: Runner, cha
   }
 
   ctx.on('tools/execute', async (execution, next) => {
-    if (execution.agent && mayChangeWork(execution)) {
-      const root = rootSession(ctx, execution.agent.session)
-      const open = getOrSet(work, root, () => ({ before: stateOfWork(root), retries: 0, isReported: false }))
+    const root = execution.agent && mayChangeWork(execution) && rootSession(ctx, execution.agent.session)
+    const repository = root ? repositoryOf(ctx, root) : undefined
+    const required = requiredIn(configIn(repository))
+    if (root && (required.length > 0 || work.has(root))) {
+      const begin = () => ({ before: stateOfWork(root, required), repository, retries: 0, isReported: false })
+      const open = getOrSet(work, root, begin)
       open.isReported = false
       await open.before
     }
     return next()
   })
 
-  checkAtTurnEnd<WatchedWork, Verification>(
-    ctx,
-    Config.row,
-    work,
-    async ({ agent: { session }, turn, signal }, open) => {
-      const now = stateOfWork(session)
-      if (open.retries === 0 && (await open.before) === (await now)) return undefined
-      return {
-        maxRetries: config.maxRetries,
-        run: () => failuresOf(session, turn, signal),
-        isFixable: ({ status }) => status !== 'UNAVAILABLE',
-        onPass() {
-          open.before = now
-          open.retries = 0
-        },
-        onFail(failures, retry) {
-          const rule = retry ? 'verification_failed' : 'unverified_end'
-          const detail = failures.map(({ validatorId }) => validatorId).join(' ')
-          const reason = describeResults(failures)
-          audit({ event: 'decision', decision: 'deny', rule, sessionId: session.id, turn, detail }, { rule, reason })
-          return retry ? sendBack(failures, retry, config.maxRetries) : unverifiedEnd(failures)
-        },
-      }
-    },
-  )
+  checkAtTurnEnd<WatchedWork, Verification>(ctx, Config.row, work, async (stop, open) => {
+    const { agent, turn } = stop
+    const { session } = agent
+    const latest = repositoryOf(ctx, session)
+    const config = configIn(latest && isTrusted(latest) ? latest : open.repository)
+    const now = stateOfWork(session, requiredIn(config))
+    if (open.retries === 0 && (await open.before) === (await now)) return undefined
+    return {
+      maxRetries: config.maxRetries,
+      run: () => failuresOf(stop, requiredIn(config)),
+      isFixable: ({ status }) => status !== 'UNAVAILABLE',
+      onPass() {
+        open.before = now
+        open.retries = 0
+      },
+      onFail(failures, retry) {
+        const rule = retry ? 'verification_failed' : 'unverified_end'
+        const detail = failures.map(({ validatorId }) => validatorId).join(' ')
+        const reason = describeResults(failures)
+        audit({ event: 'decision', decision: 'deny', rule, sessionId: session.id, turn, detail }, { rule, reason })
+        return retry ? sendBack(failures, retry, config.maxRetries) : unverifiedEnd(failures)
+      },
+    }
+  })
 }
 
 const sendBack = (failures: Verification[], retry: number, maxRetries: number) =>
@@ -87,27 +96,11 @@ const unverifiedEnd = (failures: Verification[]) =>
   `UNVERIFIED (rule unverified_end): this turn changed files, and its required checks did not pass:\n` +
   `${describeResults(failures)}\nThe changes are kept. Review them, or correct ${Config.row}.validators.`
 
-/** The model chooses among the declared validators, and never what they check. */
-function verifyTool({ validators }: VerifierConfig, runner: Runner) {
-  const Id = v.picklist(validators.map(({ id }) => id))
-  return sessionTool({
-    name: VERIFY_TOOL,
-    description: "Run this project's declared checks on your work.",
-    input: v.object({ ids: v.optional(v.pipe(v.array(Id), v.description('Left out, all of them.'))) }),
-    async run({ ids }, session, signal) {
-      const chosen = ids?.length ? validators.filter(({ id }) => ids.includes(id)) : validators
-      return describeResults(await runner.run(session, chosen, signal))
-    },
-  })
-}
+export type Validation = Pick<Runner, 'run' | 'evidence'>
 
-export function startValidation(ctx: Context, config: VerifierConfig): Omit<VerifierService, 'config'> {
+export function startValidation(ctx: Context, configIn: ConfigIn): Validation {
   const changes = watchChanges(ctx)
-  const runner = new Runner(ctx, config, changes)
-  ctx.tools.register(verifyTool(config, runner))
-  if (config.validators.some(({ required }) => required)) guardTurnEnds(ctx, config, runner, changes)
-  return {
-    evidence: (session) => runner.evidence(session),
-    verify: ({ session }, signal) => runner.run(session, config.validators, signal),
-  }
+  const runner = new Runner(ctx, (session) => configIn(repositoryOf(ctx, session)), changes)
+  guardTurnEnds(ctx, configIn, runner, changes)
+  return runner
 }

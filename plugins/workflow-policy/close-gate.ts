@@ -20,7 +20,8 @@ const NO_VALIDATOR = {
 /** Runs the validators, unless each has a result from this turn that still holds. */
 async function failuresOf(verifier: VerifierService, { agent, turn, signal }: TurnStop): Promise<Verification[]> {
   const fresh = (await verifier.evidence(agent.session)).filter((result) => result.fresh && result.turn === turn)
-  const results = fresh.length === verifier.config.validators.length ? fresh : await verifier.verify(agent, signal)
+  const { validators } = verifier.configOf(agent.session)
+  const results = fresh.length === validators.length ? fresh : await verifier.verify(agent, signal)
   return results.filter(({ status }) => status !== 'PASS')
 }
 
@@ -34,7 +35,7 @@ export function gateClose(ctx: Context, audit: Audit): void {
   checkAtTurnEnd<OpenWork, Verification>(ctx, Config.row, unproven, async (stop) => {
     const where = { sessionId: stop.agent.id, turn: stop.turn }
     const verifier = ctx.get('supremeVerifier')
-    if (!verifier?.config.validators.length) throw new Error(refuse(audit, NO_VALIDATOR, where))
+    if (!verifier?.configOf(stop.agent.session).validators.length) throw new Error(refuse(audit, NO_VALIDATOR, where))
     return {
       maxRetries: verifier.config.maxRetries,
       run: () => failuresOf(verifier, stop),

@@ -5,6 +5,7 @@ import { Choices } from '../../cli/profile/choices.ts'
 import { PLUGINS } from '../../cli/profile/plugins.ts'
 import { VerifyDocument } from '../../cli/verify/report.ts'
 import { idKeyOf } from '../../lib/config.ts'
+import { TrustRecord } from '../../lib/repository/trust.ts'
 import { GrantRecord } from '../../lib/spend/grants.ts'
 import { LimitRecord } from '../../lib/spend/limit-log.ts'
 import { SpendRecord } from '../../lib/spend/record.ts'
@@ -25,6 +26,7 @@ const RECORDS: Record<string, [title: string, schema: GenericSchema]> = {
   limit: ['A line of the log of limits', LimitRecord],
   note: ['A line of the memory notes', NoteRecord],
   'placeholder-key': ['The key for the tags of placeholders', PlaceholderKey],
+  project: ['A line of the record of trusted projects', TrustRecord],
   run: ['A line of the run records', RunRecord],
   source: ['A line of the source ledger', SourceRecord],
   stop: ['A line of the record of stops', StopRecord],

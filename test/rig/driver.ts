@@ -17,12 +17,16 @@ async function play(ctx, { inputs, preset, approve, resume, report }) {
     agentOptions: ctx.get('agentDefaultModel').currentSelection(),
     setup: async (agentContext) => void (await ctx.get('agentPresets')?.mount(agentContext, preset)),
   }
-  const { agent } = await (resume
-    ? ctx.get('agents').resume({ ...start, resumeSessionId: resume })
-    : ctx.get('agents').create({ ...start, sessionId: `session-${crypto.randomUUID()}`, meta: { cwd: process.cwd() } }))
+  const open = (cwd) =>
+    ctx.get('agents').create({ ...start, sessionId: `session-${crypto.randomUUID()}`, meta: { cwd } })
+  let { agent } = await (resume ? ctx.get('agents').resume({ ...start, resumeSessionId: resume }) : open(process.cwd()))
   const answers: unknown[] = []
   for (const text of inputs) {
     await agent.whenIdle()
+    if (text.workspace) {
+      agent = (await open(text.workspace)).agent
+      continue
+    }
     if (text.startsWith('/')) {
       answers.push((await ctx.get('commands').execute(agent, text, [], new AbortController().signal))?.result)
       continue

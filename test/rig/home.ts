@@ -122,9 +122,9 @@ export function homeAt(home: string, workspace = scratch(), source = SOURCE) {
     turn: (script: Script = [], { task = 'Do the task', ...options }: RunOptions & { task?: string } = {}) =>
       withModel(script, ['--profile', 'headless', task], options),
 
-    /** Several prompts and slash commands in one session. `answers` holds how each ended. */
+    /** Several prompts and slash commands in one session, or in a new one after `{ workspace }`. `answers` holds how each ended. */
     async converse(
-      inputs: string[],
+      inputs: (string | { workspace: string })[],
       script: Script = [],
       { profile = 'web', preset, approve, resume, ...options }: Conversation = {},
     ) {

@@ -1,7 +1,8 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { isFromPlugin, pluginMessage, textOf } from '../../../lib/dsh/model.ts'
+import { isFromPlugin, type Message, pluginMessage, textOf } from '../../../lib/dsh/model.ts'
 import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
 import { isFromPerson, visibleMessages } from '../../../lib/dsh/transcript.ts'
+import { memoryIn, perRepository } from '../../../lib/repository/effective.ts'
 import { notify } from '../../../lib/text.ts'
 import { BoundedMap, messageOf } from '../../../lib/values.ts'
 import { auditor } from '../../shared/audit.ts'
@@ -10,11 +11,16 @@ import { Config, type MemoryPolicyConfig } from '../config.ts'
 import { NoteInput, NoteLedger } from './ledger.ts'
 import { type BulletGroup, indexNotes, NoteIndex, render, select } from './selection.ts'
 
+type SelectFor = (session: Session, task: string) => BulletGroup[]
+
+/** Gives the messages that enter a step. */
+export type Injector = (session: Session, entering: Message[]) => Message[]
+
 /**
  * Shows each task's selection in a message after the task. The system prompt and the history stay as they were,
  * so the provider's cache holds; and a message is not a template, so `{{x}}` is only text.
  */
-function injectSelections(ctx: Context, selectFor: (session: Session, task: string) => BulletGroup[]): void {
+function injector(ctx: Context, selectFor: SelectFor): Injector {
   const selections = new WeakMap<Session, BulletGroup[]>()
   const compacted = new WeakSet<Session>()
 
@@ -28,29 +34,22 @@ function injectSelections(ctx: Context, selectFor: (session: Session, task: stri
     if (type === 'compaction/end') compacted.add(session)
   })
 
-  ctx.on(
-    'agent/pre-step',
-    async ({ agent: { session } }, next) => {
-      const decision = await next()
-      if (decision.kind === 'reject') return decision
-      const task = decision.messages.filter(isFromPerson).map(({ content }) => textOf(content))
-      if (task.length > 0) selections.set(session, selectFor(session, task.join('\n')))
-      const mayBeMissing = compacted.delete(session) || task.length > 0
-      const text = mayBeMissing && render(selections.get(session) ?? [], shownIn(session))
-      return text ? { ...decision, messages: [...decision.messages, pluginMessage(Config.row, text)] } : decision
-    },
-    // Outermost, to see what a compaction in this very step has left.
-    { prepend: true },
-  )
+  return (session, entering) => {
+    const task = entering.filter(isFromPerson).map(({ content }) => textOf(content))
+    if (task.length > 0) selections.set(session, selectFor(session, task.join('\n')))
+    const mayBeMissing = compacted.delete(session) || task.length > 0
+    const text = mayBeMissing && render(selections.get(session) ?? [], shownIn(session))
+    return text ? [...entering, pluginMessage(Config.row, text)] : entering
+  }
 }
 
 const ADD_TOOL = 'memory_add'
 const INDEXED_WORKSPACES = 8
 const NO_NOTES = new NoteIndex([])
 
-export function startNotes(ctx: Context, config: MemoryPolicyConfig): void {
+export function startNotes(ctx: Context, config: MemoryPolicyConfig): Injector {
   const audit = auditor(ctx, Config.row)
-  const knowledge = new NoteIndex(config.projectKnowledge)
+  const knowledgeIn = perRepository((repository) => new NoteIndex(memoryIn(config, repository).projectKnowledge))
   const indexes = new BoundedMap<string, { version: string; index: NoteIndex }>(INDEXED_WORKSPACES)
   const ledgerOf = (session: Session) => new NoteLedger(workspaceOf(session), config)
 
@@ -69,15 +68,6 @@ export function startNotes(ctx: Context, config: MemoryPolicyConfig): void {
     }
   }
 
-  if (config.registerPromptSection) {
-    injectSelections(ctx, (session, task) => {
-      const groups = select(knowledge, config.ledgerEnabled ? notesOf(session) : NO_NOTES, task, config)
-      audit({ event: 'notes_selected', sessionId: session.id, count: groups.flatMap(({ bullets }) => bullets).length })
-      return groups
-    })
-  }
-
-  if (!config.ledgerEnabled) return
   const addTool = sessionTool({
     name: ADD_TOOL,
     description: 'Save a note for later sessions in this workspace. The same text with confidence 0 withdraws it.',
@@ -91,5 +81,12 @@ export function startNotes(ctx: Context, config: MemoryPolicyConfig): void {
         : 'Saved.'
     },
   })
-  ctx.tools.register(addTool)
+  if (config.ledgerEnabled) ctx.tools.register(addTool)
+
+  return injector(ctx, (session, task) => {
+    const knowledge = knowledgeIn(ctx.get('supremePolicy')?.repositoryOf(session))
+    const groups = select(knowledge, config.ledgerEnabled ? notesOf(session) : NO_NOTES, task, config)
+    audit({ event: 'notes_selected', sessionId: session.id, count: groups.flatMap(({ bullets }) => bullets).length })
+    return groups
+  })
 }

@@ -17,6 +17,7 @@ import { dshHome, stateDir } from '../../../lib/store/locations.ts'
 import { BoundedMap, getOrSet } from '../../../lib/values.ts'
 import { auditor } from '../../shared/audit.ts'
 import { Config, type PolicyConfig } from '../config.ts'
+import type { ConfigOf } from '../repositories.ts'
 import type { Admission } from '../service.ts'
 import { type Alerts, limitWarner } from './warnings.ts'
 
@@ -57,7 +58,7 @@ interface Requester {
 type Spent = Omit<SpendRecord, 'v' | 'ts' | 'route' | 'sessionId' | 'rootSessionId' | 'project' | 'profile'>
 
 /** Gathers the facts that `admit` decides by, and records what is spent. */
-export function openAccounts(ctx: Context, config: PolicyConfig, alerts: Alerts | undefined) {
+export function openAccounts(ctx: Context, config: PolicyConfig, alerts: Alerts | undefined, configOf: ConfigOf) {
   const language = languageOf(config.lang)
   const audit = auditor(ctx, Config.row)
   const files = openSpendFiles(stateDir())
@@ -85,7 +86,7 @@ export function openAccounts(ctx: Context, config: PolicyConfig, alerts: Alerts 
   }
 
   const standingOf = (route: Route, { session, steps }: Requester) =>
-    admitRoute(route, config, () => ({
+    admitRoute(route, configOf(session), () => ({
       ...snapshot(),
       steps,
       session: session && sessionUsage(session),

@@ -35,7 +35,7 @@ export function limitWarner(ctx: Context, { stateDir, log }: SpendFiles, alerts:
 
   function warn(limit: Limit, { route, session, isRefused }: Request, config: PolicyConfig): void {
     const { rule, cap, isEnforced } = limit
-    const name = [rule, limit.route, limit.sessionId, cap]
+    const name = [rule, limit.route, limit.sessionId, limit.project, cap]
     if (!isNew('crossing', ...name, isReached(limit))) return
     const warning = limitWarning(limit, routeName(route))[languageOf(config.lang)]
     const isPassed = isReached(limit) && !isEnforced

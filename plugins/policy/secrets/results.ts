@@ -11,6 +11,7 @@ import { redact } from '../../../lib/secrets/redact.ts'
 import { languageOf } from '../../../lib/stop-message.ts'
 import { type Audit, callFields } from '../../shared/audit.ts'
 import type { PolicyConfig } from '../config.ts'
+import type { ConfigOf } from '../repositories.ts'
 import { isSecret, redactions, type StringSlot, scanner, stringsIn, withStrings } from '../tools/scanner.ts'
 import type { SiteOf } from '../tools/sites.ts'
 import { type CallStep, readCall, type Site, startingFolder } from '../tools/steps.ts'
@@ -27,6 +28,7 @@ interface Wiring {
   audit: Audit
   secrets: Secrets
   siteOf: SiteOf
+  configOf: ConfigOf
 }
 
 /** A call, with where it acted and what it named. */
@@ -40,7 +42,7 @@ interface Reading {
  * Redacts around the tool's body. dsh then renders the content and `meta` anew from the clean value,
  * and every later stage (spill files, hooks, Code Mode, the session log) sees only that.
  */
-export function screenResults(ctx: Context, config: PolicyConfig, { audit, secrets, siteOf }: Wiring): void {
+export function screenResults(ctx: Context, config: PolicyConfig, { audit, secrets, siteOf, configOf }: Wiring): void {
   const { redactResults } = config.secrets
   const withPii = config.pii.mode !== 'off' && config.pii.scanResults
   if (!redactResults && !withPii) return
@@ -74,7 +76,7 @@ export function screenResults(ctx: Context, config: PolicyConfig, { audit, secre
     const knowledge = secrets.of(execution.agent?.session)
     const heeded = () => {
       const scanned = run()
-      const isIgnored = fromIgnoredFiles(scanned, steps, site, config)
+      const isIgnored = fromIgnoredFiles(scanned, steps, site, configOf(execution.agent?.session))
       const findings = scanned.findings.filter(
         (found) => !isSecret(found) || knowledge.isKnown(found) || !isIgnored(found),
       )

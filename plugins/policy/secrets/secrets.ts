@@ -5,7 +5,9 @@ import type { Knowledge } from '../../../lib/secrets/knowledge.ts'
 import { processKey, redact, type TagKey } from '../../../lib/secrets/redact.ts'
 import { stateDir } from '../../../lib/store/locations.ts'
 import { placeholderKey } from '../../../lib/store/placeholder-key.ts'
+import { BoundedMap, getOrSet } from '../../../lib/values.ts'
 import type { PolicyConfig } from '../config.ts'
+import type { ConfigOf } from '../repositories.ts'
 import { knowledgeByPlace, piiDetectors } from '../tools/scanner.ts'
 import type { SiteOf } from '../tools/sites.ts'
 
@@ -29,12 +31,21 @@ export interface Secrets {
 /** Scanned beyond a cut, so that a secret lying across it is still recognised. */
 const MARGIN_CHARS = 2000
 
+const MAX_PROJECTS = 32
+
 /** A session's workspace is the same for all its calls. */
 const ANY_CALL = { name: '', arguments: {} }
 
-export function openSecrets(ctx: Context, config: PolicyConfig, siteOf: SiteOf): Secrets {
-  const knowledgeAt = knowledgeByPlace(config)
-  const of = (session: Session | undefined) => knowledgeAt(siteOf(ANY_CALL, session && rootSession(ctx, session)).place)
+export function openSecrets(ctx: Context, config: PolicyConfig, siteOf: SiteOf, configOf: ConfigOf): Secrets {
+  const usual = knowledgeByPlace(config)
+  // By their text, so that the sessions of a project with settings of its own share what is known too.
+  const others = new BoundedMap<string, typeof usual>(MAX_PROJECTS)
+  function of(session: Session | undefined): Knowledge {
+    const inForce = configOf(session)
+    const { place } = siteOf(ANY_CALL, session && rootSession(ctx, session))
+    if (inForce.secrets === config.secrets) return usual(place)
+    return getOrSet(others, JSON.stringify(inForce.secrets), () => knowledgeByPlace(inForce))(place)
+  }
   let homeKey: string | undefined
   const key = () => {
     homeKey ??= placeholderKey(stateDir()) ?? processKey()

@@ -1,4 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { guardMode } from '../../../lib/config-entries.ts'
 import { answeredBy } from '../../../lib/dsh/answerers.ts'
 import { delegatorOf, rootSessionId, type Session } from '../../../lib/dsh/session.ts'
 import { isMcpTool, QUESTION_TOOL } from '../../../lib/dsh/tool-catalog.ts'
@@ -10,14 +11,15 @@ import type { Knowledge } from '../../../lib/secrets/knowledge.ts'
 import type { Language } from '../../../lib/stop-message.ts'
 import { approvalStore } from '../../../lib/store/approvals.ts'
 import { stateDir } from '../../../lib/store/locations.ts'
+import { getOrSet } from '../../../lib/values.ts'
 import type { Audit } from '../../shared/audit.ts'
 import type { PolicyConfig } from '../config.ts'
+import type { ConfigOf } from '../repositories.ts'
 import { Answers, RETRY_RULE } from './answers.ts'
 import { deciding, type Violation } from './facts.ts'
-import { createJudge, failedToJudge, TOO_DEEP } from './judge.ts'
+import { createJudge, failedToJudge, type Judge, TOO_DEEP } from './judge.ts'
 import { watchTraces } from './reasoning.ts'
 import { recordVerdicts } from './recording.ts'
-import { guardMode } from './rules.ts'
 import type { SiteOf } from './sites.ts'
 import type { CallSteps } from './steps.ts'
 import { type ApprovalAnswer, approvalPrompt, denied, finalize, identityOf, type PendingCall } from './verdict.ts'
@@ -42,6 +44,7 @@ interface Wiring {
   audit: Audit
   language: Language
   siteOf: SiteOf
+  configOf: ConfigOf
   look?: Look
   adviser: Adviser | undefined
   knowledgeOf(session: Session | undefined): Knowledge
@@ -52,12 +55,12 @@ interface Wiring {
  * takes time (a look, a second opinion, a person) happens in an earlier hook, which leaves its answer for the guard.
  */
 export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): void {
-  const { audit, language, siteOf, look, adviser, knowledgeOf } = wiring
-  const judge = createJudge(config)
+  const { audit, language, siteOf, configOf, look, adviser, knowledgeOf } = wiring
+  const judges = new WeakMap<PolicyConfig, Judge>()
   const traceOf = config.reasoningTracePolicy === 'OFF' ? undefined : watchTraces(ctx)
   const approvals = approvalStore(stateDir())
   const answers = new Answers()
-  const hints = guardMode(config, 'destructive-tool', 'ask') === 'off' ? undefined : mcpHints(ctx, language)
+  const hints = mcpHints(ctx, language)
   const pendingCalls = new WeakMap<ToolExecution, PendingCall>()
   const tooDeep = new WeakSet<ToolExecution>()
   const record = recordVerdicts(ctx, audit, language)
@@ -86,8 +89,10 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
       ...site,
       knowledge,
       trace: session && traceOf?.(session),
-      isDestructive: hints?.isDestructive(call),
+      isDestructive: hints.isDestructive(call),
     }
+    const inForce = configOf(session)
+    const judge = getOrSet(judges, inForce, () => createJudge(inForce))
     const { facts, violations } = judge(call, context, looked)
     const pending = { ...site, call, facts, violations, rootId: session && rootSessionId(ctx, session) }
     applyAnswers(pending)
@@ -96,7 +101,8 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
   }
 
   async function consult(execution: ToolExecution): Promise<void> {
-    if (hints && isMcpTool(execution)) await hints.learn(execution)
+    const needsHints = () => guardMode(configOf(execution.agent?.session), 'destructive-tool', 'ask') !== 'off'
+    if (isMcpTool(execution) && needsHints()) await hints.learn(execution)
     const byText = pendingOf(execution)
     const looking = look?.(byText, execution)
     const pending = looking ? pendingOf(execution, await looking) : byText

@@ -8,12 +8,14 @@ import { egressCheck } from './egress.ts'
 import { type CallCheck, type CallContext, type CallFacts, riskClassifier, type Violation } from './facts.ts'
 import { placeholderCheck } from './placeholders.ts'
 import { reasoningCheck } from './reasoning.ts'
-import { capabilityCheck, guardCheck, ruleMatcher, rulesCheck } from './rules.ts'
+import { combinedRuleMatcher, repositoryCheck } from './repository.ts'
+import { capabilityCheck, guardCheck, rulesCheck } from './rules.ts'
 import { knowledgeByPlace, scanner, stringsIn } from './scanner.ts'
 import { type CallSteps, readCall } from './steps.ts'
 
 /** Among equally strict violations, the earlier check names the rule. */
 const CHECKS: ((config: PolicyConfig) => CallCheck)[] = [
+  repositoryCheck,
   rulesCheck,
   guardCheck,
   placeholderCheck,
@@ -59,7 +61,7 @@ export function createJudge(config: PolicyConfig): Judge {
   const riskOf = riskClassifier(config.toolRisks)
   const scan = scanner(config, { withPii: config.pii.mode !== 'off' })
   const knowledgeAt = knowledgeByPlace(config)
-  const matchRules = ruleMatcher(config)
+  const matchRules = combinedRuleMatcher(config)
 
   return (call, context, looked) => {
     try {

@@ -68,8 +68,6 @@ export function ruleMatcher({ rules, defaultDecision }: PolicyConfig) {
   }
 }
 
-export { guardMode }
-
 const GO_ON = { en: 'Go on without it, or tell the user.', 'zh-CN': '请跳过此操作，或告知用户。' }
 
 export const withAdvice = (forPerson: Localized, cause = forPerson) => ({

@@ -1,0 +1,35 @@
+import { supremeCommand } from '../../lib/operator/command-line.ts'
+import { type Remark, remarksOn, unreadFiles } from '../../lib/operator/repository.ts'
+import type { ProfileSettings } from '../../lib/repository/items.ts'
+import { type Repository, readRepository } from '../../lib/repository/repository.ts'
+import { supremeDir } from '../../lib/store/locations.ts'
+import { REPOSITORY_FILE } from '../../lib/vocabulary.ts'
+import { settingsOfProfile } from '../profile/policy.ts'
+import type { Profile } from '../profile/read.ts'
+import { type Answer, type Status, warn } from '../terminal/findings.ts'
+
+const STATUSES: Record<Remark['kind'], Status> = { applies: 'pass', waits: 'warn', cannot: 'warn', breaks: 'fail' }
+
+/** What of the file of a folder's project applies under these settings, what waits for trust, and what cannot apply. */
+export function repositoryAnswers(
+  home: string,
+  folder: string,
+  repository: Repository | undefined,
+  settings: ProfileSettings,
+): Answer[] {
+  const remarks = repository ? remarksOn(repository, settings, (...words) => supremeCommand(home, ...words)) : []
+  const unread = unreadFiles(folder, repository).map((file) =>
+    warn(
+      `${file} is not read.`,
+      `A project has one policy file: ${REPOSITORY_FILE}, at the root of its main worktree.`,
+    ),
+  )
+  return [...remarks.map(({ kind, text, fix }) => ({ status: STATUSES[kind], detail: text, fix })), ...unread]
+}
+
+/** The same for a profile, in the present folder. Empty where the project has no such file. */
+export function judgeRepository(profile: Profile): Answer[] {
+  const { home } = profile
+  const settings = settingsOfProfile(profile)
+  return settings ? repositoryAnswers(home, '.', readRepository('.', supremeDir(home)), settings) : []
+}
