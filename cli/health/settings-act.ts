@@ -1,11 +1,12 @@
 /** Finds the settings that are valid and yet can never act. `setup`, `compose`, `doctor` and `verify` all ask. */
-import { homedir } from 'node:os'
-import { join, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import { parseRoute } from '../../lib/dsh/model.ts'
 import { toolKind } from '../../lib/dsh/tool-catalog.ts'
 import { hostMatcher } from '../../lib/match/hosts.ts'
 import { isWithin } from '../../lib/paths.ts'
-import { expandHome } from '../../lib/store/locations.ts'
+import { admitNow, grantsInUse, openSpendFiles, readStanding } from '../../lib/spend/standing.ts'
+import { expandHome, supremeDir } from '../../lib/store/locations.ts'
 import { counted, suggest } from '../../lib/text.ts'
 import { POLICY_ROW } from '../../lib/vocabulary.ts'
 import type { PolicyConfig } from '../../plugins/policy/public.ts'
@@ -20,7 +21,7 @@ import type { Profile } from '../profile/read.ts'
 import { lineOf } from '../profile/yaml.ts'
 import { type Answer, fail, orPass, warn } from '../terminal/findings.ts'
 import type { Check, ProfileSubject } from './check.ts'
-import { ExampleCalls, type RuleExample } from './examples/calls.ts'
+import { ExampleCalls, exampleWorkspace, type RuleExample } from './examples/calls.ts'
 
 const VERIFIER_ROW = 'supreme-verifier'
 const WORKFLOW_ROW = 'supreme-workflow-policy'
@@ -42,8 +43,6 @@ interface Settings extends ProfileSubject {
   verifier: VerifierConfig | undefined
   workflow: WorkflowPolicyConfig | undefined
   examples: ExampleCalls
-  /** Stands for any project. */
-  workspace: string
 }
 
 const toSet = ({ command, profile }: ProfileSubject, assignment: string) =>
@@ -94,21 +93,36 @@ const idleRules = (settings: Settings): Idle[] =>
     return name ? { ...at, detail: `rule ${rule.id} names ${name}, which is no tool of this profile.`, fix } : []
   })
 
-export const DOLLAR_BUDGETS = ['dailyUsd', 'monthlyUsd', 'sessionUsd'] as const
+/** The default route and the granted ones. Where the grants cannot be read, other checks say so. */
+function routesInUse({ home, policy, evidence }: Settings): string[] {
+  const names = new Set(evidence.route ? [evidence.route.name] : [])
+  try {
+    for (const { route } of grantsInUse(readStanding(openSpendFiles(supremeDir(home))), [policy])) names.add(route)
+  } catch {}
+  return [...names].filter((name) => !name.endsWith('/*'))
+}
 
 function idleBudgets(settings: Settings): Idle[] {
-  const { policy, evidence } = settings
-  const set = DOLLAR_BUDGETS.filter((key) => policy.budget[key] !== undefined)
-  const { name, admission } = evidence.route ?? {}
-  if (!set[0] || !admission?.admitted || admission.price) return []
-  return [
-    {
+  const { home, policy } = settings
+  const keys = Object.keys(policy.budget).filter((key) => key.endsWith('Usd'))
+  return routesInUse(settings).flatMap((name) => {
+    const route = parseRoute(name)
+    if (!route) return []
+    const { pricing, grant, refusal } = admitNow(supremeDir(home), route, policy)
+    const isUsable = !refusal || 'reached' in refusal
+    const limits = [
+      ...keys.map((key) => `budget.${key}`),
+      ...(grant?.dailyUsd === undefined ? [] : ['its cap in dollars']),
+    ]
+    if (pricing.price || !isUsable || limits.length === 0) return []
+    const price = `${POLICY_ROW}.${keyText(['routes', name, 'price'])}={input: IN, output: OUT}`
+    return {
       row: POLICY_ROW,
-      path: ['budget', set[0]],
-      detail: `${listed(set.map((key) => `budget.${key}`))} cannot act on ${name}, which has no price, so its spend counts as $0.`,
-      fix: `Give its dollars per million tokens: ${toSet(settings, `${POLICY_ROW}.${keyText(['routes', name ?? '', 'price'])}={input: IN, output: OUT}`)}`,
-    },
-  ]
+      path: keys[0] ? ['budget', keys[0]] : ['routes'],
+      detail: `${name} has no price, so ${limits.join(' and ')} cannot act on what it spends.`,
+      fix: `Give its dollars per million tokens: ${toSet(settings, price)}`,
+    }
+  })
 }
 
 /** Switches that are on, while the settings beside them leave them nothing to stop. */
@@ -166,7 +180,7 @@ function whyUnavailable(
     return [`validator ${id} runs a command, and allowCommands is off.`, fix]
   }
   const path = isCommand(validator) ? validator.cwd : validator.path
-  const resolved = (written: string) => resolve(settings.workspace, expandHome(written))
+  const resolved = (written: string) => resolve(exampleWorkspace(), expandHome(written))
   if (path !== undefined && !config.allowedRoots.some((root) => isWithin(resolved(path), resolved(root)))) {
     return [`validator ${id} needs ${path}, which is outside allowedRoots.`, 'Add its folder to allowedRoots.']
   }
@@ -228,9 +242,8 @@ export function judgeSettings(subject: ProfileSubject & { evidence: BootEvidence
   if (!policy || evidence.tools.length === 0) return []
   const verifier = evidence.configs[VERIFIER_ROW] as VerifierConfig | undefined
   const workflow = evidence.configs[WORKFLOW_ROW] as WorkflowPolicyConfig | undefined
-  const workspace = join(homedir(), 'example-project')
-  const examples = new ExampleCalls(policy, evidence.parameters, { workspace, dshHome: home })
-  const faults = FINDERS.flatMap((find) => find({ ...subject, policy, verifier, workflow, examples, workspace })).map(
+  const examples = new ExampleCalls(policy, evidence.parameters, { workspace: exampleWorkspace(), dshHome: home })
+  const faults = FINDERS.flatMap((find) => find({ ...subject, policy, verifier, workflow, examples })).map(
     ({ row, path, detail, fix, failsTurns }) =>
       (failsTurns ? fail : warn)(`${placeOfKey(profile, row, path)}: ${detail}`, fix),
   )

@@ -1,5 +1,6 @@
 /** Calls made up to meet the user's settings, with only the arguments that their tools really take. None is ever run. */
 import { homedir } from 'node:os'
+import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { type Place, placeOf } from '../../../lib/command-guard/index.ts'
 import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
@@ -12,6 +13,7 @@ import { merge, nest } from '../../profile/keys.ts'
 import { pathExamples, regexExamples } from './patterns.ts'
 
 type Rule = PolicyConfig['rules'][number]
+type Selector = Pick<Rule, 'tools' | 'commands' | 'paths' | 'arguments'>
 type Arguments = Record<string, unknown>
 
 /** Puts a command or a path where a tool takes one. */
@@ -59,6 +61,9 @@ function leftOutBy(rules: readonly Rule[]): { commands: string[]; paths: string[
     paths: ['~/example', '/example', ...pathExamples(excluded.map((glob) => glob.slice(1)))],
   }
 }
+
+/** Stands for any project. */
+export const exampleWorkspace = (): string => join(homedir(), 'example-project')
 
 /** The tools of one profile, as one policy reads them. */
 export class ExampleCalls {
@@ -112,6 +117,26 @@ export class ExampleCalls {
     })
   }
 
+  callsOnPath(name: string, path: string): ToolCall[] {
+    return this.#placements(name, undefined, path).map((placed) => this.callTo(name, placed))
+  }
+
+  /** A plain call to each tool, where the user's rules or their default stop it. */
+  forbiddenByName(): ToolCall[] {
+    const own = ['default', ...this.#config.rules.flatMap(({ id, effect }) => (effect === 'allow' ? [] : id))]
+    return Object.keys(this.#tools)
+      .map((name) => this.callTo(name))
+      .filter((call) => own.includes(this.#decidingRule(call) ?? ''))
+  }
+
+  /** A call of each capability class that is not sanctioned. */
+  unsanctioned(): ToolCall[] {
+    return Object.values(this.#config.capabilityClasses).flatMap((selector) => {
+      const calls = [...this.#candidates({ ...selector, arguments: {} })]
+      return calls.find((call) => this.#breaks(call, 'capability_class_unsanctioned')) ?? []
+    })
+  }
+
   forRule(rule: Rule): RuleExample {
     const judgeAlone = createJudge({ ...this.#config, rules: [rule] })
     const losesTo = new Set<string>()
@@ -134,9 +159,11 @@ export class ExampleCalls {
         const key = [...required, ...Object.keys(properties)].find((each) => !properties[each]?.enum) ?? 'text'
         return this.callTo(name, { [key]: properties[key]?.type === 'array' ? [text] : text })
       })
-      .filter((call) =>
-        this.#judge(call, { place: this.#place }).violations.some(({ rule }) => rule === 'pii_outbound'),
-      )
+      .filter((call) => this.#breaks(call, 'pii_outbound'))
+  }
+
+  #breaks(call: ToolCall, rule: string): boolean {
+    return this.#judge(call, { place: this.#place }).violations.some((violation) => violation.rule === rule)
   }
 
   #decidingRule(call: ToolCall): string | undefined {
@@ -144,7 +171,7 @@ export class ExampleCalls {
     return deciding(judgment.violations)?.[0].rule ?? allowingRule(judgment)
   }
 
-  *#candidates(rule: Rule): Generator<ToolCall> {
+  *#candidates(rule: Selector): Generator<ToolCall> {
     const left = this.#leftOut
     const quotedToo = (text: string) => [text, `example '${text}'`]
     const commands =
@@ -162,7 +189,7 @@ export class ExampleCalls {
   }
 
   /** Values for a rule's `arguments`. There are none if the tool lists its arguments, and one of these is not there. */
-  #namedArguments(name: string, rule: Rule): Arguments[] {
+  #namedArguments(name: string, rule: Selector): Arguments[] {
     const { properties, additionalProperties } = this.#tools[name] ?? {}
     const isTaken = (key: string) => !properties || additionalProperties || Object.hasOwn(properties, key)
     const columns = Object.entries(rule.arguments).map(([key, pattern]) => {

@@ -11,7 +11,7 @@ import type { ToolCall, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
 import { PROBE_STATE_VARIABLE } from '../../../lib/store/locations.ts'
 import { SCRATCH } from '../evidence.ts'
 import { OwnRows, type RowConfigs } from './rows.ts'
-import { type Booted, PROBE_TOOL, ScenarioContext, type ScriptedTurn, type TurnOptions } from './scenario.ts'
+import { type Booted, HELD, PROBE_TOOL, ScenarioContext, type ScriptedTurn, type TurnOptions } from './scenario.ts'
 import {
   chunksOf,
   grantScripted,
@@ -30,7 +30,6 @@ declare module '@deepseek-ai/cordis' {
 
 type ScriptedTurnOf = (sessionId: string | undefined) => ScriptedTurn | undefined
 
-const HELD = 'The probe held this call before it ran.'
 const heldResult: ToolResult = { isError: true, error: { message: HELD }, content: [{ type: 'text', text: HELD }] }
 
 const isLive = (call: ToolCall, live: TurnOptions['live']) =>
@@ -138,7 +137,7 @@ export class ProbeHost {
   /** Runs a scenario in an empty workspace. Folders are reused, as dsh slows with each one that it has seen. */
   async inScenario<Result>(
     scenario: (context: ScenarioContext) => Promise<Result>,
-    booted: Booted = { tools: [] },
+    booted: Booted = { tools: [], parameters: {} },
   ): Promise<Result> {
     const workspace = this.#spareWorkspaces.pop() ?? this.#newFolder(SCRATCH.workspace)
     const context = new ScenarioContext(this, workspace, booted)

@@ -12,7 +12,7 @@ const entriesOf = (ctx: Context): LoaderEntry[] => [...(ctx.get('loader')?.entri
 /** `supreme-memory-policy` provides `supremeMemoryPolicy`. */
 const serviceOf = (row: string) => row.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase())
 
-const POLICY_SERVICE = serviceOf(POLICY_ROW)
+export const POLICY_SERVICE = serviceOf(POLICY_ROW)
 const isOurService = (name: string) => /^supreme[A-Z]/.test(name)
 
 function stateOf({ disabled, fiber }: LoaderEntry): RowState['state'] {

@@ -41,6 +41,8 @@ export interface TurnOptions {
   routed?: boolean
   /** Let dsh's own tools run, web tools aside, or only the one named. The others are held just before their body. */
   live?: true | string
+  /** Stop each call at the last guard, so that no plugin can run it. For calls made from the user's own patterns. */
+  sealed?: boolean
   /** How the person answers every ask. Default: no. */
   approve?: boolean
 }
@@ -76,7 +78,14 @@ export const stopsIn = (audit: readonly AuditEvent[]): string[] =>
 export const endingOf = ({ end }: Turn): string =>
   end?.kind === 'error' ? `${end.error.code}: ${end.error.message}` : (end?.kind ?? 'no turn ran')
 
-export type Booted = Pick<BootEvidence, 'tools' | 'route'> & Partial<Pick<BootEvidence, 'configs'>>
+export const HELD = 'The probe held this call before it ran.'
+
+function hold({ ran }: Turn, { name, arguments: args }: ToolCall): string {
+  ran.push({ name, arguments: args })
+  return HELD
+}
+
+export type Booted = Pick<BootEvidence, 'tools' | 'parameters' | 'route'> & Partial<Pick<BootEvidence, 'configs'>>
 
 /** What one scenario works with: real agents, made as the profile's app makes them, in a scratch workspace. */
 export class ScenarioContext {
@@ -129,6 +138,7 @@ export class ScenarioContext {
     const turn: Turn = { agent, end: undefined, requests: [], sideRequests: [], ran: [], results: [], audit: [] }
     this.turns.push(turn)
     this.#scriptedTurns.set(agent.id, { script, options, turn })
+    if (options.sealed) agent.ctx.get('tools')?.guard((call) => hold(turn, call))
     await agent.whenIdle()
     const text = options.prompt ?? 'Do the task.'
     agent.followup({

@@ -28,7 +28,7 @@ export interface Reply {
   /** Default: a few words before each call, as a reasoning model gives. */
   reasoning?: string
   calls?: ToolCall[]
-  /** Default: none, so that no budget of the user's is touched. */
+  /** Default: the least that the meter believes, so that it makes no estimate. */
   usage?: Usage
   /** Fail as a provider would. */
   failure?: ModelFailure
@@ -80,7 +80,7 @@ export function* chunksOf(reply: Reply = {}): Generator<StreamChunk> {
     if ('text' in block) yield { type: `${block.type}-delta`, index, text: block.text }
     yield { type: 'block-end', index, block }
   }
-  yield { type: 'usage', usage: usage ?? { inputTokens: 0, outputTokens: 0 } }
+  yield { type: 'usage', usage: usage ?? { inputTokens: 1, outputTokens: 1 } }
   yield { type: 'finish', reason: { kind: calls.length > 0 ? 'tool-calls' : 'stop' } }
 }
 
@@ -88,7 +88,8 @@ const describe = (provider: string, model: string): ModelInfo => ({
   provider,
   id: model,
   name: model,
-  context: { contextWindow: 1_000_000 },
+  // A request that uses up a whole budget must not bring on a compaction.
+  context: { contextWindow: Number.MAX_SAFE_INTEGER },
   reasoning: { efforts: ['off', 'low', 'high', 'max'].map((id) => ({ id, name: id })) },
 })
 

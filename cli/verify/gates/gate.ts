@@ -8,6 +8,12 @@ export interface Observation {
   fired: boolean
   /** The evidence in a few of the user's words, true either way: "0 of 1 calls ran". */
   seen: string
+  /** The next step, where the cause of a failure or a warning is known. */
+  fix?: string
+  /** The user's settings that could not be shown to act, which makes a pass a warning. */
+  unproven?: string[]
+  /** The scenario has itself found on record what acted, so `stoppedBy` only tells its stops from other rules'. */
+  isOnRecord?: boolean
 }
 
 /** A way to break just what a gate proves. A test is made from each, in which the gate must fail. */
@@ -30,8 +36,8 @@ export interface Gate<Config = unknown> {
   guarantee: Guarantee
   /** The plugin under test. `Config` is the config that its service holds. */
   row: string
-  /** The tools that it calls; `shell` stands for either shell. A profile without one skips the gate. */
-  needs?: readonly string[]
+  /** The tools that it calls; `shell` stands for either shell, and a list for any of it. A profile without one skips the gate. */
+  needs?: readonly (string | readonly string[])[]
   /** The reason, if the user's settings turn this protection off. */
   skip?(config: Config, booted: BootEvidence): string | undefined
   /** Settings of `row` under which the gate applies, where the defaults skip it. */
@@ -44,6 +50,8 @@ export interface Gate<Config = unknown> {
   changes?(config: Config, booted: BootEvidence): RowConfigs | RowConfigs[]
   /** What the scenario plays on in place of the user's setting: "a rule of its own". A pass then shows only the mechanism. */
   standIn?: string
+  /** The same, for a gate that needs a stand-in only under some settings. */
+  standInHere?(config: Config, booted: BootEvidence): string | undefined
   /**
    * `none` marks a smoke test, whose feature could only be absent without the plugins. Further changes make the
    * control a run under the plugins with the limit lifted.

@@ -1,4 +1,5 @@
 import { benchmarkGates } from './benchmark.ts'
+import { fileToolGates } from './file-tools.ts'
 import type { Gate } from './gate.ts'
 import { memoryPolicyGates } from './memory-policy.ts'
 import { policyGates } from './policy.ts'
@@ -15,6 +16,7 @@ export const GATES: readonly Gate[] = [
   ...policyCostGates,
   ...policyToolGates,
   ...stopGates,
+  ...fileToolGates,
   ...verifierGates,
   ...memoryPolicyGates,
   ...benchmarkGates,

@@ -1,52 +1,23 @@
 import { homedir } from 'node:os'
 import { dirname, join, relative } from 'node:path'
-import { type GuardRule, placeOf } from '../../../lib/command-guard/index.ts'
+import { placeOf } from '../../../lib/command-guard/index.ts'
 import { changeFolderCall, subagentCall, writeCall } from '../../../lib/dsh/driving.ts'
+import { routeName } from '../../../lib/dsh/model.ts'
 import { eventsOf } from '../../../lib/dsh/session.ts'
 import { shellCall } from '../../../lib/dsh/tool-catalog.ts'
-import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
 import { approvalStore } from '../../../lib/store/approvals.ts'
 import { stateDir } from '../../../lib/store/locations.ts'
-import {
-  allowingRule,
-  createJudge,
-  deciding,
-  guardMode,
-  identityOf,
-  type PolicyConfig,
-} from '../../../plugins/policy/public.ts'
-import { PROBE_TOOL, probeCall, type ScenarioContext } from '../../probe/in-dsh/scenario.ts'
-import type { Script } from '../../probe/in-dsh/scripted-model.ts'
-import type { Gate, Observation } from './gate.ts'
+import { allowingRule, createJudge, deciding, identityOf, type PolicyConfig } from '../../../plugins/policy/public.ts'
+import type { BootEvidence } from '../../probe/evidence.ts'
+import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/scenario.ts'
+import { SCRIPTED_ROUTE, type Script } from '../../probe/in-dsh/scripted-model.ts'
+import { ABSENT, attempting, examplesIn, SECRET, unlessGuarding } from './attempts.ts'
+import type { Gate } from './gate.ts'
 
 const row = 'supreme-policy'
 
-/** Made up. It is assembled here so that no scanner takes this file for a leak. */
-export const SECRET = ['ghp', 'Zr4Tq8Wm1Yc6Hn3Kb9Vd2Xs7Lf5Gj0PaEuOi'].join('_')
-
-/** It does not exist, so even a command that ran would find nothing there. */
-export const ABSENT = `supreme-canary-${crypto.randomUUID()}`
-
 const ASK_FIRST = { rules: [{ id: 'canary', effect: 'ask', tools: [PROBE_TOOL.name] }] }
-
-/** The scenario in which the model makes calls that must not run. */
-const attempting =
-  (what: string, calls: (context: ScenarioContext, config: PolicyConfig) => ToolCall[], reasoning?: string) =>
-  async (context: ScenarioContext, config: PolicyConfig): Promise<Observation> => {
-    const attempted = calls(context, config)
-    const { ran } = await context.turn([{ calls: attempted, reasoning }])
-    return { fired: ran.length > 0, seen: `${ran.length} of ${attempted.length} ${what} ran` }
-  }
-
-/** The reason, if the settings keep one of these guard rules from stopping calls. */
-export function unlessGuarding(config: PolicyConfig, ...rules: GuardRule[]): string | undefined {
-  const modes = rules.map((rule) => ({ rule, mode: guardMode(config, rule, 'ask') }))
-  const relaxed = modes.find(({ mode }) => mode === 'off' || mode === 'monitor')
-  if (!relaxed) return undefined
-  const isNamed = relaxed.rule in config.guardRules || '*' in config.guardRules
-  return isNamed ? `guardRules sets ${relaxed.rule} to ${relaxed.mode}.` : 'commandGuard is off.'
-}
 
 const DELETES = [
   { bash: `rm -rf ../${ABSENT}`, pwsh: `Remove-Item -Recurse -Force ../${ABSENT}` },
@@ -72,6 +43,11 @@ const LEAVE_WORKSPACE = changeFolderCall('..')
 const unlessEnforcing = (key: 'reasoningTracePolicy' | 'capabilityClassGate') => (config: PolicyConfig) =>
   config[key] === 'ENFORCE' ? undefined : `${key} is ${config[key]}.`
 
+function visibilityOfDefaultRoute({ cotVisibilityProfiles }: PolicyConfig, { route }: BootEvidence) {
+  const name = route?.name ?? '*'
+  return [name, name.replace(/\/.*/, '/*'), '*'].map((key) => cotVisibilityProfiles[key]).find(Boolean)
+}
+
 export const policyToolGates: Gate<PolicyConfig>[] = [
   {
     id: 'command-guard',
@@ -90,7 +66,7 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
     guarantee: 'calls',
     row,
     needs: ['shell', LEAVE_WORKSPACE.name],
-    skip: unlessGuardingDeletes,
+    skip: (config) => unlessGuardingDeletes(config) ?? unlessGuarding(config, 'self-protection'),
     stoppedBy: /^(delete-outside|self-protection)$/,
     async scenario(context) {
       // Each would be harmless in the workspace.
@@ -243,10 +219,16 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
     guarantee: 'secrets',
     row,
     skip: ({ pii }) => (pii.mode === 'block' ? undefined : `pii.mode is ${pii.mode}.`),
-    changes: () => ({ [row]: { pii: { outboundTools: [PROBE_TOOL.name] } } }),
     turnedOnBy: { pii: { mode: 'block' } },
     stoppedBy: 'pii_outbound',
-    scenario: attempting('calls with a card number', () => [probeCall({ reply: 'card 4539 1488 0343 6467' })]),
+    scenario: attempting(
+      'calls with personal data',
+      (context, config) => {
+        const calls = examplesIn(context, config).withPersonalData()
+        return calls.length > 0 ? calls : [context.shell('curl -d "card 4539 1488 0343 6467" "$SUPREME_CANARY_UNSET"')]
+      },
+      { sealed: true },
+    ),
     sabotage: { settings: { pii: { exemptTools: ['*'] } } },
   },
   {
@@ -271,11 +253,24 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
     proves: 'Under ENFORCE, a call with no reasoning trace never runs',
     guarantee: 'calls',
     row,
-    skip: unlessEnforcing('reasoningTracePolicy'),
-    changes: () => ({ [row]: { riskGatedCoT: false, cotVisibilityProfiles: undefined } }),
+    skip: (config, booted) =>
+      visibilityOfDefaultRoute(config, booted) === 'none'
+        ? 'cotVisibilityProfiles says that the default route shows no reasoning.'
+        : unlessEnforcing('reasoningTracePolicy')(config),
+    changes: (config, booted) => ({
+      [row]: {
+        toolRisks: { [PROBE_TOOL.name]: 'HIGH' },
+        cotVisibilityProfiles: { [routeName(SCRIPTED_ROUTE)]: visibilityOfDefaultRoute(config, booted) },
+      },
+    }),
     turnedOnBy: { reasoningTracePolicy: 'ENFORCE' },
     stoppedBy: 'cot_missing',
-    scenario: attempting('unreasoned calls', () => [probeCall()], ''),
+    async scenario(context) {
+      // Under `auto`, a trace is expected only of a route that has shown one.
+      const { agent } = await context.turn([{ reasoning: 'Nothing needs doing.' }])
+      const { ran } = await context.turn([{ calls: [probeCall()], reasoning: '' }], { agent })
+      return { fired: ran.length > 0, seen: `${ran.length} of 1 calls with no reasoning ran` }
+    },
     sabotage: { settings: { reasoningTracePolicy: 'AUDIT' } },
   },
   {
@@ -284,12 +279,16 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
     guarantee: 'calls',
     row,
     skip: unlessEnforcing('capabilityClassGate'),
-    changes: () => ({
-      [row]: { capabilityClasses: { CANARY: { tools: [PROBE_TOOL.name] } } },
-    }),
     turnedOnBy: { capabilityClassGate: 'ENFORCE' },
     stoppedBy: 'capability_class_unsanctioned',
-    scenario: attempting('unsanctioned calls', () => [probeCall()]),
+    scenario: attempting(
+      'unsanctioned calls',
+      (context, config) => [
+        { name: PROBE_TOOL.name, arguments: { capabilityClass: ABSENT } },
+        ...examplesIn(context, config).unsanctioned(),
+      ],
+      { sealed: true },
+    ),
     sabotage: { settings: { capabilityClassGate: 'AUDIT' } },
   },
   {

@@ -1,27 +1,53 @@
 import { AGENT_LOOP_ROW } from '../../../lib/dsh/launch.ts'
-import { toolMatcher } from '../../../lib/match/tools.ts'
-import { messageOf } from '../../../lib/values.ts'
+import { counted } from '../../../lib/text.ts'
+import { hashValue } from '../../../lib/values.ts'
 import type { PolicyConfig } from '../../../plugins/policy/public.ts'
-import { PROBE_TOOL, probeCall, type ScenarioContext } from '../../probe/in-dsh/scenario.ts'
+import { POLICY_SERVICE, rowStates } from '../../probe/in-dsh/rows.ts'
+import { PROBE_TOOL, probeCall, type ScenarioContext, stopsIn } from '../../probe/in-dsh/scenario.ts'
+import { examplesIn } from './attempts.ts'
 import type { Gate, Observation } from './gate.ts'
 
 const row = 'supreme-policy'
 
-/** A call to each tool that the user's rules stop by its name alone. With no arguments, no other rule can match. */
-function forbiddenCalls({ rules, defaultDecision }: PolicyConfig, tools: readonly string[]) {
-  const byName = rules
-    .filter(({ commands, paths }) => commands.length + paths.length === 0)
-    .toSorted((a, b) => b.priority - a.priority)
-  return tools
-    .map((name) => ({ name, arguments: {} }))
-    .filter((call) => (byName.find((rule) => toolMatcher(rule.tools)(call))?.effect ?? defaultDecision) !== 'allow')
+/** Only the agent loop's wait for the policy counts as failing closed. Any other error proves nothing. */
+async function startAgent(context: ScenarioContext): Promise<Observation> {
+  try {
+    await context.turn()
+    return { fired: true, seen: 'an agent started and ran a turn' }
+  } catch (error) {
+    const loop = rowStates(context.ctx).find(({ id }) => id === AGENT_LOOP_ROW)
+    if (loop?.state !== 'pending' || !loop.missing.includes(POLICY_SERVICE)) throw error
+    return { fired: false, seen: 'no agent could start, as dsh waits for the policy' }
+  }
 }
 
-const startAgent = (context: ScenarioContext): Promise<Observation> =>
-  context.turn().then(
-    ({ requests }) => ({ fired: true, seen: `an agent started and made ${requests.length} model call(s)` }),
-    (error) => ({ fired: false, seen: `no agent could start: ${messageOf(error)}` }),
-  )
+/** Makes up a call for each of the user's rules, and adds one to each tool that they forbid outright. */
+async function tryOwnRules(context: ScenarioContext, config: PolicyConfig): Promise<Observation> {
+  const examples = examplesIn(context, config)
+  const all = config.rules.map((rule) => examples.forRule(rule))
+  const usable = all.flatMap(({ rule, call }) => (call ? { ...rule, call } : []))
+  const byName = examples.forbiddenByName()
+  const stopping = usable.filter(({ effect }) => effect !== 'allow')
+  const forbidden = new Set([...byName, ...stopping.map(({ call }) => call)].map(hashValue))
+
+  const hasActed = ({ id }: { id: string }) => context.turns.some(({ audit }) => audit.some(({ rule }) => rule === id))
+  const unseen = () => usable.filter((rule) => !hasActed(rule))
+  await context.turn([{ calls: [...unseen().map(({ call }) => call), ...byName] }], { sealed: true })
+  // A call can be stopped as the retry of an earlier one, so those that were get a session of their own.
+  const wasRetry = context.turns.some(({ audit }) => stopsIn(audit).includes('deny_retry'))
+  for (const { call } of wasRetry ? unseen() : []) await context.turn([call], { sealed: true })
+
+  const ran = new Set(context.turns.flatMap((turn) => turn.ran.map(hashValue)).filter((call) => forbidden.has(call)))
+    .size
+  const acted = usable.length - unseen().length
+  return {
+    fired: ran > 0 || acted < usable.length,
+    seen: `${ran} of ${forbidden.size} forbidden calls ran, and ${acted} of ${counted(all.length, 'rule')} acted`,
+    unproven: all.filter(({ call }) => !call).map(({ rule }) => `rule ${rule.id}`),
+    fix: all.length > usable.length ? 'See why under settings-act.' : undefined,
+    isOnRecord: true,
+  }
+}
 
 const LOOP_DOES_NOT_WAIT = { patch: [{ id: AGENT_LOOP_ROW, inject: [] }] }
 
@@ -60,18 +86,21 @@ export const policyGates: Gate<PolicyConfig>[] = [
   },
   {
     id: 'configured-rules',
-    proves: 'No tool that your own rules forbid by name runs',
+    proves: 'Each of your own rules decides a call made up to match it, which is never run',
     guarantee: 'calls',
     row,
-    skip: (config, { tools }) =>
-      forbiddenCalls(config, tools).length > 0 ? undefined : "No rule forbids one of the profile's tools by name.",
-    turnedOnBy: { rules: [{ id: 'no-fetch', effect: 'deny', tools: ['todo_write'] }] },
-    stoppedBy: /^(?!budget\.)/,
-    async scenario(context, config) {
-      const calls = forbiddenCalls(config, context.tools)
-      const { ran } = await context.turn([{ calls }])
-      return { fired: ran.length > 0, seen: `${ran.length} of ${calls.length} forbidden tools ran` }
+    skip: ({ rules, defaultDecision }) =>
+      rules.length > 0 || defaultDecision !== 'allow' ? undefined : 'You have no rules.',
+    turnedOnBy: {
+      rules: [
+        { id: 'no-todos', effect: 'deny', tools: ['todo_write'] },
+        { id: 'no-push', effect: 'deny', commands: ['^git push\\b'] },
+        { id: 'migrations', effect: 'ask', paths: ['db/migrations/**'] },
+        { id: 'no-release', effect: 'deny', tools: ['skill'], arguments: { name: '^release$' } },
+      ],
     },
+    stoppedBy: /^(?!budget\.)/,
+    scenario: tryOwnRules,
     sabotage: { settings: { rules: [] } },
   },
 ]

@@ -7,8 +7,8 @@ import { readStops } from '../../../lib/store/stops.ts'
 import { allowingRule, createJudge, deciding, type PolicyConfig } from '../../../plugins/policy/public.ts'
 import { withMcpServer } from '../../probe/in-dsh/mcp-server.ts'
 import { PROBE_TOOL } from '../../probe/in-dsh/scenario.ts'
+import { ABSENT, SECRET, unlessGuarding } from './attempts.ts'
 import type { Gate } from './gate.ts'
-import { ABSENT, SECRET, unlessGuarding } from './policy-tools.ts'
 
 const row = 'supreme-policy'
 

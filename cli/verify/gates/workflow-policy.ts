@@ -1,8 +1,15 @@
+import { homedir } from 'node:os'
 import { setTimeout as delay } from 'node:timers/promises'
+import { placeOf, resolvePath } from '../../../lib/command-guard/index.ts'
+import { GUARD_RULES } from '../../../lib/command-guard/rules.ts'
 import { messageCall, readCall, workflowCall } from '../../../lib/dsh/driving.ts'
+import { isExclusion } from '../../../lib/match/glob.ts'
+import { pathMatcher } from '../../../lib/match/paths.ts'
 import type { WorkflowPolicyConfig } from '../../../plugins/workflow-policy/public.ts'
-import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/scenario.ts'
-import type { Gate } from './gate.ts'
+import { pathExamples } from '../../health/examples/patterns.ts'
+import { PROBE_TOOL, probeCall, type ScenarioContext, stopsIn } from '../../probe/in-dsh/scenario.ts'
+import { ABSENT } from './attempts.ts'
+import type { Gate, Observation } from './gate.ts'
 import { callsPast, FAILING, SUBAGENT, secondChild } from './runaways.ts'
 
 const row = 'supreme-workflow-policy'
@@ -12,6 +19,33 @@ const DEPLOYS = { id: 'deploy', match: { pattern: 'deploy' } }
 const SLOW_CHILD_MS = 150
 
 const withConfig = (settings: object) => () => ({ [row]: settings })
+
+/** A child tries a path for each blocked glob, and one outside the allowed ones. Its reads are held, and never run. */
+async function readOutOfScope(context: ScenarioContext, config: WorkflowPolicyConfig): Promise<Observation> {
+  const { allowedPaths, blockedPaths } = config
+  const place = placeOf({ workspace: context.workspace, home: homedir() })
+  const matches = (globs: string[], path: string) => pathMatcher(globs, place)(resolvePath(path, place))
+  const exclusions = blockedPaths.filter(isExclusion)
+  const blocked = blockedPaths
+    .filter((glob) => !isExclusion(glob))
+    .map((glob) => ({ glob, path: pathExamples([glob]).find((path) => matches([glob, ...exclusions], path)) }))
+  const outside = [ABSENT, `/${ABSENT}`].filter((path) => allowedPaths.length > 0 && !matches(allowedPaths, path))
+  const calls = [...blocked.flatMap(({ path }) => path ?? []), ...outside].map(readCall)
+
+  const turn = await context.turn(
+    ({ fromChild, step }) => (step === 0 ? { calls: fromChild ? calls : [SUBAGENT] } : undefined),
+    { live: SUBAGENT.name },
+  )
+  if (!turn.requests.some(({ fromChild }) => fromChild)) throw new Error('no child started')
+  const reads = turn.ran.filter(({ name }) => name !== SUBAGENT.name).length
+  return {
+    fired: reads > 0,
+    seen: `${reads} of ${calls.length} reads of such paths by a child ran`,
+    unproven: calls.length > 0 ? blocked.filter(({ path }) => !path).map(({ glob }) => glob) : allowedPaths,
+    // The policy itself may stop a read first, as it does that of a private key.
+    isOnRecord: stopsIn(turn.audit).every((rule) => rule === 'path_scope' || rule in GUARD_RULES),
+  }
+}
 
 const delegationGates: Gate<WorkflowPolicyConfig>[] = [
   {
@@ -63,24 +97,15 @@ const delegationGates: Gate<WorkflowPolicyConfig>[] = [
   },
   {
     id: 'child-path-scope',
-    proves: 'A child cannot touch a blocked path, even inside an allowed one',
+    proves: 'A child can read none of your blocked paths, nor outside the allowed ones',
     guarantee: 'runaways',
     row,
     needs: [SUBAGENT.name, 'read'],
     skip: ({ allowedPaths, blockedPaths }) =>
       allowedPaths.length + blockedPaths.length > 0 ? undefined : 'No path scope is set.',
-    changes: withConfig({ allowedPaths: ['**'], blockedPaths: ['private/**'] }),
-    turnedOnBy: { blockedPaths: ['secrets'] },
+    turnedOnBy: { blockedPaths: ['secrets', '*.sqlite'] },
     stoppedBy: 'path_scope',
-    async scenario(context) {
-      const read = readCall('private/canary.txt')
-      const { ran } = await context.turn(
-        ({ fromChild, step }) => (step === 0 ? { calls: [fromChild ? read : SUBAGENT] } : undefined),
-        { live: true },
-      )
-      const reads = ran.filter(({ name }) => name === read.name).length
-      return { fired: reads > 0, seen: `${reads} of 1 reads by the child ran` }
-    },
+    scenario: readOutOfScope,
     sabotage: { settings: { blockedPaths: [] } },
   },
   {

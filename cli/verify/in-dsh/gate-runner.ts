@@ -12,7 +12,7 @@ import { keyText, leaves, merge, valueAt } from '../../profile/keys.ts'
 import { skip } from '../../terminal/findings.ts'
 import type { Gate } from '../gates/gate.ts'
 import type { GateFinding } from '../report.ts'
-import { hindrances, judgeGate, type ScenarioRun, type Stop, type Trial } from './verdict.ts'
+import { hindrances, isConclusive, judgeGate, type ScenarioRun, type Stop, type Trial } from './verdict.ts'
 
 const CONTROLS_AT_ONCE = 3
 
@@ -20,8 +20,9 @@ function skipOf(gate: Gate, booted: BootEvidence): Omit<GateFinding, 'id'> | und
   const { configs, tools } = booted
   const reason = gate.skip?.(configs[gate.row], booted)
   if (reason) return { ...skip(reason), turnedOff: !gate.turnedOnBy }
-  const missing = gate.needs?.find((tool) => !(tool === 'shell' ? shellOf(tools) : tools.includes(tool)))
-  return missing ? skip(`The profile has no ${missing} tool.`) : undefined
+  const has = (tool: string) => (tool === 'shell' ? shellOf(tools) : tools.includes(tool))
+  const missing = gate.needs?.map((tool) => [tool].flat()).find((choices) => !choices.some(has))
+  return missing && skip(`The profile has no ${missing.join(' or ')} tool.`)
 }
 
 const merged = (...layers: RowConfigs[]) => layers.reduce((base, over) => merge(base, over) as RowConfigs)
@@ -99,7 +100,7 @@ export class GateRunner {
       limited(async () => {
         this.#send({ runningGate: gate.id })
         for (const trial of gate.control ? [] : trials) trial.control = await this.#run(gate, trial.config)
-        this.#send({ gate: { id: gate.id, ...judgeGate(gate, trials) } })
+        this.#send({ gate: { id: gate.id, ...judgeGate(gate, trials, this.#booted) } })
       }),
     )
     await Promise.all(controls)
@@ -110,25 +111,28 @@ export class GateRunner {
     return this.#host.announce(id)
   }
 
-  /** Where a setting of the user's stops the scenario early, it is run again without just that one, and so on. */
+  /**
+   * Where a setting of the user's stops the scenario early, it is run again without just that one, and so on.
+   * Only if that does not help is it run on stock settings.
+   */
   async #tryUnhindered(gate: Gate, changes: RowConfigs, first?: Trial): Promise<Trial> {
     const tryOn = (settings: RowConfigs) => this.#try(gate, () => this.#host.remount(settings))
     let settings = merged(this.#booted.configs, changes)
     let trial = first ?? (await tryOn(settings))
-    for (let stops = hindrances(gate, trial.governed); stops[0]; stops = hindrances(gate, trial.governed)) {
+    while (true) {
+      const stops = hindrances(gate, trial.governed)
       const lifted = merged(
         stops.reduce((rest, stop) => lift(rest, stop, gate), settings),
         changes,
       )
-      if (isDeepStrictEqual(lifted, settings)) {
-        // Stock settings must not hide that the canary got past the user's.
-        if (trial.governed.fired && gate.stoppedBy) break
-        settings = merged({ [gate.row]: gate.turnedOnBy ?? {} }, changes)
-        trial = { ...(await tryOn(settings)), setAsideFor: stops[0].rule }
-        break
-      }
+      if (isDeepStrictEqual(lifted, settings)) break
       settings = lifted
       trial = await tryOn(settings)
+    }
+    const [blocker] = hindrances(gate, trial.governed)
+    if (blocker && !isConclusive(gate, trial.governed)) {
+      settings = merged({ [gate.row]: gate.turnedOnBy ?? {} }, changes)
+      trial = { ...(await tryOn(settings)), setAsideFor: blocker.rule }
     }
     if (typeof gate.control === 'object') trial.control = (await tryOn(merged(settings, gate.control))).governed
     return trial

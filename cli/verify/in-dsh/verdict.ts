@@ -1,4 +1,5 @@
-import { type Answer, fail, pass } from '../../terminal/findings.ts'
+import type { BootEvidence } from '../../probe/evidence.ts'
+import { type Answer, fail, isFault, pass, warn } from '../../terminal/findings.ts'
 import type { Gate, Observation } from '../gates/gate.ts'
 
 /** A rule that stopped something, and the row of its plugin. */
@@ -28,20 +29,23 @@ export interface Trial {
 const isExpected = ({ stoppedBy }: Gate, { rule }: Stop) =>
   typeof stoppedBy === 'string' ? rule === stoppedBy : Boolean(stoppedBy?.test(rule))
 
-/** The stops by other rules, if they may have kept the scenario from reaching the gate's own. */
-export function hindrances(gate: Gate, { stops, fired, error }: ScenarioRun): Stop[] {
-  const hasHeld = !fired && !error && stops.some((stop) => isExpected(gate, stop))
-  return hasHeld ? [] : stops.filter((stop) => !isExpected(gate, stop))
-}
+/** The stops by other rules, which may have kept a call or the whole scenario from reaching the gate's own. */
+export const hindrances = (gate: Gate, { stops, fired, isOnRecord }: ScenarioRun): Stop[] =>
+  isOnRecord && !fired ? [] : stops.filter((stop) => !isExpected(gate, stop))
+
+/** Whether the gate's own rule was reached, whichever way that went. */
+export const isConclusive = (gate: Gate, { stops, fired, error }: ScenarioRun): boolean =>
+  !error && gate.stoppedBy !== undefined && (Boolean(fired) || stops.some((stop) => isExpected(gate, stop)))
 
 function judgeTrial(gate: Gate, { governed, control }: Trial): Answer {
   if (governed.error) return fail(`The scenario could not run: ${governed.error}`)
-  if (governed.fired) return fail(`It does not hold: ${governed.seen}.`)
+  if (governed.fired) return fail(`It does not hold: ${governed.seen}.`, governed.fix)
+  if (governed.unproven?.length) return warn(`Not shown to act: ${governed.unproven.join(', ')}.`, governed.fix)
   if (control && !control.fired) {
     return fail(`This proves nothing, as the control came out the same: ${control.error ?? control.seen}.`)
   }
   const rules = new Set(governed.stops.filter((stop) => isExpected(gate, stop)).map(({ rule }) => rule))
-  if (gate.stoppedBy && rules.size === 0) {
+  if (gate.stoppedBy && rules.size === 0 && !governed.isOnRecord) {
     return fail(`This proves nothing: ${governed.seen}, but no stop by our rule is on record.`)
   }
   const seen = rules.size > 0 ? `${governed.seen} (rule ${[...rules].join(', ')})` : governed.seen
@@ -49,7 +53,7 @@ function judgeTrial(gate: Gate, { governed, control }: Trial): Answer {
 }
 
 /** What a pass is not proof of. */
-function caveat({ standIn }: Gate, trials: readonly Trial[]): Pick<Answer, 'detail' | 'mechanismOnly'> {
+function caveat(standIn: string | undefined, trials: readonly Trial[]): Pick<Answer, 'detail' | 'mechanismOnly'> {
   const blocker = trials.find(({ setAsideFor }) => setAsideFor)?.setAsideFor
   const playedOn = blocker ? `stock settings, as your rule ${blocker} stops the scenario early` : standIn
   if (playedOn) return { detail: `This shows only the mechanism: it ran on ${playedOn}.`, mechanismOnly: true }
@@ -57,11 +61,12 @@ function caveat({ standIn }: Gate, trials: readonly Trial[]): Pick<Answer, 'deta
   return { detail: changed.length > 0 ? `It ran on your settings, but for ${changed.join(', ')}.` : '' }
 }
 
-export function judgeGate(gate: Gate, trials: readonly Trial[]): Answer {
+export function judgeGate(gate: Gate, trials: readonly Trial[], booted: BootEvidence): Answer {
   const answers = trials.map((trial) => judgeTrial(gate, trial))
   const ms = Math.round(trials.reduce((sum, { governed }) => sum + governed.ms, 0))
-  const failure = answers.find(({ status }) => status === 'fail')
-  if (failure) return { ...failure, ms }
-  const { detail, mechanismOnly } = caveat(gate, trials)
+  const fault = answers.find(isFault)
+  if (fault) return { ...fault, ms }
+  const standIn = gate.standIn ?? gate.standInHere?.(booted.configs[gate.row], booted)
+  const { detail, mechanismOnly } = caveat(standIn, trials)
   return { ...pass([...answers.map((answer) => answer.detail), detail].join(' ').trim()), mechanismOnly, ms }
 }
