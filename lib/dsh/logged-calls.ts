@@ -66,5 +66,5 @@ const LIVE_JOB = /\[status: (?:running|stopping)|\] (?:running|stopping) — /
 export function watchedNothing(done: FinishedCall): boolean {
   const { call, output, isError } = done
   if (isError) return wasStopped(done) || toolKind(call) === 'session'
-  return call.name.startsWith('job_') && !LIVE_JOB.test(output)
+  return call.name.startsWith('job_') ? !LIVE_JOB.test(output) : output === '(no subagents)'
 }

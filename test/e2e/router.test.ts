@@ -67,7 +67,11 @@ test('the default model, listed first, serves; the next takes over while it is d
   const result = await home.converse(['One', 'Two', 'Three'], () => replies.shift())
   assert.deepEqual(models(result), [PAID, PAID, STOCK_MODEL, STOCK_MODEL, PAID])
   assert.deepEqual(reasons(home), ['FIRST_LISTED', 'KEPT', 'FAILOVER', 'FIRST_LISTED'])
-  assert.ok(home.audit('route_decision')[2].detail.startsWith(`from=${provider}/${PAID} `))
+  const { failovers } = JSON.parse((await home.supreme(['report', '--json'])).stdout)
+  assert.deepEqual(
+    failovers.map(({ from, to, count }) => [from, to, count]),
+    [[`${provider}/${PAID}`, STOCK_ROUTE, 1]],
+  )
 })
 
 test('failover is bounded', async () => {

@@ -73,6 +73,7 @@ for (const [name, steps] of Object.entries({
   "an MCP server's one answer": times(21, () => tool('mcp__db__query', {})),
   'the output of a job that has ended': times(21, () => tool('job_output', { job_id: '1' }, '[status: completed]')),
   'the output of a job that does not exist': times(4, () => tool('job_output', { job_id: '9' }, 'Error: no job', true)),
+  'a list of no children': times(21, () => tool('list_agents', {}, '(no subagents)')),
   'a denied command that would sleep': times(4, () =>
     tool('bash', { command: 'sleep 1; pay' }, 'Error: Stopped by supreme (rule x): no', true),
   ),
