@@ -3,8 +3,10 @@ import { limitsOf, openSpendFiles, readStanding, type SpendFiles } from '../spen
 import { type AllowRequest, type AllowResult, amountsIn } from './allow-request.ts'
 import { describeLimit, formatAmount, limitName, limitText, todayArguments } from './limits.ts'
 
+type TodayRequest = Pick<AllowRequest, 'flags' | 'stateDir' | 'configs' | 'command'>
+
 /** The files cannot show which session is at its limit, or a cap that only a running dsh has. Its log does. */
-function stoppingLimits(files: SpendFiles, { configs }: AllowRequest): Limit[] {
+function stoppingLimits(files: SpendFiles, { configs }: TodayRequest): Limit[] {
   const now = Date.now()
   const limits = limitsOf(readStanding(files, now), configs)
   const addedTo = files.log.additions(now)
@@ -20,7 +22,7 @@ function stoppingLimits(files: SpendFiles, { configs }: AllowRequest): Limit[] {
 
 const nameOf = (limit: Limit) => (limit.sessionId ? `The budget of ${limit.sessionId}` : limitName(limit).en)
 
-function nothingToRaise(stopping: Limit[], { command }: AllowRequest): AllowResult {
+function nothingToRaise(stopping: Limit[], { command }: TodayRequest): AllowResult {
   const words = todayArguments(stopping)
   if (!words)
     return {
@@ -34,7 +36,7 @@ function nothingToRaise(stopping: Limit[], { command }: AllowRequest): AllowResu
 }
 
 /** Adds to every limit that is stopping work, until the UTC day ends. */
-export function allowToday(request: AllowRequest): AllowResult {
+export function allowToday(request: TodayRequest): AllowResult {
   const { flags, stateDir, command } = request
   const fix = `For example: ${command('allow', 'today', '--usd', '2')}`
   const amounts = amountsIn(flags, 'usd', 'tokens')

@@ -5,16 +5,14 @@ import type { RouteStanding } from '../spend/standing.ts'
 import type { Localized } from '../stop-message.ts'
 import { formatCount, formatUsd } from '../text.ts'
 import { REPOSITORY_FILE } from '../vocabulary.ts'
-import { howToAllow, slashCommand, supremeCommand } from './command-line.ts'
+import { howToAllow, type Surface, slashCommand, supremeCommand } from './command-line.ts'
+import { minuteOf } from './stops.ts'
 
 export const formatAmount = (unit: Unit, amount: number): string =>
   unit === 'usd' ? formatUsd(amount) : formatCount(amount)
 
 export const describeLimit = ({ unit, used, cap }: Limit): string =>
   `${formatAmount(unit, used)} of ${formatAmount(unit, cap)}${unit === 'usd' ? '' : ` ${unit}`}`
-
-export const formatMinute = (time: number | string): string =>
-  new Date(time).toISOString().slice(0, 16).replace('T', ' ')
 
 const BUDGET_NAMES: Record<Limit['period'], Localized> = {
   day: { en: "Today's budget for all models", 'zh-CN': '所有模型的今日预算' },
@@ -34,8 +32,7 @@ export function limitName({ route, period, project }: Limit): Localized {
 
 function resetText(limit: Limit, now: number): Localized {
   const reset = resetOf(limit, now)
-  if (reset)
-    return { en: `It resets at ${formatMinute(reset)} UTC.`, 'zh-CN': `将于 ${formatMinute(reset)} UTC 重置。` }
+  if (reset) return { en: `It resets at ${minuteOf(reset)} UTC.`, 'zh-CN': `将于 ${minuteOf(reset)} UTC 重置。` }
   if (limit.period === 'session') return { en: 'Start a new session to reset it.', 'zh-CN': '请新建会话以重置。' }
   if (limit.period === 'turn') return { en: 'Send a new message to go on.', 'zh-CN': '请发送新消息以继续。' }
   return { en: 'Wait for the window to pass, then send a new message.', 'zh-CN': '请等待时间窗口结束后再发送消息。' }
@@ -176,10 +173,10 @@ export function explainRefusal(standing: RouteStanding, isLocal = false): Explan
 }
 
 /** The refusal in full. In a chat it leads with what can be sent there, as the page folds a long message. */
-export function refusalText({ cause, remedy }: Explanation, home: string, place: 'chat' | 'terminal'): Localized {
+export function refusalText({ cause, remedy }: Explanation, home: string, surface: Surface): Localized {
   if (!remedy) return cause
   const { words, aim } = remedy
-  if (place === 'terminal') {
+  if (surface === 'terminal') {
     const how = howToAllow(home, words)
     return { en: `${cause.en} ${aim.en}, ${how.en}`, 'zh-CN': `${cause['zh-CN']}${aim['zh-CN']}，请${how['zh-CN']}` }
   }

@@ -2,6 +2,7 @@ import { benchmarkGates } from './benchmark.ts'
 import { fileToolGates } from './file-tools.ts'
 import type { Gate } from './gate.ts'
 import { memoryPolicyGates } from './memory-policy.ts'
+import { meterGates } from './meter.ts'
 import { policyGates } from './policy.ts'
 import { policyCostGates } from './policy-cost.ts'
 import { policyToolGates } from './policy-tools.ts'
@@ -14,6 +15,7 @@ import { workflowPolicyGates } from './workflow-policy.ts'
 export const GATES: readonly Gate[] = [
   ...policyGates,
   ...policyCostGates,
+  ...meterGates,
   ...policyToolGates,
   ...stopGates,
   ...fileToolGates,
