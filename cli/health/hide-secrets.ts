@@ -42,8 +42,12 @@ function knownSecrets(home: string): string[] {
   ].sort((a, b) => b.length - a.length)
 }
 
+/** A webhook that is being set is in no file of the home yet. YAML may put a long one on the next line. */
+const WEBHOOK_URL = /(\bwebhook["']?\s*[:=]\s*(?:>-?\s[\s+-]*|["'])?)https?:[^\s"',}]+/g
+
 /** A plugin's error can quote anything. This hides every secret that the home holds, and whatever looks like one. */
 export function secretHider(home: string): (text: string) => string {
   const known = knownSecrets(home)
-  return (text) => redact(known.reduce((hidden, secret) => hidden.replaceAll(secret, '[hidden]'), text))
+  const hideKnown = (text: string) => known.reduce((hidden, secret) => hidden.replaceAll(secret, '[hidden]'), text)
+  return (text) => redact(hideKnown(text).replace(WEBHOOK_URL, '$1[hidden]'))
 }

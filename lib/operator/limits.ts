@@ -38,29 +38,29 @@ function resetText(limit: Limit, now: number): Localized {
   return { en: 'Wait for the window to pass, then send a new message.', 'zh-CN': '请等待时间窗口结束后再发送消息。' }
 }
 
-/** Which limit it is, what is left of it and when it resets. */
-export function limitText(limit: Limit, now = Date.now()): Localized {
-  const [name, reset] = [limitName(limit), resetText(limit, now)]
+function stateText(limit: Limit, name: Localized): Localized {
+  const reset = resetText(limit, Date.now())
   const [used, cap, left] = [limit.used, limit.cap, leftOf(limit)].map((amount) => formatAmount(limit.unit, amount))
-  if (isReached(limit)) {
-    return {
-      en: `${name.en} (${limit.rule}) is reached: ${describeLimit(limit)} used, ${left} left. ${reset.en}`,
-      'zh-CN': `${name['zh-CN']}（${limit.rule}）已用完：已用 ${used}，上限 ${cap}，剩余 ${left}。${reset['zh-CN']}`,
-    }
-  }
+  const state = isReached(limit) ? { en: ' is reached', 'zh-CN': '已用完' } : { en: '', 'zh-CN': '' }
   return {
-    en: `${name.en} (${limit.rule}): ${describeLimit(limit)} used, ${left} left. ${reset.en}`,
-    'zh-CN': `${name['zh-CN']}（${limit.rule}）：已用 ${used}，上限 ${cap}，剩余 ${left}。${reset['zh-CN']}`,
+    en: `${name.en}${state.en}: ${describeLimit(limit)} used, ${left} left. ${reset.en}`,
+    'zh-CN': `${name['zh-CN']}${state['zh-CN']}：已用 ${used}，上限 ${cap}，剩余 ${left}。${reset['zh-CN']}`,
   }
+}
+
+/** Which limit it is, what is left of it and when it resets. */
+export function limitText(limit: Limit): Localized {
+  const name = limitName(limit)
+  return stateText(limit, { en: `${name.en} (${limit.rule})`, 'zh-CN': `${name['zh-CN']}（${limit.rule}）` })
 }
 
 /** `route` is that of the request that crossed the limit. */
 export function limitWarning(limit: Limit, route: string): Localized {
-  const text = limitText(limit)
-  const asked = limit.route === route ? undefined : route
+  const text = stateText(limit, limitName(limit))
+  const isNamed = limit.route === route
   return {
-    en: `Warning (${limit.rule}): ${text.en}${asked ? ` The last request was for ${asked}.` : ''}`,
-    'zh-CN': `警告（${limit.rule}）：${text['zh-CN']}${asked ? `最近一次请求使用 ${asked}。` : ''}`,
+    en: `Warning (${limit.rule}): ${text.en}${isNamed ? '' : ` The last request was for ${route}.`}`,
+    'zh-CN': `警告（${limit.rule}）：${text['zh-CN']}${isNamed ? '' : `最近一次请求使用 ${route}。`}`,
   }
 }
 
@@ -90,8 +90,20 @@ export interface Explanation {
   remedy?: { words: string[]; aim: Localized } | undefined
 }
 
-function reachedExplanation(reached: readonly Limit[]): Explanation {
-  const texts = reached.map((limit) => limitText(limit))
+function reachedExplanation(
+  { route, grant }: RouteStanding,
+  reached: readonly Limit[],
+  mayBeFree: boolean,
+): Explanation {
+  const texts = reached.map(limitText)
+  // `setup` caps the tokens of a local model, as it cannot know that the model is free.
+  if (mayBeFree && grant?.source === 'allow' && reached.some((limit) => limit.route)) {
+    const words = grantArguments(route, { free: true }).join(' ')
+    texts.push({
+      en: `If this model costs nothing, "${words}" lifts its cap.`,
+      'zh-CN': `如果此模型不产生费用，可用“${words}”取消其上限。`,
+    })
+  }
   const words = todayArguments(reached)
   return {
     cause: { en: texts.map(({ en }) => en).join(' '), 'zh-CN': texts.map((text) => text['zh-CN']).join('') },
@@ -99,8 +111,8 @@ function reachedExplanation(reached: readonly Limit[]): Explanation {
   }
 }
 
-function ungrantedExplanation({ route, pricing }: RouteStanding, isLocal: boolean): Explanation {
-  if (isLocal && pricing.costClass === 'UNKNOWN') {
+function ungrantedExplanation({ route, pricing }: RouteStanding, mayBeFree: boolean): Explanation {
+  if (mayBeFree) {
     return {
       cause: {
         en: `${route} is served from this machine, and has no grant.`,
@@ -158,7 +170,8 @@ export const FILE_ADVICE: Localized = {
 export function explainRefusal(standing: RouteStanding, isLocal = false): Explanation | undefined {
   const { route, refusal } = standing
   if (!refusal) return undefined
-  if ('reached' in refusal) return reachedExplanation(refusal.reached)
+  const mayBeFree = isLocal && standing.pricing.costClass === 'UNKNOWN'
+  if ('reached' in refusal) return reachedExplanation(standing, refusal.reached, mayBeFree)
   if ('fault' in refusal) {
     return {
       cause: {
@@ -168,7 +181,7 @@ export function explainRefusal(standing: RouteStanding, isLocal = false): Explan
     }
   }
   if (refusal.rule === 'grant_needs_token_cap') return needsTokenCap(standing)
-  const ungranted = ungrantedExplanation(standing, isLocal)
+  const ungranted = ungrantedExplanation(standing, mayBeFree)
   return 'line' in refusal ? { ...ungranted, cause: suspendedText(route, refusal.file, refusal.line) } : ungranted
 }
 

@@ -7,6 +7,7 @@ import { packageRoot } from '../../lib/store/locations.ts'
 import { utcDay } from '../../lib/values.ts'
 import { linkedHome, STOCK_ROUTE } from '../rig/home.ts'
 import { call } from '../rig/model.ts'
+import { runtimeEnv } from '../rig/runtime.ts'
 import { writeFiles } from '../rig/scratch.ts'
 import { serve } from '../rig/server.ts'
 import { until } from '../rig/until.ts'
@@ -149,8 +150,51 @@ test('in a chat, each limit says what it is and is lifted there, while a webhook
 
   const validator = new Validator(JSON.parse(readFileSync(join(packageRoot, 'schemas/limit.schema.json'), 'utf8')), '7')
   for (const record of dsh.records('limits')) assert.deepEqual(validator.validate(record).errors, [])
-  const shown = await Promise.all([['compose'], ['compose', '--json'], ['report']].map((args) => dsh.supreme(args)))
+  const shown = await Promise.all(
+    [
+      ['compose'],
+      ['compose', '--json'],
+      ['report'],
+      ['compose', '--dry-run', '--set', `supreme-policy.alerts.webhook=${hook.url}/new/hidden-path/${'x'.repeat(90)}`],
+    ].map((args) => dsh.supreme(args, { env: runtimeEnv() })),
+  )
   const stored = ['limits', 'audit', 'stops'].flatMap(dsh.records)
   assert.doesNotMatch(JSON.stringify([shown, stored, stderr]), /hidden-path/)
   assert.match(shown[0].stdout, /webhook/)
+  assert.match(shown[3].stdout, /^\+.*\[hidden\]/m)
+})
+
+test('a model on loopback is free in one step, which its refusal and its cap both name', async () => {
+  const model = await serve((_body, response) => response.writeHead(200, STREAM).end(chatStream({ text: 'done' })))
+  const local = {
+    api: 'openai-completions',
+    baseURL: model.url,
+    apiKeyEnv: 'DEEPSEEK_API_KEY',
+    models: [{ id: 'small' }],
+  }
+  const dsh = linkedHome({
+    rows: [
+      ...QUIET,
+      { id: 'llm-pi-ai', config: { providers: { local } } },
+      { id: 'agent-default-model', config: { provider: 'local', model: 'small' } },
+    ],
+  })
+  const free = '/supreme allow route local/small --free'
+  const { answers } = await dsh.converse([
+    'Hi',
+    '/supreme allow route local/smal --free',
+    '/supreme allow route local/small --daily-tokens 1',
+    'Hi',
+    'Hi',
+    free,
+    'Hi',
+  ])
+  assert.ok(answers[0].error.message.includes(`If this model costs nothing, send this here:\n  ${free}\n`))
+  assert.match(answers[1].text, /Did you mean "local\/small"/)
+  assert.match(answers[4].error.message, /grant\.dailyTokens.*"allow route local\/small --free" lifts its cap/s)
+  assert.equal(answers[6].kind, 'completed')
+  assert.deepEqual(
+    dsh.records('spend').map(({ costUsd }) => costUsd),
+    [undefined, 0],
+  )
 })
