@@ -75,6 +75,11 @@ export const COMMANDS = {
     },
     examples: ['setup', 'setup --composition supreme --set supreme-policy.budget.dailyTokens=2000000'],
   },
+  status: {
+    summary: 'Show what is governed, whether the next turn can run, spend, stops and drift',
+    flags: {},
+    examples: ['status', 'status --json'],
+  },
   doctor: {
     summary: 'Diagnose the machine and its profiles, with a fix for each finding',
     flags: {

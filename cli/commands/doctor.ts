@@ -7,7 +7,7 @@ import { type Finding, hasFailure, summarize } from '../terminal/findings.ts'
 export async function run({ flags, home, terminal }: Invocation<'doctor'>): Promise<Outcome> {
   // A repair is kept only once a boot has shown that it did no harm, so --fix overrules --quick.
   const request = { home, named: flags.dsh, profiles: flags.profile, quick: Boolean(flags.quick && !flags.fix) }
-  if (!request.quick && process.stderr.isTTY) terminal.progress('Checking the files, then booting each profile')
+  if (!request.quick) terminal.working('Checking the files, then booting each profile')
   const diagnosis = flags.fix
     ? await (await import('../doctor/fix.ts')).diagnoseAndRepair(request, terminal, Boolean(flags.yes))
     : await diagnose(request)

@@ -1,11 +1,14 @@
 import { supremeCommand } from '../../lib/operator/command-line.ts'
 import { printable } from '../../lib/text.ts'
 import type { Invocation, Outcome } from '../command.ts'
-import { checkChange, defaultRoute } from '../health/change.ts'
+import type { Booted } from '../health/boot.ts'
+import { checkChange } from '../health/change.ts'
 import { homeSubject, runChecks } from '../health/check.ts'
 import { secretHider } from '../health/hide-secrets.ts'
 import { interrupted } from '../health/interrupted.ts'
+import { checkNextTurn } from '../health/next-turn.ts'
 import { reviewed } from '../health/review.ts'
+import { defaultRoute } from '../health/route.ts'
 import { Failure } from '../os/failure.ts'
 import { applyPlans } from '../profile/apply.ts'
 import { readChoices } from '../profile/choices.ts'
@@ -21,7 +24,7 @@ import { teamOverrides } from '../profile/team-overrides.ts'
 import { withHomeLock } from '../profile/transaction.ts'
 import { findDsh } from '../runtime/dsh.ts'
 import { findInstall } from '../runtime/install.ts'
-import { type Finding, hasFailure, renderFindings } from '../terminal/findings.ts'
+import { type Finding, hasFailure, isFault, renderFindings } from '../terminal/findings.ts'
 import { renderTable } from '../terminal/table.ts'
 import { effectiveRows, renderSettings } from './effective.ts'
 import { driftFindings, dryRunFindings, summarise } from './preview.ts'
@@ -91,12 +94,17 @@ export async function apply(invocation: Compose, choiceFlags: ChoiceFlags): Prom
     const profiles = readProfiles(invocation, dsh.entry)
     const request = await reviewed(profiles, { ...choiceFlags, yes: flags.yes }, terminal)
     const plans = profiles.map((profile) => planProfile(profile, request))
+    const booted: Booted[] = []
     const probe = async ({ before }: Plan) => {
       const { findings, subject } = await checkChange(dsh, before)
-      // A change of model or of composition can leave the default route without a grant.
-      return subject ? [...findings, ...(await runChecks([defaultRoute], subject))] : findings
+      if (subject) booted.push(subject)
+      return findings
     }
     const findings = await applyPlans(plans, { terminal, yes: flags.yes, probe })
-    return outcome(invocation, '', findings, { rolledBack: hasFailure(findings), profiles: summarise(home, plans) })
+    const rolledBack = hasFailure(findings)
+    // What keeps the next turn from running is said, but is no reason to undo the change.
+    const nextTurn = rolledBack ? [] : await checkNextTurn(booted)
+    const shown = nextTurn.filter((finding) => flags.json || finding.id === defaultRoute.id || isFault(finding))
+    return outcome(invocation, '', [...findings, ...shown], { rolledBack, profiles: summarise(home, plans) })
   })
 }

@@ -2,21 +2,26 @@ import type { Check } from '../health/check.ts'
 import { envFile } from '../health/env-files.ts'
 import { interrupted } from '../health/interrupted.ts'
 import { logUpload } from '../health/log-upload.ts'
+import { NEXT_TURN_CHECKS } from '../health/next-turn.ts'
+import { defaultRoute } from '../health/route.ts'
+import { judgePage, webPage } from '../health/web-page.ts'
 import type { BootedContext, DoctorContext, MachineContext, ProfileContext } from './context.ts'
 import { audit, home, layout, profiles, sharedLinks } from './home/folders.ts'
 import { sessionFolders, sessions } from './home/sessions.ts'
 import { credentials, credentialsMode, settings } from './home/settings.ts'
-import { dist, dsh, node, pin, pnpm } from './machine.ts'
+import { dist, dsh, node, pin, pnpm, proxy } from './machine.ts'
+import { appRows, port } from './profile/app.ts'
 import { bundles, composition, manifest, patches } from './profile/files.ts'
-import { governance, restart } from './profile/governance.ts'
+import { choices, governance, restart, teamFiles } from './profile/governance.ts'
+import { mcp } from './profile/mcp.ts'
 import { dedupe, dependencies, modules } from './profile/packages.ts'
 import { allowBuilds, releaseAge, store } from './profile/pnpm.ts'
-import { appRows, port, storage } from './profile/server-and-storage.ts'
+import { disableRow } from './repair/repairs.ts'
 
 type Table<Subject> = readonly Check<Subject>[]
 
 /** These follow the boots: a boot that works makes their slowest steps needless. */
-export const MACHINE_CHECKS: Table<MachineContext> = [node, pnpm, dsh, pin, dist]
+export const MACHINE_CHECKS: Table<MachineContext> = [node, pnpm, dsh, pin, dist, proxy]
 
 /** This table and the next read files, and a boot waits for them. */
 export const HOME_CHECKS: Table<DoctorContext> = [
@@ -41,8 +46,10 @@ export const PROFILE_CHECKS: Table<ProfileContext> = [
   dependencies,
   dedupe,
   allowBuilds,
-  storage,
+  mcp,
   governance,
+  choices,
+  teamFiles,
   logUpload,
 ]
 
@@ -50,16 +57,22 @@ export const PROFILE_CHECKS: Table<ProfileContext> = [
 export const SLOW_HOME_CHECKS: Table<DoctorContext> = [sessions, sessionFolders]
 export const SLOW_PROFILE_CHECKS: Table<ProfileContext> = [store, releaseAge, port, restart]
 
-/** These follow the boot. Each loads its code, which is large, only where it applies. */
-export const POLICY_CHECKS: Table<BootedContext> = [
-  {
-    id: 'route',
-    run: async (subject) =>
-      subject.profile.governed || subject.evidence ? (await import('../health/route.ts')).judgeRoute(subject) : [],
-  },
+/** Doctor's own name for the route's check is older than the shared one. Only doctor can turn a plugin off. */
+function inDoctor(check: Check<BootedContext>): Check<BootedContext> {
+  if (check === defaultRoute) return { ...check, id: 'route' }
+  return check === webPage
+    ? { ...check, run: (subject) => judgePage(subject, (row) => disableRow(subject, row)) }
+    : check
+}
+
+/** These follow the boot. The last loads its code, which is large, only where it applies. */
+export const AFTER_BOOT_CHECKS: Table<BootedContext> = [
+  ...NEXT_TURN_CHECKS.map(inDoctor),
   {
     id: 'rules',
-    run: async ({ evidence, ...subject }) =>
-      subject.profile.governed && evidence ? (await import('./profile/rules.ts')).judgeRules(subject, evidence) : [],
+    async run({ probe, ...subject }) {
+      if (!subject.profile.governed || !probe?.evidence) return []
+      return (await import('./profile/rules.ts')).judgeRules(subject, probe.evidence)
+    },
   },
 ]

@@ -3,8 +3,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join, relative } from 'node:path'
 import type { Line } from '../../lib/dsh/line.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
-import type { HomeSubject } from '../health/check.ts'
-import type { BootEvidence } from '../probe/evidence.ts'
+import type { HomeSubject, TurnSubject } from '../health/check.ts'
 import { DEFAULT_PROFILES, isStockProfile, listProfiles, selectProfiles } from '../profile/locations.ts'
 import { type Profile, readProfile } from '../profile/read.ts'
 import { type RunningDsh, runningDsh } from '../profile/running.ts'
@@ -52,10 +51,8 @@ export interface ProfileContext extends DoctorContext {
   profile: Profile
 }
 
-/** With the evidence of a boot, if there was one. */
-export interface BootedContext extends ProfileContext {
-  evidence?: BootEvidence
-}
+/** With the report of a boot, if there was one. */
+export type BootedContext = ProfileContext & TurnSubject
 
 function locate({ home, named }: DoctorRequest): Pick<DoctorContext, 'install' | 'installError'> {
   try {

@@ -1,4 +1,5 @@
-import { chmodSync, readFileSync, rmSync, statSync } from 'node:fs'
+import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs'
+import { dirname } from 'node:path'
 import { unlessMissing } from '../../lib/store/jsonl.ts'
 import { messageOf } from '../../lib/values.ts'
 import { atomically, Transaction, withHomeLock } from '../profile/transaction.ts'
@@ -27,6 +28,12 @@ async function apply(repair: Repair, transaction: Transaction, oldModes: Map<str
   if ('moveAside' in repair) {
     transaction.track(...repair.moveAside)
     for (const path of repair.moveAside) rmSync(path, { recursive: true, maxRetries: 5 })
+  } else if ('moves' in repair) {
+    transaction.track(...repair.moves.flat())
+    for (const [from, to] of repair.moves) {
+      mkdirSync(dirname(to), { recursive: true, mode: 0o700 })
+      renameSync(from, to)
+    }
   } else if ('mode' in repair) {
     const { mode } = statSync(repair.file)
     chmodSync(repair.file, repair.mode)
@@ -60,7 +67,8 @@ function outcome(repair: Repair, error: string | undefined, after: Diagnosis, ba
 async function attempt(request: DoctorRequest, before: Diagnosis, repairs: readonly Repair[]): Promise<Attempt> {
   // Backups are kept by profile, so those of the home's files go with the first one.
   const owner = before.findings.find(({ repair, profile }) => profile && repair && repairs.includes(repair))?.profile
-  const transaction = new Transaction(request.home, owner ?? before.context.profiles[0]?.name ?? 'web')
+  const keepsBackup = repairs.some((repair) => 'moveAside' in repair)
+  const transaction = new Transaction(request.home, owner ?? before.context.profiles[0]?.name ?? 'web', { keepsBackup })
   const oldModes = new Map<string, number>()
   try {
     return await atomically([transaction], async () => {

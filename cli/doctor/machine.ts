@@ -11,10 +11,11 @@ import { peekJson } from '../os/files.ts'
 import { findOnPath } from '../os/search-path.ts'
 import { gist } from '../probe/boot-errors.ts'
 import { nodeRange, runDsh } from '../runtime/dsh.ts'
-import { isOurs, isPinnedRelease, programOf } from '../runtime/install.ts'
+import { isOurs, isPinnedRelease, programOf, releaseLine } from '../runtime/install.ts'
 import { nodeVersion } from '../runtime/node.ts'
 import { findPackage } from '../runtime/packages.ts'
 import { PNPM_RANGE } from '../runtime/pnpm.ts'
+import { PROXY_NODE_RANGE, proxyFlags, proxyInUse } from '../runtime/proxy.ts'
 import { readRemembered } from '../runtime/remembered.ts'
 import { type Answer, blocker, fail, pass, skip, warn } from '../terminal/findings.ts'
 import type { DoctorContext, MachineContext } from './context.ts'
@@ -163,5 +164,31 @@ export const dist: Check<DoctorContext> = {
       `Missing: ${missing.join(', ')}.`,
       'Reinstall dsh-supreme. In a checkout, delete "dist" and run this again.',
     )
+  },
+}
+
+export const proxy: Check<DoctorContext> = {
+  id: 'proxy',
+  run({ install, dsh, command }) {
+    const { variable, isUsable } = proxyInUse() ?? {}
+    if (!variable || !install || !dsh) return []
+    if (!isUsable) {
+      return warn(
+        `${variable} is not an http:// or https:// address, so dsh connects directly.`,
+        'Give it the address of an HTTP proxy. dsh cannot use SOCKS.',
+      )
+    }
+    if (releaseLine(install) === '0.2' || process.env.NODE_USE_ENV_PROXY === '1')
+      return pass(`dsh uses the proxy in ${variable}.`)
+    const ignored = `By itself dsh 0.1 ignores ${variable}, so where only the proxy gets through, every request fails.`
+    if (proxyFlags(dsh.nodeVersion).length === 0) {
+      return warn(
+        ignored,
+        `Set NODE_USE_ENV_PROXY=1. Or leave that unset and use Node ${PROXY_NODE_RANGE}, where "supreme dsh" sees to it.`,
+      )
+    }
+    if (isOurs(install))
+      return pass(`"supreme dsh" makes it use the proxy in ${variable}, which dsh 0.1 alone ignores.`)
+    return warn(ignored, `Set NODE_USE_ENV_PROXY=1, or start dsh with: ${command('dsh', 'web')}`)
   },
 }

@@ -7,7 +7,6 @@ import { zstdDecompressSync } from 'node:zlib'
 import type { Line } from '../../lib/dsh/line.ts'
 import { logJudge, parseLogName, readsFormat } from '../../lib/dsh/stored-sessions.ts'
 import { entriesOf } from '../../lib/paths.ts'
-import { codeOf } from '../../lib/values.ts'
 
 export interface SessionScan {
   total: number
@@ -16,7 +15,6 @@ export interface SessionScan {
   old: number
   /** Logs with an event that dsh neither knows nor may ignore. */
   foreign: { file: string; type: string }[]
-  damaged: string[]
 }
 
 interface Log {
@@ -85,14 +83,14 @@ function* rowsOf(file: string) {
   }
 }
 
-/** dsh repairs a log that a crash cut short, but not one that starts wrong. */
+/** dsh repairs a log that a crash cut short. */
 async function inspect({ file, format }: Log, scan: SessionScan): Promise<void> {
   const rows = rowsOf(file)
   let header: object | undefined
   try {
     header = rows.next().value
-  } catch (error) {
-    if (codeOf(error) !== 'Z_BUF_ERROR') scan.damaged.push(file)
+  } catch {
+    // The check of every log's header names this one.
   }
   if (!header || (noOld && format === 0)) return
   const foreignTypeIn = await logJudge(load, header, format)
@@ -107,7 +105,7 @@ async function inspect({ file, format }: Log, scan: SessionScan): Promise<void> 
 }
 
 const { total, logs } = newestLogs(root)
-const scan: SessionScan = { total, read: 0, old: 0, foreign: [], damaged: [] }
+const scan: SessionScan = { total, read: 0, old: 0, foreign: [] }
 let bytesRead = 0
 for (const log of logs) {
   if (bytesRead > MAX_BYTES) break

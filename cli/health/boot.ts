@@ -8,7 +8,7 @@ import type { Origin } from '../profile/layers.ts'
 import { type PluginSettings, pluginSettings } from '../profile/plugin-configs.ts'
 import { fileLineText, problemText } from '../profile/problem.ts'
 import { isExpression } from '../profile/yaml.ts'
-import { type Answer, fail, pass, skip, warn } from '../terminal/findings.ts'
+import { type Answer, fail, pass, skip, stopping, warn } from '../terminal/findings.ts'
 import { UNGOVERNED } from './bundle.ts'
 import { type Check, type ProfileSubject, runFor, worstOf } from './check.ts'
 
@@ -75,9 +75,9 @@ export const services: Check<Booted> = {
     const { profile, settings } = subject
     if (!profile.governed) return fail(UNGOVERNED, runFor(subject, 'setup'))
     const named = (enabled: boolean) =>
-      settings.flatMap((plugin) => (plugin.enabled === enabled ? plugin.service : [])).join(', ') || 'none'
+      settings.flatMap((plugin) => (plugin.enabled === enabled ? plugin.id : [])).join(', ') || 'none'
     const fault = worstOf(settings.map((plugin) => judgeService(subject, plugin)))
-    return fault ?? pass(`Present: ${named(true)}. Absent: ${named(false)}.`)
+    return fault ?? pass(`Running: ${named(true)}. Off: ${named(false)}.`)
   },
 }
 
@@ -95,29 +95,46 @@ function whyNotBooted(probe: Probe): string {
   return outcome === 'failed' && child.code === 0 ? `No boot was seen, yet ${ending}` : ending
 }
 
-export const activeRows = ({ rows }: Probe): Answer =>
-  pass(`dsh booted with ${rows.filter(({ state }) => state === 'active').length} rows active.`)
-
 /** Does the profile boot, and with all its plugins? 0.2 runs on without a row or a bundle that fails. */
 export function judgeBoot(subject: Configured & { probe: Probe }): Answer {
   const { profile, settings, probe } = subject
   if (probe.outcome !== 'booted') {
     const cause = [...profile.problems, ...settings.flatMap(({ problems }) => problems)].find(({ fatal }) => fatal)
-    if (cause) return fail(`${problemText(cause)}\n${whyNotBooted(probe)}`, cause.fix)
-    return fail(whyNotBooted(probe), runFor(subject, 'doctor'))
+    if (cause) return stopping(fail(`${problemText(cause)}\n${whyNotBooted(probe)}`, cause.fix))
+    return stopping(fail(whyNotBooted(probe), runFor(subject, 'doctor')))
   }
   const leftOut = [
     ...skippedBundles(probe.child.output).map(({ name, reason }) => `The bundle ${name} was skipped: ${tidy(reason)}`),
     ...probe.inactive.map((bootError) => `Row ${rowName(bootError)} did not activate: ${bootError.reason}`),
   ]
-  if (leftOut.length === 0) return activeRows(probe)
+  if (leftOut.length === 0) return pass('dsh starts, with all its plugins.')
   return warn(['dsh booted, but not with all its plugins.', ...leftOut].join('\n'), runFor(subject, 'doctor'))
 }
+
+/** dsh's words for an agent loop that has not started. */
+export const inPlainWords = (text: string): string =>
+  text.replace(
+    /no agent factory registered.*/,
+    "dsh's agent loop is not running, as something that it waits for is missing.",
+  )
+
+/** Windows gives this exit code to a program whose libraries could not start. It is printed in three ways. */
+const START_FAILURE = /0xC0000142|3221225794|-1073741502/i
+
+/** Why the shell failed, where its output has only a code for that. */
+export const causeOfShellFailure = (text: string): string | undefined =>
+  START_FAILURE.test(text)
+    ? "Windows ends every command in dsh's sandbox as it starts (0xC0000142), so the agent has no shell. The policy had let the command through."
+    : undefined
+
+export const START_FAILURE_FIX =
+  'Start dsh from a console window, in an ordinary session. If that does not help, look for security software that blocks it.'
 
 /** Does a tool call run? */
 export function judgeToolCall(subject: Booted): Answer {
   const { outcome, text, stoppedBy } = subject.evidence.toolCall
-  if (outcome !== 'ran') return fail(`A harmless call failed: ${text}`, runFor(subject, 'doctor'))
+  if (outcome !== 'ran')
+    return stopping(fail(`A harmless call failed: ${inPlainWords(text)}`, runFor(subject, 'doctor')))
   if (!stoppedBy) return pass('A harmless call ran in a real turn.')
   return pass(`A harmless call ran in a real turn, once your rule ${stoppedBy}, which stopped it, was lifted.`)
 }
@@ -126,6 +143,8 @@ export function judgeToolCall(subject: Booted): Answer {
 export function judgeShell(subject: Booted): Answer {
   const { shell, sandboxMode = 'no sandbox mode' } = subject.evidence
   if (shell.outcome === 'absent') return skip('The profile has no shell tool.')
+  const cause = shell.outcome === 'failed' && causeOfShellFailure(shell.text)
+  if (cause) return fail(cause, START_FAILURE_FIX)
   if (shell.outcome === 'failed') return fail(`"echo" failed: ${shell.text}`, runFor(subject, 'doctor'))
   if (!shell.stoppedBy) return pass(`"echo" ran in a real turn (${sandboxMode}).`)
   return pass(`"echo" ran in a real turn, once your rule ${shell.stoppedBy}, which stopped it, was lifted.`)

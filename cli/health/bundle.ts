@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { realPath } from '../../lib/paths.ts'
 import { unlessMissing } from '../../lib/store/jsonl.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
+import { counted } from '../../lib/text.ts'
 import { isRecord } from '../../lib/values.ts'
 import { PACKAGE_NAME, VERSION } from '../../lib/vocabulary.ts'
 import { peekJson } from '../os/files.ts'
@@ -49,7 +50,10 @@ export function judgeBundle(subject: ProfileSubject & { quick?: boolean }): Answ
   const files = loadedFiles()
   const [first, ...more] = files.filter((file) => !isDeepStrictEqual(read(dir, file), read(packageRoot, file)))
   if (!first) return pass(`All ${files.length} files that dsh loads are those of ${PACKAGE_NAME} ${VERSION}.`)
-  return fail(`${more.length + 1} installed file(s) differ from this package's, such as ${join(dir, first)}.`, setup)
+  return fail(
+    `The installed bundle differs from this package in ${counted(more.length + 1, 'file')}, such as ${join(dir, first)}.`,
+    setup,
+  )
 }
 
 /** A start time is known only to a few ticks, and dsh takes longer than this to read its bundles. */

@@ -6,7 +6,7 @@ import { type Answer, type Finding, fail, hasFailure, pass, skip } from '../term
 import type { Booted, Configured } from './boot.ts'
 import { answerIfOff, booted, configured, judgeBoot, judgeShell, judgeToolCall, services } from './boot.ts'
 import { type Check, profileSubject, regrade, runChecks, runFor } from './check.ts'
-import { judgeRoute } from './route.ts'
+import { preset } from './settings.ts'
 import { settingsAct } from './settings-act.ts'
 
 /** What `setup` and `compose` ask of a profile before they keep a change to it. */
@@ -26,9 +26,9 @@ const boot: Check<Probed> = {
 
 function judgeRefusal(subject: Booted): Answer {
   const { modelCalls = 0, refusal } = subject.evidence.ungranted ?? {}
-  if (modelCalls > 0) return fail(`An ungranted route got ${modelCalls} model call(s).`, runFor(subject, 'doctor'))
-  if (!refusal) return fail('An ungranted route was not refused by the policy.', runFor(subject, 'doctor'))
-  return pass(`An ungranted route was refused (${refusal}) before any model call.`)
+  if (modelCalls > 0) return fail('A model that has no grant was called all the same.', runFor(subject, 'doctor'))
+  if (!refusal) return fail('The policy did not refuse a model that has no grant.', runFor(subject, 'doctor'))
+  return pass('A model that has no grant was refused before any request to it.')
 }
 
 function judgeAudit(subject: Booted): Answer {
@@ -48,12 +48,6 @@ const AFTER_BOOT: Check<Booted>[] = [
   settingsAct,
 ]
 
-/** A route that cannot be used is no reason to undo a change. */
-export const defaultRoute: Check<Booted> = {
-  id: 'default-route',
-  run: (subject) => regrade(judgeRoute(subject), 'fail', 'warn'),
-}
-
 /** Boots a profile that has just been written. `subject` is there for further checks, unless the boot failed. */
 export async function checkChange(
   dsh: Dsh,
@@ -65,5 +59,8 @@ export async function checkChange(
   const findings = await runChecks([boot], { ...files, probe })
   const subject = booted(files, probe)
   if (!subject || hasFailure(findings)) return { findings }
+  // Without its preset no agent starts, so no other check could show anything.
+  const noChat = await runChecks([preset], subject)
+  if (hasFailure(noChat)) return { findings: [...findings, ...noChat] }
   return { findings: [...findings, ...(await runChecks(AFTER_BOOT, subject))], subject }
 }

@@ -1,8 +1,10 @@
 import { supremeCommand } from '../../lib/operator/command-line.ts'
 import { messageOf } from '../../lib/values.ts'
 import { isFailure } from '../os/failure.ts'
+import type { Probe } from '../probe/probe.ts'
 import type { Profile } from '../profile/read.ts'
 import { type Answer, type Finding, fail, type Status } from '../terminal/findings.ts'
+import type { SessionScan } from './session-logs.ts'
 
 /** The least that a check is given. A check that needs more, such as a boot, asks for a wider type. */
 export interface HomeSubject {
@@ -14,6 +16,15 @@ export interface HomeSubject {
 
 export interface ProfileSubject extends HomeSubject {
   profile: Profile
+}
+
+/** What the checks on the next turn are given. They go by the files, and by a boot where there was one. */
+export interface TurnSubject extends ProfileSubject {
+  probe?: Probe
+  /** With more stored sessions than this, none is opened. */
+  maxSessions?: number
+  /** Profiles share a folder of sessions, and through this they share one look at it. */
+  scans?: Map<string, SessionScan>
 }
 
 /** One question. A command has a table of those that it asks, and may list a shared one under an id of its own. */

@@ -5,7 +5,7 @@ import { isShellOnly } from '../../lib/dsh/home.ts'
 import type { Line } from '../../lib/dsh/line.ts'
 import { fileLineText, problemText } from '../profile/problem.ts'
 import { readSource } from '../profile/read-file.ts'
-import { type Answer, fail, orPass, warn } from '../terminal/findings.ts'
+import { type Answer, blocker, orPass, warn } from '../terminal/findings.ts'
 import type { Check, HomeSubject } from './check.ts'
 
 /** The `.env` files that dsh would load if it were started here. */
@@ -36,7 +36,7 @@ function envFaults(file: string, home: string, line?: Line): Answer[] {
     if (!isShellOnly(name, isHomes, line)) return []
     const detail = `${place}: dsh refuses to start when a .env file sets ${name}.`
     // The current folder's file stops a dsh started here, but not our boot, which has a folder of its own.
-    return { ...fail(detail, 'Delete the line, and set it in your shell.'), blocksBoot: isHomes }
+    return { ...blocker(detail, 'Delete the line, and set it in your shell.'), blocksBoot: isHomes }
   })
 }
 

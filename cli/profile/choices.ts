@@ -41,7 +41,7 @@ export function withValue(set: Choices['set'], entry: Choices['set'][number]): C
 }
 
 /** A profile from another machine has no choices file. Its choices are how our block differs from its composition. */
-function inferChoices(profile: Profile): Choices {
+export function inferChoices(profile: Profile): Choices {
   const block = profile.layers.filter(({ layer }) => layer === 'supreme')
   const ours = composeLayers([...ownBundleLayers(), ...block])
   const composition = compositionOf(ours) ?? compositionOf(profile) ?? 'standard'

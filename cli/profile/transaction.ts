@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { sha256 } from '../../lib/values.ts'
 import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
@@ -20,6 +20,9 @@ import { holdsLock, lockHome } from './lock.ts'
 import { ABSENT, takeSnapshot } from './snapshot.ts'
 
 const KEPT_BACKUPS = 20
+
+/** Ends the name of a backup that holds the only copy of something, and so is never cleared away. */
+const FOR_GOOD = '-kept'
 
 /** Where dsh 0.2 keeps a log of each package command. */
 const DSH_LOGS = '.plugin-manager'
@@ -45,11 +48,12 @@ export class Transaction {
   readonly #journalFile: string
   readonly #journal: Journal
 
-  constructor(home: string, name: string) {
+  constructor(home: string, name: string, { keepsBackup = false } = {}) {
     this.#dir = profileDir(home, name)
     this.#stateDir = profileStateDir(home, name)
     this.#journalFile = journalPath(home, name)
-    const backupDir = join(this.#stateDir, 'backups', new Date().toISOString().replaceAll(':', '-'))
+    const time = new Date().toISOString().replaceAll(':', '-')
+    const backupDir = join(this.#stateDir, 'backups', keepsBackup ? time + FOR_GOOD : time)
     this.#journal = { v: 1, home, backupDir, entries: [], newFolder: existsSync(this.#dir) ? undefined : this.#dir }
   }
 
@@ -91,9 +95,13 @@ export class Transaction {
 
   commit(): void {
     if (this.#journal.entries.length === 0) return
+    // The journal says where each file of such a backup came from.
+    if (this.backupDir.endsWith(FOR_GOOD) && existsSync(this.backupDir))
+      renameSync(this.#journalFile, join(this.backupDir, 'origins.json'))
     rmSync(this.#journalFile, { force: true })
     const backups = join(this.backupDir, '..')
-    const old = existsSync(backups) ? readdirSync(backups).sort().slice(0, -KEPT_BACKUPS) : []
+    const names = existsSync(backups) ? readdirSync(backups).filter((name) => !name.endsWith(FOR_GOOD)) : []
+    const old = names.sort().slice(0, -KEPT_BACKUPS)
     const needless = [PACKAGE_NAME, DSH_LOGS].map((name) => join(this.backupDir, name))
     for (const path of [...old.map((name) => join(backups, name)), ...needless]) {
       rmSync(path, { recursive: true, force: true })

@@ -7,6 +7,7 @@ import { findInstall, type Install, isOurs, releaseLine } from './install.ts'
 import { pinOf, readLock } from './lock.ts'
 import { findNode, type NodeProgram } from './node.ts'
 import { NODE_VARIABLE, pnpmEnvironment, privatePnpm } from './pnpm.ts'
+import { proxyFlags } from './proxy.ts'
 import { runtimeFolder } from './runtime-folder.ts'
 
 /** An install of dsh, with a Node that can run it. pip's executable holds its own, and then this one is for pnpm. */
@@ -53,7 +54,12 @@ function compileCacheFlag(): string {
 /** How a dsh is started: the program, and all of its arguments. */
 export function dshCommand(dsh: Dsh, args: readonly string[]): [string, string[]] {
   if (dsh.executable) return [dsh.executable, [...args]]
-  return [dsh.node, [...(isOurs(dsh) ? [compileCacheFlag()] : []), dsh.entry, ...args]]
+  const proxy = proxyFlags(dsh.nodeVersion)
+  const flags = [
+    ...(isOurs(dsh) ? [compileCacheFlag()] : []),
+    ...(proxy.length > 0 && releaseLine(dsh) === '0.1' ? proxy : []),
+  ]
+  return [dsh.node, [...flags, dsh.entry, ...args]]
 }
 
 /** Runs dsh on a home and captures what it prints. `options.env` is added to its environment. */

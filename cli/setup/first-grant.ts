@@ -1,11 +1,8 @@
-import { isSameRoute, RouteMap } from '../../lib/dsh/routes.ts'
+import { RouteMap } from '../../lib/dsh/routes.ts'
 import { type Caps, grantRoute, hasGrantHistory, startingCaps } from '../../lib/spend/grants.ts'
 import { supremeDir } from '../../lib/store/locations.ts'
 import type { Booted } from '../health/boot.ts'
-import { defaultRoute } from '../health/change.ts'
-import { runChecks } from '../health/check.ts'
 import { policyOf } from '../profile/policy.ts'
-import type { Finding } from '../terminal/findings.ts'
 
 export interface Grant extends Caps {
   route: string
@@ -24,15 +21,4 @@ export function grantDefaultRoutes(home: string, profiles: Booted[]): Grant[] {
     grantRoute(supremeDir(home), route, caps)
     return { route, ...caps }
   })
-}
-
-/** Whether each profile can reach its model now. Its boot came before the grants that this run made. */
-export async function routeFindings(profiles: Booted[], granted: Grant[]): Promise<Finding[]> {
-  const findings = profiles.map((subject) => {
-    const evidence = structuredClone(subject.evidence)
-    const { name = '', admission } = evidence.route ?? {}
-    if (admission && granted.some(({ route }) => isSameRoute(route, name))) admission.admitted = true
-    return runChecks([defaultRoute], { ...subject, evidence })
-  })
-  return (await Promise.all(findings)).flat()
 }

@@ -3,10 +3,10 @@ import { supremeCommand } from '../../lib/operator/command-line.ts'
 import type { Invocation } from '../command.ts'
 import type { Booted } from '../health/boot.ts'
 import { judgeRestart, predatesBundle } from '../health/bundle.ts'
-import { checkChange, defaultRoute } from '../health/change.ts'
+import { checkChange } from '../health/change.ts'
 import { type Check, type ProfileSubject, runChecks } from '../health/check.ts'
 import { judgeRequestUpload } from '../health/log-upload.ts'
-import { judgeRoute } from '../health/route.ts'
+import { defaultRoute } from '../health/route.ts'
 import { Failure } from '../os/failure.ts'
 import { applyPlans } from '../profile/apply.ts'
 import { addApp, addBundle } from '../profile/bundle/install.ts'
@@ -107,7 +107,13 @@ export async function govern(
   changesLine: boolean,
 ): Promise<Governed> {
   const { home, flags, terminal } = invocation
-  const addition = { dsh, pack, tarball: keepTarball(home, pack), progress: terminal.progress }
+  const addition = {
+    dsh,
+    pack,
+    tarball: keepTarball(home, pack),
+    progress: terminal.progress,
+    working: terminal.working,
+  }
   const added: Finding[] = []
   const profiles: Booted[] = []
   try {
@@ -120,12 +126,12 @@ export async function govern(
         added[plans.indexOf(plan)] = await addBundle(plan.before, transaction, addition)
       },
       async probe({ before }) {
-        terminal.progress(`Booting profile ${before.name}`)
+        terminal.working(`Booting profile ${before.name}`)
         const { findings, subject } = await checkChange(dsh, before)
         if (!subject) return findings
         profiles.push(subject)
         // A move must not cost a profile its model.
-        const route = changesLine ? await runChecks([{ ...defaultRoute, run: judgeRoute }], subject) : []
+        const route = changesLine ? await runChecks([defaultRoute], { ...subject }) : []
         return [...findings, ...route.filter(({ status }) => status === 'fail')]
       },
     })

@@ -2,6 +2,7 @@ import { commandLine, supremeCommand } from '../../lib/operator/command-line.ts'
 import { capsText } from '../../lib/spend/grants.ts'
 import { printable } from '../../lib/text.ts'
 import type { Invocation, Outcome } from '../command.ts'
+import { stoppedText } from '../health/next-turn.ts'
 import { type App, speaksProtocol } from '../profile/locations.ts'
 import type { Plan } from '../profile/plan.ts'
 import type { Profile } from '../profile/read.ts'
@@ -9,7 +10,9 @@ import type { Dsh } from '../runtime/dsh.ts'
 import { installAt, isOurs, programOf, releaseLine } from '../runtime/install.ts'
 import type { Provisioned } from '../runtime/provision/dsh.ts'
 import type { DshSource, Remembered } from '../runtime/remembered.ts'
-import { type Finding, renderFindings } from '../terminal/findings.ts'
+import { type Finding, hasFailure, renderAreas } from '../terminal/findings.ts'
+import { wrap } from '../terminal/wrap.ts'
+import { setupAreas } from './areas.ts'
 import type { Grant } from './first-grant.ts'
 import { appAskedFor } from './govern.ts'
 import { dshLauncherPath } from './launcher.ts'
@@ -65,6 +68,8 @@ const inProfileOrder = (findings: Finding[], plans: Plan[]) => {
   return findings.toSorted((a, b) => position(a) - position(b))
 }
 
+const dshText = (dsh: Dsh) => `${dsh.version}, ${ORIGINS[dsh.source]}, on Node ${dsh.nodeVersion}.`
+
 const dshFields = (dsh: Dsh) => ({ version: dsh.version, node: dsh.node, entry: programOf(dsh), source: dsh.source })
 
 export function notReady(found: Finding[], dsh: Dsh, { home, terminal }: Invocation<'setup'>): Outcome {
@@ -72,7 +77,8 @@ export function notReady(found: Finding[], dsh: Dsh, { home, terminal }: Invocat
     check.id === 'boot' && check.fix ? { ...check, fix: offeringPin(check.fix, dsh, home) } : check,
   )
   const verdict = `${terminal.paint('red', 'Setup failed.')} Every profile is as it was.`
-  const text = (shown: Finding[]) => `${renderFindings(shown, terminal)}\n\n${verdict}`
+  const text = (shown: Finding[]) =>
+    `${renderAreas(setupAreas(shown, dshText(dsh), new Map()), terminal)}\n\n${verdict}`
   return { exitCode: 1, findings, text, json: { dsh: dshFields(dsh) } }
 }
 
@@ -91,6 +97,7 @@ interface Ready {
   granted: Grant[]
 }
 
+/** The change is kept. A fault that it did not make, such as a damaged session, would outlast a rollback. */
 export function ready({ dsh, plans, launcher, granted, ...found }: Ready, invocation: Invocation<'setup'>): Outcome {
   const { home, terminal } = invocation
   const findings = inProfileOrder(found.findings, plans)
@@ -99,18 +106,30 @@ export function ready({ dsh, plans, launcher, granted, ...found }: Ready, invoca
     composition,
     start: startCommand(before, before.app ?? appAskedFor(before.name, invocation)),
   }))
-  const grantLines = granted.flatMap((grant) => [
-    `Granted ${grant.route}, capped at ${capsText(grant)}. To take that back:`,
-    `  ${supremeCommand(home, 'allow', 'revoke', grant.route)}`,
-  ])
-  const closing = [
-    ...(granted.length > 0 ? grantLines : ['This run granted nothing.']),
-    'A dsh that is already running is not governed until it restarts. To start one:',
+  const isReady = !hasFailure(findings)
+  const stopped = stoppedText(findings)
+  const starting = [
+    'To start dsh (one that is running now is not governed until it restarts):',
     ...profiles.map(({ start }) => `  ${start}`),
   ]
+  const closing = [
+    ...granted.flatMap((grant) => [
+      `Granted ${grant.route}, capped at ${capsText(grant)}. To undo:`,
+      `  ${supremeCommand(home, 'allow', 'revoke', grant.route)}`,
+    ]),
+    ...(isReady ? starting : [`For the safe repairs, run: ${supremeCommand(home, 'doctor', '--fix')}`]),
+    ...(stopped ? [`${stopped} See the fix above.`] : []),
+  ]
+  const verdict = isReady
+    ? terminal.paint(stopped ? 'yellow' : 'green', 'SUPREME READY')
+    : `${terminal.paint('red', 'Not ready.')} The plugins are installed, and stay.`
+  const compositions = new Map(profiles.map(({ name, composition }) => [name, composition]))
   const text = (shown: Finding[]) =>
-    [renderFindings(shown, terminal), printable(closing.join('\n')), terminal.paint('green', 'SUPREME READY')].join(
-      '\n\n',
-    )
-  return { exitCode: 0, findings, text, json: { dsh: dshFields(dsh), profiles, launcher, granted } }
+    [
+      renderAreas(setupAreas(shown, dshText(dsh), compositions), terminal),
+      '',
+      wrap(printable(closing.join('\n')), terminal.width),
+      verdict,
+    ].join('\n')
+  return { exitCode: isReady ? 0 : 1, findings, text, json: { dsh: dshFields(dsh), profiles, launcher, granted } }
 }

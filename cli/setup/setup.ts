@@ -1,5 +1,6 @@
 import type { Line } from '../../lib/dsh/line.ts'
 import type { Invocation, Outcome } from '../command.ts'
+import { checkNextTurn } from '../health/next-turn.ts'
 import { reviewed } from '../health/review.ts'
 import { Failure, isFailure } from '../os/failure.ts'
 import { writeIfChanged } from '../os/files.ts'
@@ -13,7 +14,7 @@ import { stampOf } from '../runtime/node.ts'
 import { type DshRequest, LINE_OF_SOURCE, type Provisioned, provisionDsh } from '../runtime/provision/dsh.ts'
 import { type Remembered, readRemembered, rememberedFile } from '../runtime/remembered.ts'
 import { hasFailure } from '../terminal/findings.ts'
-import { grantDefaultRoutes, routeFindings } from './first-grant.ts'
+import { grantDefaultRoutes } from './first-grant.ts'
 import { govern, namedProfiles, planProfiles } from './govern.ts'
 import { installLauncher } from './launcher.ts'
 import { announceMove } from './move/differences.ts'
@@ -100,6 +101,6 @@ export async function setUp(request: DshRequest, invocation: Setup): Promise<Out
   remember(home, provisioned, freeOnly)
   move?.finish()
   const moved = moveFindings(dsh, move?.backupDir, differences)
-  const findings = [...tools, ...moved, ...governed.findings, ...(await routeFindings(profiles, granted))]
+  const findings = [...tools, ...moved, ...governed.findings, ...(await checkNextTurn(profiles))]
   return ready({ findings, dsh, plans, launcher, granted }, invocation)
 }

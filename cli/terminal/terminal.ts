@@ -10,9 +10,9 @@ export interface Terminal {
   /** Whether to show the findings that are fine too. */
   verbose: boolean
   paint(style: Style, text: string): string
-  /** A message on stderr, so that stdout holds only the result. */
+  /** A message on stderr, so that stdout holds only the result. An indented one is a count that the next replaces. */
   progress(message: string): void
-  /** Says on stderr what is being done. On a terminal it takes the place of the last one, and none clears the row. */
+  /** Shows a short step on a terminal, in place of the last one, and nowhere else. No message clears the row. */
   working(message?: string): void
   /** False without asking when nobody is there to answer. */
   confirm(question: string): Promise<boolean>
@@ -35,7 +35,20 @@ export function createTerminal({ plain, toFile, verbose = false }: TerminalOptio
     process.stderr.write((isRowInUse ? CLEAR_ROW : '') + withoutWorkflowCommands(text))
     isRowInUse = false
   }
-  const progress = (message: string) => write(`${wrap(printable(message), widthOf(process.stderr))}\n`)
+  const canRedraw = () => process.stderr.isTTY && process.env.TERM !== 'dumb'
+  function working(message?: string): void {
+    if (message === undefined && isRowInUse) write('')
+    if (message === undefined || !canRedraw()) return
+    let row = printable(message).replaceAll('\n', ' ')
+    // Only a text that stays in one row can be cleared.
+    while (columnsOf(row) >= widthOf(process.stderr)) row = row.slice(0, -1)
+    write(row)
+    isRowInUse = true
+  }
+  function progress(message: string): void {
+    if (message.startsWith(' ') && canRedraw()) working(message)
+    else write(`${wrap(printable(message), widthOf(process.stderr))}\n`)
+  }
   return {
     // A getter, because opening stdout costs a millisecond that `supreme dsh` need not pay.
     get width() {
@@ -44,15 +57,7 @@ export function createTerminal({ plain, toFile, verbose = false }: TerminalOptio
     verbose,
     paint: (style, text) => (plain || toFile ? text : styleText(style, text, { stream: process.stdout })),
     progress,
-    working(message) {
-      if (message === undefined) return isRowInUse ? write('') : undefined
-      if (!process.stderr.isTTY || process.env.TERM === 'dumb') return progress(message)
-      let row = printable(message).replaceAll('\n', ' ')
-      // Only a text that stays in one row can be cleared.
-      while (columnsOf(row) >= widthOf(process.stderr)) row = row.slice(0, -1)
-      write(row)
-      isRowInUse = true
-    },
+    working,
     async confirm(question) {
       if (!process.stdin.isTTY || !process.stderr.isTTY) return false
       const { createInterface } = await import('node:readline')

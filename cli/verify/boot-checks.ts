@@ -4,7 +4,8 @@ import { AuditRecord } from '../../lib/store/audit.ts'
 import { POLICY_ROW } from '../../lib/vocabulary.ts'
 import { type Booted, judgeShell, judgeToolCall, services } from '../health/boot.ts'
 import { type Check, regrade, runFor, worstOf } from '../health/check.ts'
-import { judgeRoute } from '../health/route.ts'
+import { NEXT_TURN_CHECKS } from '../health/next-turn.ts'
+import { defaultRoute } from '../health/route.ts'
 import { settingsAct } from '../health/settings-act.ts'
 import { PLANTED } from '../probe/evidence.ts'
 import { type KeyPath, keyText, leaves, valueAt } from '../profile/keys.ts'
@@ -12,7 +13,7 @@ import { keyOrigin } from '../profile/layers.ts'
 import type { PluginSettings } from '../profile/plugin-configs.ts'
 import { fileLineText } from '../profile/problem.ts'
 import { readRemembered } from '../runtime/remembered.ts'
-import { fail, pass, skip } from '../terminal/findings.ts'
+import { fail, pass, skip, stopping } from '../terminal/findings.ts'
 import type { Gate } from './gates/gate.ts'
 import { GATES } from './gates/index.ts'
 
@@ -47,20 +48,32 @@ const configArrives: Check<Booted> = {
   },
 }
 
-const defaultRoute: Check<Booted> = {
-  id: 'default-route',
-  proves: "The profile's live default route is admitted",
+/** A default model with no grant fails here, unless `--free-only` asked for that. */
+const routeIsAdmitted: Check<Booted> = {
+  ...defaultRoute,
   row: POLICY_ROW,
-  run(subject) {
+  async run(subject) {
     const { route } = subject.evidence
     if (!route) return skip('The profile has no default route.')
     if (!route.admission) return fail(`The policy gave no answer for ${route.name}.`, runFor(subject, 'setup'))
-    if (route.served && !route.admission.admitted && readRemembered(subject.home)?.freeOnly) {
-      return skip(`${route.name} is not granted, as --free-only asked.`)
+    const answers = [await defaultRoute.run(subject)].flat()
+    if (answers.some(({ status }) => status === 'warn') && readRemembered(subject.home)?.freeOnly) {
+      return stopping(skip(`${route.name} is not granted, as --free-only asked.`))
     }
-    return regrade(judgeRoute(subject), 'warn', 'fail')
+    return regrade(answers, 'warn', 'fail')
   },
 }
+
+/** A gate always has a result. */
+const NEXT_TURN_GATES = NEXT_TURN_CHECKS.map((check) => (check === defaultRoute ? routeIsAdmitted : check)).map(
+  (check): Check<Booted> => ({
+    ...check,
+    async run(subject) {
+      const answers = [await check.run(subject)].flat()
+      return answers.length > 0 ? answers : skip('It does not apply to this profile.')
+    },
+  }),
+)
 
 const EXPECTED_EVENTS = ['turn_end', 'llm_request', 'tool_call', 'decision']
 
@@ -129,7 +142,7 @@ export const BOOTED_CHECKS: readonly Check<Booted>[] = [
   services,
   configArrives,
   settingsAct,
-  defaultRoute,
+  ...NEXT_TURN_GATES,
   { id: 'tool-call', proves: 'A harmless tool call really runs', run: judgeToolCall },
   { id: 'shell', proves: 'The sandbox lets a harmless shell command run', run: judgeShell },
 ]

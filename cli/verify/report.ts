@@ -9,6 +9,7 @@ const CheckEntry = v.object({
   fix: optional('The next step.', v.string()),
   profile: optional('Left out of a gate that covers the whole run.', v.string()),
   ms: optional('How long the gate took, without its control.', v.number()),
+  stopsTurn: optional('True where the next real turn would fail over it.', v.boolean()),
   mechanismOnly: optional('True of a pass that shows the mechanism at work, and not your own setting.', v.boolean()),
 })
 

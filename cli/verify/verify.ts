@@ -2,6 +2,7 @@ import { hashValue } from '../../lib/values.ts'
 import { VERSION } from '../../lib/vocabulary.ts'
 import { answerIfOff, type Booted, booted, type Configured, judgeBoot } from '../health/boot.ts'
 import { type Check, type HomeSubject, homeSubject, runChecks, runFor } from '../health/check.ts'
+import { apiKey } from '../health/route.ts'
 import { isFailure } from '../os/failure.ts'
 import { type Probe, probeProfile } from '../probe/probe.ts'
 import { compositionOf } from '../profile/compositions.ts'
@@ -154,7 +155,8 @@ export async function verify({ home, gates, strict, ...request }: VerifyRequest)
     runTimed(chosen([upstream], gates), { ...homeSubject(home), dsh }),
   ])
   const checks = [...ofDsh, ...ofProfiles.flat(), ...surfaces.checks]
-  for (const check of checks) if (strict && check.status === 'warn') check.status = 'fail'
+  // No gate needs a key, and CI often has none.
+  for (const check of checks) if (strict && check.status === 'warn' && check.id !== apiKey.id) check.status = 'fail'
   const passed = gates.size < VERIFY_CHECKS.length ? 'PARTIAL' : 'COMPLETE'
   const pin = pinOf(found ? releaseLine(found) : lineToInstall(home))
   return {

@@ -54,6 +54,9 @@ const PRESETS = new Map<unknown, string>([
   ['cordis', 'cordis'],
 ])
 
+/** The presets that come with 0.1. */
+export const SHIPPED_PRESETS = [...PRESETS.keys()] as string[]
+
 /** The sections that are not simply the config of the row with their name. */
 const SECTIONS = new Map<string, (values: Values) => Record<string, Values>>([
   // The ACP server has a default model of its own.

@@ -85,7 +85,7 @@ test('the life of a home', async (t) => {
       env: { PATH, DSH_HOME: scratch() },
     })
     assert.equal(code, 0, output)
-    assert.match(output, /headless: bundle .* updated/)
+    assert.match(output, /headless: standard, updated/)
     assert.equal(installedVersion(), '9.1.0')
   })
 
@@ -93,7 +93,7 @@ test('the life of a home', async (t) => {
     const copy = copyOfHome(dsh)
     const manifest = 'profiles/headless/package.json'
     writeFiles(copy.home, { [manifest]: copy.read(manifest).replace(/,\s*"dsh-supreme"\s*\]/, ']') })
-    assert.match((await copy.succeed(['setup', ...HEADLESS])).stdout, /PASS +headless: bundle .* installed/)
+    assert.match((await copy.succeed(['setup', ...HEADLESS])).stdout, /PASS +Profiles +headless: standard, installed/)
     rmSync(join(copy.home, 'profiles/headless/node_modules/dsh-supreme'), { recursive: true })
     const { check } = await copy.json(['remove', ...HEADLESS], { timeout: 60_000 })
     assert.equal(check('bundle').status, 'pass')

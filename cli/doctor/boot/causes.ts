@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { BootError } from '../../../lib/dsh/boot-output.ts'
 import { servicesIn } from '../../../lib/dsh/launch.ts'
 import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
+import { isAddedRow, isOwnRow, isStockPackage, isStockRow } from '../../health/owners.ts'
 import { gist, rowName } from '../../probe/boot-errors.ts'
 import { bootErrorsOf, type Probe } from '../../probe/probe.ts'
 import { composeLayers, type Origin, type Row } from '../../profile/layers.ts'
@@ -10,8 +11,9 @@ import type { Profile } from '../../profile/read.ts'
 import { isExpression } from '../../profile/yaml.ts'
 import { type Answer, fail } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
-import { floatedFix, floatedFramework, floatedText, reinstallFix } from '../machine.ts'
-import { disableRow, isAddedRow, isOwnRow, isStockPackage, isStockRow } from '../repair/repairs.ts'
+import { floatedFix, floatedFramework, floatedText } from '../machine.ts'
+import { disableRow } from '../repair/repairs.ts'
+import { lastResort, type Reboot } from './last-resort.ts'
 
 /** One way in which a profile differs from a stock one. */
 interface Suspect {
@@ -67,9 +69,6 @@ export async function bisect(
   const isConfirmed = bad < suspects.length || (await showsWithFirst(bad))
   return isConfirmed ? suspects[bad - 1] : undefined
 }
-
-/** Boots the profile again, with further patch rows. */
-export type Reboot = (rows: object[]) => Promise<Probe>
 
 type Cause = Omit<Suspect, 'undo'>
 
@@ -146,8 +145,8 @@ function describeFailure({ outcome, child, error }: Probe, [first, ...more]: Boo
   return printed ? `dsh ${ending}: ${printed}` : `dsh ${ending} and printed nothing.`
 }
 
-/** What is left to say when the search found no cause. */
-function unexplained(context: ProfileContext, bootErrors: BootError[], detail: string, suspects: Suspect[]): Answer {
+/** What is left to say of the rows when the search found no cause among them. */
+function unexplained(context: ProfileContext, bootErrors: BootError[], detail: string): Answer | undefined {
   const { rows, name } = context.profile
   const failedRows = bootErrors.filter(({ missing }) => !missing).flatMap((each) => rowOf(context, each) ?? [])
   const ours = failedRows.find(isOwnRow)
@@ -162,9 +161,7 @@ function unexplained(context: ProfileContext, bootErrors: BootError[], detail: s
     const fix = 'Take it out, or give it an id and run this again.'
     return fail(`${detail} A row without an id cannot be ruled out: ${places}.`, fix)
   }
-  const searched =
-    suspects.length > 0 ? ' Booting without your plugins and overrides showed none of them to be the cause.' : ''
-  return fail(detail + searched, `Correct what that names. If it is in dsh's own files: ${reinstallFix(context)}`)
+  return undefined
 }
 
 /** What two boots have in common when they fail in the same way. */
@@ -188,10 +185,15 @@ export async function explainBoot(context: ProfileContext, probe: Probe, reboot:
   if (direct.length > 0) return direct
 
   const failure = describeFailure(probe, bootErrors)
-  const failsAlike = async (rows: object[]) => isDeepStrictEqual(symptomOf(await reboot(rows)), symptomOf(probe))
-  const cause = await bisect(suspects, failsAlike)
+  const failsAlike = (again: Probe) => isDeepStrictEqual(symptomOf(again), symptomOf(probe))
+  const cause = await bisect(suspects, async (rows) => failsAlike(await reboot(rows)))
   const harm = hasBooted ? 'keeps a plugin from activating' : 'stops the boot'
   if (cause) return [withRepair(context, cause, `${harm}: ${failure}`)]
   const summary = hasBooted ? 'dsh boots, but a plugin did not activate' : 'The profile does not boot'
-  return [unexplained(context, bootErrors, `${summary}: ${failure}`, suspects)]
+  const detail = `${summary}: ${failure}`
+  const searched =
+    suspects.length > 0 ? ' Booting without your plugins and overrides showed none of them to be the cause.' : ''
+  return [
+    unexplained(context, bootErrors, detail) ?? fail(detail + searched, await lastResort(context, reboot, failsAlike)),
+  ]
 }

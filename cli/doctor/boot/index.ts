@@ -3,18 +3,29 @@ import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
 import { AGENT_LOOP_ROW } from '../../../lib/dsh/launch.ts'
 import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
 import type { Booted, Configured } from '../../health/boot.ts'
-import { activeRows, booted, configured, judgeBoot, judgeShell, judgeToolCall, services } from '../../health/boot.ts'
+import {
+  booted,
+  causeOfShellFailure,
+  configured,
+  inPlainWords,
+  judgeBoot,
+  judgeShell,
+  judgeToolCall,
+  START_FAILURE_FIX,
+  services,
+} from '../../health/boot.ts'
 import { type Check, runChecks } from '../../health/check.ts'
+import { preset } from '../../health/settings.ts'
 import { gist } from '../../probe/boot-errors.ts'
-import type { BootEvidence } from '../../probe/evidence.ts'
 import { type Probe, type ProbeOptions, probeProfile } from '../../probe/probe.ts'
 import type { Profile } from '../../profile/read.ts'
 import type { Dsh } from '../../runtime/dsh.ts'
 import { BASE_BUNDLE } from '../../runtime/lock.ts'
-import { type Answer, type Finding, fail, hasFailure, warn } from '../../terminal/findings.ts'
+import { type Answer, type Finding, fail, hasFailure, pass, stopping, warn } from '../../terminal/findings.ts'
 import { type ProfileContext, withScratchCopy } from '../context.ts'
 import { reinstallFix } from '../machine.ts'
-import { bisect, describeCause, explainBoot, type Reboot, suspectsIn } from './causes.ts'
+import { bisect, describeCause, explainBoot, suspectsIn } from './causes.ts'
+import { lastResort, type Reboot, showsInStockHome } from './last-resort.ts'
 
 /** The probe stops each boot that hangs. This bounds a whole search, which takes many boots. */
 const DEADLINE_MS = 900_000
@@ -37,12 +48,13 @@ async function explainLingering(subject: BootContext, handles: string[]): Promis
 
 const boot: Check<BootContext> = {
   id: 'boot',
-  run(subject) {
+  async run(subject) {
     const { probe, profile, reboot } = subject
-    if (probe.outcome !== 'booted' || probe.inactive.length > 0) return explainBoot(subject, probe, reboot)
+    if (probe.outcome !== 'booted') return (await explainBoot(subject, probe, reboot)).map(stopping)
+    if (probe.inactive.length > 0) return explainBoot(subject, probe, reboot)
     if (probe.lingering && profile.app) return explainLingering(subject, probe.lingering)
     // The `bundles` check has already named a bundle that dsh skips.
-    return profile.bundles.some(({ skipped }) => skipped) ? activeRows(probe) : judgeBoot(subject)
+    return profile.bundles.some(({ skipped }) => skipped) ? pass('dsh starts.') : judgeBoot(subject)
   },
 }
 
@@ -68,25 +80,31 @@ function sandboxFix(subject: BootContext): string {
 
 async function explainCall(subject: BootContext, kind: 'toolCall' | 'shell'): Promise<Answer> {
   const { profile, probe, reboot } = subject
-  const text = probe.evidence?.[kind].text ?? ''
-  const fails = async (rows: object[]) => (await reboot(rows)).evidence?.[kind].outcome !== 'ran'
-  const cause = await bisect(suspectsIn(profile), fails)
+  const text = inPlainWords(probe.evidence?.[kind].text ?? '')
+  const fails = (again: Probe) => again.evidence?.[kind].outcome !== 'ran'
+  const startFailure = kind === 'shell' && causeOfShellFailure(text)
+  if (startFailure && (await showsInStockHome(subject, fails))) {
+    return warn(`${startFailure} It fails the same way in a new home, without our plugins.`, START_FAILURE_FIX)
+  }
+  const cause = await bisect(suspectsIn(profile), async (rows) => fails(await reboot(rows)))
   const harm = kind === 'shell' ? `even "echo" fails: ${gist(text)}` : `every tool call fails: ${gist(text)}`
   if (cause) return describeCause(subject, cause, `is why ${harm}`)
   if (kind === 'shell' && /sandbox/i.test(text)) {
     return fail(`The sandbox refuses every command, so ${harm}`, sandboxFix(subject))
   }
   const hasBase = profile.byId.has(AGENT_LOOP_ROW)
-  const fix = hasBase ? reinstallFix(subject) : `List ${BASE_BUNDLE} first in ${profile.manifest.file}.`
+  const fix = hasBase
+    ? await lastResort(subject, reboot, fails)
+    : `List ${BASE_BUNDLE} first in ${profile.manifest.file}.`
   return fail(`dsh boots, but ${harm}`, fix)
 }
 
 /** A shared question about a call, with a search for the cause when it fails. */
 const callCheck = (id: string, kind: 'toolCall' | 'shell', judge: typeof judgeShell): Check<BootContext & Booted> => ({
   id,
-  run(subject) {
+  async run(subject) {
     const answer = judge(subject)
-    return answer.status === 'fail' ? explainCall(subject, kind) : answer
+    return answer.status === 'fail' ? { ...(await explainCall(subject, kind)), stopsTurn: answer.stopsTurn } : answer
   },
 })
 
@@ -100,10 +118,7 @@ async function trialBoot(dsh: Dsh, profile: Profile, options?: ProbeOptions): Pr
 }
 
 /** Two boots of one profile must not overlap, so the checks that may boot it again run one after another. */
-export async function checkBoot(
-  context: ProfileContext,
-  dsh: Dsh,
-): Promise<{ findings: Finding[]; evidence?: BootEvidence }> {
+export async function checkBoot(context: ProfileContext, dsh: Dsh): Promise<{ findings: Finding[]; probe: Probe }> {
   // The `web-page` check reports this one.
   const withoutKnownFault = (probe: Probe): Probe =>
     dsh.executable ? { ...probe, inactive: probe.inactive.filter((row) => !breaksWebPage(row)) } : probe
@@ -122,7 +137,8 @@ export async function checkBoot(
   const seen = probe.outcome === 'booted' ? booted(subject, probe) : undefined
   // The policy stops every turn while a plugin that it must have is down, so a call could show nothing more.
   const isOursInactive = probe.inactive.some(({ module }) => module?.startsWith(`${PACKAGE_NAME}/`))
-  if (!seen || isOursInactive) return { findings, evidence: seen?.evidence }
+  // Nor could it without the preset of a new chat, which is reported later.
+  if (!seen || isOursInactive || hasFailure(await runChecks([preset], seen))) return { findings, probe }
 
   // Each of these depends on the one before.
   for (const check of context.profile.governed ? [services, ...CALL_CHECKS] : CALL_CHECKS) {
@@ -130,5 +146,5 @@ export async function checkBoot(
     findings.push(...found)
     if (hasFailure(found)) break
   }
-  return { findings, evidence: seen.evidence }
+  return { findings, probe }
 }

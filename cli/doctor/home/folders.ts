@@ -1,32 +1,16 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import { ancestry, entriesOf, isWithin, realPath } from '../../../lib/paths.ts'
 import { supremeDir } from '../../../lib/store/locations.ts'
-import { codeOf } from '../../../lib/values.ts'
+import { unwritable } from '../../health/access.ts'
 import type { Check } from '../../health/check.ts'
+import { moveAside } from '../../health/repairs.ts'
 import { isOurs } from '../../runtime/install.ts'
 import { findPackage } from '../../runtime/packages.ts'
 import { runtimeFolder } from '../../runtime/runtime-folder.ts'
-import { type Answer, blocker, orPass, pass, warn } from '../../terminal/findings.ts'
+import { blocker, orPass, pass, warn } from '../../terminal/findings.ts'
 import type { DoctorContext } from '../context.ts'
-import { moveAside } from '../repair/repairs.ts'
-
-/** Why dsh could not write in a folder, which it would first create if need be. Nothing is written to find out. */
-export function unwritable(folder: string): Answer[] {
-  const nearest = ancestry(folder).find(existsSync)
-  if (!nearest) return [blocker(`The drive of ${folder} is not there.`, 'Connect it, or choose another home.')]
-  if (!statSync(nearest).isDirectory()) {
-    return [blocker(`${nearest} must be a folder, but is a file.`, 'Move it aside.')]
-  }
-  try {
-    accessSync(nearest, constants.R_OK | constants.W_OK | constants.X_OK)
-    return []
-  } catch (error) {
-    const fix = 'Make it yours and writable. A dsh started with sudo leaves files that belong to root.'
-    return [blocker(`You cannot write in ${nearest} (${codeOf(error)}).`, fix)]
-  }
-}
 
 export const home: Check<DoctorContext> = {
   id: 'home',

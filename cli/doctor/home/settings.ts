@@ -1,11 +1,8 @@
 import { existsSync, statSync } from 'node:fs'
-import { join } from 'node:path'
 import { CREDENTIALS_MODULE, credentialsFile, settingsFile } from '../../../lib/dsh/boot-rows.ts'
 import { commandLine } from '../../../lib/operator/command-line.ts'
 import { isRecord } from '../../../lib/values.ts'
 import type { Check } from '../../health/check.ts'
-import { envValues } from '../../health/env-files.ts'
-import { valueAt } from '../../profile/keys.ts'
 import { enabledRowsOf } from '../../profile/layers.ts'
 import { needsMove } from '../../profile/move-state.ts'
 import { fileLineText, problemText } from '../../profile/problem.ts'
@@ -39,7 +36,6 @@ export const settings: Check<DoctorContext> = {
 }
 
 const VARIABLE_NAME = /^[A-Za-z_]\w*$/
-const API_KEY = 'DEEPSEEK_API_KEY'
 
 const readsCredentials = (profile: Profile) => enabledRowsOf(profile, CREDENTIALS_MODULE).length > 0
 
@@ -57,7 +53,9 @@ export function judgeMode(file: string, platform = process.platform): Answer {
 /** On 0.2 the headless and sdk-minimal profiles do not read the file, so with only those a fault in it is a warning. */
 function softenedIfUnread(finding: Answer, { line, profiles }: DoctorContext): Answer {
   const isRead = line !== '0.2' || profiles.some(readsCredentials)
-  return isRead || finding.status !== 'fail' ? finding : { ...finding, status: 'warn', blocksBoot: false }
+  return isRead || finding.status !== 'fail'
+    ? finding
+    : { ...finding, status: 'warn', blocksBoot: false, stopsTurn: undefined }
 }
 
 export const credentialsMode: Check<DoctorContext> = {
@@ -100,15 +98,6 @@ function versionedFaults(
   return [...entryFaults(file, isRecord(refs) ? refs : {}), ...ignored]
 }
 
-/** A stored key works in the web app, yet a headless run fails without it and does not say why. */
-function ignoredKey({ line, home, profiles }: DoctorContext, file: string, stored: unknown): Answer[] {
-  const without = profiles.filter((profile) => profile.complete && !readsCredentials(profile)).map(({ name }) => name)
-  if (line !== '0.2' || without.length === 0 || !valueAt(stored, [API_KEY])) return []
-  if ([process.env, ...envValues(home)].some((variables) => variables[API_KEY])) return []
-  const detail = `${API_KEY} is only in ${file}, which dsh does not read in the profile ${without.join(' or ')}.`
-  return [warn(detail, `Set it in your shell, or in ${join(home, '.env')}.`)]
-}
-
 /** Doctor never repairs or quotes this file. */
 export const credentials: Check<DoctorContext> = {
   id: 'credentials',
@@ -119,10 +108,9 @@ export const credentials: Check<DoctorContext> = {
     if (problem) return softenedIfUnread(blocker(problemText(problem), problem.fix), context)
     const versioned = typeof values.version === 'number' || isRecord(values.refs)
     const faults = versioned ? versionedFaults(context, file, values) : entryFaults(file, values)
-    const ignored = ignoredKey(context, file, versioned ? values.refs : values)
     const layout = versioned ? '"version" and "refs"' : 'flat'
     return orPass(
-      [...faults.map((fault) => softenedIfUnread(fault, context)), ...ignored],
+      faults.map((fault) => softenedIfUnread(fault, context)),
       `${file} has the ${layout} layout.`,
     )
   },

@@ -1,15 +1,21 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { isWithin, realPath } from '../../../lib/paths.ts'
+import { counted } from '../../../lib/text.ts'
 import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
+import { unwritable } from '../../health/access.ts'
 import type { Check } from '../../health/check.ts'
+import { isStockPackage } from '../../health/owners.ts'
+import { recode } from '../../health/repairs.ts'
 import { gateOf } from '../../profile/fail-closed.ts'
 import { isStockBundle, wasSetUp } from '../../profile/locations.ts'
 import { type Problem, type ProblemKind, problemText } from '../../profile/problem.ts'
+import { readSource } from '../../profile/read-file.ts'
 import { BASE_BUNDLE } from '../../runtime/lock.ts'
-import { type Answer, blocker, orPass, pass, skip, warn } from '../../terminal/findings.ts'
+import { type Answer, blocker, fail, orPass, pass, skip, warn } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
-import { unwritable } from '../home/folders.ts'
 import { reinstallFix } from '../machine.ts'
-import { isStockPackage, repairOf, unlistBundle } from '../repair/repairs.ts'
+import { repairOf, unlistBundle } from '../repair/repairs.ts'
 
 export const NO_AGENT = 'No agent runs without the policy.'
 export const UNCHECKED = "The profile's agents spend and act unchecked."
@@ -30,7 +36,7 @@ function bundleFault(problem: Problem, name: string, context: ProfileContext): A
     const runsAnyway = profile.line === '0.2' && !gateOf(profile)
     return blocker(`${detail} ${runsAnyway ? UNCHECKED : NO_AGENT}`, lostBundleFix(context), repair)
   }
-  const fault = (cause: string, fix: string) => ({ ...blocker(cause, fix, repair), blocksBoot: problem.fatal })
+  const fault = (cause: string, fix: string) => (problem.fatal ? blocker : fail)(cause, fix, repair)
   if (problem.kind !== 'missing-bundle') return fault(detail, problem.fix)
   const install = pluginCommand(context, ...(isDeclared ? ['install'] : ['add', name]))
   const undeclared = isDeclared ? '' : ' It is not among the dependencies either, as after a failed install.'
@@ -49,12 +55,22 @@ const COMPOSITION_KINDS: ProblemKind[] = ['duplicate-insert', 'unmatched-id', 'n
 const faultsAbout = (context: ProfileContext, isAbout: (problem: Problem) => boolean) =>
   context.profile.problems.filter(isAbout).map((problem) => answerOfProblem(problem, context))
 
+/** Where 0.2 keeps the plugins that the user let run on a dsh that they were not made for. */
+function unreadWaivers(dir: string): Answer[] {
+  const file = join(dir, 'compatibility.json')
+  const text = existsSync(file) && readSource(file)
+  const isMarked = typeof text === 'string' ? text.startsWith('\uFEFF') : text && text.kind === 'utf-16'
+  if (!isMarked) return []
+  const detail = `${file} starts with a byte order mark, so dsh ignores it and skips the plugins that it lets run.`
+  return [warn(detail, 'Save it as UTF-8 without a BOM.', recode(file))]
+}
+
 export const manifest: Check<ProfileContext> = {
   id: 'manifest',
   run(context) {
     const { dir, manifest } = context.profile
     const faults = faultsAbout(context, (problem) => problem === manifest.problem)
-    if (manifest.text !== undefined) faults.push(...unwritable(dir))
+    if (manifest.text !== undefined) faults.push(...unwritable(dir), ...unreadWaivers(dir))
     return orPass(faults, manifest.text === undefined ? 'dsh creates it on first use.' : `${manifest.file} parses.`)
   },
 }
@@ -91,7 +107,7 @@ export const patches: Check<ProfileContext> = {
     const faults = faultsAbout(context, (problem) => problem === patch.problem || problem === homePatch.problem)
     return orPass(
       faults,
-      `${patch.patches.length} row(s) in the profile's patch, ${homePatch.patches.length} in the home's.`,
+      `${counted(patch.patches.length, 'row')} in the profile's patch, ${homePatch.patches.length} in the home's.`,
     )
   },
 }
@@ -100,7 +116,7 @@ export const composition: Check<ProfileContext> = {
   id: 'composition',
   run(context) {
     const { profile } = context
-    const { home, name, rows, complete, bundles, governed } = profile
+    const { home, name, complete, bundles, governed } = profile
     // A bundle may well patch rows that only the other app has.
     const isInBundle = ({ file }: Problem) =>
       bundles.some(({ patchFiles }) => patchFiles.some((each) => each.file === file))
@@ -113,6 +129,6 @@ export const composition: Check<ProfileContext> = {
       return !isInBundle(problem) && !isLeftover(problem)
     })
     if (faults.length === 0 && !complete) return skip('Every layer must be read first.')
-    return orPass(faults, `${rows.length} rows, and every override finds its row.`)
+    return orPass(faults, 'Every override finds its row.')
   },
 }

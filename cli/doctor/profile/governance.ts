@@ -1,13 +1,17 @@
 import { AGENT_LOOP_ROW } from '../../../lib/dsh/launch.ts'
+import { messageOf } from '../../../lib/values.ts'
 import { PACKAGE_NAME, POLICY_ROW, VERSION } from '../../../lib/vocabulary.ts'
 import { judgeBundle, judgeRestart, ownBundle } from '../../health/bundle.ts'
 import { type Check, regrade, runFor } from '../../health/check.ts'
+import { choicesText, inferChoices, readChoices } from '../../profile/choices.ts'
 import { gateOf, waitsForPolicy } from '../../profile/fail-closed.ts'
 import { disabledBy, type Origin } from '../../profile/layers.ts'
-import { isGoverned, wasSetUp } from '../../profile/locations.ts'
+import { choicesPath, isGoverned, wasSetUp } from '../../profile/locations.ts'
+import { pluginSettings } from '../../profile/plugin-configs.ts'
 import { fileLineText } from '../../profile/problem.ts'
 import type { Profile } from '../../profile/read.ts'
-import { type Answer, blocker, isFault, orPass, skip, warn } from '../../terminal/findings.ts'
+import { judgeTeamFiles } from '../../profile/team-files.ts'
+import { type Answer, blocker, fail, isFault, orPass, type Repair, skip, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
 import { answerOfProblem, lostBundleFix, NO_AGENT, UNCHECKED } from './files.ts'
 
@@ -44,7 +48,7 @@ function gateFaults(context: ProfileContext): Answer[] {
 
 export const governance: Check<ProfileContext> = {
   id: 'governance',
-  async run(context) {
+  run(context) {
     const { profile } = context
     // Our rows can still be judged when the only layer missing is another bundle that dsh skips.
     if (!profile.complete && (!profile.line || profile.problems.some(({ fatal }) => fatal))) return []
@@ -54,7 +58,7 @@ export const governance: Check<ProfileContext> = {
       const detail = `${fileLineText(off)}: row ${POLICY_ROW} is disabled, and without it no agent starts.`
       return blocker(detail, 'Take "disabled" out of that row.')
     }
-    const settings = (await import('../../profile/plugin-configs.ts')).pluginSettings(profile)
+    const settings = pluginSettings(profile)
     const bundle = judgeBundle(context)
     const faults = bundle.blocksBoot ? [bundle] : regrade(bundle, 'fail', 'warn').filter(isFault)
     // Another version of the bundle has other keys, and its own boot will judge them.
@@ -74,4 +78,34 @@ export const restart: Check<ProfileContext> = {
     if (!profile.governed || (quick && process.platform === 'win32')) return []
     return judgeRestart(profile, await running())
   },
+}
+
+function choicesFault(profile: Profile): string | undefined {
+  try {
+    if (wasSetUp(profile.home, profile.name)) readChoices(profile)
+    return undefined
+  } catch (error) {
+    return messageOf(error)
+  }
+}
+
+export const choices: Check<ProfileContext> = {
+  id: 'choices',
+  run({ home, profile, command }) {
+    const fault = choicesFault(profile)
+    if (!fault) return []
+    const file = choicesPath(home, profile.name)
+    const repair: Repair = {
+      summary: `Work out the choices in ${file} from the rows of the profile`,
+      file,
+      rewrite: async () => choicesText(inferChoices(profile)),
+    }
+    const fix = `Delete it, and they are worked out from the profile's rows. Then give each --with file again: ${command('compose', '--with', 'FILE')}`
+    return fail(`setup and compose cannot run. ${fault}`, fix, profile.complete ? repair : undefined)
+  },
+}
+
+export const teamFiles: Check<ProfileContext> = {
+  id: 'with',
+  run: ({ home, profile }) => (wasSetUp(home, profile.name) && !choicesFault(profile) ? judgeTeamFiles(profile) : []),
 }

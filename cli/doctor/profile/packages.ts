@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs'
-import { dirname, isAbsolute, join, resolve } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { join, resolve } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
 import { entriesOf, realPath } from '../../../lib/paths.ts'
 import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
 import { type Check, runFor } from '../../health/check.ts'
+import { isAddedRow, isStockPackage, sourceOfRow } from '../../health/owners.ts'
+import { moveAside } from '../../health/repairs.ts'
 import type { Row } from '../../profile/layers.ts'
 import { readManifest } from '../../profile/manifest.ts'
 import { fileLineText, problemText } from '../../profile/problem.ts'
@@ -12,7 +13,7 @@ import type { Profile } from '../../profile/read.ts'
 import { findPackage } from '../../runtime/packages.ts'
 import { type Answer, blocker, fail, pass, warn } from '../../terminal/findings.ts'
 import { type ProfileContext, pluginCommand } from '../context.ts'
-import { disableRow, isAddedRow, isStockPackage, moveAside, repairOf } from '../repair/repairs.ts'
+import { disableRow, repairOf } from '../repair/repairs.ts'
 
 function moduleFault(context: ProfileContext, row: Row): Answer | [] {
   const { name } = row.entry
@@ -21,14 +22,12 @@ function moduleFault(context: ProfileContext, row: Row): Answer | [] {
   const fault = (detail: string, fix: string) => blocker(detail, fix, disableRow(context, row))
   const { profile, install, line } = context
   if (typeof name !== 'string' || !name) return fault(`${subject} has no "name".`, 'Give it the name of a plugin.')
-  // 0.2 looks from the file that holds the row, and 0.1 from the profile.
-  const folder = line === '0.2' ? dirname(origin.file) : profile.dir
-  if (name.startsWith('file:') || name.startsWith('.') || isAbsolute(name)) {
-    const file = name.startsWith('file:') ? fileURLToPath(name) : resolve(folder, name)
+  const source = sourceOfRow(row, profile)
+  if ('file' in source) {
+    const { file } = source
     return existsSync(file) ? [] : fault(`${subject} loads ${file}, which does not exist.`, 'Correct its "name".')
   }
-  // The package in `@scope/name/file` or `name/file`.
-  const [needed = name] = name.match(/^(?:@[^/]+\/)?[^/]*/) ?? []
+  const needed = source.packageName
   const onlyBootKnows = /^#|^\w+:/.test(name) || isStockPackage(name) || needed === profile.manifest.json.name
   const anchors = [profile.manifest.file, install?.entry, line === '0.2' && origin.bundle && realPath(origin.file)]
   if (onlyBootKnows || anchors.some((from) => from && findPackage(needed, from))) return []

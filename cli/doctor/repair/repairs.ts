@@ -1,7 +1,7 @@
-import { dirname, join, relative } from 'node:path'
-import { realPath } from '../../../lib/paths.ts'
 import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
-import { composeLayers, disabledBy, type Row } from '../../profile/layers.ts'
+import { isAddedRow, isOwnPackage } from '../../health/owners.ts'
+import { recode } from '../../health/repairs.ts'
+import { composeLayers, type Row } from '../../profile/layers.ts'
 import { isStockBundle } from '../../profile/locations.ts'
 import type { Problem, ProblemKind } from '../../profile/problem.ts'
 import { type Profile, readProfile } from '../../profile/read.ts'
@@ -17,37 +17,6 @@ export const edit = (summary: string, file: string, change: (edits: typeof Edits
   file,
   rewrite: async (bytes) => change(await import('./edits.ts'), utf8.decode(bytes)),
 })
-
-export const recode = (file: string): Repair => ({
-  summary: `Save ${file} as UTF-8 without a byte order mark`,
-  file,
-  async rewrite(bytes) {
-    const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)]
-    if (!encoding && bytes.includes(0)) throw new Error('it has no byte order mark to say how it is encoded.')
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes)
-  },
-})
-
-/** Not offered when a link leads to the paths, since the files then belong to some other folder. */
-export function moveAside(home: string, paths: string[]): Repair | undefined {
-  const isDirect = (folder: string) => realPath(folder) === join(realPath(home), relative(home, folder))
-  if (!paths.map(dirname).every(isDirect)) return undefined
-  const more = paths.length > 1 ? ` and ${paths.length - 1} more like it` : ''
-  return { summary: `Move ${paths[0]}${more} to the backup folder`, moveAside: paths }
-}
-
-export const isStockPackage = (name: string): boolean => name.startsWith('@deepseek-ai/')
-
-const isOwnPackage = (name: string) => name === PACKAGE_NAME || name.startsWith(`${PACKAGE_NAME}/`)
-
-export const isStockRow = ({ origin }: Row): boolean => isStockPackage(origin.bundle ?? '')
-
-export const isOwnRow = ({ entry, origin }: Row): boolean =>
-  isOwnPackage(String(entry.name)) || origin.bundle === PACKAGE_NAME
-
-/** A plugin that is on, and that neither dsh nor we brought: the only kind that a repair may turn off. */
-export const isAddedRow = (row: Row): boolean =>
-  !isStockRow(row) && !isOwnRow(row) && !row.entry.group && !disabledBy(row)
 
 export function disableRow({ profile, profiles, existing }: ProfileContext, row: Row): Repair | undefined {
   const { id, origin, origins } = row

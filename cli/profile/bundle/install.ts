@@ -49,6 +49,8 @@ interface Addition {
   pack: Pack
   tarball: string
   progress: ShowProgress
+  /** For a step that is soon over. */
+  working: ShowProgress
 }
 
 /** dsh gives a profile of any other name than its stock ones no app, and such a profile would idle for ever. */
@@ -66,7 +68,7 @@ export async function addApp(profile: Profile, app: App, transaction: Transactio
 export async function addBundle(
   profile: Profile,
   transaction: Transaction,
-  { dsh, pack, tarball, progress }: Addition,
+  { dsh, pack, tarball, progress, working }: Addition,
 ): Promise<Finding> {
   const { dir, name, governed, manifest } = profile
   const passed = (state: string): Finding => ({
@@ -83,7 +85,7 @@ export async function addBundle(
   const isWhole = () => isUnpackedIn(pack, installedFolder(profile))
   if (governed && isListed && isWhole()) return passed('unchanged')
 
-  progress(`${governed ? 'Updating' : 'Installing'} the plugins in profile ${name}`)
+  working(`${governed ? 'Updating' : 'Installing'} the plugins in profile ${name}`)
   transaction.trackPackages()
   if (isListed) {
     // Something was damaged, and pnpm would take what is left for a good copy.

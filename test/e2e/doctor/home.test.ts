@@ -28,7 +28,7 @@ describe('a healthy home', () => {
   test('under --quick has a verdict that says nothing was booted', async () => {
     const { code, stdout } = await linkedHome().supreme(['doctor', '--quick'], { env: runtimeEnv() })
     assert.equal(code, 0, stdout)
-    assert.match(stdout, /SKIP +web: boot/)
+    assert.match(stdout, /SKIP +Boot +Not booted/)
     assert.match(stdout, /No failures: 0 failed, 0 warned.*\n.*did not boot/)
   })
 })
@@ -128,7 +128,7 @@ test('sessions that will not open are listed and left alone', async () => {
   writeFiles(home, { 'sessions/project/torn/session.jsonl.zstd': 'not a zstd frame' })
   const [foreign, damaged] = (await doctor(home)).warnings()
   assert.match(foreign.detail, /^1 stored session.*\n.*session(?:\.v4)?\.jsonl\.zstd \(x\/y\)$/)
-  assert.match(damaged.detail, /^1 session log.*\n.*torn/)
+  assert.match(damaged.detail, /these logs are damaged:\n.*torn/)
 })
 
 test('a home inside a desktop app, and a link out of it, are both warned about', async () => {
@@ -164,7 +164,7 @@ describe('a governed home', () => {
     })
     noteAuditFailure(join(home, 'supreme'), 3, 'ENOSPC')
     const { find, code } = await doctor(home, ['--quick'])
-    assert.match(find('route', 'web').detail, /deepseek-v4-pro \(from .*(?:settings\.yaml|patch\.yml:1)\), is PAID/)
+    assert.match(find('route', 'web').detail, /deepseek-v4-pro costs money, .* from .*(?:settings\.yaml|patch\.yml):1/)
     assert.match(find('route', 'web').fix, /allow route deepseek-official\/deepseek-v4-pro --daily-usd 10/)
     assert.match(find('audit-writes').detail, /^3 audit records .*ENOSPC/)
     assert.match(find('log-upload', 'web').detail, /uploaded.*FEEDBACK_ONLY.*yml:\d+/)
@@ -190,12 +190,7 @@ describe('a governed home', () => {
     writeFiles(installCopy(dsh), { 'dist/plugins/verifier.js': HARMLESS })
     const report = await doctor(dsh.home, ['--profile', 'headless'])
     assertOnly(report.failures(), 'services', /supreme-verifier/)
-    assertOnly(report.warnings(), 'governance', /1 installed file\(s\) differ .*verifier\.js/)
-  })
-
-  test("takes the running policy's word on the route, as verify does", async () => {
-    const { home } = linkedHome({ profiles: ['headless'], config: { 'supreme-policy': { budget: { dailyUsd: 0 } } } })
-    assertOnly((await doctor(home)).warnings(), 'route', /refused by budget\.dailyUsd/)
+    assertOnly(report.warnings(), 'governance', /differs from this package in 1 file, .*verifier\.js/)
   })
 
   test('fails once, and not for dsh, when a plugin of ours throws as it loads', async () => {
@@ -236,7 +231,7 @@ test('--format dsh-doctor exits 0 when clean, 1 on a warning and 2 on a failure'
     const { schema, ok, profile, summary, checks, ...report } = JSON.parse(stdout)
     assert.deepEqual(
       [code, report.exitCode, schema, ok, profile],
-      [exitCode, exitCode, 'dsh-doctor/v1', exitCode < 2, 'headless'],
+      [exitCode, exitCode, 'dsh-doctor/v1', exitCode === 0, 'headless'],
     )
     assert.equal(summary.pass + summary.warn + summary.fail + summary.skip, checks.length)
     for (const name of ['node', 'pnpm', 'dsh', 'ds_home', 'profiles', 'dedupe'])

@@ -89,7 +89,8 @@ test("the versioned credentials and a proxy in the home's .env are fine, but hea
   const env = { DEEPSEEK_API_KEY: undefined }
   assert.notEqual((await homeAt(home, scratch(), source).turn([], { env })).code, 0)
   const without = await runDoctor(home, ['--quick', '--profile', 'web', '--profile', 'headless'], env)
-  assertOnly(without.warnings(), 'credentials', /does not read in the profile headless\./)
+  assertOnly(without.warnings(), 'api-key', /only in .*credentials\.yaml, which this profile does not read/)
+  assert.equal(without.warnings()[0].profile, 'headless')
 })
 
 test('a home that 0.2 has used is named on 0.1, and setup is the fix', async () => {
@@ -106,7 +107,7 @@ test('a session that 0.1 wrote is judged by its own format', async () => {
   const home = homeWith({ headless: {} })
   const oldTurn = () => homeAt(home, scratch(), 'npm').turn()
   await oldTurn()
-  assert.match((await runDoctor(home)).find('sessions').detail, /can open all 1 /)
+  assert.match((await runDoctor(home)).find('sessions').detail, /can open each to its end/)
   writeFiles(home, { [PATCH]: JSON.stringify([inlinePlugin('logger', logger)]) })
   await oldTurn()
   assertOnly((await runDoctor(home)).warnings(), 'sessions', /^1 stored session.*\n.*session\.jsonl\.zstd \(x\/y\)/)
@@ -120,9 +121,11 @@ test('sdk-minimal in the sessions folder of other profiles is named before and a
   writeFiles(dsh.home, { 'sessions/project/plain/session.v4.jsonl': '' })
   assert.match((await dsh.turn()).output, /uses \.jsonl, but this backend/)
   const failures = await findingsOf('failures')
-  assertOnly(failures, 'sessions-folder', /No session starts in sdk, headless/, /Move each session folder/)
+  assertOnly(failures, 'sessions', /No session can start/, /plain.session\.v4\.jsonl/, /Move them out/)
+  assert.equal(failures[0].repair, undefined)
+  const [shared] = await findingsOf('warnings')
 
-  writeFiles(dsh.home, { [`profiles/sdk-minimal/${PATCH}`]: failures[0].fix.match(/- \{ id.*/)[0] })
+  writeFiles(dsh.home, { [`profiles/sdk-minimal/${PATCH}`]: shared.fix.match(/- \{ id.*/)[0] })
   renameSync(join(dsh.home, 'sessions'), join(dsh.home, 'sessions-sdk-minimal'))
   assert.equal((await dsh.turn()).code, 0)
   const repaired = await runDoctor(dsh.home, ['--quick'])

@@ -1,17 +1,13 @@
-import { existsSync, readFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
 import { APP_MODULES, isPort, REQUIRED_KEYS } from '../../../lib/dsh/boot-rows.ts'
-import { isRecord } from '../../../lib/values.ts'
 import type { Check } from '../../health/check.ts'
 import { valueAt } from '../../profile/keys.ts'
-import { disabledBy, enabledRowsOf, rowsOf, textAt } from '../../profile/layers.ts'
+import { disabledBy, enabledRowsOf, rowsOf } from '../../profile/layers.ts'
 import { fileLineText } from '../../profile/problem.ts'
 import { isExpression } from '../../profile/yaml.ts'
-import { type Answer, blocker, fail, pass, warn } from '../../terminal/findings.ts'
+import { type Answer, blocker, pass, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
-import { unwritable } from '../home/folders.ts'
 
-/** A trial boot runs no task, and uses scratch stores and a free port. These check the real app, stores and port. */
+/** A trial boot runs no task, and takes a free port. These check the real app and port. */
 
 function invalidKeys({ profile, line }: ProfileContext): Answer[] {
   return REQUIRED_KEYS.filter((each) => (each.line ?? line) === line).flatMap(({ module, key, expected, accepts }) =>
@@ -35,34 +31,6 @@ const idleApps = ({ profile }: ProfileContext): Answer[] =>
 export const appRows: Check<ProfileContext> = {
   id: 'app',
   run: (context) => (context.line ? [...invalidKeys(context), ...idleApps(context)] : []),
-}
-
-function isValidStore(file: string): boolean {
-  try {
-    const { unit, tables } = JSON.parse(readFileSync(file, 'utf8'))
-    return unit.name === basename(file, '.json') && isRecord(tables)
-  } catch {
-    return false
-  }
-}
-
-export const storage: Check<ProfileContext> = {
-  id: 'storage',
-  run({ profile, home, line }) {
-    const stores = enabledRowsOf(profile, 'dsh-storage-json')
-    const moved = [...stores, ...enabledRowsOf(profile, 'dsh-session-persistence-jsonl')]
-      .flatMap((row) => textAt(row, 'root') ?? [])
-      .flatMap(unwritable)
-    if (!line || stores[0]?.origins.config?.layer !== 'bundle') return moved
-    const listsWorkspaces = enabledRowsOf(profile, 'dsh-workspace').length > 0
-    const folder = join(home, 'storages')
-    // The other stores grow with the sessions, and a boot does not read them.
-    const file = join(folder, 'workspace.json')
-    const faults = existsSync(folder) ? [...moved, ...unwritable(folder)] : moved
-    if (!listsWorkspaces || !existsSync(file) || isValidStore(file)) return faults
-    const fix = 'Move it aside. dsh rebuilds its workspace list from your sessions.'
-    return [...faults, fail(`${file} is damaged, and the web app cannot start on it.`, fix)]
-  },
 }
 
 const STOCK_PORT = 3080
