@@ -1,3 +1,4 @@
+import { type Action, type Certain, NOTHING_CERTAIN } from './actions.ts'
 import { LIMITS, LimitExceeded } from './limits.ts'
 import { child } from './paths/resolve.ts'
 import type { Output, Routine, Scope, Values } from './scope.ts'
@@ -14,6 +15,14 @@ export interface Walkers {
 /** One walk through one command line: what it has found so far, and how much work it may still do. */
 export class AnalysisState {
   readonly parts: Part[] = []
+  readonly actions: Action[] = []
+  certain: Certain = NOTHING_CERTAIN
+  /** The patterns that stand for what a search finds, at any depth. */
+  readonly searched = new Set<string>()
+  /** The script files that it runs in its own shell, which may change the folder. */
+  readonly sourced: string[] = []
+  /** Whether it may change the folder in a way that is not followed. */
+  losesFolder = false
   /** The local script files that it runs. */
   readonly scripts = new Set<string>()
   /** The text of the files that the command line itself has written. */
@@ -51,6 +60,26 @@ export class AnalysisState {
   /** Judges one program with its arguments, and returns what it prints. */
   run(shell: ShellKind, words: Values, scope: Scope, stdin: Output): Output {
     return this.#walkers.program(this, shell, words, scope, stdin)
+  }
+
+  /** Only bash's `&&` is followed, and none of cmd's conditions. */
+  record(action: Action, shell: ShellKind): void {
+    this.actions.push(action)
+    if (shell === 'cmd') return
+    const { ran, succeeded } = this.certain
+    this.certain = {
+      ran: { action, earlier: ran },
+      succeeded: shell === 'bash' ? { action, earlier: succeeded } : succeeded,
+    }
+  }
+
+  /** Follows a branch that may not be taken, starting from what is certain in it. */
+  perhaps<Result>(branch: () => Result, certain = this.certain): Result {
+    const outside = this.certain
+    this.certain = certain
+    const result = branch()
+    this.certain = outside
+    return result
   }
 
   nested<Result>(work: () => Result): Result {

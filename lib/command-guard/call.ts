@@ -1,9 +1,10 @@
 import { namesWebApp } from '../dsh/web-app.ts'
 import type { Localized } from '../stop-message.ts'
+import type { Step, Touch } from './actions.ts'
 import type { AnalysisState, ShellKind } from './analysis-state.ts'
 import { isOption, Options } from './options.ts'
 import { keyOf, type Place } from './paths/place.ts'
-import { type Access, isMerelyOutside, isReading, judgeAccess, judgeRemoteAccess } from './paths/protection.ts'
+import { type Access, changes, isMerelyOutside, isReading, judgeAccess, judgeRemoteAccess } from './paths/protection.ts'
 import { absolute, lastName, POSIX, physical } from './paths/resolve.ts'
 import { emptiedFolder, isWithin } from './paths/wildcards.ts'
 import { holdsSecrets, isInWorktree, isSink } from './paths/zones.ts'
@@ -22,6 +23,11 @@ export type Program = (call: Call) => MaybeOutput
 export type Programs = Record<string, Program>
 
 const EFFECTS: Partial<Record<Access, Effect['access']>> = { read: 'read', send: 'read', delete: 'delete' }
+
+function accessOf(touch: Touch): Access {
+  if (touch === 'edit') return 'write'
+  return touch === 'move' ? 'delete' : touch
+}
 
 function programName(word: string): string {
   if (/^[a-z][a-z\d-]*$/.test(word) || (isUnknown(word) && !/[\\/]/.test(word))) return word
@@ -140,7 +146,8 @@ export class Call implements Part {
   }
 
   /** Judges an access to each path, and records it. */
-  touch(access: Access, words: Values): void {
+  touch(touch: Touch, words: Values, content?: Output): void {
+    const access = accessOf(touch)
     for (const word of words) {
       this.state.count(word)
       this.state.charge(this.cwd.length)
@@ -148,12 +155,19 @@ export class Call implements Part {
       const stop = this.judge(access, word)
       if (stop) this.stops.push(stop)
       else if (!isReading(access) && isUnknown(word)) this.unclear()
+      if (changes(access) && word !== '' && !isSink(word))
+        this.record({ kind: 'file', touch, word, content, searched: this.state.searched.has(word) })
     }
+  }
+
+  /** Notes what the call does on this machine, for the look. */
+  record(step: Step): void {
+    if (!this.scope.remote) this.state.record({ ...step, by: this, after: this.state.certain }, this.shell)
   }
 
   /** Writes a file, and remembers the text in case the same command line goes on to run it. */
   save(word: string, content: Output, access: 'write' | 'append' = 'write'): void {
-    this.touch(access, [word])
+    this.touch(access, [word], content)
     const earlier = access === 'append' ? this.contentOf(word) : undefined
     if (content) this.state.files.set(this.resolve(word), this.state.spend([...(earlier ?? []), ...content]))
     else if (!earlier) this.state.files.delete(this.resolve(word))

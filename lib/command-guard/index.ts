@@ -1,4 +1,5 @@
 import { messageOf } from '../values.ts'
+import type { Action, Certain } from './actions.ts'
 import { AnalysisState, type ShellKind, type Walkers } from './analysis-state.ts'
 import { Call } from './call.ts'
 import { LIMITS, LimitExceeded } from './limits.ts'
@@ -12,7 +13,7 @@ import { runBash } from './shells/bash.ts'
 import { runCmd } from './shells/cmd.ts'
 import { runPowerShell } from './shells/powershell.ts'
 import { type Part, type Stop, strictest } from './stop.ts'
-import { secretVariableIn } from './words.ts'
+import { secretVariableIn, UNKNOWN_FOLDER } from './words.ts'
 
 export type { ShellKind } from './analysis-state.ts'
 export { judgeCode } from './code/run-code.ts'
@@ -30,8 +31,9 @@ export interface Analysis {
   unclear: boolean
   /** The local script files that it runs, which the guard does not open. */
   scripts: readonly string[]
-  /** The folder that it leaves the shell in. */
-  endCwd: string
+  actions: readonly Action[]
+  /** Where it leaves the shell. */
+  end: { cwd: string; certain: Certain; sourced: readonly string[] }
 }
 
 const WALKERS: Walkers = {
@@ -59,9 +61,21 @@ export function judgeCommand(command: string, shell: ShellKind, place: Place, wo
     // The rest of the command was not judged, so it cannot pass.
     stopWhole('too-complex', messageOf(error))
   }
-  const stop = strictest(state.parts)
-  const unclear = state.unclear && !stop
-  return { stop, parts: state.parts, unclear, scripts: [...state.scripts], endCwd: scope.cwd }
+  const { parts, actions, certain, sourced } = state
+  const end = { cwd: state.losesFolder ? UNKNOWN_FOLDER : scope.cwd, certain, sourced }
+  return {
+    parts,
+    actions,
+    end,
+    scripts: [...state.scripts],
+    // A look may revise the stops of the parts.
+    get stop() {
+      return strictest(parts)
+    },
+    get unclear() {
+      return state.unclear && !this.stop
+    },
+  }
 }
 
 /** The same protection for the path given to a file tool. */

@@ -41,6 +41,10 @@ export class Options {
     return false
   }
 
+  count(...names: string[]): number {
+    return this.#given.filter(({ name }) => names.includes(name)).length
+  }
+
   values(...names: string[]): string[] {
     const values: string[] = []
     for (const { name, value } of this.#given) if (value !== undefined && names.includes(name)) values.push(value)

@@ -24,6 +24,7 @@ export interface Effect {
 /** One simple command of a command line. A wrapper and what it runs are both parts. */
 export interface Part {
   readonly program: string
+  readonly cwd: string
   readonly args: readonly string[]
   /** Its words, unquoted and expanded, with the program's bare name first. */
   readonly text: string

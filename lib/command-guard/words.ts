@@ -26,11 +26,17 @@ export const replaceUnknown = (word: string, by: string): string => (isUnknown(w
 /** A value that is not known either, but is one plain name: a date, a process id, one match among many. */
 export const someName = (label: string): string => `‹${label}›`
 
+/** Whether a word holds neither an unknown value nor an unknown name. */
+export const isLiteral = (word: string): boolean => !isUnknown(word) && !word.includes('‹')
+
 /** What a download printed. */
 export const DOWNLOADED = unknown('(download)')
 
 /** What a project's `.env` or key file holds. */
 export const SECRETS = unknown('(secrets)')
+
+/** Where a shell is after a `cd` that could not be followed. */
+export const UNKNOWN_FOLDER = unknown('$PWD')
 
 /** What `env` prints. */
 export const ENVIRONMENT = unknown('(environment)')

@@ -1,3 +1,4 @@
+import type { Touch } from '../actions.ts'
 import type { Call, MaybeOutput } from '../call.ts'
 import type { Access } from '../paths/protection.ts'
 import { child, expandTilde, parentOf } from '../paths/resolve.ts'
@@ -24,14 +25,14 @@ type LibraryFunction = (use: FunctionUse) => MaybeOutput
 
 const pathsOf = ({ subject, args }: FunctionUse): Values => subject ?? args[0] ?? []
 
-const touchAll = ({ call }: FunctionUse, access: Access, paths: Values = []): void =>
+const touchAll = ({ call }: FunctionUse, access: Touch, paths: Values = []): void =>
   call.touch(
     access,
     paths.map((path) => expandTilde(path, call.place.home)),
   )
 
 /** Programs hold most paths in variables that we cannot follow, so only a recursive delete needs a known one. */
-const touch = (use: FunctionUse, access: Access, paths: Values = []): void =>
+const touch = (use: FunctionUse, access: Touch, paths: Values = []): void =>
   touchAll(use, access, paths.filter(startsKnown))
 
 const startsKnown = (path: string): boolean => !startsUnknown(path)
@@ -44,11 +45,13 @@ const deletesTree: LibraryFunction = (use) => touchAll(use, 'delete', pathsOf(us
 const deletes: LibraryFunction = (use) => (use.mentions('recursive') ? deletesTree(use) : touches('delete')(use))
 
 const transfers =
-  (access: Access): LibraryFunction =>
+  (access: 'read' | 'move'): LibraryFunction =>
   (use) => {
     const [source, destination] = use.subject ? [use.subject, ...use.args] : use.args
     touch(use, access, source)
     touch(use, 'write', destination)
+    const [from, to] = [source?.[0], destination?.[0]].map((path) => path && use.call.resolve(path))
+    if (from && to) use.call.record({ kind: access === 'move' ? 'move' : 'copy', from, to })
   }
 
 const FILE_MODULE = /(?:^|\.)(?:os|shutil|fs[\w-]*|promises|File|FileUtils|Deno|)$/
@@ -104,7 +107,7 @@ const FUNCTIONS: Record<string, LibraryFunction> = {
   'readFile readFileSync createReadStream read_text read_bytes file_get_contents readTextFile': touches('read'),
   read: (use) => (use.subject?.includes(DOWNLOADED) ? use.subject : ofFileModule(touches('read'))(use)),
   'open openSync fopen': opens,
-  'rename renameSync move mv replace': ofFileModule(transfers('delete')),
+  'rename renameSync move mv replace': ofFileModule(transfers('move')),
   'copy copy2 copyfile copytree copyFile copyFileSync cp cpSync cp_r': ofFileModule(transfers('read')),
   'system popen Popen execSync execFile execFileSync spawn spawnSync shell_exec passthru check_call check_output getoutput':
     runs,

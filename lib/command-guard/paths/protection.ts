@@ -19,7 +19,7 @@ export type Access = 'read' | 'send' | 'mention' | 'create' | 'append' | 'write'
 
 export const isReading = (access: Access): boolean => access === 'read' || access === 'send'
 
-const changes = (access: Access): boolean => !isReading(access) && access !== 'mention'
+export const changes = (access: Access): boolean => !isReading(access) && access !== 'mention'
 
 type Judge = (key: string, place: Place) => GuardRule | undefined
 
@@ -71,7 +71,7 @@ const JUDGES: Record<Access, Judge> = {
 }
 
 /** The path that an access hits. Deleting a link leaves its target alone, unless a trailing slash reaches through it. */
-function reached(word: string, access: Access, cwd: string, place: Place): string {
+export function reached(word: string, access: Access, cwd: string, place: Place): string {
   if (!changes(access)) return absolute(word, cwd, place)
   if (access !== 'delete' || /(?:[\\/]|(?:^|[\\/])\.\.?|:)$/.test(word)) return physical(word, cwd, place)
   const written = absolute(word, cwd, place)

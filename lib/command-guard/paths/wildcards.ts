@@ -31,7 +31,7 @@ export const isBelow = (path: string, folder: string): boolean =>
 export const isWithin = (path: string, folder: string): boolean => path === folder || isBelow(path, folder)
 
 /** As in a shell, a leading wildcard does not match a leading dot. */
-const matchesName = (glob: string, name: string): boolean =>
+export const matchesName = (glob: string, name: string): boolean =>
   (!name.startsWith('.') || glob.startsWith('.')) && matches(glob, name)
 
 /** Whether `pattern` could name `path` or a folder above it. */

@@ -1,19 +1,31 @@
 import type { Call, Program, Programs } from '../call.ts'
 import type { Values } from '../scope.ts'
-import { someName, unknown } from '../words.ts'
+import { shown, someName, startsUnknown, unknown } from '../words.ts'
 import { runScript } from './interpreters.ts'
 
 export function changeFolder(call: Call, folder: string | undefined): Values {
   if (folder === '-') return returnToFolder(call)
   call.scope.moveTo(folder === undefined ? (call.scope.get('HOME')?.[0] ?? call.cwd) : call.resolve(folder))
+  call.record({ kind: 'cd', from: call.cwd, to: call.scope.cwd })
   return []
 }
 
-export function returnToFolder({ scope }: Call): Values {
+export function returnToFolder(call: Call): Values {
+  const { scope } = call
   scope.cwd = scope.visited.at(-1) ?? unknown('$OLDPWD')
   scope.visited = scope.visited.slice(0, -1)
+  call.record({ kind: 'cd', from: call.cwd, to: scope.cwd })
   return []
 }
+
+export function recordTest(call: Call): void {
+  const negated = call.args[0] === '!'
+  const [operator = '', file] = call.args.slice(negated ? 1 : 0)
+  if (file && /^-[efs]$/.test(operator)) call.record({ kind: 'test', path: call.resolve(file), negated })
+}
+
+/** As in `eval "$(pyenv init -)"` and `eval "$(ssh-agent)"`, which only set variables. */
+const SETS_VARIABLES = /init|env|hook|agent|activate/
 
 export const linesOf = (values: Values): string[] => values.flatMap((value) => value.split('\n')).filter(Boolean)
 
@@ -53,10 +65,16 @@ export const BUILTINS: Programs = {
   shift: silent(({ args, scope }) => {
     scope.positional = scope.positional?.slice(Number(args[0] ?? 1))
   }),
-  eval: (call) => call.interpret('bash', call.args.join(' '), call.scope),
+  eval: (call) => {
+    const text = call.args.join(' ')
+    if (startsUnknown(text) && !SETS_VARIABLES.test(shown(text))) call.state.losesFolder = true
+    return call.interpret('bash', text, call.scope)
+  },
   'source .': (call) => {
     const [file = '', ...args] = call.args
-    return /(?:^|\/)(?:activate|\.env[\w.]*)$/.test(file) ? [] : runScript(call, 'bash', file, args, call.scope)
+    if (/(?:^|\/)(?:activate|\.env[\w.]*)$/.test(file)) return []
+    if (!call.contentOf(file) && !file.startsWith('/dev/')) call.state.sourced.push(call.resolve(file))
+    return runScript(call, 'bash', file, args, call.scope)
   },
   trap: silent((call) => {
     const [action, ...signals] = call.options().operands
@@ -73,5 +91,6 @@ export const BUILTINS: Programs = {
       })
     }
   }),
-  'true false : test [ exit return break continue local readonly wait sleep shopt umask': () => [],
+  'test [': silent(recordTest),
+  'true false : exit return break continue local readonly wait sleep shopt umask': () => [],
 }

@@ -36,7 +36,10 @@ const sqlClient = client(destructiveSql)
 function sqlite(call: Call): void {
   const [file = ':memory:'] = call.options().operands
   call.touch('read', [file])
-  if (file !== ':memory:' && !isInTemp(call.key(file), call.place) && !isScratchDatabase(file)) sqlClient(call)
+  if (file === ':memory:' || isInTemp(call.key(file), call.place) || isScratchDatabase(file)) return
+  sqlClient(call)
+  const attachesOthers = [...call.args, ...(call.stdin ?? [])].some((text) => /\battach\b|\.open\b/i.test(text))
+  if (call.stops.length > 0 && !attachesOthers) call.record({ kind: 'sql', path: call.resolve(file) })
 }
 
 const railsTasks = stopsOn({

@@ -1,9 +1,10 @@
+import type { Touch } from '../actions.ts'
 import type { Call, Program, Programs } from '../call.ts'
 import { isOption } from '../options.ts'
-import type { Access } from '../paths/protection.ts'
 import { absolute, child, lastName, parentOf } from '../paths/resolve.ts'
 import { isInProject, isInSystemFolder, isSetting } from '../paths/zones.ts'
 import type { Values } from '../scope.ts'
+import { isIn } from '../tables.ts'
 import { isUnknown, someName, startsUnknown } from '../words.ts'
 
 /** Judges the destination of a copy. We do not check whether it is a file or a folder, so both are judged. */
@@ -12,6 +13,10 @@ export function copies(call: Call, sources: Values, destination: string, access:
   const isFolder = sources.length > 1 || /(?:^|[\\/])\.{0,2}$/.test(destination)
   call.touch(access, isFolder ? inside : [destination])
   if (!isFolder) call.stops.push(...inside.flatMap((path) => call.judge('create', path) ?? []))
+  for (const word of isFolder ? [] : inside) call.record({ kind: 'file', touch: access, word })
+  const isWholeCopy = access === 'write' && !isIn('ln rsync scp', call.program)
+  for (const source of isWholeCopy ? sources : [])
+    call.record({ kind: 'copy', from: call.resolve(source), to: call.resolve(destination) })
 }
 
 /** A move into the project loses nothing, unless the machine or a repository needed the file where it was. */
@@ -22,7 +27,8 @@ export function moves(call: Call, sources: Values, destination: string, access?:
     const needed = isSetting(call.key(source), call.place) || isInSystemFolder(call.key(source))
     const harmless = kept && (rule === 'empty-workspace' || (rule === 'delete-outside' && !needed))
     const justAName = isUnknown(source) && !/[\\/]/.test(source)
-    call.touch(harmless || justAName ? 'create' : 'delete', [source])
+    call.touch(harmless || justAName ? 'create' : 'move', [source])
+    call.record({ kind: 'move', from: call.resolve(source), to: call.resolve(destination) })
   }
   if (destination === '/dev/null') call.stop('write-outside', destination)
   copies(call, sources, destination, access)
@@ -65,9 +71,9 @@ const transfer =
   }
 
 const touches =
-  (access: Access, valued = ''): Program =>
+  (touch: Touch, valued = ''): Program =>
   (call) =>
-    call.touch(access, call.options(valued).operands)
+    call.touch(touch, call.options(valued).operands)
 
 const TAR_OPTIONS = '-f --file -C --directory -T --files-from -X --exclude -I --transform --strip-components'
 
@@ -81,7 +87,7 @@ const tar: Program = (call) => {
     if (!options.has('-O', '--to-stdout')) call.touch('write', [child(folder ?? '.', '*')])
   } else if (options.has('-c', '--create', '-r', '-u')) {
     const members = options.operands.map((path) => (folder && !path.startsWith('/') ? child(folder, path) : path))
-    call.touch(options.has('--remove-files') ? 'delete' : 'read', members)
+    call.touch(options.has('--remove-files') ? 'move' : 'read', members)
     const archives = options.values('-f', '--file').filter((file) => file !== '-')
     call.touch('write', archives)
   }
@@ -116,8 +122,8 @@ export const FILE_PROGRAMS: Programs = {
   'mkdir touch mkfifo': touches('create', '-m --mode -d --date -t -r --reference'),
   truncate: (call) => wipes(call, call.options('-s --size -r --reference').operands),
   fallocate: touches('write', '-l --length -o --offset'),
-  patch: (call) => call.touch('write', call.options('-p -i -d -o -r').operands.slice(0, 1)),
-  'dos2unix unix2dos': touches('write'),
+  patch: (call) => call.touch('edit', call.options('-p -i -d -o -r').operands.slice(0, 1)),
+  'dos2unix unix2dos': touches('edit'),
   'cp install': transfer(copies),
   ln: transfer(links),
   mv: transfer(moves),
@@ -137,7 +143,7 @@ export const FILE_PROGRAMS: Programs = {
   zip: (call) => {
     const options = call.options(ZIP_OPTIONS)
     call.touch('append', options.operands.slice(0, 1))
-    call.touch(options.has('-m', '--move') ? 'delete' : 'read', options.operands.slice(1))
+    call.touch(options.has('-m', '--move') ? 'move' : 'read', options.operands.slice(1))
   },
   unzip: (call) => {
     const options = call.options(ZIP_OPTIONS)

@@ -11,10 +11,10 @@ const NARROW_TESTS = '-regex -iregex -empty -inum -samefile -lname -xtype'
 const RUNNERS = '-exec -execdir -ok -okdir'
 
 /** Runs `words` once for each item, with the item in place of the placeholder. */
-function runForEach(call: Call, words: Values, placeholder: string, items: Values): Values | undefined {
+function runForEach(call: Call, words: Values, placeholder: string, items: Values, folder = call.cwd): Output {
   const filled = (item: string): Values =>
     call.state.spend(words.map((word) => word.replaceAll(placeholder, () => item)))
-  const outputs = items.map((item) => call.run(filled(item), call.scope.fork(), []))
+  const outputs = items.map((item) => call.run(filled(item), call.scope.fork(folder), []))
   // `find` and `fd` also search, so they are more than wrappers.
   call.wrapper = call.program === 'xargs'
   return outputs.includes(undefined) ? undefined : outputs.flatMap((output) => output ?? [])
@@ -34,7 +34,12 @@ const find: Program = (call) => {
   let printed: Output
   let acted = false
   const matched = (): Values => (patterns.length > 0 ? patterns : ['*'])
-  const found = (): Values => call.state.below(roots, matched())
+  const isShallow = expression[expression.indexOf('-maxdepth') + 1] === '1'
+  const found = (names = matched()): Values => {
+    const paths = call.state.below(roots, names)
+    for (const path of isShallow ? [] : paths) call.state.searched.add(path)
+    return paths
+  }
 
   for (let at = 0; at < expression.length; at++) {
     const word = expression[at] ?? ''
@@ -55,11 +60,14 @@ const find: Program = (call) => {
     else if (isIn(RUNNERS, word)) {
       const from = at + 1
       while (at < expression.length && expression[at] !== ';' && expression[at] !== '+') at++
-      printed = runForEach(call, expression.slice(from, at), '{}', found())
+      const words = expression.slice(from, at)
+      // `-execdir` runs beside each match, wherever that is.
+      const folder = word.endsWith('dir') && !words.includes('{}') ? child(call.cwd, someName('match')) : call.cwd
+      printed = runForEach(call, words, '{}', found(), folder)
       acted = true
     }
   }
-  return acted ? printed : call.state.below(roots, [...earlier, ...matched()])
+  return acted ? printed : found([...earlier, ...matched()])
 }
 
 const FD_OPTIONS = '-e --extension -t --type -E --exclude -d --max-depth -S --size --changed-within --changed-before'

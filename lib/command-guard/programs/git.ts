@@ -1,7 +1,7 @@
 import type { Call, Program, Programs } from '../call.ts'
 import type { Options } from '../options.ts'
 import { keyOf } from '../paths/place.ts'
-import { absolute } from '../paths/resolve.ts'
+import { absolute, child } from '../paths/resolve.ts'
 import { isWithin } from '../paths/wildcards.ts'
 import { isInTemp } from '../paths/zones.ts'
 import type { GuardRule } from '../rules.ts'
@@ -14,7 +14,7 @@ import { always, isDryRun } from './subcommands.ts'
 type Loss = readonly [rule: GuardRule, what: string, inChinese?: string]
 type Subcommand = (options: Options) => Loss | false
 
-const CHANGES: Loss = ['git-discard', 'uncommitted changes', '未提交的改动']
+const CHANGES: Loss = ['git-discard', 'any uncommitted changes', '所有未提交的改动']
 const UNREACHABLE: Loss = ['git-history', 'unreachable commits', '不可达的提交']
 const ALL_COMMITS: Loss = ['git-history', 'all commits', '全部提交']
 
@@ -26,10 +26,26 @@ const looksLikePath = (word: string): boolean =>
   !BRANCH_PREFIX.test(word) && /^\.\.?(?:\/|$)|^:\/|\*|\/$|\.[a-z]{2,5}$|\.[ch]$/i.test(word)
 const isWholeTree = (path: string): boolean => /^[.*/:]+$/.test(path)
 /** A package manager writes these, so nobody's work is in them. */
-const LOCK_FILE = /(?:^|[\\/])(?:[\w.]+\.lock|package-lock\.json|pnpm-lock\.yaml|go\.sum)$/
+export const LOCK_FILE = /(?:^|[\\/])(?:[\w.]+\.lock|package-lock\.json|pnpm-lock\.yaml|go\.sum)$/
 const onlyLockFiles = (paths: readonly string[]): boolean =>
   paths.length > 0 && paths.every((path) => LOCK_FILE.test(path))
 const isSharedBranch = (ref: string): boolean => /(?:^|[:/])(?:main|master|trunk|develop|prod(?:uction)?)$/.test(ref)
+
+/** The option with which a push rewrites a remote, or the one that a `+ref` or `:ref` stands for. */
+function rewritingOption(options: Options, refs: Values): string | undefined {
+  if (refs.some((ref) => /^\+./.test(ref))) return '--force'
+  if (refs.some((ref) => /^:./.test(ref))) return '--delete'
+  const lease = refs.some(isSharedBranch) ? ['--force-with-lease'] : []
+  return ['-f', '--force', '--mirror', '--delete', '-d', '--prune', ...lease].find((name) => options.has(name))
+}
+
+/** The files that a `checkout` or `restore` names, unless they are the whole tree. */
+function filesNamed(subcommand: string, { operands, beforeDashes }: Options): Values {
+  if (subcommand !== 'checkout' && subcommand !== 'restore') return []
+  const commits = subcommand === 'checkout' && !looksLikePath(operands[0] ?? '') ? 1 : 0
+  const paths = operands.slice(beforeDashes ?? commits)
+  return paths.some(isWholeTree) ? [] : paths
+}
 
 const LOSSES: Record<string, Subcommand> = {
   reset: (options) => options.has('--hard', '--merge') && CHANGES,
@@ -53,15 +69,16 @@ const LOSSES: Record<string, Subcommand> = {
   stash: ({ operands: [action] }) =>
     (action === 'drop' || action === 'clear') && ['git-discard', 'stashes', '贮藏的改动'],
   worktree: (options) =>
-    options.operands[0] === 'remove' && forced(options) && ['git-discard', options.operands.join(' ')],
+    options.operands[0] === 'remove' &&
+    forced(options) && ['git-discard', `worktree remove --force ${options.operands[1]}`],
   submodule: (options) => options.operands[0] === 'deinit' && forced(options) && CHANGES,
   branch: (options) => {
     const dropsUnmerged = options.has('-D') || (options.has('-d', '--delete') && forced(options))
-    return dropsUnmerged && ['git-history', `branch ${options.operands.join(' ')}`]
+    return dropsUnmerged && ['git-history', `branch -D ${options.operands.join(' ')}`]
   },
   tag: (options) =>
     options.has('-d', '--delete') && options.operands.some(isUnknown) && ['git-history', 'tags', '标签'],
-  'update-ref': (options) => options.has('-d') && ['git-history', options.operands.join(' ')],
+  'update-ref': (options) => options.has('-d') && ['git-history', `update-ref -d ${options.operands.join(' ')}`],
   reflog: (options) => /^(?:expire|delete|drop)$/.test(options.operands[0] ?? '') && !dryRun(options) && UNREACHABLE,
   gc: (options) => /^(?:now|all)$/.test(options.value('--prune') ?? '') && UNREACHABLE,
   prune: (options) => !dryRun(options) && UNREACHABLE,
@@ -69,12 +86,10 @@ const LOSSES: Record<string, Subcommand> = {
   'filter-repo': (options) => !options.has('--analyze') && ALL_COMMITS,
   push: (options) => {
     const [remote = '', ...refs] = options.operands
-    const rewrites =
-      forced(options) ||
-      options.has('--mirror', '--delete', '-d', '--prune') ||
-      refs.some((ref) => /^[+:]./.test(ref) || (options.has('--force-with-lease') && isSharedBranch(ref)))
+    const cause = rewritingOption(options, refs)
+    if (!cause || dryRun(options)) return false
     const pushed = [withoutLogin(remote), ...refs.map((ref) => ref.replace(/^[+:]/, ''))]
-    return rewrites && !dryRun(options) && ['git-force-push', ['push', ...pushed].join(' ').trim()]
+    return ['git-force-push', ['push', cause, ...pushed].join(' ').trim()]
   },
   credential: ({ operands: [action] }) => action === 'fill' && ['read-credentials', 'credential helper', '凭据助手'],
 }
@@ -107,6 +122,11 @@ function sends(call: Call, [remote = '']: Values): void {
 /** The options before a subcommand that take a value. */
 export const GIT_OPTIONS = '-C -c --git-dir --work-tree --namespace'
 
+const isRedirected = ({ scope }: Call, global: Options): boolean =>
+  global.has('--git-dir', '--work-tree', '--namespace', '--icase-pathspecs') ||
+  global.values('-c').some((setting) => /^(?:core\.(?:worktree|excludes)|submodule\.|include)/i.test(setting)) ||
+  ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE'].some((name) => scope.get(name))
+
 const git: Program = (call) => {
   const { place } = call
   const global = call.leadingOptions(GIT_OPTIONS)
@@ -123,7 +143,7 @@ const git: Program = (call) => {
   if (isIn(SENDERS, subcommand)) sends(call, options.operands)
   if (subcommand === 'submodule' && args.includes('foreach')) {
     const command = call.leadingOptions('', args.slice(args.indexOf('foreach') + 1)).operands
-    return call.interpret('bash', command.join(' '), call.scope.fork(folder))
+    return call.interpret('bash', command.join(' '), call.scope.fork(child(folder, someName('submodule'))))
   }
   for (const command of subcommand === 'rebase' ? options.values('-x', '--exec') : []) call.interpret('bash', command)
   const [action, added] = options.operands
@@ -142,8 +162,11 @@ const git: Program = (call) => {
   const disposable = loss && /^git-(?:discard|history)$/.test(loss[0]) && isInTemp(key, place)
   if (loss && !disposable && !isDryRun(call)) {
     const [rule, what, inChinese = what] = loss
-    call.stop(rule, { en: `${root} (${what})`, 'zh-CN': `${root}（${inChinese}）` })
+    const files = filesNamed(subcommand, options).map((path) => absolute(path, folder, place))
+    const where = files.join(', ') || root
+    call.stop(rule, { en: `${where} (${what})`, 'zh-CN': `${where}（${inChinese}）` })
   }
+  if (!isDryRun(call)) call.record({ kind: 'git', folder, subcommand, options, redirected: isRedirected(call, global) })
   return outputOf(subcommand, options, root)
 }
 

@@ -3,6 +3,7 @@ import type { Call } from '../call.ts'
 import { isOption } from '../options.ts'
 import type { Access } from '../paths/protection.ts'
 import type { Output, Values } from '../scope.ts'
+import type { Part } from '../stop.ts'
 import { isIn, lookupIn } from '../tables.ts'
 import { followToken } from '../tokens.ts'
 import { DOWNLOADED, isUnknown, shown } from '../words.ts'
@@ -20,7 +21,7 @@ import { NETWORK } from './network.ts'
 import { PROCESSES } from './processes.ts'
 import { PRINTERS, READERS } from './readers.ts'
 import { SYSTEM } from './system.ts'
-import { CMDLETS, otherCmdlet } from './windows/cmdlets.ts'
+import { CMDLETS, isHarmlessCmdlet, otherCmdlet } from './windows/cmdlets.ts'
 import { DOTNET } from './windows/dotnet.ts'
 import { FILE_CMDLETS } from './windows/file-cmdlets.ts'
 import { CMD_BUILTINS, WINDOWS } from './windows/programs.ts'
@@ -100,6 +101,17 @@ const BUILDERS = `
   rollup rspec rubocop ruff rustc rustfmt rustup sbt shellcheck shfmt stylelint swift tox tsc turbo unittest venv
   virtualenv vite vitest vue-tsc webpack xcodebuild zig
 `
+
+const findFollowed = lookupIn(BUILTINS, PRINTERS, READERS, FILE_PROGRAMS, FINDERS, PROCESSES, FILE_CMDLETS, CMDLETS)
+
+/** Whether a part's actions name every file that it may change. A wrapper leaves that to the parts that it runs. */
+export const namesItsChanges = ({ program, wrapper }: Part): boolean =>
+  wrapper ||
+  program === '' ||
+  isIn(READ_ONLY, program) ||
+  isIn('git curl wget', program) ||
+  isHarmlessCmdlet(program) ||
+  (findFollowed(program) !== undefined && program !== 'patch')
 
 function runFile(call: Call): Output {
   const { word, args } = call

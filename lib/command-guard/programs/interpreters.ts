@@ -106,7 +106,7 @@ function interpreter(syntax: Syntax, inline: string[], valued = ''): Program {
     const operands = options.operands.slice(options.operands[0] === 'run' ? 1 : 0)
     if (options.has('--version', '--check', '--test', '--help')) return undefined
     if (options.has(...inline)) {
-      if (syntax === 'perl') call.touch(options.has('-i') ? 'write' : 'read', operands)
+      if (syntax === 'perl') call.touch(options.has('-i') ? 'edit' : 'read', operands)
       return runCode(call, options.values(...inline).join('\n'), syntax)
     }
     const [script = call.stdin && '-', ...args] = operands

@@ -69,6 +69,8 @@ const ssh: Program = (call) => {
   if (host === undefined) return undefined
   call.sendsTo(host)
   const command = call.leadingOptions(SSH_OPTIONS, rest).operands.join(' ') || call.stdin?.join('\n')
+  // In a terminal, what is typed next goes to the other machine.
+  if (!command) call.state.losesFolder = true
   const scope = call.scope.fork('/~')
   scope.remote = { name: host, lasting: true }
   scope.set('HOME', ['/~'])
@@ -90,7 +92,7 @@ const remoteCopy =
     if (destination === undefined || sources.length === 0 || options.has('-n', '--dry-run', '--list-only')) return
     const local = sources.filter((source) => !isRemote(source))
     call.touch(isRemote(destination) ? 'send' : 'read', local)
-    if (options.has('--remove-source-files')) call.touch('delete', local)
+    if (options.has('--remove-source-files')) call.touch('move', local)
     const mirrors = call.args.some((word) => word.startsWith('--del'))
     if (isRemote(destination)) return mirrors ? call.stop('remote-files', destination) : undefined
     // A trailing slash stands for a folder's contents; without one, the folder lands inside the destination.

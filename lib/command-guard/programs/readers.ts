@@ -47,13 +47,13 @@ const sed: Program = (call) => {
     .map((word) => word.replace(/^(-[nErsuz]*i).+/, '$1'))
   const options = call.options('-e -f --expression --file -l', args)
   const files = options.operands.slice(options.has('-e', '-f', '--expression', '--file') ? 0 : 1)
-  call.touch(options.has('-i', '--in-place') ? 'write' : 'read', files)
+  call.touch(options.has('-i', '--in-place') ? 'edit' : 'read', files)
 }
 
 const awk: Program = (call) => {
   const options = call.options('-F -v -f -i')
   const [program = '', ...files] = options.has('-f') ? ['', ...options.operands] : options.operands
-  call.touch(options.value('-i') === 'inplace' ? 'write' : 'read', files)
+  call.touch(options.value('-i') === 'inplace' ? 'edit' : 'read', files)
   for (const [, command = '', more] of program.matchAll(/\bsystem\s?\(\s?"([^"]*)"\s?([^)\s])?/g)) {
     call.interpret('bash', more ? `${command}$field` : command)
   }
@@ -86,7 +86,7 @@ export const READERS: Programs = {
     const isArg = (at: number): boolean => /^--arg(?:json)?$/.test(call.args[at] ?? '')
     const args = call.args.filter((_, at) => !isArg(at - 1) && !isArg(at - 2))
     const options = call.options('--indent -o -p', args)
-    call.touch(options.has('-i', '--inplace', '--in-place') ? 'write' : 'read', options.operands.slice(1))
+    call.touch(options.has('-i', '--inplace', '--in-place') ? 'edit' : 'read', options.operands.slice(1))
   },
   'vi vim nvim nano emacs ed ex code notepad': (call) => {
     call.touch('read', call.options().operands)

@@ -1,4 +1,5 @@
 import {
+  type AndOr,
   type Assignment,
   type Command,
   type CompoundList,
@@ -7,10 +8,13 @@ import {
   parse,
   type Redirection,
   type Statement,
+  type TestExpression,
 } from 'unbash'
+import type { Certain } from '../actions.ts'
 import type { AnalysisState } from '../analysis-state.ts'
 import { Call } from '../call.ts'
 import { LIMITS, LimitExceeded } from '../limits.ts'
+import { recordTest } from '../programs/builtins.ts'
 import { judgeCall } from '../programs/index.ts'
 import { joined, type Output, type Scope, type Values } from '../scope.ts'
 import { captured } from '../tokens.ts'
@@ -20,7 +24,7 @@ import { reparseMalformed } from './reparse-malformed.ts'
 
 type Node = Statement['command'] | CompoundList
 
-const nameOf = (node: PipelineNode | undefined): string => (node?.type === 'Command' && node.name?.value) || ''
+const nameOf = (node: Node | undefined): string => (node?.type === 'Command' && node.name?.value) || ''
 
 /** The parser takes seconds to give up on a long run of opening brackets. */
 function checkBrackets(source: string): void {
@@ -62,25 +66,69 @@ class BashWalk {
   }
 
   #statements(statements: readonly Statement[], scope: Scope, stdin: Output): Output {
-    const run = ({ command, background }: Statement) => this.#node(command, background ? scope.fork() : scope, stdin)
+    const start = this.#state.certain
+    const run = ({ command, background }: Statement): Output => {
+      this.#forgetSuccessSince(start)
+      return background ? this.#perhaps(command, scope.fork(), stdin) : this.#node(command, scope, stdin)
+    }
     return joined(statements.map(run))
   }
 
-  /** Runs each of several alternatives from the same state. */
-  #either(branches: readonly (Node | undefined)[], scope: Scope, stdin: Output): Output {
+  /** The shell goes on from here whether or not the commands since `start` succeeded. */
+  #forgetSuccessSince({ succeeded }: Certain): void {
+    this.#state.certain = { ran: this.#state.certain.ran, succeeded }
+  }
+
+  #perhaps(node: Node, scope: Scope, stdin: Output, certain?: Certain): Output {
+    return this.#state.perhaps(() => this.#node(node, scope, stdin), certain)
+  }
+
+  /** Runs each of several alternatives from the same state. All but the first start from `otherwise`. */
+  #either(branches: readonly (Node | undefined)[], scope: Scope, stdin: Output, otherwise?: Certain): Output {
     const forks = branches.map(() => scope.fork())
-    const outputs = forks.map((fork, index) => (branches[index] ? this.#node(branches[index], fork, stdin) : []))
+    const outputs = forks.map((fork, index) => {
+      const branch = branches[index]
+      return branch ? this.#perhaps(branch, fork, stdin, index > 0 ? otherwise : undefined) : []
+    })
     scope.join(forks)
     return joined(outputs)
   }
 
   /** What follows `||` may set variables, but the shell stays in the folder that success leads to. */
-  #after(operator: string | undefined, command: Node, scope: Scope, stdin: Output): Output {
-    if (operator !== '||') return this.#node(command, scope, stdin)
+  #fallback(command: Node, scope: Scope, stdin: Output, start: Certain): Output {
     const { cwd } = scope
-    this.#either([command, undefined], scope, stdin)
+    this.#either([undefined, command], scope, stdin, start)
+    if (scope.cwd !== cwd) this.#state.losesFolder = true
     scope.cwd = cwd
+    if (!/^(?:exit|return)$/.test(nameOf(command))) this.#forgetSuccessSince(start)
     return []
+  }
+
+  #andOr({ commands, operators }: AndOr, scope: Scope, stdin: Output): Output {
+    const state = this.#state
+    const start = state.certain
+    // As everywhere, a `cd` is taken to succeed.
+    const first = commands.findIndex((command) => nameOf(command) !== 'cd')
+    let { ran } = start
+    const outputs = commands.map((command, at) => {
+      if (operators[at - 1] === '||') return this.#fallback(command, scope, stdin, start)
+      const output = this.#node(command, scope, stdin)
+      if (at <= first || first < 0) ran = state.certain.ran
+      return output
+    })
+    state.certain = { ran, succeeded: state.certain.succeeded }
+    return joined(outputs)
+  }
+
+  /** Judges `[[ … ]]`, as `[` where it tests one file. */
+  #test(expression: TestExpression, scope: Scope): void {
+    const negated = expression.type === 'TestNot'
+    const test = negated ? expression.operand : expression
+    if (test.type !== 'TestUnary') this.#words.visit(expression, scope)
+    else {
+      const words = [...(negated ? ['!'] : []), test.operator, ...this.#words.values(test.operand, scope)]
+      recordTest(new Call(this.#state, 'bash', ['test', ...words], scope))
+    }
   }
 
   #node(node: Node, scope: Scope, stdin: Output): Output {
@@ -92,7 +140,7 @@ class BashWalk {
       case 'Pipeline':
         return this.#pipeline(node.commands, scope, stdin)
       case 'AndOr':
-        return joined(node.commands.map((command, at) => this.#after(node.operators[at - 1], command, scope, stdin)))
+        return this.#andOr(node, scope, stdin)
       case 'Subshell':
       case 'Coproc':
         return this.#node(node.body, scope.fork(), stdin)
@@ -103,23 +151,32 @@ class BashWalk {
         const output = this.#node(node.command, scope, redirectInput(this.#words, node.redirects, call, stdin))
         return redirectOutput(this.#words, node.redirects, call, output)
       }
-      case 'If':
-        for (const { clause } of [node, ...node.elif]) this.#node(clause, scope, stdin)
-        return this.#either([node.then, ...node.elif.map((branch) => branch.then), node.else], scope, stdin)
+      case 'If': {
+        const start = this.#state.certain
+        this.#node(node.clause, scope, stdin)
+        for (const { clause } of node.elif) this.#perhaps(clause, scope, stdin, start)
+        const branches = [node.then, ...node.elif.map((branch) => branch.then), node.else]
+        const output = this.#either(branches, scope, stdin, start)
+        this.#forgetSuccessSince(start)
+        return output
+      }
+      case 'TestCommand':
+        this.#test(node.expression, scope)
+        return []
       case 'Case':
         this.#words.values(node.word, scope)
         for (const pattern of node.items.flatMap((item) => item.pattern)) this.#words.values(pattern, scope)
         return this.#either([...node.items.map((item) => item.body), undefined], scope, stdin)
       case 'While':
         this.#node(node.clause, scope, stdin)
-        return this.#node(node.body, scope, stdin)
+        return this.#perhaps(node.body, scope, stdin)
       case 'For':
       case 'Select': {
         const items = node.wordlist?.flatMap((word) => this.#words.fields(word, scope)) ?? scope.positional
         const outputs = (items?.length ? items : [unknown(`$${node.name.value}`)]).map((item) => {
           this.#state.charge(node.body.end - node.body.pos)
           scope.set(node.name.value, [item])
-          return this.#node(node.body, scope, stdin)
+          return this.#perhaps(node.body, scope, stdin)
         })
         return joined(outputs)
       }
@@ -128,7 +185,7 @@ class BashWalk {
         if (node.initialize?.type === 'ArithmeticBinary' && node.initialize.left.type === 'ArithmeticWord') {
           scope.set(node.initialize.left.value, [someName('number')])
         }
-        return this.#node(node.body, scope, stdin)
+        return this.#perhaps(node.body, scope, stdin)
       case 'Function':
         // A persistent shell could call it in a later command, where we no longer know its body.
         this.#state.unclear = true
@@ -151,8 +208,10 @@ class BashWalk {
     const first = nameOf(commands[0])
     if (this.#state.running.has(first) && first === nameOf(commands[1]))
       Call.add(this.#state, 'bash', [first], scope).stop('fork-bomb', first)
+    const start = this.#state.certain
     let flowing = stdin
     for (const command of commands) flowing = this.#node(command, commands.length > 1 ? scope.fork() : scope, flowing)
+    this.#forgetSuccessSince(start)
     return flowing
   }
 

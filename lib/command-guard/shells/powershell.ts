@@ -102,6 +102,7 @@ class PowerShellWalk {
   /** `if`, `foreach`, `try`, `function` and the like. */
   #construct(element: Element, scope: Scope): Output {
     const keyword = bareText(element[0]).toLowerCase()
+    const start = this.#state.certain
     const [header = []] = bodiesOf(element.flat(), 'group')
     const [block = []] = bodiesOf(element.flat(), 'block')
     if (keyword === 'function' || keyword === 'filter') return this.#define(bareText(element[1]), header.flat(2), block)
@@ -112,7 +113,7 @@ class PowerShellWalk {
       this.#assign(loop.slice(0, 1), '=', [loop.slice(2), ...filters], scope)
     } else this.statements(header, scope)
     const fork = scope.fork()
-    const output = this.statements(block, fork)
+    const output = this.#state.perhaps(() => this.statements(block, fork), start)
     scope.join(/^(?:try|finally|do|foreach)$/.test(keyword) ? [fork] : [fork, scope.fork()])
     return output
   }

@@ -1,10 +1,12 @@
 import { homedir } from 'node:os'
 import type { Context } from '@deepseek-ai/cordis'
-import { isUnknown, judgeCommand, type Place, placeOf, resolvePath } from '../../../lib/command-guard/index.ts'
-import { isFolder, shellChangeOf, shellIdOf, workingFolderOf } from '../../../lib/dsh/folders.ts'
+import { type Place, placeOf, resolvePath } from '../../../lib/command-guard/index.ts'
+import { folderAfter } from '../../../lib/command-guard/shell-folder.ts'
+import { shellChangeOf, shellIdOf, workingFolderOf } from '../../../lib/dsh/folders.ts'
 import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
 import { shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
+import { failureOf } from '../../../lib/dsh/tool-results.ts'
 import { webAppPort } from '../../../lib/dsh/web-app.ts'
 import { dshHome, stateDir } from '../../../lib/store/locations.ts'
 import { BoundedMap, getOrSet } from '../../../lib/values.ts'
@@ -37,12 +39,11 @@ export function trackSites(ctx: Context): SiteOf {
     return { place, cwd: folder === workspace ? place.workspace : resolvePath(folder, place) }
   }
 
-  /** A `cd` to a folder that does not exist has failed, and left the shell where it was. */
-  function folderAfter(call: ToolCall, { place, cwd }: Required<Site>): string {
-    const shell = shellCommandOf(call)
-    const end = shell ? judgeCommand(shell.command, shell.shell, place, cwd).endCwd : cwd
-    return isUnknown(end) || isFolder(end) ? end : cwd
-  }
+  // A person may have linked dsh's settings to other files since the last turn.
+  ctx.on('agent/pre-step', ({ step }, next) => {
+    if (step === 1) places.clear()
+    return next()
+  })
 
   // A place knows which files are in force, and `compose` can add one without a reload.
   ctx.on('session/event', (_session, { type }) => {
@@ -55,8 +56,12 @@ export function trackSites(ctx: Context): SiteOf {
     if (!session || !change) return
     const site = siteOf(call, session)
     const folders = getOrSet(shellFolders, session, () => new Map())
+    const shell = shellCommandOf(call)
+    // A terminal does not say how a command ended.
+    const succeeded = call.name !== 'terminal_send' && !failureOf(call, result)
     if (change.kind === 'opened') folders.set(change.id, resolvePath(change.folder, site.place, site.cwd))
-    else if (change.kind === 'ran') folders.set(change.id, folderAfter(call, site))
+    else if (change.kind === 'ran' && shell)
+      folders.set(change.id, folderAfter({ ...shell, succeeded }, site.place, site.cwd))
     else folders.delete(change.id)
   })
 

@@ -110,10 +110,12 @@ const BY_NAME: [name: RegExp, rule: GuardRule][] = [
 const HARMLESS =
   /^(?:(?:get|test|measure|select|format|out|write|convert\w*|compare|group|sort|resolve|find|show|read|wait)-\w+|start-sleep|clear-host|new-(?:object|timespan)|import-module|set-strictmode|f[ltw]|measure|group|gm|oh|cls|clear)$/
 
+export const isHarmlessCmdlet = (name: string): boolean => HARMLESS.test(name)
+
 /** Judges a cmdlet that has no entry of its own. False if nothing is known of it. */
 export function otherCmdlet(call: Call): boolean {
   const rule = BY_NAME.find(([name]) => name.test(call.program))?.[1]
   if (rule === 'read-credentials') printsToken(call, summary(call))
   else if (rule && !new Parameters(call).whatIf && !isDryRun(call)) call.stop(rule, summary(call))
-  return rule !== undefined || HARMLESS.test(call.program)
+  return rule !== undefined || isHarmlessCmdlet(call.program)
 }

@@ -72,7 +72,9 @@ const newItem: Act = (call, paths, given) => {
 const listItems: Act = (call, paths, given) => {
   const folders = paths.length > 0 ? paths : ['.']
   const contents = (path: string): string => (hasWildcard(lastName(path)) ? path : child(path, '*'))
-  return filtered(call, folders, given) ?? folders.map(contents)
+  const items = filtered(call, folders, given) ?? folders.map(contents)
+  for (const item of given.has('recurse') ? items : []) call.state.searched.add(item)
+  return items
 }
 
 const archives: Act = (call, paths, given) => {
@@ -97,6 +99,9 @@ export const FILE_CMDLETS: Programs = {
   'select-string sls': (call) => reads(call, new Parameters(call, 'pattern', 'path').all('path') ?? call.stdin ?? []),
   'get-childitem gci ls dir': onPaths(listItems, 'filter'),
   'get-item gi resolve-path rvpa convert-path': onPaths((call, paths) => paths.map((path) => call.resolve(path))),
+  'test-path': onPaths((call, paths) => {
+    for (const path of paths) call.record({ kind: 'test', path: call.resolve(path), negated: false })
+  }),
   'join-path': onPaths(
     (call, paths, given) => call.state.below(paths, [given.all('childpath')?.join('/') ?? '']),
     'childpath',

@@ -33,7 +33,7 @@ const transfers =
 const robocopy: Program = (call) => {
   const [source, destination] = operandsOf(call)
   if (source === undefined || destination === undefined || hasSwitch(call, 'l')) return
-  call.touch(hasSwitch(call, 'move', 'mov') ? 'delete' : 'read', [source])
+  call.touch(hasSwitch(call, 'move', 'mov') ? 'move' : 'read', [source])
   if (hasSwitch(call, 'mir', 'purge')) call.touch('delete', [child(destination, '*')])
   else call.touch('write', [child(destination, '*')])
 }
