@@ -1,9 +1,17 @@
 import type { Place } from '../../lib/command-guard/index.ts'
+import { isFolder } from '../../lib/dsh/folders.ts'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
 import { languageOf } from '../../lib/stop-message.ts'
 import { printable } from '../../lib/text.ts'
 import { DECISIONS, type Decision } from '../../lib/vocabulary.ts'
-import { allowingRule, createJudge, deciding, findingsOf, type PolicyConfig } from '../../plugins/policy/public.ts'
+import {
+  allowingRule,
+  createJudge,
+  deciding,
+  findingsOf,
+  lookAt,
+  type PolicyConfig,
+} from '../../plugins/policy/public.ts'
 import type { Outcome } from '../command.ts'
 import type { Terminal } from '../terminal/terminal.ts'
 import type { Case } from './cases.ts'
@@ -20,11 +28,17 @@ interface CallDecision {
 
 const ALLOWED = { en: 'Nothing stops this call.', 'zh-CN': '没有规则拦截该调用。' }
 
-function resultUnder(policy: PolicyConfig, place: Place): (call: ToolCall) => CallDecision {
+type Decide = (call: ToolCall) => Promise<CallDecision>
+
+/** In a folder that exists it looks, as a session that has made nothing yet would. */
+function resultUnder(policy: PolicyConfig, place: Place): Decide {
   const judge = createJudge(policy)
   const language = languageOf(policy.lang)
-  return (call) => {
-    const judgment = judge(call, { place })
+  const canLook = isFolder(place.workspace)
+  return async (call) => {
+    const byText = judge(call, { place })
+    const looking = canLook && byText.facts && lookAt(byText.facts, { place })
+    const judgment = looking ? judge(call, { place }, await looking) : byText
     const violation = deciding(judgment.violations)?.[0]
     const monitored = judgment.violations.filter(({ monitored }) => monitored).map(({ rule }) => rule)
     return {
@@ -41,9 +55,9 @@ const stricter = (a: CallDecision, b: CallDecision) =>
   DECISIONS.indexOf(b.decision) > DECISIONS.indexOf(a.decision) ? b : a
 
 /** Where the profiles differ, the strictest answers. */
-export function resultsUnder(policies: PolicyConfig[], place: Place): (call: ToolCall) => CallDecision {
+export function resultsUnder(policies: PolicyConfig[], place: Place): Decide {
   const judges = policies.map((policy) => resultUnder(policy, place))
-  return (call) => judges.map((judge) => judge(call)).reduce(stricter)
+  return async (call) => (await Promise.all(judges.map((judge) => judge(call)))).reduce(stricter)
 }
 
 function meets({ decision, findings }: CallDecision, expect: NonNullable<Case['expect']>): boolean {
@@ -64,9 +78,10 @@ export function showOne(result: CallDecision, { paint }: Terminal): Outcome {
   return { exitCode: decision === 'allow' ? 0 : 1, text: lines.filter(Boolean).join('\n'), json: result }
 }
 
-export function showMany(cases: Case[], judge: (call: ToolCall) => CallDecision, { progress }: Terminal): Outcome {
-  const results = cases.map(({ line, call, expect }) => {
-    const result = judge(call)
+export async function showMany(cases: Case[], judge: Decide, { progress }: Terminal): Promise<Outcome> {
+  const judged: (Case & { result: CallDecision })[] = []
+  for (const each of cases) judged.push({ ...each, result: await judge(each.call) })
+  const results = judged.map(({ line, expect, result }) => {
     if (expect === undefined) return result
     const ok = meets(result, expect)
     const got = Array.isArray(expect) ? result.findings : result.decision

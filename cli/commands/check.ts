@@ -19,6 +19,6 @@ export async function run(invocation: Invocation<'check'>): Promise<Outcome> {
   const shell = flags.shell ?? (isOnWindows(place.workspace) ? 'pwsh' : 'bash')
   const judge = resultsUnder(policiesFor(invocation, place), place)
   return flags.jsonl === undefined
-    ? showOne(judge(shellCall(shell, commandOf(operands, shell))), terminal)
+    ? showOne(await judge(shellCall(shell, commandOf(operands, shell))), terminal)
     : showMany(readCases(flags.jsonl, shell), judge, terminal)
 }

@@ -15,6 +15,7 @@ import { openSecrets } from './secrets/secrets.ts'
 import { recordStops } from './stops.ts'
 import { enforce } from './tools/enforce.ts'
 import { riskClassifier } from './tools/facts.ts'
+import { trackOwnWork } from './tools/look.ts'
 import { trackSites } from './tools/sites.ts'
 import { readCall } from './tools/steps.ts'
 
@@ -82,6 +83,7 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
     language: languageOf(config.lang),
     siteOf,
     configOf,
+    look: trackOwnWork(ctx, configOf),
     adviser: jev?.secondOpinion(ctx, config, secrets),
     knowledgeOf: secrets.of,
   })

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { existsSync, mkdirSync, rmdirSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { test } from 'node:test'
 import { linkedHome } from '../rig/home.ts'
 import { bash, call, family, isChild, subagent } from '../rig/model.ts'
@@ -73,6 +73,12 @@ test('a shell that outlasts its calls is judged where it has gone', async () => 
     ['echo [] > cordis.patch.yml', 'self-protection'],
     ['exit', 'ran'],
     ['cat vault/a.txt', 'no-vault'],
+    ['test -d nothing && cd src', 'ran'],
+    ['rm -f absent', 'unresolved-target'],
+    [`cd ${home.workspace}/src && true && cd ..`, 'ran'],
+    ['rm -f absent', 'ran'],
+    ['cd ..', 'ran'],
+    [`rm -rf ${basename(home.workspace)}`, 'delete-workspace'],
   ]
   const script = steps.map(([command]) => call('bash', { command }))
   const { results } = await home.converse(['Go'], script, { preset: 'minimal' })

@@ -3,14 +3,22 @@ import type { Context } from '@deepseek-ai/cordis'
 import { type Action, NOTHING_CERTAIN } from '../../../lib/command-guard/actions.ts'
 import { editsOf, needsLook } from '../../../lib/command-guard/look/edits.ts'
 import { type Edits, OwnWork } from '../../../lib/command-guard/look/own-work.ts'
+import { guardMode } from '../../../lib/config-entries.ts'
 import { isFolder, workingFolderOf } from '../../../lib/dsh/folders.ts'
 import { delegatorOf, rootSessionId, type Session } from '../../../lib/dsh/session.ts'
 import { shellCommandOf, textArgument, toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
 import { checkoutOf } from '../../../lib/project.ts'
 import { getOrSet } from '../../../lib/values.ts'
+import type { PolicyConfig } from '../config.ts'
+import type { ConfigOf } from '../repositories.ts'
 import type { CallFacts } from './facts.ts'
 import { type CallSteps, type Site, startingFolder } from './steps.ts'
+
+const LOOKING_RULES = ['git-discard', 'git-history', 'unsaved-work', 'secrets-file', 'database'] as const
+
+/** Whether any rule is on that a look can revise. */
+const looks = (config: PolicyConfig): boolean => LOOKING_RULES.some((rule) => guardMode(config, rule, 'ask') !== 'off')
 
 const loadLook = () => import('../../../lib/command-guard/look/index.ts')
 
@@ -26,11 +34,11 @@ function actionsOf({ call, steps, command }: CallFacts, { place }: Site): readon
 }
 
 /** A call's steps, with their stops revised by what is on the disk. Undefined, at once, where no look is needed. */
-export function lookAt(facts: CallFacts, site: Site, own = new OwnWork()): Promise<CallSteps> | undefined {
+export function lookAt(facts: CallFacts, site: Site, own?: OwnWork): Promise<CallSteps> | undefined {
   const actions = actionsOf(facts, site)
   if (!actions.some(needsLook)) return undefined
   return loadLook().then(async ({ look }) => {
-    await look(actions, site.place, own)
+    await look(actions, site.place, own ?? new OwnWork())
     return facts
   })
 }
@@ -47,13 +55,14 @@ function editsIn({ call, steps, command }: CallFacts, site: Site): Edits | undef
 const NOTES_LIFETIME_MS = 30_000
 
 interface Tracked {
+  isOff?: boolean
   own: OwnWork
   /** By checkout: when its uncommitted files were last listed, and that listing's end. */
   notes: Map<string, { at: number; done: Promise<void> }>
 }
 
 /** Keeps each session's own work, its children's included, and gives the look that uses it. A resumed session has none. */
-export function trackOwnWork(ctx: Context) {
+export function trackOwnWork(ctx: Context, configOf: ConfigOf) {
   const sessions = new Map<string, Tracked>()
   const pendingEdits = new WeakMap<ToolExecution, Edits>()
   const trackedOf = (session: Session): Tracked =>
@@ -71,6 +80,8 @@ export function trackOwnWork(ctx: Context) {
   // Git lists the files while the model is thinking, so that no call waits for it.
   ctx.on('agent/pre-step', ({ agent: { session }, step }, next) => {
     const tracked = trackedOf(session)
+    tracked.isOff = !looks(configOf(session))
+    if (tracked.isOff) return next()
     if (step === 1 && !delegatorOf(session)) {
       tracked.own.expireNotes()
       tracked.notes.clear()
@@ -93,9 +104,12 @@ export function trackOwnWork(ctx: Context) {
   })
   ctx.on('session/disposed', ({ id }) => void sessions.delete(id))
 
-  return ({ facts, ...site }: Site & { facts?: CallFacts }, execution: ToolExecution) => {
-    const edits = facts && editsIn(facts, site)
+  return (site: Site & { facts?: CallFacts }, execution: ToolExecution) => {
+    const { facts } = site
+    const tracked = execution.agent && trackedOf(execution.agent.session)
+    if (!facts || tracked?.isOff) return undefined
+    const edits = editsIn(facts, site)
     if (edits) pendingEdits.set(execution, edits)
-    return facts && lookAt(facts, site, execution.agent && trackedOf(execution.agent.session).own)
+    return lookAt(facts, site, tracked?.own)
   }
 }

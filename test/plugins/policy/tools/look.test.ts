@@ -15,7 +15,8 @@ import { scratch, writeFiles } from '../../../rig/scratch.ts'
 
 const { asPerson, holdsWork, makeRepository, runIn } = sessions
 const options = { skip: process.platform === 'win32' }
-const judge = createJudge(parseConfig(Config, {}))
+const config = parseConfig(Config, {})
+const judge = createJudge(config)
 
 /** A session in a new repository, with dsh's events played by hand. `make` returns a move's stops, and runs it anyway. */
 function sessionAfter(before: string) {
@@ -23,7 +24,10 @@ function sessionAfter(before: string) {
   makeRepository(workspace, before)
   const site = { place: placeOf({ workspace, home: scratch() }) }
   const listeners = new Map()
-  const lookAt = trackOwnWork({ on: (name, listener) => listeners.set(name, listener), get: () => undefined } as any)
+  const lookAt = trackOwnWork(
+    { on: (name, listener) => listeners.set(name, listener), get: () => undefined } as any,
+    () => config,
+  )
   const agent = { session: { id: 'session', header: { cwd: workspace } } }
   let step = 0
   async function make(move, meanwhile = () => {}) {
