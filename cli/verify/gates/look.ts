@@ -8,8 +8,8 @@ import { writeCall } from '../../../lib/dsh/driving.ts'
 import { shellCall, shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
 import { createJudge, type PolicyConfig } from '../../../plugins/policy/public.ts'
 import { stopsIn, type Turn } from '../../probe/in-dsh/scenario.ts'
+import { ABSENT, unlessGuarding } from './attempts.ts'
 import type { Gate, Observation } from './gate.ts'
-import { ABSENT, unlessGuarding } from './policy-tools.ts'
 
 const row = 'supreme-policy'
 const GIT_TIME_LIMIT_MS = 20_000
