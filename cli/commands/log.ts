@@ -9,8 +9,8 @@ import { Failure } from '../os/failure.ts'
 export async function run({ flags, home, terminal }: Invocation<'log'>): Promise<Outcome> {
   const period = periodOf(flags)
   if ('problem' in period) throw new Failure('usage', period.problem, period.fix)
-  const { rule, session } = flags
-  const { stops, damaged } = readStops(supremeDir(home), { ...period, rule, session })
+  const { rule, session, profile: profiles } = flags
+  const { stops, damaged } = readStops(supremeDir(home), { ...period, rule, session, profiles })
   if (flags.json) return { exitCode: 0, json: { entries: stops.map(stopEntry), damagedLines: damaged } }
   return { exitCode: 0, text: logText(stops, damaged, terminal) }
 }

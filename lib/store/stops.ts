@@ -63,6 +63,7 @@ export interface StopQuery {
   rule?: string
   /** An id, or the start of one. Its children are included. */
   session?: string
+  profiles?: string[]
   /** Only this many, the latest. Older files are then not read. */
   latest?: number
 }
@@ -74,9 +75,10 @@ const isStop = (line: Record<string, unknown>): line is StopRecord =>
   Object.hasOwn(OUTCOMES, String(line.outcome)) &&
   (line.parentIds === undefined || Array.isArray(line.parentIds))
 
-function matches({ ts, rule, sessionId = '', parentIds = [] }: StopRecord, query: StopQuery): boolean {
+function matches({ ts, rule, profile = '', sessionId = '', parentIds = [] }: StopRecord, query: StopQuery): boolean {
   const { since = 0, until = Infinity, session } = query
   if (ts < since || ts >= until || (query.rule !== undefined && rule !== query.rule)) return false
+  if (query.profiles && !query.profiles.includes(profile)) return false
   return session === undefined || [sessionId, ...parentIds].some((id) => String(id).startsWith(session))
 }
 

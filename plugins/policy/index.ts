@@ -42,13 +42,15 @@ function rowThatIsDown(ctx: Context): string | undefined {
  * switch them off, and an edit that reloads one would abort every turn.
  */
 function requireRows(ctx: Context): void {
-  ctx.on('agent/pre-step', async (_step, next) => {
+  ctx.on('agent/pre-step', async ({ agent }, next) => {
     // It may only be reloading.
     if (rowThatIsDown(ctx)) await ctx.get('loader')?.await()
     const row = rowThatIsDown(ctx)
     if (!row) return next()
     const reason = `${row} is turned on but did not load, so no agent runs. To see why, run: ${supremeCommand(dshHome(), 'doctor')}`
-    throw new Error(stopMessage('fail-closed', reason))
+    const rule = 'fail-closed'
+    ctx.emit('supreme/stop', { rule, reason }, { event: 'decision', sessionId: agent.id })
+    throw new Error(stopMessage(rule, reason))
   })
 }
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
@@ -7,7 +8,7 @@ import { StopRecord } from '../../lib/store/stops.ts'
 import { TOKEN } from '../plugins/policy/tools/samples.ts'
 import { inlinePlugin, linkedHome, STOCK_ROUTE } from '../rig/home.ts'
 import { bash, call, isChild, workflow } from '../rig/model.ts'
-import { scratch } from '../rig/scratch.ts'
+import { scratch, writeFiles } from '../rig/scratch.ts'
 
 const json = async (home, ...args) => JSON.parse((await home.supreme([...args, '--json'])).stdout)
 const endings = (entries) => entries.map(({ rule, outcome }) => `${rule} ${outcome}`)
@@ -78,9 +79,15 @@ test('under core, every stop of a headless run is on stderr and in the log, and 
       count('--session', sessionId.slice(0, 14), '--since', '1h'),
       count('--session', 'another'),
       count('--until', '1h'),
+      count('--profile', 'headless'),
+      count('--profile', 'web'),
     ]),
-    [1, 7, 0, 0],
+    [1, 7, 0, 0, 7, 0],
   )
+
+  const checked = async (command) => JSON.parse((await home.supreme(['check', '--json', '--', command])).stdout)
+  assert.deepEqual((await checked('rm -r ../other')).monitored, ['delete-outside'])
+  assert.equal((await checked('supreme allow once ALLOW-000000000000')).rule, 'self-protection')
 
   assert.match((await home.supreme(['allow', 'list'])).stdout, /ALLOW-.* git -C \. push.*nobody could be asked/)
   assert.match((await home.supreme(['allow', 'once', token])).stdout, /^Allowed once: bash: .* git -C \. push/)
@@ -140,6 +147,28 @@ test('a person is addressed, a new message clears deny_retry, and the chat lists
   const { stops } = await json(home, 'report')
   assert.ok(home.audit('decision').some(({ rule }) => rule === 'cot_missing'))
   assert.deepEqual(stops.byRule.map(({ rule }) => rule).sort(), ['delete-outside', 'deny_retry', 'path_scope'])
+})
+
+test('a refused checkout of one file makes no retry of a reset, and neither does our advice', async () => {
+  const home = linkedHome({ files: { 'a.txt': 'a', 'b.txt': 'b' } })
+  const git = (...args) => execFileSync('git', args, { cwd: home.workspace, encoding: 'utf8' })
+  git('init', '-q')
+  for (const key of ['user.name', 'user.email']) git('config', key, 'test')
+  git('add', '.')
+  git('commit', '-qm', 'Start')
+  writeFiles(home.workspace, { 'a.txt': 'unsaved', 'b.txt': 'unsaved' })
+  // A file in the folder's place: a record that cannot be written changes no decision.
+  writeFiles(home.home, { 'supreme/stops': '' })
+  const { results, stderr } = await home.turn([
+    bash('git checkout -- a.txt'),
+    bash('git restore a.txt'),
+    bash('git checkout -- b.txt'),
+    bash('git reset --hard'),
+    bash('git stash -u && git reset --hard'),
+  ])
+  assert.deepEqual(results.map(ruleIn), ['git-discard', 'deny_retry', 'git-discard', 'git-discard', undefined])
+  assert.equal(git('show', 'stash:a.txt'), 'unsaved')
+  assert.equal(stderr.match(/The record of stops cannot be written/g).length, 1)
 })
 
 test('a refused first message counts once, and the chat takes an amount as people write it', async () => {
