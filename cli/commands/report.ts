@@ -11,7 +11,7 @@ import { gatherReport, gatherSpend, type Query, type SpendReport } from '../repo
 import { groupsCsv, groupsOf } from '../report/groups.ts'
 import { reportPage } from '../report/page.ts'
 import { sessionIdOf } from '../report/session-id.ts'
-import { groupsText, reportText } from '../report/text.ts'
+import { groupsText, reportText, spendNotes } from '../report/text.ts'
 
 /** A profile that is gone can still be asked for, if the ledger names it. Any other name is a slip. */
 function checkProfiles({ home, flags }: Invocation<'report'>, { spend }: SpendReport): void {
@@ -25,6 +25,8 @@ function grouped(invocation: Invocation<'report'>, query: Query): Outcome {
   const { tally, summary } = gatherSpend(query)
   checkProfiles(invocation, summary)
   const groups = groupsOf(tally, by)
+  // The CSV has no room for what its sums leave out.
+  if (format === 'csv') for (const note of spendNotes(summary)) invocation.terminal.progress(note)
   const text = () => (format === 'csv' ? groupsCsv(groups, by) : groupsText(summary, groups, by, invocation.terminal))
   return { exitCode: 0, text, json: { by, groups, ...summary } }
 }

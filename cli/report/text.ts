@@ -46,7 +46,7 @@ function cacheCollapse({ spend }: UsageReport): string | undefined {
 const present = (lines: (string | false | undefined)[]) => lines.filter((line) => typeof line === 'string')
 
 /** What the sums leave out or guess. */
-const spendNotes = ({ spend: { total }, requestsWithNoProfile, damagedLines }: SpendReport): string[] =>
+export const spendNotes = ({ spend: { total }, requestsWithNoProfile, damagedLines }: SpendReport): string[] =>
   present([
     total.unpricedRequests > 0 &&
       `+ marks costs that leave out ${counted(total.unpricedRequests, 'request')} on routes with no known price.`,

@@ -100,6 +100,7 @@ test('damaged lines are counted, dates include their whole day, and records stay
   const { stdout } = await recorded.supreme(['report'])
   assert.match(stdout, /Cache hits fell from 95\.0% to 1\.0%/)
   assert.ok(!stdout.includes('\x1b'))
+  assert.match((await recorded.supreme(['report', '--format', 'csv'])).stderr, /Damaged lines skipped: 2/)
   for (const time of ['01/02/2030', '2030-02-30'])
     assert.match((await recorded.supreme(['report', '--since', time])).stderr, /Give a UTC date/)
 })
