@@ -137,7 +137,9 @@ test("a session's budget covers its children and survives a resume, and a new se
   const first = await dsh.converse(['Go'], (request) => (isChild(request) ? endless(request) : workflow()))
   assert.match(first.answers[0].error.message, /budget\.sessionTokens.*Start a new session/s)
   assert.equal(first.requests.length, 5)
-  assert.equal((await dsh.converse(['More'], [], { resume: first.sessionId })).requests.length, 0)
+  const resumed = await dsh.converse(['/compact', 'More'], [], { resume: first.sessionId })
+  assert.match(resumed.answers[0].text, /budget\.sessionTokens/)
+  assert.equal(resumed.requests.length, 0)
   assert.equal((await dsh.turn()).code, 0)
 })
 
