@@ -152,7 +152,9 @@ export function revokeProject(operand: string, { workspace, stateDir }: AllowReq
 /** Each trusted project, and whether its file is still the one that was trusted. */
 export function listProjects(stateDir: string) {
   const json = [...trustedProjects(stateDir).keys()].map((project) => {
-    return { project, isCurrent: readRepository(project, stateDir)?.trust === 'trusted' }
+    const repository = readRepository(project, stateDir)
+    const isCurrent = repository?.trust === 'trusted'
+    return { project, isCurrent, settings: isCurrent ? repository.settings : null }
   })
   const lines = json.map(({ project, isCurrent }) =>
     isCurrent ? `${project}: its policy file is trusted.` : `${project}: its policy file changed since it was trusted.`,

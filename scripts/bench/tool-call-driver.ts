@@ -1,15 +1,21 @@
 // A dsh plugin that times calls through the real tool pipeline. dsh's Node strips the types.
-import { writeFileSync } from 'node:fs'
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import type { Context } from '@deepseek-ai/cordis'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
+
+const REPOSITORY_FILE = '.dsh/supreme.yml'
 
 export interface Plan {
   report: string
   /** Batches of each kind of call. The first warms up. */
   batches: number
   callsInBatch: number
+  /** A repository's file, which the workspace has in every second batch. */
+  policyText?: string
 }
 
 /** For each kind of call: after every batch, the milliseconds that one call took and the bytes still in use. */
@@ -36,7 +42,7 @@ const SHELL_OUTPUT = {
   stderr: stream(''),
 }
 
-async function play(ctx: Context, { report, batches, callsInBatch }: Plan): Promise<void> {
+async function play(ctx: Context, { report, batches, callsInBatch, policyText }: Plan): Promise<void> {
   await ctx.get('loader')?.await()
   ctx.tools.register({
     name: 'noop',
@@ -56,6 +62,14 @@ async function play(ctx: Context, { report, batches, callsInBatch }: Plan): Prom
   let index = 0
   for (const kind of ['plain', 'shell'] as const) {
     for (let batch = 0; batch < batches; batch++) {
+      if (policyText) {
+        mkdirSync(dirname(REPOSITORY_FILE), { recursive: true })
+        if (batch % 2) writeFileSync(REPOSITORY_FILE, policyText)
+        else rmSync(REPOSITORY_FILE, { force: true })
+        // The file is read once, by the first call that sees it.
+        await setTimeout(5)
+        await ctx.tools.execute({ ...CALLS[kind](index), callId: `call-${index++}`, signal })
+      }
       const start = performance.now()
       for (let call = 0; call < callsInBatch; call++) {
         const result = await ctx.tools.execute({ ...CALLS[kind](index), callId: `call-${index++}`, signal })
