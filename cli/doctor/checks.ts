@@ -3,6 +3,7 @@ import { envFile } from '../health/env-files.ts'
 import { interrupted } from '../health/interrupted.ts'
 import { logUpload } from '../health/log-upload.ts'
 import { NEXT_TURN_CHECKS } from '../health/next-turn.ts'
+import { judgeRepository } from '../health/repository.ts'
 import { defaultRoute } from '../health/route.ts'
 import { judgePage, webPage } from '../health/web-page.ts'
 import type { BootedContext, DoctorContext, MachineContext, ProfileContext } from './context.ts'
@@ -50,6 +51,7 @@ export const PROFILE_CHECKS: Table<ProfileContext> = [
   governance,
   choices,
   teamFiles,
+  { id: 'repository', run: ({ profile }) => judgeRepository(profile) },
   logUpload,
 ]
 

@@ -17,7 +17,7 @@ import { HOME_CHECKS, MACHINE_CHECKS } from './checks.ts'
 import type { DoctorContext } from './context.ts'
 
 const STORED = ['sessions', 'sessions-folder', 'storage', 'locks']
-const GOVERNANCE = ['governance', 'choices', 'with', 'restart', 'rules', 'approvals', 'log-upload']
+const GOVERNANCE = ['governance', 'choices', 'with', 'repository', 'restart', 'rules', 'approvals', 'log-upload']
 const BOOT = ['boot', 'web-page', 'services', 'tool-call', 'sandbox', 'port']
 
 function installText({ install, node, pnpm }: DoctorContext, findings: readonly Finding[]): string {

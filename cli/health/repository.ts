@@ -1,12 +1,13 @@
 import { supremeCommand } from '../../lib/operator/command-line.ts'
 import { type Remark, remarksOn, unreadFiles } from '../../lib/operator/repository.ts'
 import type { ProfileSettings } from '../../lib/repository/items.ts'
-import { type Repository, readRepository } from '../../lib/repository/repository.ts'
+import { type Repository, watchRepository } from '../../lib/repository/repository.ts'
 import { supremeDir } from '../../lib/store/locations.ts'
+import { getOrSet } from '../../lib/values.ts'
 import { REPOSITORY_FILE } from '../../lib/vocabulary.ts'
 import { settingsOfProfile } from '../profile/policy.ts'
 import type { Profile } from '../profile/read.ts'
-import { type Answer, type Status, warn } from '../terminal/findings.ts'
+import { type Answer, type Status, stopping, warn } from '../terminal/findings.ts'
 
 const STATUSES: Record<Remark['kind'], Status> = { applies: 'pass', waits: 'warn', cannot: 'warn', breaks: 'fail' }
 
@@ -27,9 +28,16 @@ export function repositoryAnswers(
   return [...remarks.map(({ kind, text, fix }) => ({ status: STATUSES[kind], detail: text, fix })), ...unread]
 }
 
-/** The same for a profile, in the present folder. Empty where the project has no such file. */
+const watches = new Map<string, () => Repository | undefined>()
+
+/** The file of the present folder's project. It is read once, however many checks ask. */
+export const repositoryHere = (home: string): Repository | undefined =>
+  getOrSet(watches, home, () => watchRepository('.', supremeDir(home)))()
+
+/** Those answers for a profile, in the present folder. Empty where the project has no such file. */
 export function judgeRepository(profile: Profile): Answer[] {
   const { home } = profile
   const settings = settingsOfProfile(profile)
-  return settings ? repositoryAnswers(home, '.', readRepository('.', supremeDir(home)), settings) : []
+  const answers = settings ? repositoryAnswers(home, '.', repositoryHere(home), settings) : []
+  return answers.map((answer) => (answer.status === 'fail' ? stopping(answer) : answer))
 }

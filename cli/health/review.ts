@@ -30,8 +30,10 @@ async function offerRemoved(profiles: readonly Profile[], request: Request, term
     return choices ? `Before it was removed, ${profile.name} had ${choicesInWords(choices)}.` : []
   })
   if (offers.length === 0) return false
-  if (request.yes) return !(request.composition ?? request.with ?? request.set)
-  return terminal.confirm(`${offers.join('\n')}\nStart from those choices again?`)
+  if (!request.yes) return terminal.confirm([...offers, 'Start from those choices again?'].join('\n'))
+  if (request.composition || request.with || request.set) return false
+  terminal.progress([...offers, 'Starting from those choices again.'].join('\n'))
+  return true
 }
 
 const yamlOf = (rows: readonly Patch[]) => dump(rows, { schema: PATCH_SCHEMA, noRefs: true, lineWidth: -1 })

@@ -4,6 +4,7 @@ import { parseRoute, type Route, routeName } from '../../lib/dsh/model.ts'
 import { MODEL_ROW, providerOf } from '../../lib/dsh/providers.ts'
 import { isSameRoute } from '../../lib/dsh/routes.ts'
 import { explainRefusal, FILE_ADVICE, limitText } from '../../lib/operator/limits.ts'
+import { policyIn } from '../../lib/repository/effective.ts'
 import { capsText } from '../../lib/spend/grants.ts'
 import { admitNow, type RouteStanding } from '../../lib/spend/standing.ts'
 import { supremeDir } from '../../lib/store/locations.ts'
@@ -18,6 +19,7 @@ import { policyOf } from '../profile/policy.ts'
 import { type Answer, fail, listed, pass, stopping, warn } from '../terminal/findings.ts'
 import type { Check, TurnSubject } from './check.ts'
 import { judgeKey, providerSettings, whyUnserved } from './providers.ts'
+import { repositoryHere } from './repository.ts'
 import { settingsOf } from './settings.ts'
 
 interface Choice {
@@ -58,7 +60,7 @@ function outlookOn(subject: TurnSubject, choice: Choice): Outlook {
   return {
     ...choice,
     key: judgeKey(subject, route, reference),
-    standing: policy && admitNow(supremeDir(home), route, policy),
+    standing: policy && admitNow(supremeDir(home), route, policyIn(policy, repositoryHere(home))),
   }
 }
 

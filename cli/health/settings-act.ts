@@ -5,6 +5,7 @@ import { parseRoute } from '../../lib/dsh/model.ts'
 import { toolKind } from '../../lib/dsh/tool-catalog.ts'
 import { hostMatcher } from '../../lib/match/hosts.ts'
 import { isWithin } from '../../lib/paths.ts'
+import { isTrusted } from '../../lib/repository/effective.ts'
 import { admitNow, grantsInUse, openSpendFiles, readStanding } from '../../lib/spend/standing.ts'
 import { expandHome, supremeDir } from '../../lib/store/locations.ts'
 import { counted, suggest } from '../../lib/text.ts'
@@ -22,6 +23,7 @@ import { lineOf } from '../profile/yaml.ts'
 import { type Answer, fail, orPass, warn } from '../terminal/findings.ts'
 import type { Check, ProfileSubject } from './check.ts'
 import { ExampleCalls, exampleWorkspace, type RuleExample } from './examples/calls.ts'
+import { repositoryHere } from './repository.ts'
 
 const VERIFIER_ROW = 'supreme-verifier'
 const WORKFLOW_ROW = 'supreme-workflow-policy'
@@ -235,6 +237,19 @@ export function placeOfKey({ byId }: Profile, row: string, path: KeyPath): strin
   return fileLineText({ file: origins?.config?.file ?? row, line: lineOf(entry?.config, path) })
 }
 
+/** The same of a trusted repository's rules and validators. They only warn, since no change to a profile is to blame. */
+function ofRepository(settings: Settings): Answer[] {
+  const { home, evidence } = settings
+  const repository = repositoryHere(home)
+  if (!repository || !isTrusted(repository)) return []
+  const { 'supreme-policy': own, 'supreme-verifier': checks } = repository.settings
+  const policy: PolicyConfig = { ...settings.policy, rules: own.rules, defaultDecision: own.defaultDecision }
+  const verifier = settings.verifier && { ...settings.verifier, validators: checks.validators, allowCommands: true }
+  const examples = new ExampleCalls(policy, evidence.parameters, { workspace: exampleWorkspace(), dshHome: home })
+  const idle = [idleRules, idleValidators].flatMap((find) => find({ ...settings, policy, verifier, examples }))
+  return idle.map(({ detail, fix }) => warn(`${repository.file}: ${detail}`, fix))
+}
+
 export function judgeSettings(subject: ProfileSubject & { evidence: BootEvidence }): Answer[] {
   const { evidence, home, profile } = subject
   const policy = evidence.configs[POLICY_ROW] as PolicyConfig | undefined
@@ -243,12 +258,12 @@ export function judgeSettings(subject: ProfileSubject & { evidence: BootEvidence
   const verifier = evidence.configs[VERIFIER_ROW] as VerifierConfig | undefined
   const workflow = evidence.configs[WORKFLOW_ROW] as WorkflowPolicyConfig | undefined
   const examples = new ExampleCalls(policy, evidence.parameters, { workspace: exampleWorkspace(), dshHome: home })
-  const faults = FINDERS.flatMap((find) => find({ ...subject, policy, verifier, workflow, examples })).map(
-    ({ row, path, detail, fix, failsTurns }) =>
-      (failsTurns ? fail : warn)(`${placeOfKey(profile, row, path)}: ${detail}`, fix),
+  const settings = { ...subject, policy, verifier, workflow, examples }
+  const faults = FINDERS.flatMap((find) => find(settings)).map(({ row, path, detail, fix, failsTurns }) =>
+    (failsTurns ? fail : warn)(`${placeOfKey(profile, row, path)}: ${detail}`, fix),
   )
   const counts = [counted(policy.rules.length, 'rule'), counted(verifier?.validators.length ?? 0, 'validator')]
-  return orPass(faults, `No setting is idle, among them ${counts.join(' and ')}.`)
+  return orPass([...faults, ...ofRepository(settings)], `No setting is idle, among them ${counts.join(' and ')}.`)
 }
 
 export const settingsAct: Check<ProfileSubject & { evidence: BootEvidence }> = {

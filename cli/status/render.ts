@@ -44,7 +44,9 @@ function stopsText({ stops }: Status): string {
 
 export function statusText(status: Status, findings: readonly Finding[], terminal: Terminal): string {
   const having = (ids: readonly string[]) => findings.filter(({ id }) => ids.includes(id))
-  const ofTurn = findings.filter(({ id, stopsTurn }) => stopsTurn || ![...DRIFT, ...GOVERNANCE].includes(id))
+  const ofProject = having(['repository']).filter(({ stopsTurn }) => !stopsTurn)
+  const elsewhere = [...DRIFT, ...GOVERNANCE, 'repository']
+  const ofTurn = findings.filter(({ id, stopsTurn }) => stopsTurn || !elsewhere.includes(id))
   const ofGovernance = having(GOVERNANCE).filter(({ stopsTurn }) => !stopsTurn)
   const routes = detailsOf(having(['route']), 'pass')
   const isAnyGoverned = status.profiles.some(({ governed }) => governed)
@@ -57,6 +59,7 @@ export function statusText(status: Status, findings: readonly Finding[], termina
     },
     { title: 'Next turn', summary: status.canRun ? routes : '', findings: ofTurn, status: 'pass' },
     areaOf('Drift', 'None.', having(DRIFT)),
+    { title: 'Project', summary: detailsOf(ofProject, 'pass'), findings: ofProject },
     { title: 'Spend', summary: spendText(status), findings: [], status: 'info' },
     { title: 'Stops', summary: stopsText(status), findings: [], status: 'info' },
   ]
@@ -67,11 +70,12 @@ export function statusText(status: Status, findings: readonly Finding[], termina
 
 export function statusJson({ home, dshVersion, canRun, profiles, spend, stops }: Status, now = Date.now()) {
   const limits = spend?.limits.map((limit) => {
-    const { rule, route = null, unit, period, used, cap } = limit
+    const { rule, route = null, project = null, unit, period, used, cap } = limit
     const reset = resetOf(limit, now)
     return {
       rule,
       route,
+      project,
       unit,
       period,
       used,

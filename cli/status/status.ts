@@ -1,5 +1,6 @@
 /** What `status` shows, as data. */
 import { isDeepStrictEqual } from 'node:util'
+import { policyIn } from '../../lib/repository/effective.ts'
 import { FileFault } from '../../lib/spend/file-fault.ts'
 import type { Limit } from '../../lib/spend/limits.ts'
 import type { Spend } from '../../lib/spend/record.ts'
@@ -8,6 +9,7 @@ import { supremeDir } from '../../lib/store/locations.ts'
 import { readStops, type StopRecord } from '../../lib/store/stops.ts'
 import { codeOf } from '../../lib/values.ts'
 import { type Check, type ProfileSubject, profileSubject, runChecks, runFor } from '../health/check.ts'
+import { repositoryHere } from '../health/repository.ts'
 import { readChoices } from '../profile/choices.ts'
 import { compositionOf } from '../profile/compositions.ts'
 import { editsInBlock, overrides } from '../profile/drift.ts'
@@ -67,9 +69,10 @@ function unlessUnreadable<Value>(read: () => Value): Value | undefined {
 
 function spendOf(home: string, profiles: readonly Profile[]): Status['spend'] {
   const standing = readStanding(openSpendFiles(supremeDir(home)))
+  const policies = profiles.flatMap((profile) => policyOf(profile) ?? [])
   const limits = limitsOf(
     standing,
-    profiles.flatMap((profile) => policyOf(profile) ?? []),
+    policies.map((policy) => policyIn(policy, repositoryHere(home))),
   )
   return { today: standing.today, limits }
 }
@@ -85,7 +88,18 @@ interface Looked {
 }
 
 /** Of doctor's other findings, these bear on whether the agent is governed as was chosen. */
-const ALSO_SHOWN = ['route', 'api-key', 'spend', 'governance', 'restart', 'approvals', 'interrupted', 'choices', 'with']
+const ALSO_SHOWN = [
+  'route',
+  'api-key',
+  'spend',
+  'governance',
+  'restart',
+  'approvals',
+  'interrupted',
+  'choices',
+  'with',
+  'repository',
+]
 
 export async function statusOf({ home, dshVersion, profiles, areNamed, ...looked }: Looked): Promise<Status> {
   const ours = profiles.filter(({ name, governed }) => governed || wasSetUp(home, name))

@@ -8,4 +8,4 @@
     rules:
       - { id: no-publish, effect: deny, commands: ['^(npm|pnpm|yarn) publish\b'], reason: Releases are made by CI }
       - { id: reviewed-push, effect: ask, commands: ['^git push\b'], reason: A person reviews each push }
-      - { id: production, effect: deny, tools: ["mcp__prod__*", "!mcp__prod__{get,list}_*"] }
+      - { id: state-files, effect: deny, paths: ["*.tfstate", "!test/fixtures"], reason: They hold credentials }

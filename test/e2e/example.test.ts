@@ -66,7 +66,7 @@ test(
       ['.dsh/supreme.yml', /blockedPaths: .*/, 'blockedPaths: []', /expected "deny", got "allow"/],
       ['.dsh/supreme.yml', 'required: true', 'required: false', /no longer required/],
       ['.dsh/supreme.yml', 'dailyUsd: 5', 'dailyUsd: 9', /budget is above \$5/],
-      ['policy/team.yml', /.*no-publish.*\n/, '', /expected "deny", got "allow"/],
+      ['policy/team.yml', /.*no-publish.*\n/, '', /expected "deny", got "ask"/],
     ]
     for (const [file, from, to, failure] of weakenings) {
       const original = readFileSync(join(EXAMPLE, file), 'utf8')

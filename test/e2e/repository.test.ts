@@ -103,10 +103,9 @@ test('three lines and one allow project make npm test a condition of finishing',
   const supreme = (...args) => home.supreme([...args, '--profile', 'headless'], { cwd, env: verifyEnv() })
   const reports = () =>
     Promise.all(
-      [
-        ['check', '--', 'ls'],
-        ['verify', '--quick'],
-      ].map(([verb, ...rest]) => home.supreme([verb, '--profile', 'headless', ...rest], { cwd, env: verifyEnv() })),
+      [['check', '--', 'ls'], ['verify', '--quick'], ['status']].map(([verb, ...rest]) =>
+        home.supreme([verb, '--profile', 'headless', ...rest], { cwd, env: verifyEnv() }),
+      ),
     )
 
   for (const { output } of await reports()) assert.match(output, /these wait: validators\[tests\].*allow project/s)

@@ -6,6 +6,7 @@ import { meterGates } from './meter.ts'
 import { policyGates } from './policy.ts'
 import { policyCostGates } from './policy-cost.ts'
 import { policyToolGates } from './policy-tools.ts'
+import { repositoryGates } from './repository.ts'
 import { routerGates } from './router.ts'
 import { runawayGates } from './runaways.ts'
 import { stopGates } from './stops.ts'
@@ -20,6 +21,7 @@ export const GATES: readonly Gate[] = [
   ...stopGates,
   ...fileToolGates,
   ...verifierGates,
+  ...repositoryGates,
   ...memoryPolicyGates,
   ...benchmarkGates,
   ...routerGates,
