@@ -119,9 +119,8 @@ function priceDates({ byModel }: SpendSummary, configs: SpendSettings[]): string
 export function gatherReport(query: Query, configs: SpendSettings[]) {
   const { stateDir, period, session, profiles } = query
   const { summary, isOfSession, sessionsOfProfiles } = gatherSpend(query)
-  const recorded = readStops(stateDir, { ...period, session })
-  const ofProfiles = recorded.stops.filter(({ profile }) => !profiles || profiles.includes(profile ?? ''))
-  const [activity, stops] = [activityTally(), stopTally(ofProfiles)]
+  const recorded = readStops(stateDir, { ...period, session, profiles })
+  const [activity, stops] = [activityTally(), stopTally(recorded.stops)]
   const damaged = readFolder(auditFolder(stateDir), period, isAuditRecord, (record) => {
     // The audit log names no profile, but the ledger tells each session's.
     if (!isOfSession(record) || (profiles && !sessionsOfProfiles.has(record.sessionId))) return
