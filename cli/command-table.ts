@@ -110,6 +110,7 @@ export const COMMANDS = {
     flags: {
       ...choiceFlags,
       list: { help: 'List the compositions' },
+      verbose: { short: 'v', help: 'Show the defaults, and the checks that are fine, too' },
       'dry-run': { help: 'Show the change as a diff and write nothing' },
       check: { help: 'Exit 1 if a profile has drifted' },
       strict: { help: 'With --check: fail too if a local choice overrides a --with file' },

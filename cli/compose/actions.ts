@@ -3,12 +3,12 @@ import { printable } from '../../lib/text.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import type { Booted } from '../health/boot.ts'
 import { checkChange } from '../health/change.ts'
+import { changeAreas } from '../health/change-areas.ts'
 import { homeSubject, runChecks } from '../health/check.ts'
 import { secretHider } from '../health/hide-secrets.ts'
 import { interrupted } from '../health/interrupted.ts'
-import { checkNextTurn } from '../health/next-turn.ts'
+import { checkNextTurn, stoppedText } from '../health/next-turn.ts'
 import { reviewed } from '../health/review.ts'
-import { defaultRoute } from '../health/route.ts'
 import { Failure } from '../os/failure.ts'
 import { applyPlans } from '../profile/apply.ts'
 import { readChoices } from '../profile/choices.ts'
@@ -24,8 +24,10 @@ import { teamOverrides } from '../profile/team-overrides.ts'
 import { withHomeLock } from '../profile/transaction.ts'
 import { findDsh } from '../runtime/dsh.ts'
 import { findInstall } from '../runtime/install.ts'
-import { type Finding, hasFailure, isFault, renderFindings } from '../terminal/findings.ts'
+import { type Finding, hasFailure, isFault, renderAreas, renderFindings } from '../terminal/findings.ts'
 import { renderTable } from '../terminal/table.ts'
+import type { Terminal } from '../terminal/terminal.ts'
+import { wrap } from '../terminal/wrap.ts'
 import { effectiveRows, renderSettings } from './effective.ts'
 import { driftFindings, dryRunFindings, summarise } from './preview.ts'
 
@@ -81,6 +83,15 @@ export function preview(invocation: Compose, choiceFlags: ChoiceFlags): Promise<
   return outcome(invocation, diffs, findings, { profiles })
 }
 
+function changeText(findings: readonly Finding[], rolledBack: boolean, terminal: Terminal): string {
+  const states = findings.flatMap((each) =>
+    each.id === 'composition' && !isFault(each) ? `${each.profile}: ${each.detail}` : [],
+  )
+  const report = renderAreas(changeAreas(findings, states.join('\n')), terminal)
+  const stopped = !rolledBack && stoppedText(findings)
+  return stopped ? `${report}\n\n${wrap(printable(`The change is kept. ${stopped}`), terminal.width)}` : report
+}
+
 export async function apply(invocation: Compose, choiceFlags: ChoiceFlags): Promise<Outcome> {
   const { home, flags, terminal } = invocation
   // Before the lock, which would leave a folder in a home that is not ours to change.
@@ -100,11 +111,14 @@ export async function apply(invocation: Compose, choiceFlags: ChoiceFlags): Prom
       if (subject) booted.push(subject)
       return findings
     }
-    const findings = await applyPlans(plans, { terminal, yes: flags.yes, probe })
-    const rolledBack = hasFailure(findings)
+    const applied = await applyPlans(plans, { terminal, yes: flags.yes, probe })
+    const rolledBack = hasFailure(applied)
     // What keeps the next turn from running is said, but is no reason to undo the change.
-    const nextTurn = rolledBack ? [] : await checkNextTurn(booted)
-    const shown = nextTurn.filter((finding) => flags.json || finding.id === defaultRoute.id || isFault(finding))
-    return outcome(invocation, '', [...findings, ...shown], { rolledBack, profiles: summarise(home, plans) })
+    const findings = [...applied, ...(rolledBack ? [] : await checkNextTurn(booted))]
+    const json = { rolledBack, profiles: summarise(home, plans) }
+    return {
+      ...(await outcome(invocation, '', findings, json)),
+      text: (shown) => changeText(shown, rolledBack, terminal),
+    }
   })
 }

@@ -1,6 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
+import { dump } from 'js-yaml'
 import { PAGE_ROWS } from '../../lib/dsh/settings.ts'
-import { printable } from '../../lib/text.ts'
+import { counted, printable } from '../../lib/text.ts'
+import { getOrSet, isRecord } from '../../lib/values.ts'
+import { isExpression, PATCH_SCHEMA } from '../../lib/yaml.ts'
 import type { Choices } from '../profile/choices.ts'
 import { type KeyPath, keyText, leaves, merge, valueAt } from '../profile/keys.ts'
 import { disabledBy, keyOrigin, type Origin, type Row } from '../profile/layers.ts'
@@ -8,9 +11,8 @@ import { pluginSettings } from '../profile/plugin-configs.ts'
 import { fileLineText } from '../profile/problem.ts'
 import type { Profile } from '../profile/read.ts'
 import { chosenBy, sourcesOf } from '../profile/rows.ts'
-import { isExpression } from '../profile/yaml.ts'
-import { renderTable } from '../terminal/table.ts'
 import type { Terminal } from '../terminal/terminal.ts'
+import { wrap } from '../terminal/wrap.ts'
 
 /** Where a value came from: its layer and place, and the same in words. */
 type Provenance = (Origin | { layer: 'default' }) & { source: string }
@@ -73,12 +75,12 @@ export function effectiveRows(profile: Profile, choices: Choices, hide: (text: s
   return [...ours.map(({ row, config }) => describe(row, config)), ...others.map((row) => describe(row, {}))]
 }
 
-const VALUE_WIDTH = 44
+const flowText = (value: unknown) =>
+  dump(value, { schema: PATCH_SCHEMA, flowLevel: 0, lineWidth: -1, noRefs: true }).trim()
 
 function valueText(value: unknown): string {
-  const shown = isExpression(value) ? `!!js ${value.__jsExpr}` : value
-  const text = typeof shown === 'string' ? shown : JSON.stringify(shown)
-  return text.length > VALUE_WIDTH ? `${text.slice(0, VALUE_WIDTH - 3)}...` : text
+  if (isExpression(value)) return `!!js ${value.__jsExpr}`
+  return typeof value === 'string' ? value : flowText(value)
 }
 
 interface ShownProfile {
@@ -87,33 +89,46 @@ interface ShownProfile {
   rows: EffectiveRow[]
 }
 
-const HEADER = ['Setting', 'Value', 'From']
+type Setting = EffectiveRow['settings'][number]
 
-const linesOf = ({ rows }: ShownProfile) =>
+const settingsIn = ({ rows }: ShownProfile): Setting[] =>
   rows.flatMap(({ id, enabled, origin, settings }) => [
-    { origin, cells: [id, enabled ? 'on' : 'off', origin.source] },
-    ...settings.map(({ key, value, origin }) => ({ origin, cells: [`${id}.${key}`, valueText(value), origin.source] })),
+    { key: id, value: enabled ? 'on' : 'off', origin },
+    ...settings.map((setting) => ({ ...setting, key: `${id}.${setting.key}` })),
   ])
 
-/** The defaults are printed first, once for all profiles, so that what was chosen is last and stays on the screen. */
-export function renderSettings(profiles: readonly ShownProfile[], terminal: Terminal): string {
-  const defaults = new Map<string, string[]>()
-  const namesByBody = new Map<string, string[]>()
-  for (const profile of profiles) {
-    const chosen: string[][] = []
-    for (const { origin, cells } of linesOf(profile)) {
-      if (origin.layer === 'default') defaults.set(cells.join(), cells)
-      else chosen.push(cells)
-    }
-    const { name, composition } = profile
-    const heading = composition ? `composition ${composition}` : 'no composition'
-    const body = `${heading}\n\n${renderTable(HEADER, chosen, terminal)}`
-    namesByBody.set(body, [...(namesByBody.get(body) ?? []), name])
-  }
-  const section = (title: string, body: string) => `${terminal.paint('bold', printable(title))}: ${body}`
-  const unchosen = `in force unless set below\n\n${renderTable(HEADER, [...defaults.values()], terminal)}`
+/** Nothing is cut. Each entry of a list such as `rules` has a line of its own. */
+function renderList(settings: readonly Setting[], { width }: Terminal, withSources = false): string {
+  const keyWidth = Math.max(...settings.map(({ key }) => key.length))
+  const fitted = (text: string, indent: number) => wrap(printable(text), width, { used: indent - 2, indent })
+  const lines = settings.flatMap(({ key, value, origin }) => {
+    const entries = Array.isArray(value) && value.some(isRecord) ? value : []
+    const shown = entries.length > 0 ? counted(entries.length, 'item') : valueText(value)
+    const cells = [key.padEnd(keyWidth), shown, ...(withSources ? [origin.source] : [])]
+    return [`  ${fitted(cells.join('  '), 4)}`, ...entries.map((entry) => `    ${fitted(`- ${flowText(entry)}`, 6)}`)]
+  })
+  return lines.join('\n')
+}
+
+function renderProfile(profile: ShownProfile, terminal: Terminal): string {
+  const all = settingsIn(profile)
+  const defaults = all.filter(({ origin }) => origin.layer === 'default')
+  const stock = all.filter(({ origin }) => /^(?:composition|bundle) \S+$/.test(origin.source))
+  const chosen = all.filter((setting) => !defaults.includes(setting) && !stock.includes(setting))
+  const hint = `To see the ${defaults.length} keys that have their defaults, add --verbose.`
   return [
-    ...(defaults.size > 0 ? [section('Defaults', unchosen)] : []),
-    ...[...namesByBody].map(([body, names]) => section(names.join(', '), body)),
+    profile.composition ? `composition ${profile.composition}` : 'no composition',
+    chosen.length > 0 ? `Your choices:\n${renderList(chosen, terminal, true)}` : 'You have set no key yourself.',
+    ...(stock.length > 0 ? [`From the composition:\n${renderList(stock, terminal)}`] : []),
+    terminal.verbose ? `Defaults:\n${renderList(defaults, terminal)}` : hint,
   ].join('\n\n')
+}
+
+/** What the user chose comes first. Profiles that are alike are shown once. */
+export function renderSettings(profiles: readonly ShownProfile[], terminal: Terminal): string {
+  const namesByBody = new Map<string, string[]>()
+  for (const profile of profiles) getOrSet(namesByBody, renderProfile(profile, terminal), () => []).push(profile.name)
+  return [...namesByBody]
+    .map(([body, names]) => `${terminal.paint('bold', printable(names.join(', ')))}: ${body}`)
+    .join('\n\n')
 }

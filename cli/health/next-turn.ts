@@ -40,7 +40,7 @@ export function nextTurnArea(findings: readonly Finding[]): Area {
   const routes = own.filter(({ id }) => id === 'route' || id === defaultRoute.id)
   const isStopped = findings.some(({ stopsTurn }) => stopsTurn)
   const area = areaOf('Next turn', detailsOf(routes, 'pass') || 'Nothing stands in its way.', own)
-  if (!isStopped || own.some(isFault)) return area
+  if (!isStopped || own.length === 0 || own.some(isFault)) return area
   return { ...area, summary: 'It cannot run until the faults above are mended.', status: 'fail' }
 }
 

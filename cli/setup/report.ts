@@ -1,7 +1,9 @@
 import { commandLine, supremeCommand } from '../../lib/operator/command-line.ts'
 import { capsText } from '../../lib/spend/grants.ts'
 import { printable } from '../../lib/text.ts'
+import { getOrSet } from '../../lib/values.ts'
 import type { Invocation, Outcome } from '../command.ts'
+import { changeAreas } from '../health/change-areas.ts'
 import { stoppedText } from '../health/next-turn.ts'
 import { type App, speaksProtocol } from '../profile/locations.ts'
 import type { Plan } from '../profile/plan.ts'
@@ -12,7 +14,6 @@ import type { Provisioned } from '../runtime/provision/dsh.ts'
 import type { DshSource, Remembered } from '../runtime/remembered.ts'
 import { type Finding, hasFailure, renderAreas } from '../terminal/findings.ts'
 import { wrap } from '../terminal/wrap.ts'
-import { setupAreas } from './areas.ts'
 import type { Grant } from './first-grant.ts'
 import { appAskedFor } from './govern.ts'
 import { dshLauncherPath } from './launcher.ts'
@@ -68,7 +69,25 @@ const inProfileOrder = (findings: Finding[], plans: Plan[]) => {
   return findings.toSorted((a, b) => position(a) - position(b))
 }
 
-const dshText = (dsh: Dsh) => `${dsh.version}, ${ORIGINS[dsh.source]}, on Node ${dsh.nodeVersion}.`
+function areasOf(findings: readonly Finding[], dsh: Dsh, profiles: string) {
+  const isOfTools = ({ id }: Finding) => /^(?:node|pnpm|dsh)\b/.test(id)
+  const summary = `${dsh.version}, ${ORIGINS[dsh.source]}, on Node ${dsh.nodeVersion}.`
+  const others = findings.filter((finding) => !isOfTools(finding))
+  return [{ title: 'dsh', summary, findings: findings.filter(isOfTools) }, ...changeAreas(others, profiles)]
+}
+
+/** Such as `web, headless: standard, updated. Session-log upload is off.` */
+function profilesText(findings: readonly Finding[], plans: readonly Plan[]): string {
+  const namesByState = new Map<string, string[]>()
+  for (const { before, composition } of plans) {
+    const bundle = findings.find(({ id, profile }) => id === 'bundle' && profile === before.name)
+    const change = bundle?.detail.match(/, (?:installed|updated)/)?.[0] ?? ''
+    getOrSet(namesByState, composition + change, () => []).push(before.name)
+  }
+  const states = [...namesByState].map(([state, names]) => `${names.join(', ')}: ${state}.`)
+  const uploads = findings.flatMap(({ id, detail }) => (id === 'log-upload' ? detail.replace(/;.*/, '.') : []))
+  return [...states, ...new Set(uploads)].join(' ')
+}
 
 const dshFields = (dsh: Dsh) => ({ version: dsh.version, node: dsh.node, entry: programOf(dsh), source: dsh.source })
 
@@ -77,8 +96,7 @@ export function notReady(found: Finding[], dsh: Dsh, { home, terminal }: Invocat
     check.id === 'boot' && check.fix ? { ...check, fix: offeringPin(check.fix, dsh, home) } : check,
   )
   const verdict = `${terminal.paint('red', 'Setup failed.')} Every profile is as it was.`
-  const text = (shown: Finding[]) =>
-    `${renderAreas(setupAreas(shown, dshText(dsh), new Map()), terminal)}\n\n${verdict}`
+  const text = (shown: Finding[]) => `${renderAreas(areasOf(shown, dsh, 'As they were.'), terminal)}\n\n${verdict}`
   return { exitCode: 1, findings, text, json: { dsh: dshFields(dsh) } }
 }
 
@@ -123,10 +141,9 @@ export function ready({ dsh, plans, launcher, granted, ...found }: Ready, invoca
   const verdict = isReady
     ? terminal.paint(stopped ? 'yellow' : 'green', 'SUPREME READY')
     : `${terminal.paint('red', 'Not ready.')} The plugins are installed, and stay.`
-  const compositions = new Map(profiles.map(({ name, composition }) => [name, composition]))
   const text = (shown: Finding[]) =>
     [
-      renderAreas(setupAreas(shown, dshText(dsh), compositions), terminal),
+      renderAreas(areasOf(shown, dsh, profilesText(shown, plans)), terminal),
       '',
       wrap(printable(closing.join('\n')), terminal.width),
       verdict,

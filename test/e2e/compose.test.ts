@@ -76,12 +76,13 @@ test('a composition and its choices are applied, act in a real turn, and are the
     `--with ${team}`,
     'default',
   ])
-  const [defaults, chosen] = (await dsh.supreme(['compose', ...HEADLESS], { env: runtimeEnv() })).stdout.split(
-    'headless: ',
-  )
-  assert.match(defaults, /^supreme-policy\.lang +auto +default$/m)
-  assert.match(chosen, /^supreme-policy\.budget\.dailyUsd +5 +--set$/m)
-  assert.doesNotMatch(chosen, / default$/m)
+  const shown = await dsh.supreme(['compose', '--verbose', ...HEADLESS], { env: runtimeEnv() })
+  const [chosen, stock, defaults] = shown.stdout.split(/^(?:From the composition|Defaults):/m)
+  assert.match(chosen, /^ {2}supreme-policy\.budget\.dailyUsd +5 +--set$/m)
+  assert.match(chosen, /^ {4}- \{id: .*\}$/m)
+  assert.match(stock, /^ {2}supreme-policy\.executionClass +SUPREME$/m)
+  assert.match(defaults, /^ {2}supreme-policy\.lang +auto$/m)
+  assert.doesNotMatch((await dsh.supreme(['compose', ...HEADLESS], { env: runtimeEnv() })).stdout, /policy\.lang/)
   assert.equal(sourceOf('maxRetries'), `profile patch ${dsh.patch()}:${good.split('\n').length}`)
 
   writeFileSync(join(dsh.home, 'profiles/headless/package.json'), '{}')

@@ -6,6 +6,7 @@ import { isRecord } from '../../../lib/values.ts'
 import type { Check } from '../../health/check.ts'
 import { type ChildResult, runChild } from '../../os/child.ts'
 import { peekJson } from '../../os/files.ts'
+import { gist } from '../../probe/boot-errors.ts'
 import { fileLineText, problemText } from '../../profile/problem.ts'
 import { readDocument, readSource } from '../../profile/read-file.ts'
 import { lineOf } from '../../profile/yaml.ts'
@@ -121,6 +122,9 @@ function isUsualStore(store: string, profileDir: string): boolean {
   return ![...Object.keys(process.env), ...settings].some((text) => STORE_SETTING.test(String(text)))
 }
 
+/** By pnpm's major version. A later one has to be asked. */
+const STORE_VERSIONS: Record<number, string | undefined> = { 10: 'v10', 11: 'v11', 12: 'v11' }
+
 export const store: Check<ProfileContext> = {
   id: 'pnpm-store',
   async run(context) {
@@ -136,15 +140,17 @@ export const store: Check<ProfileContext> = {
         `${file} was written by ${maker} with the store ${storeDir}, but ${live}. Plugin commands end in ERR_PNPM_UNEXPECTED_STORE.`,
         `Go back to that pnpm and store, or move ${modules} aside and run: ${pluginCommand(context, 'install')}`,
       )
-    // pnpm 10 and 11 each number their store after themselves.
-    const storeVersion = storeDir.match(/[\\/]v(\d+)[\\/]?$/)?.[1]
-    if (storeVersion && major(pnpm.version) <= 11 && major(storeVersion) !== major(pnpm.version)) {
-      return mismatch(`the pnpm in use is ${pnpm.version}`)
+    const storeVersion = storeDir.match(/[\\/](v\d+)[\\/]?$/)?.[1]
+    const wanted = STORE_VERSIONS[major(pnpm.version)]
+    if (storeVersion && wanted && storeVersion !== wanted) return mismatch(`the pnpm in use is ${pnpm.version}`)
+    const suits = pass(`The store ${storeDir} suits pnpm ${pnpm.version}.`)
+    if (wanted && existsSync(storeDir) && (quick || isUsualStore(storeDir, profile.dir))) return suits
+    const answer = await askPnpm(context, profile.dir, ['store', 'path'])
+    const live = answer?.code === 0 && answer.stdout.trim().split('\n').at(-1)
+    if (!live) {
+      const detail = `pnpm ${pnpm.version} did not say which store it uses, so plugin commands may fail. ${gist(answer?.output ?? '')}`
+      return warn(detail.trim(), `To see why, run: ${pluginCommand(context, 'store', 'path')}`)
     }
-    const isTrusted = existsSync(storeDir) && (quick || isUsualStore(storeDir, profile.dir))
-    const answer = isTrusted ? undefined : await askPnpm(context, profile.dir, ['store', 'path'])
-    const live = answer?.code === 0 ? answer.stdout.trim().split('\n').at(-1) : undefined
-    if (live && realPath(live) !== realPath(storeDir)) return mismatch(`pnpm now uses ${live}`)
-    return pass(`The store ${storeDir} suits pnpm ${pnpm.version}.`)
+    return realPath(live) === realPath(storeDir) ? suits : mismatch(`pnpm now uses ${live}`)
   },
 }

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict'
 import { createHash } from 'node:crypto'
-import { appendFileSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { appendFileSync, chmodSync, readFileSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
 import { test } from 'node:test'
 import { createTarGzip } from 'nanotar'
 import { homeAt } from '../../rig/home.ts'
+import { runtimeEnv } from '../../rig/runtime.ts'
 import { scratch } from '../../rig/scratch.ts'
 import { sendJson, serve } from '../../rig/server.ts'
 import { assertOnly, BOM, contents, doctor, homeWith, manifest } from './homes.ts'
@@ -84,6 +85,22 @@ test('--quick sees the store of another pnpm major, an unbuilt git plugin, and a
   )
   assert.match(report.find('allow-builds', 'git').fix, /add "plug: true" under allowBuilds/)
   assertOnly(report.failures('bom'), 'dependencies', /lib.package\.json:1: .*byte order mark/)
+})
+
+test('pnpm 12 does not suit the store of pnpm 10, and a pnpm that gives no answer is no pass', {
+  skip: process.platform === 'win32',
+}, async () => {
+  const store = scratch({ 'v10/file': '' })
+  const home = homeWith({ old: { 'node_modules/.modules.yaml': `storeDir: ${JSON.stringify(join(store, 'v10'))}` } })
+  async function storeUnder(version) {
+    const folder = scratch({ pnpm: `#!/bin/sh\n[ "$1" = --version ] && echo ${version}` })
+    chmodSync(join(folder, 'pnpm'), 0o755)
+    const env = { PATH: [folder, runtimeEnv().PATH].join(delimiter) }
+    return (await doctor(home, ['--quick'], { env })).find('pnpm-store')
+  }
+  assert.match((await storeUnder('12.0.0')).detail, /but the pnpm in use is 12\.0\.0/)
+  const silent = await storeUnder('13.0.0')
+  assert.deepEqual([silent.status, /did not say which store/.test(silent.detail)], ['warn', true])
 })
 
 test('a dependency whose path was split at a space, or whose update changed nothing, is a warning', async () => {
