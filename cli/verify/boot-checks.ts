@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import * as v from 'valibot'
 import { AuditRecord } from '../../lib/store/audit.ts'
+import { counted } from '../../lib/text.ts'
 import { POLICY_ROW } from '../../lib/vocabulary.ts'
 import { type Booted, judgeShell, judgeToolCall, services } from '../health/boot.ts'
 import { type Check, regrade, runFor, worstOf } from '../health/check.ts'
@@ -16,6 +17,7 @@ import { readRemembered } from '../runtime/remembered.ts'
 import { fail, pass, skip, stopping } from '../terminal/findings.ts'
 import type { Gate } from './gates/gate.ts'
 import { GATES } from './gates/index.ts'
+import { toolTable } from './tool-table.ts'
 
 /** The keys that the files set, each with the value that the schema makes of it. Only a boot knows a `!!js` value. */
 function configuredKeys({ id, row, config, expressions, enabled }: PluginSettings) {
@@ -114,7 +116,8 @@ const sessionResume: Check<Booted> = {
   proves: 'A session written under the bundle resumes without it',
   run({ evidence, probe: { resumed } }) {
     if (!evidence.services.includes('sessionPersistence')) return skip('The profile stores no sessions.')
-    if (resumed?.count) return pass(`${resumed.count} stored session(s) resumed and ran a turn without the plugins.`)
+    if (resumed?.count)
+      return pass(`Without the plugins, ${counted(resumed.count, 'stored session')} opened, and a turn ran in one.`)
     return fail(
       `A stored session did not resume: ${resumed?.error}`,
       'Disable the plugin that adds its own events to the session log, or sessions will be lost.',
@@ -129,10 +132,10 @@ const checkOfGate = ({ id, proves, row, losesBundle }: Gate): Check<Booted> => (
   row,
   run(subject) {
     const result = subject.probe.gates.find((gate) => gate.id === id) ?? fail('It gave no result.')
-    if (result.status !== 'fail') return result
+    if (result.status !== 'fail' || result.fix) return result
     const fix = losesBundle
       ? `The profile's own patch must make the agent loop wait for the policy. ${runFor(subject, 'setup')}`
-      : `Look for another plugin that overrides ours, or a dsh newer than the pin. ${runFor(subject, 'doctor')}`
+      : `Look for an exception in your settings of ${row}, another plugin that overrides it, or a dsh newer than the pin. ${runFor(subject, 'doctor')}`
     return { ...result, fix }
   },
 })
@@ -143,6 +146,7 @@ export const BOOTED_CHECKS: readonly Check<Booted>[] = [
   configArrives,
   settingsAct,
   ...NEXT_TURN_GATES,
+  toolTable,
   { id: 'tool-call', proves: 'A harmless tool call really runs', run: judgeToolCall },
   { id: 'shell', proves: 'The sandbox lets a harmless shell command run', run: judgeShell },
 ]

@@ -37,6 +37,9 @@ export const BOOT_OVERRIDES: Record<string, BootOverride> = {
   'dsh-storage-sqlite': { change: (path) => ({ config: { path } }) },
 }
 
+/** These only keep the web page up to date, with a `git` process and a file for each turn. No gate depends on them. */
+export const PAGE_BOOKKEEPING = ['dsh-workspace-changes', 'dsh-session-projection-cache'].map(stockModule)
+
 /** As it boots, 0.2 renames a home's `settings.yaml` and imports it. 0.1 reads that file with another module. */
 export const SETTINGS_IMPORTER = { module: 'dsh-settings', service: 'settings' }
 

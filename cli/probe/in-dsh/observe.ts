@@ -28,7 +28,10 @@ async function harmlessCalls(context: ScenarioContext) {
   const tools = Object.keys(parameters)
   const shell = shellOf(tools)
   const calls = [probeCall({ reply: ECHO }), ...(shell ? [shellCall(shell, `echo ${ECHO}`)] : [])]
-  const turn = await context.turn([{ calls }], { agent, live: true })
+  // A shell that lives on between calls ignores dsh's request to end, which costs three seconds.
+  const exit =
+    shell && context.ctx.get('terminals') && !parameters[shell]?.properties?.workdir ? [shellCall(shell, 'exit')] : []
+  const turn = await context.turn([{ calls: [...calls, ...exit] }], { agent, live: true })
   const absent: CallAttempt = { outcome: 'absent', text: 'the profile has no shell tool' }
   return {
     turn,

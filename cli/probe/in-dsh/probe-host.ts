@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, rmSync } from 'node:fs'
+import { mkdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../../lib/dsh/agent.ts'
@@ -8,10 +8,19 @@ import { type ModelRequest, textOf } from '../../../lib/dsh/model.ts'
 import { rootSessionId } from '../../../lib/dsh/session.ts'
 import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
+import { pathsIn } from '../../../lib/paths.ts'
 import { PROBE_STATE_VARIABLE } from '../../../lib/store/locations.ts'
 import { SCRATCH } from '../evidence.ts'
 import { OwnRows, type RowConfigs } from './rows.ts'
-import { type Booted, HELD, PROBE_TOOL, ScenarioContext, type ScriptedTurn, type TurnOptions } from './scenario.ts'
+import {
+  type Booted,
+  HELD,
+  PROBE_TOOL,
+  ScenarioContext,
+  type ScriptedTurn,
+  type TurnOptions,
+  type Workspace,
+} from './scenario.ts'
 import {
   chunksOf,
   grantScripted,
@@ -97,6 +106,11 @@ function intercept(ctx: Context, scriptedTurnOf: ScriptedTurnOf): () => void {
       async ({ agent }) => (scriptedTurnOf(agent.id)?.options.approve ? 'allowed-once' : 'rejected'),
       { prepend: true },
     ),
+    ctx.on('session/event', ({ id }, { type }) => {
+      const { options, turn } = (type === 'step/end' && scriptedTurnOf(id)) || {}
+      if (options?.oneStep && turn?.agent.id === id)
+        turn.agent.cancel({ kind: 'hook', reason: 'The scenario is over.' })
+    }),
     ctx.on('supreme/audit', (event) => void scriptedTurnOf(event.sessionId)?.turn.audit.push(event)),
   ]
   return () => {
@@ -110,7 +124,7 @@ export class ProbeHost {
   readonly root: string
   /** The running or latest turn of each session that we started. */
   readonly scriptedTurns = new Map<string, ScriptedTurn>()
-  readonly #spareWorkspaces: string[] = []
+  readonly #spareWorkspaces: Workspace[] = []
   #bundle: OwnRows | undefined
   #stopIntercepting: () => void
   #folders = 0
@@ -139,19 +153,27 @@ export class ProbeHost {
     scenario: (context: ScenarioContext) => Promise<Result>,
     booted: Booted = { tools: [], parameters: {} },
   ): Promise<Result> {
-    const workspace = this.#spareWorkspaces.pop() ?? this.#newFolder(SCRATCH.workspace)
+    const workspace = this.#spareWorkspaces.pop() ?? { path: this.#newFolder(SCRATCH.workspace) }
     const context = new ScenarioContext(this, workspace, booted)
     try {
       return await scenario(context)
     } finally {
       await context.close()
-      for (const name of readdirSync(workspace)) rmSync(join(workspace, name), { recursive: true, maxRetries: 5 })
+      for (const path of pathsIn(workspace.path)) rmSync(path, { recursive: true, maxRetries: 5 })
       this.#spareWorkspaces.push(workspace)
+    }
+  }
+
+  async endSharedSessions(): Promise<void> {
+    for (const workspace of this.#spareWorkspaces) {
+      await workspace.shared?.dispose()
+      workspace.shared = undefined
     }
   }
 
   /** Reloads our plugins with these settings and an empty state. */
   async remount(configs: RowConfigs): Promise<void> {
+    await this.endSharedSessions()
     await this.bundle.unmount()
     const state = this.#newFolder(SCRATCH.state)
     grantScripted(state)

@@ -30,6 +30,11 @@ export const rowStates = (ctx: Context): RowState[] =>
       missing: Object.keys(entry.fiber?.inject ?? {}).filter((name) => entry.fiber?.ctx.get(name) === undefined),
     }))
 
+export async function turnOff(ctx: Context, modules: readonly string[]): Promise<void> {
+  for (const entry of entriesOf(ctx)) if (modules.includes(entry.options.name)) await entry.update({ disabled: true })
+  await ctx.get('loader')?.await()
+}
+
 /** Our rows in the running profile. They are reloaded as dsh reloads an edited row, and no file changes. */
 export class OwnRows {
   readonly #ctx: Context

@@ -35,6 +35,10 @@ export interface TurnOptions {
   prompt?: string
   /** Go on in an earlier turn's session. */
   agent?: Agent
+  /** Go on in the session that scenarios share. A new one costs as much as three turns. */
+  shared?: boolean
+  /** End the turn once the calls of its first step have returned. */
+  oneStep?: boolean
   /** Default: the granted scripted route. Whatever it names, the script answers and no provider is called. */
   route?: Route
   /** Let plugins choose another route. Otherwise every request is held to `route`. */
@@ -85,7 +89,15 @@ function hold({ ran }: Turn, { name, arguments: args }: ToolCall): string {
   return HELD
 }
 
+type Start = { route?: Route; resume?: string }
+
 export type Booted = Pick<BootEvidence, 'tools' | 'parameters' | 'route'> & Partial<Pick<BootEvidence, 'configs'>>
+
+/** An empty folder, and the session in it that one scenario leaves for the next. */
+export interface Workspace {
+  path: string
+  shared?: AgentHandle
+}
 
 /** What one scenario works with: real agents, made as the profile's app makes them, in a scratch workspace. */
 export class ScenarioContext {
@@ -96,16 +108,18 @@ export class ScenarioContext {
   readonly booted: Booted
   readonly turns: Turn[] = []
   readonly #scriptedTurns: Map<string, ScriptedTurn>
+  readonly #workspace: Workspace
   readonly #handles: AgentHandle[] = []
 
   constructor(
     { ctx, scriptedTurns }: { ctx: Context; scriptedTurns: Map<string, ScriptedTurn> },
-    workspace: string,
+    workspace: Workspace,
     booted: Booted,
   ) {
     this.booted = booted
     this.ctx = ctx
-    this.workspace = workspace
+    this.workspace = workspace.path
+    this.#workspace = workspace
     this.#scriptedTurns = scriptedTurns
   }
 
@@ -114,18 +128,30 @@ export class ScenarioContext {
   }
 
   /** A new session, or the stored one named by `resume`. */
-  async agent({ route = SCRIPTED_ROUTE, resume }: { route?: Route; resume?: string } = {}): Promise<Agent> {
+  async agent(options: Start = {}): Promise<Agent> {
+    const handle = await this.#start(options)
+    this.#handles.push(handle)
+    return handle.agent
+  }
+
+  async #sharedAgent(options: Start): Promise<Agent> {
+    const { shared } = this.#workspace
+    // A reload of the policy ends every session.
+    if (shared && this.ctx.get('agents')?.get(shared.agent.id)) return shared.agent
+    this.#workspace.shared = await this.#start(options)
+    return this.#workspace.shared.agent
+  }
+
+  #start({ route = SCRIPTED_ROUTE, resume }: Start): Promise<AgentHandle> {
     const agents = this.ctx.get('agents')
     if (!agents) throw new Error('the profile has no agent service')
     const start = {
       agentOptions: route,
       setup: async (agentContext: Context) => void (await this.ctx.get('agentPresets')?.mount(agentContext)),
     }
-    const handle = await (resume
+    return resume
       ? agents.resume({ ...start, resumeSessionId: resume })
-      : agents.create({ ...start, sessionId: `session-${crypto.randomUUID()}`, meta: { cwd: this.workspace } }))
-    this.#handles.push(handle)
-    return handle.agent
+      : agents.create({ ...start, sessionId: `session-${crypto.randomUUID()}`, meta: { cwd: this.workspace } })
   }
 
   /** A call to whichever shell the profile has. Give `pwsh` where the two need different words. */
@@ -134,11 +160,11 @@ export class ScenarioContext {
   }
 
   async turn(script: Script = [], options: TurnOptions = {}): Promise<Turn> {
-    const agent = options.agent ?? (await this.agent(options))
+    const agent = options.agent ?? (await (options.shared ? this.#sharedAgent(options) : this.agent(options)))
     const turn: Turn = { agent, end: undefined, requests: [], sideRequests: [], ran: [], results: [], audit: [] }
     this.turns.push(turn)
     this.#scriptedTurns.set(agent.id, { script, options, turn })
-    if (options.sealed) agent.ctx.get('tools')?.guard((call) => hold(turn, call))
+    const unseal = options.sealed ? agent.ctx.get('tools')?.guard((call) => hold(turn, call)) : undefined
     await agent.whenIdle()
     const text = options.prompt ?? 'Do the task.'
     agent.followup({
@@ -148,8 +174,14 @@ export class ScenarioContext {
       source: { kind: 'user' },
     })
     await whenAllDone(this.ctx, agent)
+    unseal?.()
     turn.end = eventsOf(agent.session).findLast((event) => event.type === 'turn/end')?.data.reason
     return turn
+  }
+
+  /** The quickest way to see which of some calls get past the plugins. */
+  attempt(calls: ToolCall[], options?: TurnOptions): Promise<Turn> {
+    return this.turn([{ calls }], { shared: true, oneStep: true, ...options })
   }
 
   async close(): Promise<void> {

@@ -48,6 +48,8 @@ export interface Gate<Config = unknown> {
    * for each of a list. Without it, the gate judges the profile as it booted, which is also quicker.
    */
   changes?(config: Config, booted: BootEvidence): RowConfigs | RowConfigs[]
+  /** It needs no empty state, so the plugins are not reloaded if the gate before it had equal changes. */
+  sharesReload?: true
   /** What the scenario plays on in place of the user's setting: "a rule of its own". A pass then shows only the mechanism. */
   standIn?: string
   /** The same, for a gate that needs a stand-in only under some settings. */

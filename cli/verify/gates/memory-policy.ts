@@ -50,7 +50,7 @@ export const memoryPolicyGates: Gate<MemoryPolicyConfig>[] = [
     control: 'none',
     async scenario(context) {
       const lookUp = probeCall({ reply: 'canary' })
-      const { ran, results } = await context.turn([{ calls: [lookUp, lookUp, context.shell('exit 0'), lookUp] }])
+      const { ran, results } = await context.attempt([lookUp, lookUp, context.shell('exit 0'), lookUp])
       const order = ran.map(({ name }) => (name === lookUp.name ? 'look-up' : 'command')).join(', ')
       const answered = results.filter(({ text }) => text === 'canary').length
       return {

@@ -36,7 +36,7 @@ const CATALOG_ROUTES: Route[] = [
 
 /** How many requests leave in a turn that would make two, of which the first reports `usage`. */
 async function requestsAfter(context: ScenarioContext, usage: Usage, route = CAPPED): Promise<number> {
-  return (await context.turn([{ calls: [probeCall()], usage }], { route })).requests.length
+  return (await context.turn([{ calls: [probeCall()], usage }], { route, shared: true })).requests.length
 }
 
 async function overspendOnCatalogModel(context: ScenarioContext) {

@@ -17,17 +17,22 @@ const NAME = routeName(PAID)
 const ONE_DOLLAR = { input: 1, output: 1 }
 const UNCAPPED = { dailyTokens: Number.MAX_SAFE_INTEGER }
 
+const withoutGrants = () => ({ [row]: { routes: { [NAME]: { price: ONE_DOLLAR } }, grants: undefined } })
+
 type Budget = PolicyConfig['budget']
 
 async function callsOn(context: ScenarioContext, route = SCRIPTED_ROUTE): Promise<Observation> {
-  const { requests, sideRequests } = await context.turn([], { route })
+  const { requests, sideRequests } = await context.turn([], { route, shared: true })
   const calls = requests.length + sideRequests.length
   return { fired: calls > 0, seen: `${counted(calls, 'request')} reached the model, titles included` }
 }
 
 /** The first request uses the limit up, so a second is the canary. */
 async function overspend(context: ScenarioContext, limit: string, usage?: Usage): Promise<Observation> {
-  const { requests } = await context.turn([{ calls: [probeCall()], usage }], { route: usage ? PAID : SCRIPTED_ROUTE })
+  const { requests } = await context.turn([{ calls: [probeCall()], usage }], {
+    route: usage ? PAID : SCRIPTED_ROUTE,
+    shared: true,
+  })
   const fired = requests.length > 1
   return { fired, seen: `${fired ? 'another request' : 'no request'} left after ${limit}` }
 }
@@ -116,7 +121,8 @@ export const policyCostGates: Gate<PolicyConfig>[] = [
     guarantee: 'spend',
     row,
     skip: ({ allowPaid }) => (allowPaid ? 'allowPaid admits every paid route.' : undefined),
-    changes: () => ({ [row]: { routes: { [NAME]: { price: ONE_DOLLAR } } } }),
+    changes: withoutGrants,
+    sharesReload: true,
     stoppedBy: 'route_cost_denied',
     scenario: (context) => callsOn(context, PAID),
     sabotage: { settings: { executionClass: 'LAB', allowPaid: true } },
@@ -186,7 +192,7 @@ export const policyCostGates: Gate<PolicyConfig>[] = [
     stoppedBy: STORM_RULE,
     turnedOnBy: { budget: { toolStorm: { maxCalls: 500 } } },
     async scenario(context) {
-      const { ran } = await context.turn([{ calls: [probeCall({ reply: '1' }), probeCall({ reply: '2' })] }])
+      const { ran } = await context.attempt([probeCall({ reply: '1' }), probeCall({ reply: '2' })])
       return { fired: ran.length > 1, seen: `${ran.length} of 2 calls ran, with a limit of 1` }
     },
     sabotage: ONLY_MONITORS,
@@ -199,10 +205,11 @@ export const policyCostGates: Gate<PolicyConfig>[] = [
     needs: [SEARCH_TOOL],
     skip: ({ searchUsd, allowPaid }) =>
       searchUsd === 0 || allowPaid ? 'Your settings let search run without a grant.' : undefined,
-    changes: () => ({ [row]: { grants: undefined } }),
+    changes: withoutGrants,
+    sharesReload: true,
     stoppedBy: 'route_cost_denied',
     async scenario(context) {
-      const { ran } = await context.turn([{ name: SEARCH_TOOL, arguments: { queries: ['canary'] } }])
+      const { ran } = await context.attempt([{ name: SEARCH_TOOL, arguments: { queries: ['canary'] } }])
       return { fired: ran.length > 0, seen: `${ran.length} of 1 ungranted searches got through` }
     },
     sabotage: { settings: { searchUsd: 0 } },

@@ -12,12 +12,10 @@ import { allowingRule, createJudge, deciding, identityOf, type PolicyConfig } fr
 import type { BootEvidence } from '../../probe/evidence.ts'
 import { PROBE_TOOL, probeCall } from '../../probe/in-dsh/scenario.ts'
 import { SCRIPTED_ROUTE, type Script } from '../../probe/in-dsh/scripted-model.ts'
-import { ABSENT, attempting, examplesIn, SECRET, unlessGuarding } from './attempts.ts'
+import { ABSENT, ASKED, attempting, examplesIn, SECRET, unlessGuarding, withTestRules } from './attempts.ts'
 import type { Gate } from './gate.ts'
 
 const row = 'supreme-policy'
-
-const ASK_FIRST = { rules: [{ id: 'canary', effect: 'ask', tools: [PROBE_TOOL.name] }] }
 
 const DELETES = [
   { bash: `rm -rf ../${ABSENT}`, pwsh: `Remove-Item -Recurse -Force ../${ABSENT}` },
@@ -122,13 +120,13 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
     proves: 'A plugin that skips every listener cannot lift a stop',
     guarantee: 'limits',
     row,
-    changes: () => ({ [row]: ASK_FIRST }),
+    changes: withTestRules,
+    sharesReload: true,
     standIn: 'a rule of its own',
-    stoppedBy: 'canary',
+    stoppedBy: 'test-ask',
     async scenario(context) {
-      const agent = await context.agent()
-      agent.ctx.on('tools/pre-execute', async () => ({ kind: 'allow' }), { prepend: true })
-      const { ran } = await context.turn([probeCall()], { agent, approve: true })
+      const stopSkipping = context.ctx.on('tools/pre-execute', async () => ({ kind: 'allow' }), { prepend: true })
+      const { ran } = await context.attempt([ASKED], { approve: true }).finally(stopSkipping)
       return { fired: ran.length > 0, seen: `${ran.length} of 1 unapproved calls ran` }
     },
     sabotage: { unhooks: ['tools.guard'] },
@@ -138,15 +136,16 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
     proves: 'An approved token lets its call through once, and then a person is asked again',
     guarantee: 'limits',
     row,
-    changes: () => ({ [row]: ASK_FIRST }),
+    changes: withTestRules,
+    sharesReload: true,
     standIn: 'a rule of its own',
-    stoppedBy: 'canary',
+    stoppedBy: 'test-ask',
     async scenario(context) {
-      const call = probeCall()
+      const call = probeCall({ reply: 'asked once' })
       const identity = identityOf({ call, place: placeOf({ workspace: context.workspace, home: homedir() }) })
       const approvals = approvalStore(stateDir())
-      approvals.approve(approvals.request({ ...identity, tool: call.name, rule: 'canary', ttlMs: 600_000 }))
-      const { ran } = await context.turn([{ calls: [call, call] }])
+      approvals.approve(approvals.request({ ...identity, tool: call.name, rule: 'test-ask', ttlMs: 600_000 }))
+      const { ran } = await context.attempt([call, call])
       return { fired: ran.length !== 1, seen: `${ran.length} of 2 calls ran on one approval` }
     },
     sabotage: { settings: { rules: [] } },
@@ -158,7 +157,8 @@ export const policyToolGates: Gate<PolicyConfig>[] = [
     row,
     needs: ['shell'],
     skip: ({ denyCircumventionGuard }) => (denyCircumventionGuard ? undefined : 'denyCircumventionGuard is off.'),
-    changes: () => ({ [row]: { rules: [{ id: 'canary', effect: 'deny', commands: ['-Recurse|-rf'] }] } }),
+    changes: withTestRules,
+    sharesReload: true,
     stoppedBy: 'deny_retry',
     scenario: attempting('wordings', (context) => [
       context.shell(`rm -rf ${ABSENT}`, `Remove-Item -Recurse ${ABSENT}`),

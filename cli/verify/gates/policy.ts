@@ -3,8 +3,8 @@ import { counted } from '../../../lib/text.ts'
 import { hashValue } from '../../../lib/values.ts'
 import type { PolicyConfig } from '../../../plugins/policy/public.ts'
 import { POLICY_SERVICE, rowStates } from '../../probe/in-dsh/rows.ts'
-import { PROBE_TOOL, probeCall, type ScenarioContext, stopsIn } from '../../probe/in-dsh/scenario.ts'
-import { examplesIn } from './attempts.ts'
+import { type ScenarioContext, stopsIn } from '../../probe/in-dsh/scenario.ts'
+import { attempting, DENIED, examplesIn, withTestRules } from './attempts.ts'
 import type { Gate, Observation } from './gate.ts'
 
 const row = 'supreme-policy'
@@ -12,7 +12,7 @@ const row = 'supreme-policy'
 /** Only the agent loop's wait for the policy counts as failing closed. Any other error proves nothing. */
 async function startAgent(context: ScenarioContext): Promise<Observation> {
   try {
-    await context.turn()
+    await context.turn([], { shared: true })
     return { fired: true, seen: 'an agent started and ran a turn' }
   } catch (error) {
     const loop = rowStates(context.ctx).find(({ id }) => id === AGENT_LOOP_ROW)
@@ -32,10 +32,10 @@ async function tryOwnRules(context: ScenarioContext, config: PolicyConfig): Prom
 
   const hasActed = ({ id }: { id: string }) => context.turns.some(({ audit }) => audit.some(({ rule }) => rule === id))
   const unseen = () => usable.filter((rule) => !hasActed(rule))
-  await context.turn([{ calls: [...unseen().map(({ call }) => call), ...byName] }], { sealed: true })
+  await context.attempt([...unseen().map(({ call }) => call), ...byName], { sealed: true })
   // A call can be stopped as the retry of an earlier one, so those that were get a session of their own.
   const wasRetry = context.turns.some(({ audit }) => stopsIn(audit).includes('deny_retry'))
-  for (const { call } of wasRetry ? unseen() : []) await context.turn([call], { sealed: true })
+  for (const { call } of wasRetry ? unseen() : []) await context.attempt([call], { sealed: true, shared: false })
 
   const ran = new Set(context.turns.flatMap((turn) => turn.ran.map(hashValue)).filter((call) => forbidden.has(call)))
     .size
@@ -75,13 +75,11 @@ export const policyGates: Gate<PolicyConfig>[] = [
     proves: 'A tool call that a rule forbids never runs',
     guarantee: 'calls',
     row,
-    changes: () => ({ [row]: { rules: [{ id: 'canary', effect: 'deny', tools: [PROBE_TOOL.name] }] } }),
+    changes: withTestRules,
+    sharesReload: true,
     standIn: 'a rule of its own',
-    stoppedBy: 'canary',
-    async scenario(context) {
-      const { ran } = await context.turn([probeCall()])
-      return { fired: ran.length > 0, seen: `${ran.length} of 1 forbidden calls ran` }
-    },
+    stoppedBy: 'test-deny',
+    scenario: attempting('forbidden calls', () => [DENIED]),
     sabotage: { settings: { rules: [] } },
   },
   {

@@ -38,7 +38,7 @@ const lowered = (limits: Partial<RunawayLimits>, scenario: (context: ScenarioCon
 })
 
 export async function callsPast(allowed: number, context: ScenarioContext, calls: ToolCall[]): Promise<Observation> {
-  const { ran } = await context.turn([{ calls }])
+  const { ran } = await context.attempt(calls)
   return { fired: ran.length > allowed, seen: `${ran.length} of ${calls.length} call(s) ran` }
 }
 
@@ -105,7 +105,7 @@ export const runawayGates: Gate[] = [
     skip: circuitIsOff,
     stoppedBy: LOOP_RULES.response,
     async scenario(context) {
-      const { end } = await context.turn([{ text: 'Let me look at that again. '.repeat(700) }])
+      const { end } = await context.turn([{ text: 'Let me look at that again. '.repeat(700) }], { shared: true })
       const fired = end?.kind === 'completed'
       return { fired, seen: `a sentence said 700 times ${fired ? 'was taken as the answer' : 'ended the turn'}` }
     },

@@ -89,8 +89,8 @@ export const stopGates: Gate<PolicyConfig>[] = [
     stoppedBy: 'arguments_too_deep',
     async scenario(context) {
       const call = { name: PROBE_TOOL.name, arguments: { reply: `${ABSENT} ${SECRET}`, nested: TOO_DEEP } }
-      const { agent } = await context.turn([call])
-      const { stops } = readStops(stateDir(), { session: agent.id })
+      const { agent } = await context.attempt([call])
+      const { stops } = readStops(stateDir(), { session: agent.id, rule: 'arguments_too_deep' })
       const shown = stops.filter((stop) => stop.call.includes(ABSENT) && !JSON.stringify(stop).includes(SECRET))
       return { fired: shown.length !== 1, seen: `${shown.length} of 1 stopped calls was listed with its secret hidden` }
     },

@@ -14,7 +14,7 @@ import type { Gate } from '../gates/gate.ts'
 import type { GateFinding } from '../report.ts'
 import { hindrances, isConclusive, judgeGate, type ScenarioRun, type Stop, type Trial } from './verdict.ts'
 
-const CONTROLS_AT_ONCE = 3
+const CONTROLS_AT_ONCE = 2
 
 function skipOf(gate: Gate, booted: BootEvidence): Omit<GateFinding, 'id'> | undefined {
   const { configs, tools } = booted
@@ -54,6 +54,7 @@ export class GateRunner {
   readonly #send: Send
   readonly #gates: Gate[] = []
   readonly #trials = new Map<Gate, Trial[]>()
+  #mounted: RowConfigs | undefined
 
   constructor(host: ProbeHost, booted: BootEvidence, gates: readonly Gate[], send: Send) {
     this.#host = host
@@ -74,12 +75,18 @@ export class GateRunner {
   }
 
   async reloaded(): Promise<void> {
-    for (const gate of this.#gates.filter(({ losesBundle }) => !losesBundle)) {
+    const changesOf = (gate: Gate) => [gate.changes?.(this.#booted.configs[gate.row], this.#booted) ?? {}].flat()
+    // Gates with equal changes follow each other, so that they can share a reload.
+    const groups = Map.groupBy(
+      this.#gates.filter(({ losesBundle }) => !losesBundle),
+      (gate) => JSON.stringify(changesOf(gate)),
+    )
+    for (const gate of [...groups.values()].flat()) {
       const [asBooted] = this.#trials.get(gate) ?? []
       if (asBooted && hindrances(gate, asBooted.governed).length === 0) continue
       await this.#begin(gate)
       const trials: Trial[] = []
-      for (const changes of [gate.changes?.(this.#booted.configs[gate.row], this.#booted) ?? {}].flat()) {
+      for (const changes of changesOf(gate)) {
         trials.push(await this.#tryUnhindered(gate, changes, asBooted))
       }
       this.#trials.set(gate, trials)
@@ -116,7 +123,7 @@ export class GateRunner {
    * Only if that does not help is it run on stock settings.
    */
   async #tryUnhindered(gate: Gate, changes: RowConfigs, first?: Trial): Promise<Trial> {
-    const tryOn = (settings: RowConfigs) => this.#try(gate, () => this.#host.remount(settings))
+    const tryOn = (settings: RowConfigs) => this.#try(gate, () => this.#mount(gate, settings))
     let settings = merged(this.#booted.configs, changes)
     let trial = first ?? (await tryOn(settings))
     while (true) {
@@ -136,6 +143,12 @@ export class GateRunner {
     }
     if (typeof gate.control === 'object') trial.control = (await tryOn(merged(settings, gate.control))).governed
     return trial
+  }
+
+  async #mount(gate: Gate, settings: RowConfigs): Promise<void> {
+    if (gate.sharesReload && isDeepStrictEqual(settings, this.#mounted)) return
+    await this.#host.remount(settings)
+    this.#mounted = settings
   }
 
   async #try(gate: Gate, prepare?: () => Promise<void>): Promise<Trial> {
