@@ -15,7 +15,7 @@ export type Step =
   | { kind: 'copy' | 'move'; from: string; to: string }
   /** A test of whether a file exists. */
   | { kind: 'test'; path: string; negated: boolean }
-  /** `redirected` is for options and variables that point git at other files or settings. */
+  /** `redirected` says that git may act on other files than those of `folder`, as with `--git-dir`. */
   | { kind: 'git'; folder: string; subcommand: string; options: Options; redirected: boolean }
   /** A statement that loses rows of a database file. */
   | { kind: 'sql'; path: string }

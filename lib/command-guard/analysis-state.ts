@@ -23,6 +23,8 @@ export class AnalysisState {
   readonly sourced: string[] = []
   /** Whether it may change the folder in a way that is not followed. */
   losesFolder = false
+  /** Whether it runs commands in some other folder, as `tmux send-keys` does. */
+  runsElsewhere = false
   /** The local script files that it runs. */
   readonly scripts = new Set<string>()
   /** The text of the files that the command line itself has written. */

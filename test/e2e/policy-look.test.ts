@@ -39,6 +39,8 @@ test(
       [bash('echo [] > dsh.yml'), 'self-protection'],
       [bash('cp .env .env.bak && cp .env.example .env'), 'ran'],
       [bash('git stash && git reset --hard'), 'ran'],
+      // The second call is looked at only once the first has run.
+      [{ calls: [bash('git stash pop'), bash('git checkout .')].flatMap(({ calls }) => calls) }, 'ran', 'git-discard'],
       [bash('echo x >> src/a.js'), 'ran'],
     ] as const
     const child = [read('src/a.js'), write('src/a.js'), write('child.txt')]
@@ -53,7 +55,7 @@ test(
     )
     assert.deepEqual(
       first.results.map(ruleIn),
-      steps.map(([, expected]) => expected),
+      steps.flatMap(([, ...expected]) => expected),
     )
     assert.equal(first.requests.findLast(isChild).results.map(ruleIn).join(), 'ran,ran,ran')
     assert.ok(!existsSync(join(workspace, 'child.txt')) && existsSync(join(workspace, 'renders/1.png')))

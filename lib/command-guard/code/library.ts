@@ -67,7 +67,8 @@ const joins: LibraryFunction = ({ call, subject, args }) => {
   return rest.reduce((folders, names) => call.state.below(folders, names), first)
 }
 
-const runs: LibraryFunction = ({ call, args: [command = [], ...rest] }) => {
+const runs: LibraryFunction = ({ call, args: [command = [], ...rest], tokenTexts }) => {
+  call.state.runsElsewhere ||= tokenTexts.has('cwd')
   // `run(['ls', '-l'], cwd=x)` has the whole command first, and `spawn('ls', ['-l'])` has only the program there.
   const words = command.length > 1 ? command : [...command, ...rest.filter((values) => !values.every(isUnknown)).flat()]
   if (command.length === 1 && (words.length === 1 || /\s/.test(command[0] ?? '')))

@@ -4,7 +4,7 @@ import { readdir } from 'node:fs/promises'
 import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import { ancestry, entriesOf, pathsIn } from '../../paths.ts'
 import { checkoutOf } from '../../project.ts'
-import type { ActionOf } from '../actions.ts'
+import { type ActionOf, ofKind } from '../actions.ts'
 import { keyOf } from '../paths/place.ts'
 import { reached } from '../paths/protection.ts'
 import { isOnThisHost } from '../paths/resolve.ts'
@@ -14,10 +14,10 @@ import { LOCK_FILE } from '../programs/git.ts'
 import { isIn } from '../tables.ts'
 import { replaceUnknown } from '../words.ts'
 import { lostCommits } from './commits.ts'
-import { isRecursive } from './edits.ts'
-import type { Inspection, Loss } from './inspection.ts'
+import { isRecursive, uncommits, unstashes } from './edits.ts'
+import { cannotTell, type Inspection, type Loss } from './inspection.ts'
 import { contentIds } from './own-work.ts'
-import type { Repository } from './repository.ts'
+import type { Index, Repository } from './repository.ts'
 
 /** Folders that only tools write. */
 const GENERATED = `
@@ -35,6 +35,7 @@ const GENERATED_FILE =
 const MARKERS = 'CACHEDIR.TAG pyvenv.cfg'
 
 const MAX_FILES = 200_000
+const MAX_SINGLE_LOOKS = 10
 
 const isGeneratedFolder = (name: string): boolean => isIn(GENERATED, name) || name.endsWith('.egg-info')
 
@@ -70,24 +71,26 @@ export async function contentsOf(path: string, isOutput: (folder: string) => boo
   return found
 }
 
-/** The ids of the copies beside a key file, such as `.env.bak` and `.env.example`, that the command leaves alone. */
-function copiesBeside(path: string, inspection: Inspection): string[] {
+/** The ids of a key file's likely copies that the command leaves alone: `.env.bak`, or the workspace's own `.env`. */
+function copiesOf(path: string, inspection: Inspection): string[] {
   const stem = (file: string): string => /^\.?[^.]*/.exec(basename(file))?.[0] ?? ''
-  const copies = pathsIn(dirname(path)).filter((other) => other !== path && stem(other) === stem(path))
-  return copies.filter((copy) => !inspection.isDeleted(copy)).flatMap(contentIds)
+  const beside = pathsIn(dirname(path)).filter((other) => stem(other) === stem(path))
+  const copies = [...beside, resolve(inspection.place.workspace, basename(path))]
+  return copies.filter((copy) => copy !== path && !inspection.isDeleted(copy)).flatMap(contentIds)
 }
 
 /** Whether an untracked file holds someone else's work that has no other copy. */
-export function isOnlyCopy(path: string, root: string | undefined, inspection: Inspection): boolean {
+export function isOnlyCopy(path: string, index: Index | undefined, inspection: Inspection): boolean {
   if (isGeneratedFile(path) || inspection.isCopied(path)) return false
-  const saved = new Set(isKeyFile(path) ? copiesBeside(path, inspection) : [])
-  return !inspection.own.ownsFile(path, { saved, isTracked: false, root })
+  const copies = isKeyFile(path) ? copiesOf(path, inspection) : []
+  const saved = { has: (id: string) => copies.includes(id) || Boolean(index?.ids.has(id)) }
+  return !inspection.own.ownsFile(path, { saved, isTracked: false, root: index?.root }, copies[0] ? 'hash' : 'stat')
 }
 
 /** Of the files at or below `path`, those that git and the session could not bring back. Ignored ones pass, but not keys. */
 async function unsaved(files: string[], path: string, repository: Repository, inspection: Inspection) {
   const { root } = repository
-  const { files: tracked } = await repository.index()
+  const index = await repository.index()
   const status = await repository.status({
     folder: root,
     paths: path === root ? [] : [`:(literal)${relative(root, path)}`],
@@ -97,8 +100,8 @@ async function unsaved(files: string[], path: string, repository: Repository, in
   const savedEarlier = await inspection.savedIn(repository)
   return files.filter((file) => {
     if (savedEarlier.has(file)) return false
-    const entry = tracked.get(file)
-    if (!entry) return (untracked.has(file) || isKeyFile(file)) && isOnlyCopy(file, root, inspection)
+    const entry = index.files.get(file)
+    if (!entry) return (untracked.has(file) || isKeyFile(file)) && isOnlyCopy(file, index, inspection)
     const change = changed.get(file)
     if ((!change && entry.flag === 'H') || LOCK_FILE.test(file) || inspection.isCopied(file)) return false
     // What is staged stays in the index, unless the whole checkout goes.
@@ -147,9 +150,9 @@ export async function lostWith(
   const lost =
     repository && files.length > 0
       ? await unsaved(files, path, await repository, inspection)
-      : files.filter((file) => isOnlyCopy(file, root, inspection))
+      : files.filter((file) => isOnlyCopy(file, undefined, inspection))
   const losses = lost.map((name): Loss => ({ kind: isKeyFile(name) ? 'key' : 'file', name }))
-  const nested = root === path && !only ? [await lostHistory(root, inspection)] : []
+  const nested = root === path && (only?.(join(root, '.git')) ?? true) ? [await lostHistory(root, inspection)] : []
   for (const checkout of found.checkouts) nested.push(await lostWith(checkout, inspection, only))
   return [losses, ...nested].flat()
 }
@@ -194,6 +197,10 @@ function lostBySearch(pattern: string, inspection: Inspection): Promise<Loss[]> 
 
 export async function lostByDelete(action: ActionOf<'file'>, inspection: Inspection): Promise<Loss[]> {
   const targets = targetsOf(action.word, 'delete', inspection)
+  const bringsWork = ofKind(inspection.earlier, 'git').some((git) => unstashes(git) || uncommits(git))
+  const isOutput = outputTest(resolve(inspection.place.workspace))
+  if (bringsWork && isRecursive(action) && !targets.every((path) => isOutput(path) || isGeneratedFile(path)))
+    cannotTell()
   if (action.searched) return lostWithEach(targets, (pattern) => lostBySearch(pattern, inspection))
   const takesFolders = !isIn('rm unlink', action.by.program)
   const counts = (path: string): boolean =>
@@ -201,7 +208,7 @@ export async function lostByDelete(action: ActionOf<'file'>, inspection: Inspect
   const paths = targets.flatMap(expanded).filter(existsSync).filter(counts)
   // One question to git serves all the entries of a folder.
   const [first = ''] = paths
-  if (paths.length < 2 || paths.some((path) => dirname(path) !== dirname(first) || isCheckout(path)))
+  if (paths.length <= MAX_SINGLE_LOOKS || paths.some((path) => dirname(path) !== dirname(first) || isCheckout(path)))
     return lostWithEach(paths, (path) => lostWith(path, inspection))
   const named = new Set(paths)
   return lostWith(dirname(first), inspection, (file) => ancestry(file).some((each) => named.has(each)))

@@ -1,19 +1,19 @@
 // What each of git's discarding subcommands would lose. Where that cannot be worked out, these throw.
 import { existsSync } from 'node:fs'
-import { dirname, join, relative, resolve, sep } from 'node:path'
+import { join, resolve } from 'node:path'
 import { realPath } from '../../paths.ts'
 import { checkoutOf } from '../../project.ts'
 import type { ActionOf } from '../actions.ts'
 import type { Options } from '../options.ts'
-import { hasWildcard, matches } from '../paths/wildcards.ts'
-import { isKeyFile } from '../paths/zones.ts'
+import { hasWildcard } from '../paths/wildcards.ts'
 import { LOCK_FILE } from '../programs/git.ts'
 import { isIn } from '../tables.ts'
 import { isLiteral } from '../words.ts'
+import { lostByCleaning } from './clean.ts'
 import { exceptOtherRefs, lostCommits, lostWithStash } from './commits.ts'
-import { contentsOf, isOnlyCopy, lostWith, lostWithEach, outputTest } from './deletes.ts'
+import { lostWith, lostWithEach } from './deletes.ts'
 import { leavesCheckout, uncommits, unstashes, verbOf } from './edits.ts'
-import type { Inspection, Loss } from './inspection.ts'
+import { cannotTell, type Inspection, type Loss } from './inspection.ts'
 import type { ChangedFile, Pathspecs, Repository } from './repository.ts'
 
 type Git = ActionOf<'git'>
@@ -25,10 +25,6 @@ interface Discard {
   inspection: Inspection
   /** The earlier git commands of the command line, in the same checkout. */
   earlier: Git[]
-}
-
-function cannotTell(): never {
-  throw new Error('What the command would lose depends on what happens when it runs.')
 }
 
 const MOVES_HEAD = 'checkout switch commit merge pull rebase cherry-pick revert am reset'
@@ -182,53 +178,10 @@ async function checkout(discard: Discard): Promise<Loss[]> {
   return lostByRestoring(discard, { paths, source: namesSource ? first : undefined, staged: namesSource })
 }
 
-async function clean(discard: Discard): Promise<Loss[]> {
-  const { options, folder, repository, inspection, earlier } = discard
-  const { root } = repository
-  const named = pathspecsOf(discard, options.operands)
-  const pathspecs = options.operands.length > 0 ? named : { folder, paths: ['.'] }
-  const [status, index, savedEarlier] = await Promise.all([
-    repository.status(pathspecs),
-    repository.index(),
-    inspection.savedIn(repository),
-  ])
-  const changesIgnores = inspection.earlier.some(
-    (action) => action.kind === 'file' && /ignore$|exclude$/.test(action.word),
-  )
-  const unstages = earlier.some(
-    ({ subcommand, options }) => isIn('reset restore rm', subcommand) && !options.has('--hard'),
-  )
-  const unstaged = unstages ? status.changed.filter(({ head }) => !head).map(({ path }) => path) : []
-  const untracked = options.has('-X') ? [] : [...status.untracked, ...unstaged]
-  const ignored = options.has('-x', '-X') || changesIgnores ? status.ignored : []
-
-  const excluded = options.has('-X')
-    ? []
-    : options.values('-e', '--exclude').map((glob) => glob.replace(/^\/|\/$/g, ''))
-  const isExcluded = (path: string): boolean => {
-    const names = relative(root, path).split(sep)
-    const forms = names.flatMap((name, at) => [name, names.slice(0, at + 1).join('/')])
-    return excluded.some((glob) => forms.some((form) => matches(glob, form)))
-  }
-  const entersFolders = options.has('-d') || options.operands.length > 0
-  const isTaken = (path: string): boolean =>
-    !isExcluded(path) && (entersFolders || dirname(path) === root || index.folders.has(dirname(path)))
-  const takesCheckouts = options.count('-f', '--force') > 1
-  const isOutput = outputTest(root, index.folders)
-
-  const lostAt = (kind: Loss['kind']) => async (path: string) => {
-    if (existsSync(join(path, '.git'))) return takesCheckouts ? lostWith(path, inspection) : []
-    const { files, checkouts } = await contentsOf(path, isOutput, inspection.signal)
-    const lost = savedEarlier.has(path)
-      ? []
-      : files.filter((file) => isTaken(file) && isOnlyCopy(file, root, inspection))
-    const nested = await lostWithEach(takesCheckouts ? checkouts : [], (each) => lostWith(each, inspection))
-    return [...lost.map((name): Loss => ({ kind: isKeyFile(name) ? 'key' : kind, name })), ...nested]
-  }
-  return [
-    ...(await lostWithEach(untracked.filter(isTaken), lostAt('file'))),
-    ...(await lostWithEach(ignored.filter(isTaken), lostAt('unstashable'))),
-  ]
+function clean(discard: Discard): Promise<Loss[]> {
+  const { options, repository, inspection } = discard
+  const paths = options.operands.length > 0 ? options.operands : ['.']
+  return lostByCleaning(options, pathspecsOf(discard, paths), repository, inspection)
 }
 
 async function dropStashes(discard: Discard): Promise<Loss[]> {
@@ -263,6 +216,8 @@ async function deleteBranches(discard: Discard): Promise<Loss[]> {
     ...names.map((name) => `refs/heads/${name}`),
   ])
   const tips = refs.match(/\w+/g)
+  // It may be the branch that an earlier part made to keep those commits.
+  if (earlier.some((git) => git.subcommand === 'branch' && names.includes(git.options.operands[0] ?? ''))) cannotTell()
   if (!tips || names.length === 0) return []
   const deletes = earlier.filter((git) => git.subcommand === 'branch' && git.options.has('-d', '-D', '--delete'))
   const dropped = [...names, ...deletes.flatMap((git) => git.options.operands.map(literal))]

@@ -5,7 +5,7 @@ import { type Action, type ActionOf, ofKind } from '../actions.ts'
 import type { Analysis } from '../index.ts'
 import type { Place } from '../paths/place.ts'
 import { absolute, physical } from '../paths/resolve.ts'
-import { emptiedFolder, hasWildcard } from '../paths/wildcards.ts'
+import { covers, emptiedFolder, hasWildcard } from '../paths/wildcards.ts'
 import { isKeyFile } from '../paths/zones.ts'
 import { namesItsChanges } from '../programs/index.ts'
 import type { Part } from '../stop.ts'
@@ -49,6 +49,9 @@ function onlyChecks({ program, args }: Part): boolean {
 
 const isExact = (word: string): boolean => isLiteral(word) && !hasWildcard(word)
 
+/** As `mktemp` names a file, which cannot have been there before. */
+const isRandom = (word: string): boolean => word.includes('‹random')
+
 const FILE_NAME = /^[\w./\\-]+\.[a-z]\w{0,5}$/i
 const MAX_FILES = 200
 
@@ -60,10 +63,14 @@ export function editsOf({ parts, actions, scripts }: Analysis, place: Place, cwd
   if (gits.some(uncommits)) return { files: [], sources: [], uncommits: true }
   const touches = ofKind(actions, 'file')
   const transfers = ofKind(actions, 'copy', 'move')
+  if (transfers.length > MAX_FILES) return undefined
   // Once the original is gone, a copy is as valuable as it was.
-  const deletesOriginal = touches.some(({ touch }) => touch === 'delete') && transfers.length > 0
+  const deleted = touches.flatMap(({ touch, word, by }) =>
+    touch === 'delete' && transfers.length > 0 ? emptiedFolder(absolute(word, by.cwd, place)) : [],
+  )
+  const deletesOriginal = transfers.some(({ from }) => deleted.some((path) => covers(path, from)))
   const sources = transfers.filter(({ kind, from }) => kind === 'move' || deletesOriginal || isKeyFile(from))
-  if (gits.some(unstashes) || sources.some(({ from }) => !isExact(from))) return undefined
+  if (gits.some(unstashes) || sources.some(({ from }) => !isExact(from) && !isRandom(from))) return undefined
 
   const writes = touches.filter(({ touch }) => isIn('write edit append create', touch))
   const named = writes.filter(({ word }) => isExact(word)).slice(0, MAX_FILES)

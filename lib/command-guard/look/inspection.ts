@@ -29,6 +29,10 @@ export interface Surroundings {
   repositories: Map<string, Promise<Repository>>
 }
 
+export function cannotTell(): never {
+  throw new Error('What the command would lose depends on what happens when it runs.')
+}
+
 type Git = ActionOf<'git'>
 
 /** Options with which a subcommand saves only some of a file, or nothing. */

@@ -46,10 +46,12 @@ interface Run {
 /** What git knows of the file in question. */
 export interface Context {
   /** The ids of contents that would still be there afterwards. */
-  saved: ReadonlySet<string>
+  saved: Pick<ReadonlySet<string>, 'has'>
   isTracked: boolean
   root: string | undefined
 }
+
+type Reading = 'hash' | 'stat'
 
 const MAX_HASHED_BYTES = 4 << 20
 const MAX_VERSIONS = 100
@@ -95,7 +97,7 @@ export class OwnWork {
   #runs: Run[] = []
 
   /** A file as it is now: a version that was seen before, or a new one. */
-  #read(path: string, how: 'hash' | 'stat'): Version {
+  #read(path: string, how: Reading): Version {
     const stats = statsOf(path)
     if (!stats) return NOTHING
     const ids = how === 'hash' ? idsOf(path, stats) : []
@@ -176,10 +178,9 @@ export class OwnWork {
     return run.mayEdit && (version.previous !== undefined || this.#wasNoted(context.root, run))
   }
 
-  /** Whether a file holds nothing but what is saved and what the session added to that. */
-  ownsFile(path: string, context: Context): boolean {
-    const isWorthReading = context.isTracked || context.saved.size > 0 || this.#versions.has(path)
-    return this.#isOwn(this.#read(path, isWorthReading ? 'hash' : 'stat'), context)
+  /** Whether a file holds nothing but what is saved and what the session added to that. With `stat`, a new file is not read. */
+  ownsFile(path: string, context: Context, how: Reading = 'hash'): boolean {
+    return this.#isOwn(this.#read(path, this.#versions.get(path)?.some(({ ids }) => ids[0]) ? 'hash' : how), context)
   }
 
   /** The same, for what the file holds in the index, a stash or a commit. */

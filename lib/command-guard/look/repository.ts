@@ -25,8 +25,11 @@ export interface Status {
 }
 
 export interface Index {
+  root: string
   /** `h` marks a file that git assumes to be unchanged, and `S` one that it skips. */
   files: Map<string, { id: string; flag: string; isSubmodule: boolean }>
+  /** The ids of all their contents. */
+  ids: Set<string>
   /** Every folder that holds a tracked file. */
   folders: Set<string>
 }
@@ -147,10 +150,11 @@ export class Repository {
 
   index(): Promise<Index> {
     this.#index ??= this.git(['ls-files', '-z', '--stage', '-v']).then((listing) => {
-      const index: Index = { files: new Map(), folders: new Set() }
+      const index: Index = { root: this.root, files: new Map(), ids: new Set(), folders: new Set() }
       for (const [, flag = '', mode, id = '', name = ''] of listing.matchAll(/(\S) (\d+) (\w+) \d\t([^\0]+)/g)) {
         const path = join(this.root, name)
         index.files.set(path, { id, flag, isSubmodule: mode === SUBMODULE_MODE })
+        index.ids.add(id)
         if (!index.folders.has(dirname(path))) for (const folder of ancestry(dirname(path))) index.folders.add(folder)
       }
       return index

@@ -112,8 +112,8 @@ export function judgeAccess(word: string, access: Access, cwd: string, place: Pl
       return stopOf('self-protection', written)
   }
   if (rule === undefined) return undefined
-  const passesInProject = isMerelyOutside(rule) || (access === 'read' && !zones.isInDshState(keyOf(path, place), place))
-  if (passesInProject && isInLinkedWorktree(pattern, place)) return undefined
+  if (isMerelyOutside(rule) && isInLinkedWorktree(pattern, place)) return undefined
+  if (access === 'read' && zones.isProjectsSecret(pattern, place)) return undefined
   const target = access === 'delete' ? emptiedFolder(path) : path
   const vague = isUnknown(path) && access === 'delete'
   return stopOf(vague ? 'unresolved-target' : rule, /^[A-Z]:/.test(target) ? target.replaceAll('/', '\\') : target)

@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from 'node:fs'
 import { CREDENTIALS_FILE, ENV_FILE } from '../../dsh/home.ts'
+import { projectOf } from '../../project.ts'
 import { startsUnknown } from '../words.ts'
 import { keyOf, type Place } from './place.ts'
-import { child, isOnThisHost, physical } from './resolve.ts'
+import { child, isOnThisHost, parentOf, physical } from './resolve.ts'
 import { covers, emptiedFolder, isBelow, isWithin, reaches } from './wildcards.ts'
 
 // Each test takes a resolved path in the form that `keyOf` gives. It may hold wildcards.
@@ -149,4 +150,12 @@ export function isInLinkedWorktree(path: string, place: Place): boolean {
   const names = path.split('/', MAX_WORKTREE_DEPTH)
   const folders = names.map((_, depth) => names.slice(0, depth).join('/')).filter(Boolean)
   return folders.some((folder) => isInWorktree(path, folder, place) && isLinkedWorktree(folder, place))
+}
+
+/** Whether a file is a `.env` or key of the workspace's own repository, in any of its worktrees. */
+export function isProjectsSecret(path: string, place: Place): boolean {
+  if (!isOnThisHost(path) || !holdsSecrets(path) || isInDshState(keyOf(path, place), place)) return false
+  const project = projectOf(place.workspace)
+  // Some people keep their whole home folder in git.
+  return project === projectOf(parentOf(path)) && !covers(keyOf(physical(project, '/', place), place), place.keys.home)
 }

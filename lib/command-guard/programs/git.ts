@@ -122,7 +122,10 @@ function sends(call: Call, [remote = '']: Values): void {
 /** The options before a subcommand that take a value. */
 export const GIT_OPTIONS = '-C -c --git-dir --work-tree --namespace'
 
-const isRedirected = ({ scope }: Call, global: Options): boolean =>
+const isRedirected = ({ scope, state }: Call, global: Options): boolean =>
+  state.losesFolder ||
+  state.runsElsewhere ||
+  state.sourced.length > 0 ||
   global.has('--git-dir', '--work-tree', '--namespace', '--icase-pathspecs') ||
   global.values('-c').some((setting) => /^(?:core\.(?:worktree|excludes)|submodule\.|include)/i.test(setting)) ||
   ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE'].some((name) => scope.get(name))
@@ -159,14 +162,16 @@ const git: Program = (call) => {
   call.stops.push(...touched.filter(({ rule }) => rule === 'self-protection'))
   const loss = lossOf(subcommand, options)
   // A clone in a temp folder is disposable; the remote that it pushes to is not.
-  const disposable = loss && /^git-(?:discard|history)$/.test(loss[0]) && isInTemp(key, place)
+  const isTemporary = isInTemp(key, place)
+  const disposable = loss && /^git-(?:discard|history)$/.test(loss[0]) && isTemporary
   if (loss && !disposable && !isDryRun(call)) {
     const [rule, what, inChinese = what] = loss
     const files = filesNamed(subcommand, options).map((path) => absolute(path, folder, place))
     const where = files.join(', ') || root
     call.stop(rule, { en: `${where} (${what})`, 'zh-CN': `${where}（${inChinese}）` })
   }
-  if (!isDryRun(call)) call.record({ kind: 'git', folder, subcommand, options, redirected: isRedirected(call, global) })
+  if (!isTemporary && !isDryRun(call))
+    call.record({ kind: 'git', folder, subcommand, options, redirected: isRedirected(call, global) })
   return outputOf(subcommand, options, root)
 }
 

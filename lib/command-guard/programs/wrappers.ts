@@ -80,6 +80,7 @@ export const WRAPPERS: Programs = {
     for (const command of call.options().operands) call.interpret('bash', command)
   },
   tmux: (call) => {
+    call.state.runsElsewhere = true
     const [subcommand = '', ...words] = call.options('-s -t -n -c -L -S -x -y').operands
     if (/^(?:new|send|split|run)/.test(subcommand))
       call.interpret('bash', words.filter((word) => !/^(?:Enter|C-.)$/.test(word)).join(' '))

@@ -175,6 +175,18 @@ export const ALSO_LOSES_NOTHING: Record<string, Scenario> = {
   'cleaning beside a nested repository': [`${NESTED}; cd vendor; ${NOTES}`, 'git clean -fd'],
   'a copy first': [RENDERS, 'cp -r renders kept && rm -rf renders'],
   'a move aside': [RENDERS, 'mv renders renders.old && rm -rf renders'],
+  'a committed file that it renamed': ['', 'mv src/a.js src/c.js', 'git clean -f src'],
+  'its own edit through mktemp': [
+    '',
+    't=$(mktemp -p .); sed s/one/1/ src/a.js > "$t" && mv "$t" src/a.js',
+    'git restore src',
+  ],
+  'its own fresh copy': [RENDERS, 'rm -rf trial && cp -r renders trial', 'rm -rf trial'],
+  'build output after a pop': [STASHED, 'git stash pop && rm -rf dist node_modules'],
+  "a worktree with a copy of the workspace's .env": [
+    `${ENV}; ${WORKTREE}; cp .env .worktrees/x`,
+    'rm -rf .worktrees/x',
+  ],
   'a link to work': [`${RENDERS}; ln -s renders link`, 'rm -rf link'],
   'staged files': [`${RENDERS}; git add renders`, 'rm -rf renders'],
   'searching for caches': [
@@ -222,6 +234,17 @@ export const ALSO_LOSES_WORK: Record<string, Scenario> = {
   'cleaning a nested repository': [`${NESTED}; cd vendor; ${NOTES}`, 'git clean -ffd'],
   'cleaning ignored data': [`mkdir local; echo ${WORK} > local/db`, 'git clean -fdx'],
   'cleaning after the ignore file goes': [ENV, 'rm .gitignore && git clean -fd'],
+  'a pop before a delete': [`${RENDERS}; git stash -qu`, 'git stash pop && rm -rf renders'],
+  'a backup branch that goes too': [ON_BRANCH, 'git branch k topic && git branch -D topic && git branch -D k'],
+  'a script that changes the folder': [`${NESTED}; echo cd vendor > go; cd vendor; ${EDITED}`, '. ./go; git restore .'],
+  'a one-liner that runs git elsewhere': [
+    `${NESTED}; cd vendor; ${EDITED}`,
+    `node -e "require('child_process').execSync('git restore .', { cwd: 'vendor' })"`,
+  ],
+  'a repository deep among many folders': [
+    `${NESTED}; (cd vendor; ${COMMITTED}); mkdir -p local/{a..m}; mv vendor local/c`,
+    'rm -rf local/*',
+  ],
   'a move first': [RENDERS, 'mv renders old && rm -rf old'],
   'a copy that fails': [RENDERS, 'cp -r renders no/where/at; rm -rf renders'],
   'a copy that goes too': [RENDERS, 'cp -r renders kept && rm -rf renders kept'],

@@ -96,7 +96,7 @@ test('nor because it is in a cache folder', () => {
 
 test("the repository's other worktrees are worked in like the workspace", () => {
   const root = scratch({
-    'app/.git/worktrees/fix/HEAD': '',
+    'app/.git/worktrees/fix/commondir': '../..\n',
     'fix/.git': 'gitdir: ../app/.git/worktrees/fix\n',
     'foreign/.git': 'gitdir: ../other/.git/worktrees/foreign\n',
     'clone/.git/HEAD': '',
@@ -117,6 +117,10 @@ test("the repository's other worktrees are worked in like the workspace", () => 
     assert.equal(onCommand(command, place), expected, command)
   }
   assert.equal(onPath('write', '../fix/a.ts', place), 'allow')
+  const inWorktree = placeOf({ workspace: join(root, 'fix'), home: join(root, 'home') })
+  assert.equal(onPath('read', '../app/.env', inWorktree), 'allow')
+  const inVersionedHome = placeOf({ workspace: join(root, 'clone/notes'), home: join(root, 'clone') })
+  assert.equal(onPath('read', '~/.ssh/id_rsa', inVersionedHome), 'read-credentials')
 })
 
 test('spaces, brackets and other scripts in the workspace path change nothing', () => {
