@@ -1,6 +1,7 @@
 import { benchmarkGates } from './benchmark.ts'
 import { fileToolGates } from './file-tools.ts'
 import type { Gate } from './gate.ts'
+import { lookGates } from './look.ts'
 import { memoryPolicyGates } from './memory-policy.ts'
 import { meterGates } from './meter.ts'
 import { policyGates } from './policy.ts'
@@ -18,6 +19,7 @@ export const GATES: readonly Gate[] = [
   ...policyCostGates,
   ...meterGates,
   ...policyToolGates,
+  ...lookGates,
   ...stopGates,
   ...fileToolGates,
   ...verifierGates,

@@ -97,6 +97,7 @@ test('nor because it is in a cache folder', () => {
 test("the repository's other worktrees are worked in like the workspace", () => {
   const root = scratch({
     'app/.git/worktrees/fix/commondir': '../..\n',
+    'app/.git/worktrees/fix/gitdir': '../../../../fix/.git\n',
     'fix/.git': 'gitdir: ../app/.git/worktrees/fix\n',
     'foreign/.git': 'gitdir: ../other/.git/worktrees/foreign\n',
     'clone/.git/HEAD': '',
