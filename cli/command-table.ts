@@ -131,9 +131,9 @@ export const COMMANDS = {
     examples: ["check --shell bash -- 'git reset --hard'", 'check --composition standard --jsonl cases.jsonl'],
   },
   allow: {
-    summary: 'Grant a model route, add to a limit for today, or let one stopped call through',
-    operands: 'route PROVIDER/MODEL | today | once TOKEN | list | revoke PROVIDER/MODEL|TOKEN',
-    words: ['route', 'today', 'once', 'list', 'revoke'],
+    summary: "Grant a route, add to a limit, trust a repository's file, or let a call through",
+    operands: 'route PROVIDER/MODEL | today | project [DIR] | once TOKEN | list | revoke PROVIDER/MODEL|TOKEN|DIR',
+    words: ['route', 'today', 'project', 'once', 'list', 'revoke'],
     flags: {
       'daily-usd': { value: 'N', help: "The route's cap in US dollars a day" },
       'daily-tokens': { value: 'N', help: "The route's cap in tokens a day" },
@@ -141,7 +141,12 @@ export const COMMANDS = {
       usd: { value: 'N', help: 'With today: US dollars to add to each limit that is stopping work' },
       tokens: { value: 'N', help: 'With today: tokens to add to each limit that is stopping work' },
     },
-    examples: ['allow route deepseek-official/deepseek-v4-pro --daily-usd 5', 'allow today --usd 2', 'allow list'],
+    examples: [
+      'allow route deepseek-official/deepseek-v4-pro --daily-usd 5',
+      'allow today --usd 2',
+      'allow project',
+      'allow list',
+    ],
   },
   log: {
     summary: 'List the calls that were stopped, asked about or approved',

@@ -1,5 +1,6 @@
 import { namesWebApp } from '../dsh/web-app.ts'
 import type { Localized } from '../stop-message.ts'
+import { getOrSet } from '../values.ts'
 import type { Step, Touch } from './actions.ts'
 import type { AnalysisState, ShellKind } from './analysis-state.ts'
 import { isOption, Options } from './options.ts'
@@ -47,6 +48,8 @@ export class Call implements Part {
   stdin: Output
   readonly stops: Stop[] = []
   readonly hosts: string[] = []
+  /** Several checks ask for the same paths, and each costs calls to the file system. */
+  #resolved: Map<string, string> | undefined
   wrapper = false
   readonly #touched: [Access, string][] = []
 
@@ -93,7 +96,8 @@ export class Call implements Part {
   }
 
   #physical(word: string): string {
-    return shown(physical(word, this.cwd, this.place))
+    this.#resolved ??= new Map()
+    return getOrSet(this.#resolved, word, () => shown(physical(word, this.cwd, this.place)))
   }
 
   /** Reads options wherever they stand. `valued` lists those that take a value. */

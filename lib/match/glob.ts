@@ -75,7 +75,7 @@ export function expandBraces(glob: string): string[] {
     for (const word of found[1]?.split(',') ?? []) open.add(before + word.trim() + after)
     if (open.size > MAX_ALTERNATIVES) break
   }
-  return [...open]
+  return [...open].filter(Boolean)
 }
 
 export const isExclusion = (glob: string): boolean => glob.startsWith('!')

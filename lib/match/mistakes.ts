@@ -10,6 +10,7 @@ const CONTROL_CHARACTER =
   'holds a control character. Between double quotes, YAML makes one of a backslash and a letter, as in "\\b". Use single quotes.'
 
 const CONTROLS: Mistake[] = [
+  [/[\u00a0\u200b\u2060\ufeff]/, 'holds a no-break or invisible space, as text from a web page can. Type it again.'],
   [/\n$/, 'ends in a line break, which a YAML block adds. Write it on one line, in single quotes.'],
   [/[\p{Cc}\p{Zl}\p{Zp}]/u, CONTROL_CHARACTER],
 ]

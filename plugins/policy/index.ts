@@ -77,6 +77,7 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
   const { repositoryOf, configOf } = trackRepositories(ctx, config, siteOf)
   const accounts = openAccounts(ctx, config, alerts, configOf)
   const secrets = openSecrets(ctx, config, siteOf, configOf)
+  const judged = new WeakMap()
   recordStops(ctx, config, secrets)
   gateModelRequests(ctx, accounts)
   gateToolSpend(ctx, accounts, config)
@@ -85,13 +86,14 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
     language: languageOf(config.lang),
     siteOf,
     configOf,
+    judged,
     look: trackOwnWork(ctx, configOf),
     adviser: jev?.secondOpinion(ctx, config, secrets),
     knowledgeOf: secrets.of,
   })
   // After the meter, which then sees a response as it was cut, and charges for it.
   const setRunawayLimits = stopRunaways(ctx, config, audit)
-  screenResults(ctx, config, { audit, secrets, siteOf, configOf })
+  screenResults(ctx, config, { audit, secrets, siteOf, configOf, judged })
   screenPrompt(ctx, config, audit, secrets)
   offerSlashCommand(ctx, config, accounts, repositoryOf)
   requireRows(ctx)

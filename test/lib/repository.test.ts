@@ -236,6 +236,8 @@ test('a pattern that would never end is cut off, and the call is denied', () => 
     const { decision, reason } = project(rules(rule)).violationOf(`echo ${'a'.repeat(60)}!`)
     assert.deepEqual([decision, /took over a second/.test(reason.en)], ['deny', true])
   }
+  const huge = project(rules({ commands: [`${ORDER}|${'(a|b)'.repeat(12_000)}`] })).violationOf('ls')
+  assert.match(huge.reason.en, /: a pattern of \S+ is too large to use; simplify it\./)
   assert.equal(project(rules({ commands: ['^(sudo )*make'] })).decide('make'), 'ask slow')
 })
 

@@ -14,7 +14,7 @@ import type { PolicyConfig } from '../config.ts'
 import type { ConfigOf } from '../repositories.ts'
 import { isSecret, redactions, type StringSlot, scanner, stringsIn, withStrings } from '../tools/scanner.ts'
 import type { SiteOf } from '../tools/sites.ts'
-import { type CallStep, readCall, type Site, startingFolder } from '../tools/steps.ts'
+import { type CallStep, type CallSteps, readCall, type Site, startingFolder } from '../tools/steps.ts'
 import { fromIgnoredFiles } from './ignored.ts'
 import { noticeGiver } from './notice.ts'
 import type { Secrets } from './secrets.ts'
@@ -29,6 +29,7 @@ interface Wiring {
   secrets: Secrets
   siteOf: SiteOf
   configOf: ConfigOf
+  judged: WeakMap<ToolExecution, CallSteps>
 }
 
 /** A call, with where it acted and what it named. */
@@ -42,7 +43,8 @@ interface Reading {
  * Redacts around the tool's body. dsh then renders the content and `meta` anew from the clean value,
  * and every later stage (spill files, hooks, Code Mode, the session log) sees only that.
  */
-export function screenResults(ctx: Context, config: PolicyConfig, { audit, secrets, siteOf, configOf }: Wiring): void {
+export function screenResults(ctx: Context, config: PolicyConfig, wiring: Wiring): void {
+  const { audit, secrets, siteOf, configOf, judged } = wiring
   const { redactResults } = config.secrets
   const withPii = config.pii.mode !== 'off' && config.pii.scanResults
   if (!redactResults && !withPii) return
@@ -54,7 +56,8 @@ export function screenResults(ctx: Context, config: PolicyConfig, { audit, secre
 
   function readingOf(execution: ToolExecution): Reading {
     const site = siteOf(execution, execution.agent?.session)
-    return { execution, site, steps: readCall(execution, site, config).steps }
+    const { steps } = judged.get(execution) ?? readCall(execution, site, config)
+    return { execution, site, steps }
   }
 
   /** A command may have written a file anywhere, and then printed from it. */

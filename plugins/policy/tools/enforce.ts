@@ -45,6 +45,8 @@ interface Wiring {
   language: Language
   siteOf: SiteOf
   configOf: ConfigOf
+  /** Gets the steps of each call that is judged, so that nothing later has to read the call again. */
+  judged: WeakMap<ToolExecution, CallSteps>
   look?: Look
   adviser: Adviser | undefined
   knowledgeOf(session: Session | undefined): Knowledge
@@ -55,7 +57,7 @@ interface Wiring {
  * takes time (a look, a second opinion, a person) happens in an earlier hook, which leaves its answer for the guard.
  */
 export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): void {
-  const { audit, language, siteOf, configOf, look, adviser, knowledgeOf } = wiring
+  const { audit, language, siteOf, configOf, judged, look, adviser, knowledgeOf } = wiring
   const judges = new WeakMap<PolicyConfig, Judge>()
   const traceOf = config.reasoningTracePolicy === 'OFF' ? undefined : watchTraces(ctx)
   const approvals = approvalStore(stateDir())
@@ -141,6 +143,7 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
       const pending = pendingOf(execution)
       const verdict = finalize(pending, state)
       record(execution, verdict, pending)
+      if (pending.facts) judged.set(execution, pending.facts)
       if (verdict.rule === TOO_DEEP.rule) tooDeep.add(execution)
       return verdict.message
     } catch (error) {

@@ -25,6 +25,15 @@ export function inTime<Result extends {}>(work: () => Result): Result {
   return result
 }
 
+/** The engine compiles a pattern at its first use, and its error would put the pattern's text before the model. */
+function withoutQuoting<Result>(match: () => Result): Result {
+  try {
+    return match()
+  } catch {
+    throw new Error(`a pattern of ${REPOSITORY_FILE} is too large to use; simplify it`)
+  }
+}
+
 /** The file's relative globs start at the project's root, wherever in it the workspace is. */
 function fromRoot({ root }: Limits): (place: Place) => Place {
   const places = new WeakMap<Place, Place>()
@@ -60,7 +69,7 @@ export function combinedRuleMatcher(config: PolicyConfig): ReturnType<typeof rul
 
   return (call, steps, place) => {
     const own = matchOwn(call, steps, place)
-    const match = () => matchTheirs(call, steps, placeAt(place))
+    const match = () => withoutQuoting(() => matchTheirs(call, steps, placeAt(place)))
     const theirs = lengthOf(call, steps) <= quick ? match() : inTime(match)
     if (theirs.every(({ rule }) => !rule)) return own
     const stopping = theirs.filter(({ rule }) => rule && rule.effect !== 'allow')

@@ -60,6 +60,7 @@ test('a path glob means what its author expects', () => {
     ],
     [['**', '!./docs'], ['a', 'src/docs'], ['docs/a']],
     ['caf\u00e9/*', ['cafe\u0301/a'], ['cafe/a']],
+    ['{a,}', ['a'], ['b']],
     ['/*', ['/etc/hosts'], []],
     ['../*/.env', ['../other/.env'], ['a/.env']],
   ])
@@ -108,6 +109,7 @@ test('what would never match as meant is refused with the cause', () => {
   const glob = (kind) => (text) => globProblem(kind, text)
   const refusals = [
     [commandPatternProblem, /control character/, '^git push\b', 'C:\temp', 'a\nb', '\x1b'],
+    [commandPatternProblem, /invisible/, '^git\u00a0push', '\u200b^make'],
     [commandPatternProblem, /line break/, '^git push\n'],
     [regexProblem, /control character/, '\bkey\b'],
     [regexProblem, /between slashes/, '/^git push/', '/drop table/i'],
