@@ -1,5 +1,5 @@
 // Secrets that are known by what stands beside them. A false alarm hides source code, so in doubt a value is none.
-import { byPattern, type Detector, findingAt, type SensitiveMatch } from './detector.ts'
+import { atKeywords, findingAt, type Guided, type SensitiveMatch } from './detector.ts'
 import { isEnvironmentName, kindOfName } from './names.ts'
 import {
   isFixture,
@@ -17,8 +17,8 @@ const EXAMPLE_HOST =
   /(?:^|\.)(?:example(?:\.\w+)?|test|invalid)$|^(?:(?:some|my)?host(?:name)?|server|proxy|domain|foo)(?:\.\w+)?$/i
 
 /** `://user:VALUE@host`, or a long token in place of the user: `://VALUE@host`. */
-export const urlCredentials = byPattern({
-  pattern: /:\/\/(?:([^\s:/@"'`<>[]{0,100}):([^\s/\\"'`<>]{3,200})|([A-Za-z\d]{36,200}))@(?=([\w[$][\w.-]{0,100}))/g,
+const urlCredentials = atKeywords({
+  pattern: /:\/\/(?:([^\s:/@"'`<>[]{0,100}):([^\s/\\"'`<>]{3,200})|([A-Za-z\d]{36,200}))@(?=([\w[$][\w.-]{0,100}))/y,
   judge(match) {
     const [, user, written, token = '', host = ''] = match
     const password = written ?? token
@@ -31,21 +31,19 @@ export const urlCredentials = byPattern({
   },
 })
 
-const AUTHORIZATION = [
-  // `Bearer VALUE`, `Authorization: Basic VALUE`
-  String.raw`(?:earer |ation["']?[:=] ?["']?(?:Basic|bearer|[Tt]oken|Bot|ApiKey) )([\w+/.~-]{12,}=*)`,
-  // `curl -u me:VALUE`
-  String.raw`u(?:ser)?[ =]["']?[\w.@-]{1,64}:([^\s"']{8,200})`,
-].join('|')
+function authorization(match: RegExpExecArray): SensitiveMatch | undefined {
+  const [, value = ''] = match
+  const password = match[0].includes('Basic') ? Buffer.from(value, 'base64').toString().replace(/^.*?:/, '') : value
+  const isSecret =
+    looksRandom(value) && ![value, password].some(isPlaceholder) && !isFixture(password) && !isPublishable(value)
+  return isSecret ? findingAt(match, 'secret', 'authorization', value) : undefined
+}
 
-/** The scan starts on the `B`, the `z` or the dash, which are rare in ordinary text. */
-export const authorizations = byPattern({
-  pattern: new RegExp(`[Bz-](?<=B|oriz|-)(?:${AUTHORIZATION})`, 'g'),
-  judge(match) {
-    const value = match[1] ?? match[2] ?? ''
-    const isSecret = looksRandom(value) && !isPlaceholder(value) && !isFixture(value) && !isPublishable(value)
-    return isSecret ? findingAt(match, 'secret', 'authorization', value) : undefined
-  },
+/** `Bearer VALUE`, `Authorization: Basic VALUE` */
+const headers = atKeywords({
+  pattern:
+    /(?:rer (?<=Bearer )|[Aa]uthorization["']?[:=] ?["']?(?:Basic|bearer|[Tt]oken|Bot|ApiKey) )([\w+/.~-]{12,}=*)/y,
+  judge: authorization,
 })
 
 /** Code that yields a value: `token`, `config.auth?.token`, `getKey(…)`, `env[…]`. */
@@ -55,15 +53,16 @@ const ENDS_IN_WORDS = /(?:[A-Z][a-z]{2,}){2}$/
 
 /** A generated key may also hold a dot or a bracket, so code must show a call or read as words. */
 const isCode = (value: string) =>
-  MEMBER_OR_CALL.test(value) &&
-  (/\(.*\)|\($|^[\w.]*[a-z]{3}\d*\(/.test(value) ||
-    ENDS_IN_WORDS.test(value) ||
-    !/\d.*\d.*\d/.test(value) ||
-    !looksRandom(value))
+  /^[a-z][a-z\d]*(?:_[a-z]{2,}){2,}\W*$|^[A-Z]{2,}(?:_[A-Z]{2,})+\W*$/.test(value) ||
+  (MEMBER_OR_CALL.test(value) &&
+    (/\(.*\)|\($|^[\w.]*[a-z]{3}\d*\(/.test(value) ||
+      ENDS_IN_WORDS.test(value) ||
+      !/\d.*\d.*\d/.test(value) ||
+      !looksRandom(value)))
 
 /** A version, a number, a regular expression, or a class that a CSS module names after its field. */
 const isOtherData = (name: string, value: string) =>
-  /^[v^~]?\d+\.\d+\.\d|^0x[\da-fA-F]{1,16}[uUL]*$|\[[\w^]*(?:a-z|A-Z|0-9)|^\/.*[[(\\^].*\/[a-z]*$|^\^.*\$$/.test(
+  /^[v^~]?\d+\.\d+\.\d|^0x[\da-fA-F_]{1,16}[uUL]*$|^X-[\w-]+$|\]\(http|\[[\w^]*(?:a-z|A-Z|0-9)|^\/.*[[(\\^].*\/[a-z]*$|^\^.*\$$/.test(
     value,
   ) || value.endsWith(`_${name}`)
 
@@ -106,8 +105,10 @@ function credentialAt(match: RegExpExecArray, setting: Setting): SensitiveMatch 
 const BARE = String.raw`[^\s\0"'\x60<>,;\\&]`
 /** `"value"`, `'value'` and `` `value` ``, also raw or escaped. */
 const QUOTED = String.raw`[@bru]{0,2}\\?(?:"{1,3}(?<double>[^"\s\\]{6,})\\?"|'{1,3}(?<single>[^'\s]{6,})'|\x60(?<backtick>[^\x60\s]{6,})\x60)`
+/** A short word or a call is code, and most matches would be those. */
+const NOT_CODE = String.raw`(?![a-z]{1,9}[\s,;)]|[a-z.]{3,60}\((?:[)\s'"]|[a-z.]+[,)]))`
 /** An `&` ends a bare value only where it starts another parameter or command. */
-const UNQUOTED = String.raw`(?<bare>(?=(?:${BARE}|&){6})${BARE}+(?:&(?![\w.-]{1,40}=|&)${BARE}{1,100}){0,4})`
+const UNQUOTED = String.raw`${NOT_CODE}(?<bare>(?=(?:${BARE}|&){6})${BARE}+(?:&(?![\w.-]{1,40}=|&)${BARE}{1,100}){0,4})`
 const VALUE = `(?:${QUOTED}|${UNQUOTED})`
 const QUOTE_FOLLOWS = String.raw`(?=[@bru]{0,2}\\?["'\x60])`
 
@@ -127,7 +128,7 @@ const LINKS = [
   // define('TOKEN', '…')
   String.raw`["'](?<=\(["'][\w.-]{1,60}.), ?${QUOTE_FOLLOWS}`,
   // --token …    ENV TOKEN …    login me password …
-  String.raw`[ \t](?<=(?:(?:--|\benv |setx )[\w.-]{1,60}|login \S{1,60}\s{1,9}password).)`,
+  String.raw`[ \t](?<=(?:(?:--|\benv |setx )[\w.-]{1,60}|login (?!anonymous)\S{1,60}\s{1,9}password).)`,
   // #define TOKEN "…"    {:token "…"}
   String.raw`[ \t](?<=(?:#define |[{ ]:)[\w-]{1,60}.)[ \t]{0,20}(?=")`,
   // PASSWORD '…'    the password is …
@@ -145,41 +146,48 @@ function judge(match: RegExpExecArray): SensitiveMatch | undefined {
   return credentialAt(match, { name: name.replace(/^-+/, ''), value, isLiteral: bare === undefined })
 }
 
-/** The scan starts on a word that the name must hold, and reads the whole name once a link follows. */
-const named = byPattern({
+const LINK = `(?:${LINKS.join('|')})`
+
+/** The name is read backwards only once a link follows it. A match with no name is a password. */
+const named = atKeywords({
   pattern: new RegExp(
-    String.raw`(?:${NAME_STEM})[\w.-]{0,30}(?![\w.-])(?=${LINKS.join('|')})(?<=(?<name>[\w.密码钥-]{1,64}))(?:${LINKS.join('|')})${VALUE}`,
-    'gi',
+    String.raw`(?:(?:${NAME_STEM})[\w.-]{0,30}(?![\w.-])(?=${LINK})(?<=(?<name>[\w.密码钥-]{1,64}))${LINK}|fied by (?<=identified by )${QUOTE_FOLLOWS})${VALUE}`,
+    'iy',
   ),
   judge,
-  rereads: 40,
 })
 
 const PASSWORD_OPTIONS = [
   // mysql -pVALUE
-  String.raw`-p(?<=\b(?:mysql|mariadb)[^\n|;&]{0,80} -p)`,
+  String.raw`p(?<=\b(?:mysql|mariadb)[^\n|;&]{0,80} -p)`,
   // sshpass -p VALUE    docker login -p VALUE
-  String.raw`-p (?<=(?:sshpass|\blogin [^\n|;&]{0,80}) -p )`,
-  `-SecureString ${QUOTE_FOLLOWS}`,
+  String.raw`p (?<=(?:sshpass|\blogin [^\n|;&]{0,80}) -p )`,
+  `SecureString ${QUOTE_FOLLOWS}`,
 ]
 
-const unnamed = [PASSWORD_OPTIONS.join('|'), `identified by ${QUOTE_FOLLOWS}`].map((link) =>
-  byPattern({ pattern: new RegExp(`(?:${link})${VALUE}`, 'gi'), judge }),
-)
+/** Those, and `curl -u me:VALUE`. */
+const options = atKeywords({
+  pattern: new RegExp(
+    String.raw`-(?:u(?:ser)?[ =]["']?[\w.@-]{1,64}:([^\s"']{8,200})|(?:${PASSWORD_OPTIONS.join('|')})${VALUE})`,
+    'y',
+  ),
+  judge: (match) => (match[1] ? authorization(match) : judge(match)),
+})
 
 /** A line as `env` prints it, whose value may hold any sign, or be the four groups of an app password. */
-const environmentLines = byPattern({
+const environmentLines = atKeywords({
   pattern:
-    /=(?<=(?:^|[\n:]|export )[+-]?([A-Z][A-Z\d_]{1,60})=)(?:([^\s"']\S{5,200})|"?((?:[a-z]{4} ){3}[a-z]{4})"?)(?=\r?\n|$)/g,
+    /[A-Z\d_]{2,40}=(?<=(?:^|[\n:]|export )[+-]?([A-Z][A-Z\d_]{1,60})=)(?:([^\s"']\S{5,200})|"?((?:[a-z]{4} ){3}[a-z]{4})"?)(?=\r?\n|$)/y,
   judge(match) {
     const [, name = '', value, groups = ''] = match
-    if (value)
-      return /^\$|[,;\\]$/.test(value) && !isKey(value)
-        ? undefined
-        : credentialAt(match, { name, value, isLiteral: isKey(value) && !/^[\w.]+\(.*\)/.test(value) })
-    const isSecret = kindOfName(name) === 'password' && !/^(.)\1{3}/.test(groups)
-    return isSecret ? { ...findingAt(match, 'secret', 'credential', groups), name } : undefined
+    if (!value) {
+      const isSecret = kindOfName(name) === 'password' && isRandom(groups)
+      return isSecret ? { ...findingAt(match, 'secret', 'credential', groups), name } : undefined
+    }
+    // In a script, such a line may also be a call, a variable or an item of a list.
+    const isLiteral = isKey(value) && !/^[\w.]+\(.*\)|^\$[({]/.test(value)
+    return isLiteral || !/^\$|[,;\\]$/.test(value) ? credentialAt(match, { name, value, isLiteral }) : undefined
   },
 })
 
-export const assignments: Detector[] = [named, ...unnamed, environmentLines]
+export const CREDENTIALS: Guided[] = [urlCredentials, headers, named, options, environmentLines]

@@ -1,26 +1,29 @@
-import { assignments, authorizations, urlCredentials } from './credentials.ts'
-import { byPattern, type Detector, findingAt, keyRuns, type SensitiveMatch, valuesAt } from './detector.ts'
+import { CREDENTIALS } from './credentials.ts'
+import { byPattern, type Detector, findingAt, type Guided, type SensitiveMatch, valuesAt } from './detector.ts'
 import { hexDumps, inBase64 } from './encoded.ts'
+import type { KnownValues } from './known.ts'
 import { kubernetesSecrets } from './kubernetes.ts'
+import { landmarksOf } from './landmarks.ts'
 import { emails, ibans, numbers } from './pii.ts'
 import { privateKeys } from './private-keys.ts'
 import { vendorKeys } from './vendor-keys.ts'
 
 export type { Detector, SensitiveMatch } from './detector.ts'
 
-const BY_CONTEXT = [urlCredentials, authorizations, ...assignments, kubernetesSecrets]
-
 /**
- * Finds secrets by the built-in patterns and by `more`, in a text and in what it holds in base64 or as a hex dump.
- * The more exact come first: of two findings that start together, the first gives the label.
+ * Finds secrets by the built-in patterns, by `custom` ones and by their `known` values, in a text and in what it holds
+ * in base64 or as a hex dump.
  */
-export function secretDetector(more: readonly Detector[] = []): Detector {
-  const others = [privateKeys, ...more, ...BY_CONTEXT]
-  const inPlainText = (text: string, runs = keyRuns(text)) => [...vendorKeys(text, runs), ...findAll(text, others)]
+export function secretDetector(custom: readonly Detector[] = [], known?: KnownValues): Detector {
+  const byValue: Guided = (text, landmarks) => known?.find(text, landmarks) ?? []
+  // The more exact come first: of two findings that start together, the first gives the label.
+  const detectors: Guided[] = [privateKeys, vendorKeys, ...custom, byValue, ...CREDENTIALS, kubernetesSecrets]
+  const inPlainText = (text: string, landmarks = landmarksOf(text, known?.filter)) =>
+    detectors.flatMap((detector) => detector(text, landmarks))
   const inDecoded = (text: string) => findSensitive(text, [inPlainText])
   return (text) => {
-    const runs = keyRuns(text)
-    return [...inPlainText(text, runs), ...inBase64(text, runs, inDecoded), ...hexDumps(text, inDecoded)]
+    const landmarks = landmarksOf(text, known?.filter)
+    return [...inPlainText(text, landmarks), ...inBase64(text, landmarks.runs, inDecoded), ...hexDumps(text, inDecoded)]
   }
 }
 

@@ -1,3 +1,5 @@
+import type { Landmarks, Run } from './landmarks.ts'
+
 export const PII_KINDS = ['email', 'phone', 'card', 'iban', 'cn-id', 'us-ssn'] as const
 
 export interface SensitiveMatch {
@@ -21,19 +23,40 @@ interface PatternRule {
   pattern: RegExp
   /** What the match really is, if anything. */
   judge(match: RegExpExecArray, text: string): SensitiveMatch | undefined
-  /** How much of the end of a match that is nothing is read again, since another may start in it. */
-  rereads?: number
 }
 
 export const byPattern =
-  ({ pattern, judge, rereads = 0 }: PatternRule): Detector =>
+  ({ pattern, judge }: PatternRule): Detector =>
   (text) => {
     const found: SensitiveMatch[] = []
     pattern.lastIndex = 0
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const finding = judge(match, text)
       if (finding) found.push(finding)
-      pattern.lastIndex = Math.max(match.index + 1, pattern.lastIndex - (finding ? 0 : rereads))
+      if (match[0] === '') pattern.lastIndex++
+    }
+    return found
+  }
+
+/** A detector that looks only at a text's landmarks. */
+export type Guided = (text: string, landmarks: Landmarks) => SensitiveMatch[]
+
+/** Another match may start in the end of one that is nothing, as in `key="token" value="…"`. */
+const REREAD = 40
+
+/** For a sticky pattern that starts on one of the keywords of `landmarks.ts`. */
+export const atKeywords =
+  ({ pattern, judge }: PatternRule): Guided =>
+  (text, { keywords }) => {
+    const found: SensitiveMatch[] = []
+    let covered = 0
+    for (const start of keywords) {
+      pattern.lastIndex = start
+      const match = start >= covered && pattern.exec(text)
+      if (!match) continue
+      const finding = judge(match, text)
+      if (finding) found.push(finding)
+      covered = start + match[0].length - (finding ? 0 : REREAD)
     }
     return found
   }
@@ -56,45 +79,3 @@ export const textAt = (text: string, { start, end }: Run): string =>
 
 /** The secrets that a finding stands for. */
 export const valuesAt = (text: string, finding: SensitiveMatch): string[] => finding.values ?? [textAt(text, finding)]
-
-const KEY_CHARACTERS = Uint8Array.from({ length: 128 }, (_, code) =>
-  Number(/[\w+/.~-]/.test(String.fromCharCode(code))),
-)
-const MIN_RUN = 16
-
-export interface Run {
-  start: number
-  end: number
-}
-
-/** Names and paths have no digit, and few capitals. */
-function mayBeGenerated(text: string, { start, end }: Run): boolean {
-  let capitals = 0
-  for (let at = start; at < end; at++) {
-    const code = text.charCodeAt(at)
-    if (code >= 48 && code <= 57) return true
-    if (code >= 65 && code <= 90) capitals++
-  }
-  return capitals * 5 > end - start
-}
-
-/** The long runs of the characters that keys are made of. Most text has few, so this reads little of it. */
-export function keyRuns(text: string): Run[] {
-  const isKeyAt = (at: number) => {
-    const code = text.charCodeAt(at)
-    return code < 128 && KEY_CHARACTERS[code] === 1
-  }
-  const runs: Run[] = []
-  for (let start = 0; start + MIN_RUN <= text.length; ) {
-    let gap = start + MIN_RUN - 1
-    while (gap >= start && isKeyAt(gap)) gap--
-    if (gap < start) {
-      gap = start + MIN_RUN
-      while (gap < text.length && isKeyAt(gap)) gap++
-      const run = { start, end: gap }
-      if (mayBeGenerated(text, run)) runs.push(run)
-    }
-    start = gap + 1
-  }
-  return runs
-}

@@ -1,5 +1,6 @@
 // Secrets inside text that a program has encoded. Each finding covers the encoded text, and names the secrets.
-import { type Detector, type Run, type SensitiveMatch, valuesAt } from './detector.ts'
+import { type Detector, type SensitiveMatch, valuesAt } from './detector.ts'
+import type { Run } from './landmarks.ts'
 
 function covering(run: Run, decoded: string, inside: SensitiveMatch[]): SensitiveMatch {
   const values = inside.flatMap((finding) => valuesAt(decoded, finding))
@@ -37,7 +38,7 @@ const DUMP_ROW =
 
 /** Hides every row that holds part of a secret, since each row shows only a few of its characters. */
 export function hexDumps(text: string, find: Detector): SensitiveMatch[] {
-  if (!text.includes('00000')) return []
+  if (!/0000[\dA-Fa-f]{0,3}0:? +[\dA-Fa-f]{2}/.test(text)) return []
   let dumped = ''
   const rows = [...text.matchAll(DUMP_ROW)].map(({ 0: row, 1: hex = '', index }) => {
     const from = dumped.length

@@ -11,9 +11,9 @@ import { LIMITS, SecretFolders, stampOf } from './folders.ts'
 import { KnownValues, type Secret } from './known.ts'
 import { MIN_SECRET_LENGTH, settingsIn } from './settings.ts'
 
-/** In the index's own measure. A value of 40 characters takes about 40, and an RSA key about 600. */
-const LASTING_SIZE = 300_000
-const RECENT_SIZE = 200_000
+/** In the index's own measure. A value of 40 characters takes about 75, and an RSA key about 1,000. */
+const LASTING_SIZE = 500_000
+const RECENT_SIZE = 300_000
 /** Of one result, or one file that is not made to hold secrets. */
 const MAX_REMEMBERED = 500
 const MAX_VALUE_LENGTH = 16_000
@@ -38,7 +38,6 @@ export interface Sources {
 export class Knowledge {
   readonly #sources: Sources
   readonly #byPattern: Detector[]
-  readonly #byAnyMeans: Detector[]
   #index = new KnownValues()
   /** What the environment and the workspace's files hold, or once held. */
   readonly #lasting: Secret[] = []
@@ -54,7 +53,6 @@ export class Knowledge {
   constructor(sources: Sources) {
     this.#sources = sources
     this.#byPattern = [secretDetector(sources.patterns)]
-    this.#byAnyMeans = [secretDetector([...sources.patterns, (text) => this.#index.find(text)])]
     this.#folders = new SecretFolders(sources.workspace, (path) => this.#follow(path))
     for (const name of [CREDENTIALS_FILE, ENV_FILE, SETTINGS_FILE]) this.#follow(join(sources.dshHome, name))
     this.#learnEnvironment()
@@ -67,7 +65,8 @@ export class Knowledge {
 
   /** The secrets in a text, known or recognised, and what `others` find. */
   find(text: string, others: readonly Detector[] = []): SensitiveMatch[] {
-    return withoutIgnored(text, findSensitive(text, [...this.#byAnyMeans, ...others]), this.#sources.isIgnoredValue)
+    const { patterns, isIgnoredValue } = this.#sources
+    return withoutIgnored(text, findSensitive(text, [secretDetector(patterns, this.#index), ...others]), isIgnoredValue)
   }
 
   /** Whether a finding is a value that was learned, and not just the look of one. */

@@ -1,6 +1,7 @@
 // Finds values that are known to be secrets, whole or in part, as they are or encoded, in one pass over a text.
 import type { SensitiveMatch } from './detector.ts'
-import { isWords, looksRandom } from './values.ts'
+import { foldedAt, landmarksOf, roll, WINDOW, WindowFilter } from './landmarks.ts'
+import { isPlainWords } from './values.ts'
 
 export interface Secret {
   value: string
@@ -12,30 +13,11 @@ export interface Secret {
 interface Form {
   secret: Secret
   text: string
-  /** Its characters, as `FOLDED` gives them. */
+  /** Its characters, as `foldedAt` gives them. */
   codes: Uint8Array
   /** The fewest characters of it that count as a part. */
   minPart: number
 }
-
-/**
- * What a character is compared as. Case is ignored, and base64's two alphabets are one. Zero is for what is passed
- * over, so that wrapped lines, spaced hex, UTF-16 and backslash escapes need no forms of their own.
- */
-const FOLDED = new Uint8Array(0x10000).fill(128, 128)
-for (let code = 33; code < 0x3000; code++) FOLDED[code] = code < 128 ? code : 128 | code
-for (let code = 0x3000; code < 0x10000; code += 0x1000) FOLDED.copyWithin(code, 0x1000, 0x2000)
-for (const [index, character] of [...'ABCDEFGHIJKLMNOPQRSTUVWXYZ-_\\\ufeff\ufffd'].entries())
-  FOLDED[character.charCodeAt(0)] = 'abcdefghijklmnopqrstuvwxyz+/\0\0\0'.charCodeAt(index)
-
-const foldedAt = (text: string, at: number) => FOLDED[text.charCodeAt(at)] ?? 0
-
-/** The hash holds the last six characters: each is shifted out five bits at a time. */
-const WINDOW = 6
-const roll = (hash: number, code: number) => ((hash << 5) + code) & 0x3fffffff
-
-const FILTER_BITS = 21
-const slotOf = (hash: number) => Math.imul(hash, 0x9e3779b1) >>> (32 - FILTER_BITS)
 
 /** Where in a group of three bytes a value may start. Characters that depend on its neighbours are left off. */
 function base64Forms(bytes: Buffer): string[] {
@@ -127,13 +109,14 @@ const KEY_RUN = /^[A-Za-z\d+/]{6}$/
 /** The next line may start with the character that the value goes on with, so the cut is looked for a little way around. */
 const isCutAt = (text: string, at: number) => at < 3 || !KEY_RUN.test(text.slice(at - 3, at + 3))
 
-/** A short word or number counts only as it was written. One of only letters, or only digits, must also stand alone. */
-function isWhole(text: string, { start, end }: Overlap, { secret, text: form }: Form): boolean {
-  const { value } = secret
-  const isWord = /^(?:[A-Z]?[a-z]+|[A-Z]+|\d+)$/.test(value) && !looksRandom(value.replace(/\d/g, ''))
-  if (form !== value || value.length >= 16 || !(isWord || isWords(value))) return true
-  const isGlued = /[A-Za-z\d]/.test((text[start - 1] ?? '') + (text[end] ?? ''))
-  return text.slice(start, end) === value && !(isWord && isGlued && value.length < 12)
+/** A short word counts only as it was written. A bare word must not be part of a longer one, nor a number. */
+function isWhole(text: string, { start, end }: Overlap, { secret: { value }, text: form }: Form): boolean {
+  if (form !== value || value.length >= 16) return true
+  const neighbours = text.charAt(start - 1) + text.charAt(end)
+  const isExact = text.slice(start, end) === value
+  if (/^\d+$/.test(value)) return isExact && !/\d/.test(neighbours)
+  if (!isPlainWords(value)) return true
+  return isExact && !(/^[A-Za-z]{1,9}$/.test(value) && /[A-Za-z]/.test(neighbours))
 }
 
 /**
@@ -145,8 +128,9 @@ function isPart(text: string, { start, end, from, to }: Overlap, { codes, minPar
   const part = text.slice(start, end)
   if (to - from >= Math.max(16, codes.length * 0.75)) return true
   if ((from > 0 && !isCutAt(text, start)) || (to < codes.length && !isCutAt(text, end))) return false
-  const isPrefix = from === 0 && /^[A-Za-z][\w-]{0,16}[_-]\w{0,2}$/.test(part)
-  return !isPrefix && !isWords(part) && (looksRandom(part) || /[^\w\s./:-]/.test(part))
+  if (isPlainWords(part)) return to - from >= Math.max(16, codes.length / 2)
+  const isPrefix = from === 0 && /^(?:[a-z\d_-]{1,16}|[A-Z_-]{1,16})[_-]\w{0,2}$/.test(part)
+  return !isPrefix && new Set(part).size > 4
 }
 
 /** Values that share a window, as keys of one vendor do, are told apart by their other windows. */
@@ -159,8 +143,8 @@ export class KnownValues {
   readonly #forms: Form[] = []
   /** By the hash of a window: each form that has it, and where it ends there, as one number. */
   readonly #places = new Map<number, number[]>()
-  /** One bit for each of those hashes, which spares nearly every character a look in the map. */
-  readonly #filter = new Int32Array(2 ** FILTER_BITS / 32)
+  /** Those hashes, for the pass that finds a text's landmarks. */
+  readonly filter = new WindowFilter()
   /** How many windows are kept: the measure of its memory and of the time that adding took. */
   size = 0
 
@@ -174,33 +158,29 @@ export class KnownValues {
     for (const form of formsOf(secret)) this.#index(form)
   }
 
-  /** Keeps enough of a form's windows for every part that counts to hold one. */
+  /** Keeps enough of a form's windows for every part that counts to hold two in a row. */
   #index(form: Form): void {
     const { codes, minPart } = form
     const first = (this.#forms.push(form) - 1) * (MAX_FORM + 1)
-    const step = minPart - WINDOW + 1
+    const step = minPart - WINDOW
     let hash = 0
-    let isFindable = false
     for (let at = 0; at < codes.length; at++) {
       hash = roll(hash, codes[at] ?? 0)
-      const isLast = at === codes.length - 1
-      if (at < WINDOW - 1 || ((at - WINDOW + 1) % step > 0 && !isLast)) continue
+      const isAtEnd = at >= codes.length - 2
+      if (at < WINDOW - 1 || ((at - WINDOW + 1) % step > 1 && !isAtEnd)) continue
       const places = this.#places.get(hash)
       if (!places) this.#places.set(hash, [first + at])
-      else if (places.length < MAX_SHARING || (isLast && !isFindable)) places.push(first + at)
-      else continue
-      const slot = slotOf(hash)
-      this.#filter[slot >>> 5] = (this.#filter[slot >>> 5] ?? 0) | (1 << slot)
-      isFindable = true
+      else if (places.length < MAX_SHARING * (isAtEnd ? 16 : 1)) places.push(first + at)
+      this.filter.add(hash)
       this.size++
     }
   }
 
-  find(text: string): SensitiveMatch[] {
+  find(text: string, { windows } = landmarksOf(text, this.filter)): SensitiveMatch[] {
     const found: SensitiveMatch[] = []
-    if (this.size === 0) return found
     const comparedUntil = new Map<Form, number>()
-    eachCandidate(text, this.#filter, (hash, at) => {
+    for (let index = 0; index < windows.length; index += 2) {
+      const [at = 0, hash = 0] = [windows[index], windows[index + 1]]
       for (const place of this.#places.get(hash) ?? []) {
         const form = this.#forms[Math.floor(place / (MAX_FORM + 1))] as Form
         if (at < (comparedUntil.get(form) ?? 0)) continue
@@ -211,20 +191,7 @@ export class KnownValues {
         const { label, name, value } = form.secret
         if (isSecret) found.push({ kind: 'secret', label, name, values: [value], start, end })
       }
-    })
+    }
     return found
-  }
-}
-
-/** The one loop that every character goes through. It has no branch on the character, which would halve its speed. */
-function eachCandidate(text: string, filter: Int32Array, visit: (hash: number, at: number) => void): void {
-  const folded = FOLDED
-  let hash = 0
-  for (let at = 0; at < text.length; at++) {
-    const code = folded[text.charCodeAt(at)] as number
-    const shift = (-code >> 31) & 5
-    hash = ((hash << shift) + code) & 0x3fffffff
-    const slot = slotOf(hash)
-    if (((filter[slot >>> 5] as number) >>> slot) & 1 && code !== 0) visit(hash, at)
   }
 }

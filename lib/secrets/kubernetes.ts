@@ -1,7 +1,7 @@
-import type { Detector, SensitiveMatch } from './detector.ts'
+import type { Guided, SensitiveMatch } from './detector.ts'
 import { secretsOfSetting } from './settings.ts'
 
-const KIND = /Secret(?<=\bkind"?: ?["']?Secret)\b/
+const KIND = /Secret\b(?<=\bkind"?: ?["']?Secret)/y
 /** Each `kind`, and each `data` or `stringData` with the lines below it. `kubectl` prints the kind after the data. */
 const SECTION =
   /^[ -]{0,40}"?kind"?: ?["']?(\w+)|^([ ]{0,40})"?(data|stringData)"?:[ {]*\r?\n((?:\2 .*\r?\n?)+)|^---|^[ -]{0,40}"?apiVersion/gm
@@ -24,8 +24,12 @@ function entriesOf({ 0: whole, 3: field, 4: lines = '', index }: RegExpExecArray
 }
 
 /** The values of Kubernetes Secrets, in YAML or in indented JSON. */
-export const kubernetesSecrets: Detector = (text) => {
-  if (!KIND.test(text)) return []
+export const kubernetesSecrets: Guided = (text, { keywords }) => {
+  const startsKind = (start: number) => {
+    KIND.lastIndex = start
+    return KIND.test(text)
+  }
+  if (!keywords.some(startsKind)) return []
   const found: SensitiveMatch[][] = []
   let isSecret = false
   let waiting: RegExpExecArray[] = []

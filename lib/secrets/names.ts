@@ -29,6 +29,7 @@ const DESCRIPTIONS = `
   policy pattern regex format header prefix suffix field label prompt message error length len size min max limit count
   rounds ttl timeout lifetime expiry expires expiration age days hours minutes seconds ms enabled disabled required
   issuer audience scope scopes version sha commit revision rev digest checksum fingerprint thumbprint model image tag
+  git release
 `
 
 /** `dbPassword2` and `DB_PASSWORD_2` both give `db` and `password`. */
@@ -49,8 +50,8 @@ export function kindOfName(name: string): NameKind | undefined {
   const kinds = words.map((word, index) => kindOfWord(word, words[index - 1]))
   const last = kinds.findLastIndex(Boolean)
   const after = words.slice(last + 1).filter((word) => !isIn(QUALIFIERS, word))
-  if (isIn(DESCRIPTIONS, after.at(-1) ?? '')) return 'plain'
   const kind = kinds[last]
+  if ((kind ? after.slice(-1) : words).some((word) => isIn(DESCRIPTIONS, word))) return 'plain'
   // `NEXT_PUBLIC_CLIENT_SECRET` is a mistake, and still a secret.
   const isNeverPublic = kind === 'password' || words.includes('secret')
   if (!isNeverPublic && words.some((word) => isIn(PUBLIC, word))) return 'plain'

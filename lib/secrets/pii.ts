@@ -146,7 +146,7 @@ const LAYOUTS = {
 }
 
 /** Not inside a word or a longer number, though it may follow an escaped line break. */
-const FIRST = String.raw`[+(\d](?<!(?<!\\(?=[nt]))[\w.+-].)`
+const FIRST = String.raw`[+(\d](?=\d)(?<!(?<!\\(?=[nt]))[\w.+-].)`
 
 export const numbers = byPattern({
   pattern: new RegExp(String.raw`${FIRST}(?:${Object.values(LAYOUTS).join('|')})(?!\w|[.-]\d)`, 'g'),

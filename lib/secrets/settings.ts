@@ -1,7 +1,7 @@
 // Which values are secrets, in the files that are made to hold them. Here, in doubt, a value is one.
 import { isIn } from '../command-guard/tables.ts'
 import { kindOfName, type NameKind } from './names.ts'
-import { isLocation, isPlaceholder, isPublishable, isRandom, isTestValue, isWords } from './values.ts'
+import { isLocation, isPlaceholder, isPlainWords, isPublishable, isRandom, isTestValue } from './values.ts'
 
 /** A shorter value would be found in ordinary text. */
 export const MIN_SECRET_LENGTH = 6
@@ -13,36 +13,34 @@ const DEFAULTS = `
   enabled disabled undefined required optional unused unknown string ollama lm-studio not-needed not-set bearer
 `
 
-const GENERATED_RUN = /[A-Za-z\d+/]{16,}/g
+const LONG_RUN = /[A-Za-z\d+/]{16,}/g
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i
+/** Vendors start an id with its kind. */
+const ID = /^(?:price|prod|plan|cus|acct|org|team|prj|proj|asst|user|app|vs)[_-]/
+const RARE_SIGN = /[^\w./:,=%+-]/g
 
 /** Whether a value is a key or a generated password, whatever its name. A model's name or a date format is not. */
 function isGenerated(value: string): boolean {
-  if (/\s/.test(value) || UUID.test(value) || /\.[a-z]{2,6}$/.test(value) || !/[A-Za-z]/.test(value)) return false
-  const isMixed = value.length >= 12 && /[a-z]/.test(value) && /[A-Z]/.test(value)
-  if (isMixed && /[!@#$^&*?]/.test(value) && !/%[A-Za-z]\W|^\^/.test(value)) return isRandom(value)
-  if (isMixed && value.length >= 24 && /^[\w-]+$/.test(value) && /(?:[a-z][A-Z].*){4}/.test(value))
-    return isRandom(value)
-  return value.match(GENERATED_RUN)?.some(isRandom) ?? false
+  if (value.length < 12 || /\s|\.[a-z]{2,6}$/.test(value) || UUID.test(value) || ID.test(value)) return false
+  const oddities = (value.match(/[a-z][A-Z]|\d[a-z]\d/g) ?? []).length + (value.match(RARE_SIGN) ?? []).length
+  if (oddities >= 2 && /[a-z]/.test(value) && /[A-Z]/.test(value) && isRandom(value)) return true
+  return value.match(LONG_RUN)?.some((run) => /[A-Za-z]/.test(run) && !isPlainWords(run) && isRandom(run)) ?? false
 }
 
-const REFERENCE = /^(?:\$\{[A-Za-z_][\w:.-]*\}|\$[A-Z_][A-Z\d]*(?:_[A-Z\d]+)+|\$\([a-z]+ .*\)|\{\{.*\}\})$/
-const SAYS_STAND_IN = /(?:^|[\W_])(?:your|example|placeholder|dummy|fake|change.?me)|x{6}|\*{6}/i
+const REFERENCE = /^(?:\$\{[A-Za-z_][\w:.-]*\}|\$[A-Z_][A-Z\d_]*|%[A-Z_]+%|\$\([a-z]+ .*\)|\{\{.*\}\})$/
+const SAYS_STAND_IN =
+  /(?:^|[\W_])(?:your|example|placeholder|dummy|fake|change.?me)|x{6}|\*{6}|^[a-z_-]*(?:12345678|abcdefg)/i
 const AMOUNT = /^\d+(?:\.\d+)? ?(?:ms|[smhdw]|days?|hours?|minutes?|seconds?|[kmg]i?b)$/i
 
 /** A generated value may hold anything by chance, so only one that is not is tested for looking like something else. */
 function isNoSecret(value: string): boolean {
   if (value.length < MIN_SECRET_LENGTH || isIn(DEFAULTS, value.toLowerCase()) || AMOUNT.test(value)) return true
   if (REFERENCE.test(value) || SAYS_STAND_IN.test(value) || isPublishable(value)) return true
-  if (isLocation(value)) return !value.startsWith('/') || !/^[A-Za-z\d+/]+=*$/.test(value) || isWords(value)
-  return (
-    (isWords(value) || /^\W|1234|abcd/.test(value)) &&
-    !isGenerated(value) &&
-    (isPlaceholder(value) || isTestValue(value))
-  )
+  if (isLocation(value)) return !isGenerated(value) || /\.\w+$/.test(value)
+  return isPlainWords(value) && (isPlaceholder(value) || isTestValue(value))
 }
 
-const ADDRESS = /^(?:jdbc:)?[a-z][\w+]{1,20}:\/\/(?:([^:/@]*)(?::(.*))?@)?[^/?#@]*([^@]*)$/
+const ADDRESS = /^(?!base64)(?:jdbc:)?[a-z][\w+]{1,20}:\/\/(?:([^:/@]*)(?::(.*))?@)?[^/?#@]*([^@]*)$/
 
 /** The parts of an address that let its holder in: a password, a token as the user, a key in the path or the query. */
 function secretsOfAddress([, user = '', password, rest = '']: RegExpExecArray, kind: NameKind | undefined): string[] {
@@ -60,7 +58,8 @@ export function secretsOfSetting(name: string, value: string, assumed?: NameKind
   const address = ADDRESS.exec(value)
   if (address) return secretsOfAddress(address, /hook/i.test(name) ? 'hint' : kind)
   if (kind === 'plain' || isNoSecret(value)) return []
-  if (kind === 'hint' && (!/[A-Za-z]/.test(value) || (isWords(value) && !/[A-Z].*\d|[!@#$]/.test(value)))) return []
+  if (kind === 'hint' && (!/[A-Za-z]/.test(value) || (isPlainWords(value) && !/[A-Z].*\d|[!@#$]/.test(value))))
+    return []
   if (!kind && !isGenerated(value)) return []
   const items = LIST.test(value) ? value.split(/[,;: ]+/) : []
   return [value, ...items.filter((item) => item.length >= 8 && isRandom(item))]
@@ -73,7 +72,7 @@ const SETTING =
 /** The ways in which programs read what follows the `=`. They differ on quotes and on `#`. */
 function readingsOf(written: string): string[] {
   const quoted = /^(["'`])(.*?)\1,?(?:\s+#.*)?$/.exec(written)
-  if (!quoted) return [written.replace(/\s+#.*/, '')]
+  if (!quoted) return [written.replace(/\s+#(?: .*|[A-Za-z ]*)$/, ''), written.replace(/\s+#.*/, '')]
   const [, quote, value = ''] = quoted
   return quote === '"' ? [value, value.replace(/\\(["\\$])/g, '$1')] : [value]
 }

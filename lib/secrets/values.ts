@@ -2,6 +2,7 @@
 import { isRecord, parseJson } from '../values.ts'
 
 const WORD = /[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])/g
+const HEX = /^[a-f\d]{16,}$/i
 const SAMPLE_CHARS = 200
 
 /** For each letter from a to z, those that commonly follow it in English words and in code. */
@@ -27,7 +28,7 @@ export function looksRandom(value: string): boolean {
   const sample = value.slice(0, SAMPLE_CHARS)
   const characters = sample.replace(/[^A-Za-z\d]/g, '')
   if (new Set(characters).size < 6) return false
-  if (/^[a-f\d]{16,}$/i.test(characters)) return true
+  if (HEX.test(characters)) return true
   const words = (sample.match(WORD) ?? []).filter(isPronounceable)
   const wordShare = words.join('').length / characters.length
   return wordShare < (/\d/.test(characters) ? 0.7 : 0.5)
@@ -37,13 +38,19 @@ const PIECE = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g
 
 /** Words and numbers, however they are joined: `explicit-wins`, `Summer2024!`, `my_db_2`. */
 export function isWords(value: string): boolean {
-  const pieces = value.slice(0, SAMPLE_CHARS).match(PIECE) ?? []
+  const sample = value.slice(0, SAMPLE_CHARS)
+  const pieces = sample.match(PIECE) ?? []
+  if (pieces.length * 3 > sample.length || HEX.test(sample)) return false
   const letters = pieces.filter((piece) => /\D/.test(piece))
   const words = letters.filter((piece) => piece.length > 2 && isPronounceable(piece))
-  return (
-    words.length > 0 && words.join('').length >= letters.join('').length * 0.75 && pieces.length * 3 <= value.length
-  )
+  return words.length > 0 && words.join('').length >= letters.join('').length * 0.75
 }
+
+/** In one case, or with capitals only where words start, and with digits only where they end. */
+const TIDY = /^(?:[^A-Z]+|[^a-z]+|(?:[\W_]|[A-Z]?[a-z]{2,}\d*(?![a-z\d])|[A-Z]{2,}(?![A-Za-z])|\d+(?![A-Za-z\d]))+)$/
+
+/** As `isWords`, but so strictly that a generated value all but never passes by chance. */
+export const isPlainWords = (value: string): boolean => isWords(value) && TIDY.test(value.slice(0, SAMPLE_CHARS))
 
 export const isRandom = (value: string): boolean => looksRandom(value) && !isWords(value)
 
@@ -55,12 +62,12 @@ const TEMPLATES = [
   // {token}    <your token>    [REDACTED]
   /^[{<[][\w .:|/-]+[}>\]]$/,
 ]
-const MASK = /\*{4}|^\*{3}|\.{3}$|\w\.{3}\w{0,8}$|…|•|x{5}|X{5}|(?<!\d)0{8}|12345678|abcdefg|ABCDEFG/
+const MASK = /\*{4}|^\*{3}|\.{3}$|\w\.{3}\w{0,8}$|…|•|x{5}|X{5}|(?<!\d)0{8}|12345678|abcdefg|ABCDEFG|asdf|qwert/
 const STAND_IN =
   /example|sample|dummy|placeholder|redacted|change.?(?:me|this|it)|replace|(?:^|[\W_])(?:your|fake)|(?:^|[\W_])(?:todo|here|mock|insert)(?:$|[\W_])/i
 /** `password`, `my-secret`, `test123`. */
 const NAMES_ITSELF =
-  /^(?:my|the|a|some|new|old|test|wrong|db|dev|admin|user|root)?[-_]?(?:p[a@]ss(?:w[o0]?r?d)?|pwd?|secret|token|test|foo|bar|open.?sesame)[-_]?(?:key)?\d*!?$/i
+  /^(?:my|the|a|some|new|old|test|wrong|db|dev|admin|user|root)?[-_]?(?:p[a@]ss(?:w[o0]?r?d)?|pwd?|s[e3]cr[e3]t|token|test|foo|bar|open.?sesame)[-_]?(?:key)?\d*!?$/i
 
 /** A reference to a secret, or a stand-in for one. */
 export const isPlaceholder = (value: string): boolean =>

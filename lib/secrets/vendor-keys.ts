@@ -1,4 +1,5 @@
-import { keyRuns, type Run, type SensitiveMatch } from './detector.ts'
+import type { SensitiveMatch } from './detector.ts'
+import type { Landmarks, Run } from './landmarks.ts'
 import { wordsOf } from './names.ts'
 import { isPlaceholder, isPublishable, isRandom } from './values.ts'
 import { VENDORS, vendorsNamed } from './vendors.ts'
@@ -12,20 +13,24 @@ const CUT = '... (line truncated'
 
 const MAX_CUT_KEY = 300
 
-const FORMATS = VENDORS.flatMap(({ label, formats = [] }) => formats.map(([prefix, rest]) => ({ label, prefix, rest })))
+const compile = (source: string, flags: string) => new RegExp(source.replaceAll('#', '[A-Za-z\\d]'), flags)
 
-const compile = (shapes: string[]) => new RegExp(shapes.join('|').replaceAll('#', '[A-Za-z\\d]'), 'g')
-
-let patterns: Record<'whole' | 'cut', RegExp> | undefined
-
-/** Each format has one group, for its prefix. Compiled on first need. */
-function formatPatterns() {
-  patterns ??= {
-    whole: compile(FORMATS.map(({ prefix, rest }) => `(${prefix})${rest}(?![A-Za-z\\d])`)),
-    cut: compile(FORMATS.map(({ prefix }) => `(${prefix})[\\w.-]{6,}$`)),
+/** Finds keys by one pattern without groups, which would make it several times slower, and then tells which it found. */
+function searchFor(shapeOf: (rest: string) => string) {
+  const formats = VENDORS.flatMap(({ label, formats = [] }) =>
+    formats.map(([prefix, rest]) => ({ label, prefix: `(?:${prefix})`, rest: shapeOf(rest) })),
+  )
+  return {
+    any: compile(formats.map(({ prefix, rest }) => prefix + rest).join('|'), 'g'),
+    each: formats.map(({ label, prefix, rest }) => ({ label, prefix: compile(`${prefix}(?=${rest})`, 'y') })),
   }
-  return patterns
 }
+
+type Search = ReturnType<typeof searchFor>
+
+// Compiled on first need.
+let wholeKeys: Search | undefined
+let cutKeys: Search | undefined
 
 /** In escaped text a key can follow a letter, as in `\nsk-…` or `%3Dsk-…`. */
 const ESCAPE = /\\[nrt]|%[\dA-F]{2}/
@@ -49,18 +54,19 @@ function isKey(key: string, prefix: string): boolean {
   return rest.length < 3 || isRandom(rest) || (/[a-z]\d+[a-z]{2}|^[A-Z\d]{16,}$/.test(rest) && /[^\W_]{12}/.test(rest))
 }
 
-function byFormat(text: string, { start, end }: Run, pattern: RegExp): SensitiveMatch[] {
+function byFormat(text: string, { start, end }: Run, { any, each }: Search): SensitiveMatch[] {
   const found: SensitiveMatch[] = []
   const piece = text.slice(start, end)
-  pattern.lastIndex = 0
-  for (let match = pattern.exec(piece); match; match = pattern.exec(piece)) {
-    const [key, ...prefixes] = match
-    const index = prefixes.findIndex(Boolean)
-    const label = FORMATS[index]?.label ?? ''
-    const at = start + match.index
-    const prefix = prefixes[index] ?? ''
-    if (isKey(key, prefix) && !isInsideGenerated(text, at, prefix))
-      found.push({ kind: 'secret', label, start: at, end: at + key.length })
+  any.lastIndex = 0
+  for (let match = any.exec(piece); match; match = any.exec(piece)) {
+    const { 0: key, index } = match
+    const format = each.find(({ prefix }) => {
+      prefix.lastIndex = index
+      return prefix.test(piece)
+    })
+    const prefix = piece.slice(index, format?.prefix.lastIndex)
+    if (format && isKey(key, prefix) && !isInsideGenerated(text, start + index, prefix))
+      found.push({ kind: 'secret', label: format.label, start: start + index, end: start + index + key.length })
   }
   return found
 }
@@ -69,7 +75,7 @@ const NAME_BEFORE = /([A-Za-z][\w.-]{2,40})["']? ?(?::|:?=) ?["'`]?$/
 
 /** `datadog: "…"`, where nothing but the vendor's name says that the value is a key. */
 function byVendorName(text: string, { start, end }: Run): SensitiveMatch | undefined {
-  if (!KEY_LENGTHS.has(end - start)) return undefined
+  if (!KEY_LENGTHS.has(end - start) || !/[:=]/.test(text.slice(Math.max(0, start - 3), start))) return undefined
   const name = NAME_BEFORE.exec(text.slice(Math.max(0, start - 24), start))?.[1] ?? ''
   const words = wordsOf(name)
   const isNamed = words.length === 1 && vendorsNamed(words).some(({ lengths }) => lengths?.includes(end - start))
@@ -96,12 +102,17 @@ function widened(text: string, runs: readonly Run[]): Run[] {
   return pieces
 }
 
-export function vendorKeys(text: string, runs = keyRuns(text)): SensitiveMatch[] {
-  const found = widened(text, runs).flatMap((piece) => {
-    const whole = byFormat(text, piece, formatPatterns().whole)
-    const end = piece.end - '...'.length
-    if (!text.startsWith(CUT, end)) return whole
-    return [...whole, ...byFormat(text, { start: Math.max(piece.start, end - MAX_CUT_KEY), end }, formatPatterns().cut)]
-  })
-  return [...found, ...runs.flatMap((run) => byVendorName(text, run) ?? [])]
+function keysIn(text: string, piece: Run): SensitiveMatch[] {
+  wholeKeys ??= searchFor((rest) => `${rest}(?!#)`)
+  const whole = byFormat(text, piece, wholeKeys)
+  const end = piece.end - '...'.length
+  if (!text.startsWith(CUT, end)) return whole
+  cutKeys ??= searchFor(() => '[\\w.-]{6,}$')
+  return [...whole, ...byFormat(text, { start: Math.max(piece.start, end - MAX_CUT_KEY), end }, cutKeys)]
 }
+
+/** The keys that have a vendor's shape or name, also with text touching them, and at the end of a line that was cut. */
+export const vendorKeys = (text: string, { runs }: Landmarks): SensitiveMatch[] => [
+  ...widened(text, runs).flatMap((piece) => keysIn(text, piece)),
+  ...runs.flatMap((run) => byVendorName(text, run) ?? []),
+]

@@ -157,11 +157,15 @@ export const VENDORS: Vendor[] = [
   { label: 'jwt', names: '', formats: [['(?<![\\w-]{32})eyJ', `${SLUG}{10,}\\.ey${SLUG}{8,}\\.${SLUG}{16,}`]] },
 ]
 
-export const namesOf = ({ label, names = label.replace(/-.*/, '') }: Vendor): string[] => names.match(/\w+/g) ?? []
+const namesOf = ({ label, names = label.replace(/-.*/, '') }: Vendor): string[] => names.match(/\w+/g) ?? []
+
+let byName: Map<string, Vendor> | undefined
 
 /** The vendors that some words name, such as those of a variable, or a program's. */
-export const vendorsNamed = (words: readonly string[]): Vendor[] =>
-  VENDORS.filter((vendor) => namesOf(vendor).some((name) => words.includes(name)))
+export function vendorsNamed(words: readonly string[]): Vendor[] {
+  byName ??= new Map(VENDORS.flatMap((vendor) => namesOf(vendor).map((name) => [name, vendor])))
+  return words.flatMap((word) => byName?.get(word) ?? [])
+}
 
 export const ownsHost = ({ hosts = '' }: Vendor, host: string): boolean =>
   hosts.split(' ').some((domain) => domain && `.${host}`.endsWith(`.${domain}`))

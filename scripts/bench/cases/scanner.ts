@@ -1,11 +1,21 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { findSensitive, PII, SECRETS } from '../../../lib/secrets/detect.ts'
+import { findSensitive, PII, secretDetector } from '../../../lib/secrets/detect.ts'
+import { KnownValues } from '../../../lib/secrets/known.ts'
 import { packageRoot } from '../../../lib/store/locations.ts'
 import { importPeer, type Measure, race, ratio } from '../harness.ts'
+import { drawer, ENV_SHAPES } from '../secrets/env-shapes.ts'
 
 const PEER = ['@secretlint/core@13.1', '@secretlint/secretlint-rule-preset-recommend@13.1']
-const ALL = [...SECRETS, ...PII]
+
+/** The scanner as a session has it, knowing ten values of each of the twenty shapes. */
+function knowingDetector() {
+  const draw = drawer(1)
+  const known = new KnownValues()
+  for (const [, make] of ENV_SHAPES)
+    for (let count = 0; count < 10; count++) known.add({ value: make(draw), label: 'credential' })
+  return secretDetector([], known)
+}
 
 /** Real code and prose that the detectors were not written against: Node's type declarations. */
 function corpus(): string {
@@ -21,6 +31,8 @@ export const measure: Measure = async function* () {
   const { creator } = await importPeer<{ creator: object }>(PEER, '@secretlint/secretlint-rule-preset-recommend')
   const config = { rules: [{ id: '@secretlint/secretlint-rule-preset-recommend', rule: creator }] }
   const text = corpus()
+  const secrets = [knowingDetector()]
+  const all = [...secrets, ...PII]
 
   for (const [size, content] of [
     ['10 kB', text.slice(0, 1e4)],
@@ -30,12 +42,17 @@ export const measure: Measure = async function* () {
     const times = await race(
       {
         peer: () => lintSource({ source, options: { config } }),
-        secrets: () => findSensitive(content),
-        all: () => findSensitive(content, ALL),
+        secrets: () => findSensitive(content, secrets),
+        all: () => findSensitive(content, all),
       },
       21,
     )
-    yield ratio(`Secret scan of ${size}: times faster than \`secretlint\``, times.peer, times.secrets, { atLeast: 2 })
+    yield ratio(
+      `Secret scan of ${size}, with 200 known values: times faster than \`secretlint\``,
+      times.peer,
+      times.secrets,
+      { atLeast: 2 },
+    )
     yield ratio('The same with personal data too, which `secretlint` does not look for', times.peer, times.all, {
       atLeast: 2,
     })
@@ -43,6 +60,6 @@ export const measure: Measure = async function* () {
 
   const nearMisses = (times: number) => 'token=key="sk-eyJ://a:@a. +1 AB12 1234 '.repeat(times)
   const [small, large] = [nearMisses(25_000), nearMisses(250_000)]
-  const times = await race({ small: () => findSensitive(small, ALL), large: () => findSensitive(large, ALL) }, 5)
+  const times = await race({ small: () => findSensitive(small, all), large: () => findSensitive(large, all) }, 5)
   yield ratio('Scan of 10 MB of near-misses, against 1 MB', times.large, times.small, { atMost: 12 })
 }
