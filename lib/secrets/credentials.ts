@@ -19,14 +19,18 @@ const EXAMPLE_HOST =
 /** `://user:VALUE@host`, or a long token in place of the user: `://VALUE@host`. */
 const urlCredentials = atKeywords({
   pattern: /:\/\/(?:([^\s:/@"'`<>[]{0,100}):([^\s/\\"'`<>]{3,200})|([A-Za-z\d]{36,200}))@(?=([\w[$][\w.-]{0,100}))/y,
-  judge(match) {
+  judge(match, text) {
     const [, user, written, token = '', host = ''] = match
     const password = written ?? token
     const isPort = /^\d{1,5}[?#,]/.test(password)
     if (isPort || password === user || /^[A-Z_]+$|^x-oauth-basic$|^%s$/.test(password)) return undefined
-    const decoded = password.replace(/%[\da-f]{2}/gi, '-')
-    if (isPlaceholder(password) || isFixture(decoded) || decoded.length < 5) return undefined
-    if (EXAMPLE_HOST.test(host) && !(decoded.length >= 8 && looksRandom(decoded))) return undefined
+    const plain = password.replace(/%[\da-f]{2}/gi, '')
+    if (password.length < 5 || isPlaceholder(password) || isFixture(plain)) return undefined
+    const isGenerated = plain.length >= 8 && looksRandom(plain)
+    // Parsers' tests and manuals are full of web addresses with a word for a password.
+    const isWebWord =
+      /^[A-Za-z]*$/.test(plain) && /(?:http|ftp|ws)s?$/.test(text.slice(Math.max(0, match.index - 5), match.index))
+    if ((isWebWord || EXAMPLE_HOST.test(host)) && !isGenerated) return undefined
     return findingAt(match, 'secret', 'url-password', password)
   },
 })
@@ -60,11 +64,18 @@ const isCode = (value: string) =>
       !/\d.*\d.*\d/.test(value) ||
       !looksRandom(value)))
 
-/** A version, a number, a regular expression, or a class that a CSS module names after its field. */
+const OTHER_DATA = [
+  // 1.2.3    ^4.0.23    npm:^4.0.23    workspace:*    0x0B95
+  /^(?:[a-z]+:(?:[@\w/-]+@)?)?[v^~<>=]{0,2}\d+\.\d+\.[\dx]|^(?:workspace|catalog|link|file):|^0x[\da-f_]{1,16}[ul]*$/i,
+  // Regular expressions
+  /^\/.*[[(\\^].*\/[a-z]*$|^\^.*\$$|\[[\w^]*(?:a-z|A-Z|0-9)/,
+  // app.settings.v1    X-Amz-Token    the rest of a Markdown link
+  /^[a-z]+(?:[._:/-][a-z]+\d?){2,}$|^X-[\w-]+$|\]\(http/,
+]
+
+/** The last is a class that a CSS module names after its field. */
 const isOtherData = (name: string, value: string) =>
-  /^[v^~]?\d+\.\d+\.\d|^0x[\da-fA-F_]{1,16}[uUL]*$|^X-[\w-]+$|\]\(http|\[[\w^]*(?:a-z|A-Z|0-9)|^\/.*[[(\\^].*\/[a-z]*$|^\^.*\$$/.test(
-    value,
-  ) || value.endsWith(`_${name}`)
+  OTHER_DATA.some((shape) => shape.test(value)) || value.endsWith(`_${name}`)
 
 const isKey = (value: string, minLength = 15) =>
   value.length >= minLength && isRandom(value) && /[A-Za-z]/.test(value) && /\d|[a-z].*[A-Z].*[a-z].*[A-Z]/.test(value)

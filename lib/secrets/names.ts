@@ -20,7 +20,7 @@ const NOT_CREDENTIAL = 'page next continuation cursor sync cache idempotency gpg
 /** After a secret's name, these say which one it is. */
 const QUALIFIERS = `
   prod production live stage staging dev development test qa uat local old new previous current primary secondary backup
-  ro rw readonly admin value data string str base b hex plain plaintext raw v
+  ro rw readonly admin value string str base b hex plain plaintext raw v
 `
 /** At the end of a name, these say that the value is about a secret, or about something else. */
 const DESCRIPTIONS = `
@@ -46,7 +46,8 @@ function kindOfWord(word: string, before = ''): NameKind | undefined {
 }
 
 export function kindOfName(name: string): NameKind | undefined {
-  const words = wordsOf(name)
+  // A kubeconfig's `client-key-data` is the key itself.
+  const words = wordsOf(name.replace(/(?<=key)-data$/, ''))
   const kinds = words.map((word, index) => kindOfWord(word, words[index - 1]))
   const last = kinds.findLastIndex(Boolean)
   const after = words.slice(last + 1).filter((word) => !isIn(QUALIFIERS, word))

@@ -62,19 +62,26 @@ const TEMPLATES = [
   // {token}    <your token>    [REDACTED]
   /^[{<[][\w .:|/-]+[}>\]]$/,
 ]
-const MASK = /\*{4}|^\*{3}|\.{3}$|\w\.{3}\w{0,8}$|…|•|x{5}|X{5}|(?<!\d)0{8}|12345678|abcdefg|ABCDEFG|asdf|qwert/
+const MASK = /\*{4}|^\*{3}|\.{3}$|\w\.{3}\w{0,8}$|…|•|x{5}|X{5}|(?<!\d)0{8}|12345678|abcdefg|ABCDEFG|qwert/
 const STAND_IN =
   /example|sample|dummy|placeholder|redacted|change.?(?:me|this|it)|replace|(?:^|[\W_])(?:your|fake)|(?:^|[\W_])(?:todo|here|mock|insert)(?:$|[\W_])/i
 /** `password`, `my-secret`, `test123`. */
 const NAMES_ITSELF =
   /^(?:my|the|a|some|new|old|test|wrong|db|dev|admin|user|root)?[-_]?(?:p[a@]ss(?:w[o0]?r?d)?|pwd?|s[e3]cr[e3]t|token|test|foo|bar|open.?sesame)[-_]?(?:key)?\d*!?$/i
 
+/** The starts of the example tokens in the RFCs on OAuth, and the signature of the JWT that tutorials use. */
+const PUBLISHED =
+  /^(?:2YotnFZF|tGzv3JOk|mF_9\.B5f|gX1fBat3|7Fjfp0ZB|h480djs9|45ghiukl|ad180jjd|kkk9d7dh|nnch734d|kd94hf93)|\.SflKxwRJSMeK/
+
+/** Someone who makes up a token by hand keeps to the middle row of the keyboard. */
+function isTyped(value: string): boolean {
+  const letters = /^[a-z\d]{12,26}$/.test(value) && !HEX.test(value) ? value.replace(/\d/g, '') : ''
+  return letters.length >= 9 && letters.replace(/[asdfghjkl]/g, '').length * 4 <= letters.length
+}
+
 /** A reference to a secret, or a stand-in for one. */
 export const isPlaceholder = (value: string): boolean =>
-  TEMPLATES.some((template) => template.test(value)) ||
-  MASK.test(value) ||
-  STAND_IN.test(value) ||
-  NAMES_ITSELF.test(value)
+  [...TEMPLATES, MASK, STAND_IN, NAMES_ITSELF, PUBLISHED].some((shape) => shape.test(value)) || isTyped(value)
 
 const TEST_WORD = /(?:^|[^a-z])(?:test|e2e|fixture|stub|demo|wrong|(?:in)?valid|foo)|Test|TEST|Wrong/
 const SELF_WORD = /pass|pwd|secret|token|key|hunter2|admin/i

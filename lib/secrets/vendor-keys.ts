@@ -71,11 +71,11 @@ function byFormat(text: string, { start, end }: Run, { any, each }: Search): Sen
   return found
 }
 
-const NAME_BEFORE = /([A-Za-z][\w.-]{2,40})["']? ?(?::|:?=) ?["'`]?$/
+const NAME_BEFORE = /([A-Za-z][\w.-]{2,40})(?:["']? ?(?::|:?=) ?["'`]?|["'], ?["'])$/
 
 /** `datadog: "…"`, where nothing but the vendor's name says that the value is a key. */
 function byVendorName(text: string, { start, end }: Run): SensitiveMatch | undefined {
-  if (!KEY_LENGTHS.has(end - start) || !/[:=]/.test(text.slice(Math.max(0, start - 3), start))) return undefined
+  if (!KEY_LENGTHS.has(end - start) || !/[:=,]/.test(text.slice(Math.max(0, start - 3), start))) return undefined
   const name = NAME_BEFORE.exec(text.slice(Math.max(0, start - 24), start))?.[1] ?? ''
   const words = wordsOf(name)
   const isNamed = words.length === 1 && vendorsNamed(words).some(({ lengths }) => lengths?.includes(end - start))

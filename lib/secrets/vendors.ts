@@ -118,7 +118,7 @@ export const VENDORS: Vendor[] = [
   { label: 'square-token', hosts: 'squareup.com squareupsandbox.com', formats: [['sq0(?:atp|csp)-', `${SLUG}{22,}`], ['\\bEAAA', `${SLUG}{59,60}`]] },
   { label: 'shopify-token', hosts: 'myshopify.com', formats: [['shp(?:at|ca|pa|ss)_', '#{32,}']] },
   { label: 'plaid-token', hosts: 'plaid.com', lengths: [30], formats: [['access-(?:sandbox|development|production)-', UUID]] },
-  { label: 'flutterwave-key', hosts: 'flutterwave.com', formats: [['FLWSECK(?:_TEST)?-', '#{12,32}(?:-[A-Z])?']] },
+  { label: 'flutterwave-key', hosts: 'flutterwave.com', formats: [['FLWSECK(?:_[A-Z]{4})?-', '#{12,32}(?:-[A-Z])?']] },
   { label: 'coinbase-key', hosts: 'coinbase.com', lengths: [64] },
   { label: 'easypost-key', hosts: 'easypost.com', formats: [['EZ[AT]K', '#{54}']] },
   { label: 'shippo-token', hosts: 'goshippo.com', formats: [['shippo_(?:live|test)_', '#{40}']] },
