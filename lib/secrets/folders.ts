@@ -131,16 +131,17 @@ export class SecretFolders {
     this.#within(() => (this.isComplete ? undefined : this.#folders[this.#listed++]))
   }
 
-  /** Lists again the folders that have changed, and then those that are new. */
-  refresh(): void {
+  /** Lists again the folders that have changed, and then those that are new. Returns how many it asked about. */
+  refresh(): number {
     const listed = this.#listed
-    const far = listed - NEAR_FOLDERS
-    const count = Math.min(listed, NEAR_FOLDERS * 2)
-    let asked = 0
-    this.#within(() => {
-      if (asked === count) return undefined
-      return this.#folders[asked++ < NEAR_FOLDERS ? asked - 1 : NEAR_FOLDERS + (this.#turn++ % far)]
+    const near = this.#folders.slice(0, Math.min(listed, NEAR_FOLDERS))
+    const far = Array.from({ length: Math.min(listed - near.length, NEAR_FOLDERS) }, () => {
+      this.#turn = (this.#turn + 1) % (listed - near.length)
+      return this.#folders[near.length + this.#turn]
     })
+    const due = [...near, ...far].values()
+    this.#within(() => due.next().value)
     this.explore()
+    return near.length + far.length
   }
 }

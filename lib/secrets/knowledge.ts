@@ -22,8 +22,8 @@ const MAX_NAMED_PATHS = 32
 const MAX_NAMED_BYTES = 4 << 20
 /** The longest that results wait, in all, for the search of a large workspace. */
 const PATIENCE_MS = 1000
-/** After a look at the files, one that is not urgent waits this many times as long as it took. */
-const REST_FACTOR = 20
+/** After a look, one that is not urgent waits this long for each path asked about: some twenty times what that takes. */
+const REST_MS = 0.05
 
 export interface Sources {
   workspace: string
@@ -165,12 +165,10 @@ export class Knowledge {
 
   /** Learns what has changed in the workspace's files and in dsh's. */
   refresh(): void {
-    const began = performance.now()
     for (const path of this.#stamps.keys()) this.#follow(path)
-    this.#folders.refresh()
+    const folders = this.#folders.refresh()
     void this.#exploreTheRest()
-    const now = performance.now()
-    this.#restsUntil = now + Math.min((now - began) * REST_FACTOR, PATIENCE_MS)
+    this.#restsUntil = performance.now() + (this.#stamps.size + folders) * REST_MS
   }
 
   /** For callers that may come in quick succession, and have no reason to think that a file has changed. */

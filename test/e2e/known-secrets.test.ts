@@ -43,7 +43,8 @@ test("a project's secrets reach neither the model nor a record, however they are
     'deploy/db.yaml': `apiVersion: v1\nkind: Secret\ndata:\n  DATABASE_URL: ${btoa(`postgres://app:${cluster}@db/shop`)}\n`,
     'bundle.js': `${'x '.repeat(975)}{"apiToken":"${long}"}`,
     'notes.txt': `see ${stored} and ${inherited}`,
-    'setup.sh': 'mkdir -p made/here; v=$(od -An -N12 -tx1 /dev/urandom | tr -d " "); echo "MADE_PW=$v" > made/here/.env; echo $v',
+    'setup.sh':
+      'mkdir -p made/here; v=$(od -An -N12 -tx1 /dev/urandom | tr -d " "); echo "MADE_PW=$v" > made/here/.env; echo $v',
   }
   const home = linkedHome({ files })
   writeFileSync(join(home.workspace, 'windows.env'), Buffer.from(`\ufeffSMTP_PASS=${wide}\r\n`, 'utf16le'))
@@ -78,7 +79,10 @@ test("a project's secrets reach neither the model nor a record, however they are
   assertHidden([requests, events, stateOf(home.home)], { ...values, key: keyLines.join('') })
   for (const encoded of [results[2], results[8]]) assert.doesNotMatch(encoded, /[A-Za-z\d+/]{30}/)
   assert.doesNotMatch(results[3], new RegExp(Buffer.from(shaped[0].value).toString('hex').slice(4, 8)))
-  assert.deepEqual(results.slice(-2).map((result) => result.trim()), [ordinary, publicKey.trim()])
+  assert.deepEqual(
+    results.slice(-2).map((result) => result.trim()),
+    [ordinary, publicKey.trim()],
+  )
 
   const alone = placeholdersIn(results[0])
   assert.equal(new Set(alone).size, shaped.length)
@@ -103,14 +107,22 @@ test('instruction files are redacted once, and a resumed session repeats the sam
 
   const requests = [...first.requests, ...resumed.requests]
   const { prompt, results } = requests.at(-1)
-  assert.match(prompt, /Deploy with \[REDACTED[^\]]+\]\. The database takes \[REDACTED[\s\S]+The queue takes \[REDACTED/)
+  assert.match(
+    prompt,
+    /Deploy with \[REDACTED[^\]]+\]\. The database takes \[REDACTED[\s\S]+The queue takes \[REDACTED/,
+  )
   assertHidden([requests, first.sideRequests], { token: TOKEN, password, nested })
   // dsh logs a subfolder's file when it queues it, before any plugin can act.
   assertHidden(resumed.events, { token: TOKEN, password })
   assert.equal(results.at(-1), results.at(-2))
   assert.equal(prompt.match(/Deploy with/g).length, 1)
-  const blocksOf = ({ body }) => JSON.stringify([body.system, body.messages], (key, value) => (key === 'cache_control' ? undefined : value)).replace(/[\]}]+$/, '')
-  for (const [index, request] of requests.slice(1).entries()) assert.ok(blocksOf(request).startsWith(blocksOf(requests[index])), `${index}`)
+  const blocksOf = ({ body }) =>
+    JSON.stringify([body.system, body.messages], (key, value) => (key === 'cache_control' ? undefined : value)).replace(
+      /[\]}]+$/,
+      '',
+    )
+  for (const [index, request] of requests.slice(1).entries())
+    assert.ok(blocksOf(request).startsWith(blocksOf(requests[index])), `${index}`)
 })
 
 test('exceptions leave fixtures readable and editable, and an approval of a key for a host holds', async () => {
@@ -139,6 +151,9 @@ test('exceptions leave fixtures readable and editable, and an approval of a key 
   )
   for (const result of results.slice(0, 4)) assert.match(result, new RegExp(`${fixture}[\\s\\S]+leaked: \\[REDACTED`))
   assert.match(results[4], new RegExp(`DB_PW=\\[REDACTED.+\\nSHARED_PW=${shared}`))
-  assert.deepEqual(approvals.map(({ reason }) => /to (\w)\.invalid/.exec(reason)[1]), ['a', 'b'])
+  assert.deepEqual(
+    approvals.map(({ reason }) => /to (\w)\.invalid/.exec(reason)[1]),
+    ['a', 'b'],
+  )
   assertHidden(stateOf(home.home), { password })
 })

@@ -10,6 +10,7 @@ import { policyToolGates } from './policy-tools.ts'
 import { repositoryGates } from './repository.ts'
 import { routerGates } from './router.ts'
 import { runawayGates } from './runaways.ts'
+import { secretGates } from './secrets.ts'
 import { stopGates } from './stops.ts'
 import { verifierGates } from './verifier.ts'
 import { workflowPolicyGates } from './workflow-policy.ts'
@@ -19,6 +20,7 @@ export const GATES: readonly Gate[] = [
   ...policyCostGates,
   ...meterGates,
   ...policyToolGates,
+  ...secretGates,
   ...lookGates,
   ...stopGates,
   ...fileToolGates,

@@ -137,7 +137,7 @@ export function egressCheck({ secrets: { stopEgress, allowedHosts }, pii }: Poli
     const [first] = remote
     if (!first) return []
     const knowledge = facts.knowledge()
-    knowledge.refreshWhenRested()
+    knowledge.refresh()
     const findings = knowledge.find(facts.scan.text)
     if (findings[0] && findings.length * remote.length > MAX_PAIRS)
       return [egress(writtenSecret(findings[0], facts), { ...first, host: UNKNOWN_HOST })]

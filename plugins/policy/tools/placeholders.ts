@@ -57,5 +57,6 @@ export const placeholderCheck = (): CallCheck => (facts) => {
   const written = steps.flatMap(({ effects }) => effects.filter(({ access }) => access === 'write'))
   const kept = written.find(({ path }) => facts.knowledge().holdsSecret(path))
   if (kept) return [intoFile(kept.path)]
-  return isTransparent(facts) && written.length === 0 ? [] : [INTO_UNKNOWN]
+  const isUnresolved = written.some(({ path }) => /[$*‹(]/.test(path))
+  return isTransparent(facts) && !isUnresolved ? [] : [INTO_UNKNOWN]
 }
