@@ -48,7 +48,7 @@ export function firstReached(
 ): Reached | undefined {
   const deadline = performance.now() + LIMIT_MS
   for (const { path: folder, access } of effects) {
-    const matched = expand(folder).map((path) => resolvePath(path, place))
+    const matched = hasWildcard(folder) ? expand(folder).map((path) => resolvePath(path, place)) : [folder]
     for (const path of matched) {
       if (isOff(path)) return { path }
       if (performance.now() > deadline) return { folder }

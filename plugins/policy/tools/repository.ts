@@ -113,9 +113,9 @@ export function repositoryCheck({ repository }: PolicyConfig): CallCheck {
   return (facts, { place }): Violation[] => {
     // A search runs, and finds only what is not blocked.
     if (searchesFiles(facts.call)) return []
-    const effects = facts.steps.flatMap((step) => step.effects)
-    const named = [...facts.steps.flatMap((step) => step.paths), ...effects.map(({ path }) => path)]
+    const named = facts.steps.flatMap((step) => step.paths)
     if (named.length === 0) return []
+    const effects = facts.steps.flatMap((step) => step.effects)
     const find = () => named.filter(matcherAt(place))
     const [path] = lengthOf(facts.call, facts) <= quick ? find() : inTime(find)
     const isBlocked = matcherAt(place)

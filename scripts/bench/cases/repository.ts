@@ -18,7 +18,7 @@ const WARM_UP_BATCHES = 10
 
 /** One dsh serves both sides, in turns, so that load and warmth fall on them alike. */
 export const measure: Measure = async function* () {
-  const readings = await driveToolCalls({ composition: 'standard' }, { batches: 50, callsInBatch: 200, policyText })
+  const readings = await driveToolCalls({ composition: 'standard' }, { batches: 90, callsInBatch: 200, policyText })
   const names = { plain: "A tool call with a repository's file / without", shell: 'A three-part shell call, likewise' }
   for (const kind of ['plain', 'shell'] as const) {
     const times = readings[kind].slice(WARM_UP_BATCHES).map(({ ms }) => ms)
