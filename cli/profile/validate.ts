@@ -13,7 +13,7 @@ import { chosenBy, fieldPath, originsOf, type RowSource, settingsOf, sourcesOf }
 import { isExpression } from './yaml.ts'
 
 const CORRECT_IT =
-  'Correct it and run this again; nothing was changed. To forget an earlier choice, pass it to --unset.'
+  'Correct it and run this again, naming any file that you correct with --with; nothing was changed. To forget an earlier choice, pass it to --unset.'
 
 const refusal = (problem: string, fix = CORRECT_IT) => new Failure('config', problem, fix)
 
