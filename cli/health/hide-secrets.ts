@@ -3,12 +3,12 @@ import { join } from 'node:path'
 import { credentialsFile, settingsFile } from '../../lib/dsh/boot-rows.ts'
 import { pathsIn } from '../../lib/paths.ts'
 import { redact } from '../../lib/secrets/redact.ts'
+import { isExpression } from '../../lib/yaml.ts'
 import { readBundle } from '../profile/bundles.ts'
 import { patchPath } from '../profile/locations.ts'
 import { readManifest } from '../profile/manifest.ts'
 import { type PatchFile, readPatchFile } from '../profile/patch-file.ts'
 import { readDocument } from '../profile/read-file.ts'
-import { isExpression } from '../profile/yaml.ts'
 import { envValues } from './env-files.ts'
 
 const SECRET_NAME = /(?:key|token|secret|password|passwd|credentials?|auth(?:orization)?|cookie|webhook(?:_url)?)$/i

@@ -1,8 +1,8 @@
 import type z from '@deepseek-ai/schemastery'
+import { parseYaml, yamlError } from '../../lib/yaml.ts'
 import { Failure } from '../os/failure.ts'
 import type { KeyPath } from './keys.ts'
 import { schemaOf } from './plugins.ts'
-import { parseYaml, yamlError } from './yaml.ts'
 
 interface ParsedKey {
   path: KeyPath

@@ -1,9 +1,9 @@
 /** Finds our block in a profile's patch file. Reading needs no editor, so the quick commands load none. */
 import { AGENT_LOOP_ROW } from '../../lib/dsh/launch.ts'
+import { lineOf } from '../../lib/yaml.ts'
 import { waitsForPolicy } from './fail-closed.ts'
 import type { Patch, PatchFile } from './patch-file.ts'
 import { lineAt } from './problem.ts'
-import { lineOf } from './yaml.ts'
 
 export const BLOCK_START = '# >>> dsh-supreme: written by "supreme compose". Put your own rows below; they win.'
 export const BLOCK_END = '# <<< dsh-supreme'

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { PAGE_ROWS } from '../../lib/dsh/settings.ts'
 import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
+import { lineOf } from '../../lib/yaml.ts'
 import type { Finding } from '../terminal/findings.ts'
 import { ownRows } from './block.ts'
 import { keyText, leaves, valueAt } from './keys.ts'
@@ -8,7 +9,6 @@ import { composeLayers, type Layer, type Row } from './layers.ts'
 import type { Patch } from './patch-file.ts'
 import { fileLineText } from './problem.ts'
 import type { Profile } from './read.ts'
-import { lineOf } from './yaml.ts'
 
 /** Rows of ours that were edited by hand, and that writing `rows` would overwrite. */
 export function editsInBlock({ patch }: Profile, written: readonly Patch[], rows = written): Finding[] {

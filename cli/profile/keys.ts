@@ -1,5 +1,5 @@
 import { isRecord } from '../../lib/values.ts'
-import { isExpression } from './yaml.ts'
+import { isExpression } from '../../lib/yaml.ts'
 
 /** The keys that lead from a row's config to one value. */
 export type KeyPath = readonly string[]

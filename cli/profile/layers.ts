@@ -4,10 +4,10 @@ import { SESSION_LOG_ROW } from '../../lib/dsh/settings.ts'
 import { suggest } from '../../lib/text.ts'
 import { isRecord } from '../../lib/values.ts'
 import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
+import { isExpression, lineOf } from '../../lib/yaml.ts'
 import { type KeyPath, keyText, leaves, valueAt } from './keys.ts'
 import type { Patch } from './patch-file.ts'
 import { type FileLine, fileLineText, type Problem } from './problem.ts'
-import { isExpression, lineOf } from './yaml.ts'
 
 /** In the order that dsh applies them. `supreme` is our block at the top of the profile's patch file. */
 type LayerKind = 'bundle' | 'supreme' | 'profile' | 'home'

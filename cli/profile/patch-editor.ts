@@ -17,11 +17,11 @@ import {
   Parser,
   type YAMLSeq,
 } from 'yaml'
+import { lineOf, PATCH_SCHEMA } from '../../lib/yaml.ts'
 import { Failure } from '../os/failure.ts'
 import { BLOCK_END, BLOCK_START, findBlock, ownRows } from './block.ts'
 import { type Patch, type PatchFile, parsePatchFile } from './patch-file.ts'
 import { lineAt } from './problem.ts'
-import { lineOf, PATCH_SCHEMA } from './yaml.ts'
 
 export const newlineOf = (text: string): string => text.match(/\r\n?|\n/)?.[0] ?? '\n'
 

@@ -1,7 +1,7 @@
 import { isRecord } from '../../lib/values.ts'
+import { lineOf, parseYaml, yamlError } from '../../lib/yaml.ts'
 import { fatalProblem, lineAt, type Problem } from './problem.ts'
 import { readSource } from './read-file.ts'
-import { lineOf, parseYaml, yamlError } from './yaml.ts'
 
 /** One item of a patch file: `insert` adds rows, anything else overrides fields of the row named by `id`. */
 export type Patch = Record<string, unknown>

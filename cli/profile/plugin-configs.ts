@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
 import { type ConfigIssue, issueText, type RowConfig } from '../../lib/config.ts'
+import { isExpression, lineOf } from '../../lib/yaml.ts'
 import { isMapping, type KeyPath } from './keys.ts'
 import { type Composed, disabledBy, type Origin, type Row } from './layers.ts'
 import { PLUGINS } from './plugins.ts'
 import { fatalProblem, type Problem } from './problem.ts'
-import { isExpression, lineOf } from './yaml.ts'
 
 /** One of our seven plugins in a profile. */
 export interface PluginSettings {

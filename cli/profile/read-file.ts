@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { decodeText } from '../../lib/text.ts'
 import { codeOf, isRecord, messageOf } from '../../lib/values.ts'
+import { parseYaml, yamlError } from '../../lib/yaml.ts'
 import { fatalProblem, type Problem } from './problem.ts'
-import { parseYaml, yamlError } from './yaml.ts'
 
 const MAX_MIB = 16
 

@@ -3,10 +3,10 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { SESSIONS_MODULE } from '../../lib/dsh/stored-sessions.ts'
 import { STORAGE_MODULE, STORES, type Store } from '../../lib/dsh/stores.ts'
+import { isExpression } from '../../lib/yaml.ts'
 import { valueAt } from './keys.ts'
 import { enabledRowsOf, type Row, textAt } from './layers.ts'
 import type { Profile } from './read.ts'
-import { isExpression } from './yaml.ts'
 
 /** As in `dshHomePath('sessions')`. */
 const IN_HOME = /^dshHomePath\((['"])([^'"]+)\1\)$/

@@ -1,5 +1,6 @@
 import { type ConfigIssue, issueText } from '../../lib/config.ts'
 import { PACKAGE_NAME, POLICY_ROW } from '../../lib/vocabulary.ts'
+import { isExpression } from '../../lib/yaml.ts'
 import { Failure } from '../os/failure.ts'
 import type { Choices } from './choices.ts'
 import { compositionOf } from './compositions.ts'
@@ -10,7 +11,6 @@ import { pluginSettings } from './plugin-configs.ts'
 import { fileLineText } from './problem.ts'
 import type { Profile } from './read.ts'
 import { chosenBy, fieldPath, originsOf, type RowSource, settingsOf, sourcesOf } from './rows.ts'
-import { isExpression } from './yaml.ts'
 
 const CORRECT_IT =
   'Correct it and run this again, naming any file that you correct with --with; nothing was changed. To forget an earlier choice, pass it to --unset.'

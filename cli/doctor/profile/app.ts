@@ -1,9 +1,9 @@
 import { APP_MODULES, isPort, REQUIRED_KEYS } from '../../../lib/dsh/boot-rows.ts'
+import { isExpression } from '../../../lib/yaml.ts'
 import type { Check } from '../../health/check.ts'
 import { valueAt } from '../../profile/keys.ts'
 import { disabledBy, enabledRowsOf, rowsOf } from '../../profile/layers.ts'
 import { fileLineText } from '../../profile/problem.ts'
-import { isExpression } from '../../profile/yaml.ts'
 import { type Answer, blocker, pass, warn } from '../../terminal/findings.ts'
 import type { ProfileContext } from '../context.ts'
 

@@ -1,7 +1,7 @@
 import { PERSONA_KEYS } from '../../../lib/dsh/boot-rows.ts'
 import { commandLine } from '../../../lib/operator/command-line.ts'
 import { isRecord } from '../../../lib/values.ts'
-import { lineOf, parseYaml } from '../../profile/yaml.ts'
+import { lineOf, parseYaml } from '../../../lib/yaml.ts'
 import type { Passage, Surface } from './rules.ts'
 
 /** A patch file holds several surfaces, so a passage may name its own. */
