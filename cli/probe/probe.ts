@@ -12,6 +12,7 @@ import {
   stockModule,
 } from '../../lib/dsh/boot-rows.ts'
 import { STORAGE_MODULE } from '../../lib/dsh/stores.ts'
+import { checkoutOf } from '../../lib/project.ts'
 import { grantRoute, readGrants } from '../../lib/spend/grants.ts'
 import { auditFolder } from '../../lib/store/audit.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
@@ -129,8 +130,9 @@ export interface Probe extends Omit<ProbeMessage, 'gate' | 'rows'> {
 }
 
 function prepareScratch(home: string, root: string): void {
-  // The marker keeps dsh from looking above the scratch folder for instructions and skills.
-  for (const folder of ['.git', SCRATCH.workspace]) mkdirSync(join(root, folder))
+  mkdirSync(join(root, SCRATCH.workspace))
+  // dsh looks for instructions and skills up to the root of a repository, and must not leave the scratch folder.
+  if (checkoutOf(root)) mkdirSync(join(root, '.git'))
   writeFileSync(join(root, SCRATCH.messages), '')
   const state = join(root, SCRATCH.state)
   grantScripted(state)

@@ -34,7 +34,8 @@ function fromHome(target: unknown): string | undefined {
   const isPath = typeof target === 'string' || Buffer.isBuffer(target)
   if (!isPath && !(target instanceof URL && target.protocol === 'file:')) return undefined
   const path = isPath ? resolve(String(target)) : fileURLToPath(target)
-  const home = homes.find((each) => isWithin(path, each))
+  // This runs for every file operation, and nearly all of them are elsewhere.
+  const home = homes.find((each) => path.toLowerCase().startsWith(each.toLowerCase()) && isWithin(path, each))
   return home && !isWithin(path, scratch) ? relative(home, path) : undefined
 }
 
