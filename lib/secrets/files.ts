@@ -86,4 +86,6 @@ export function secretsOfFile(path: string, text: string): Secret[] {
 
 /** A shell sets many variables that are long and random but no secret, so here the name must say so. */
 export const secretsOfEnvironment = (variables: NodeJS.Dict<string>): Secret[] =>
-  Object.entries(variables).flatMap(([name, value = '']) => named(name, secretsOfSetting(name, value, 'plain')))
+  Object.entries(variables).flatMap(([name, value = '']) =>
+    name === 'PWD' ? [] : named(name, secretsOfSetting(name, value, 'plain')),
+  )

@@ -96,7 +96,7 @@ export class Knowledge {
     const { workspace, isIgnoredValue } = this.#sources
     if (value.length < MIN_SECRET_LENGTH || value.length > MAX_VALUE_LENGTH || this.#index.has(value)) return false
     // Hiding a folder's name would hide every path.
-    return !isIgnoredValue(value) && !workspace.split(/[\\/]/).includes(value)
+    return !isIgnoredValue(value) && !workspace.includes(value)
   }
 
   #learn(secrets: readonly Secret[], isLasting: boolean): boolean {

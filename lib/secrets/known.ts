@@ -56,12 +56,14 @@ const LONG_VALUE = 400
 const MAX_FORM = 0xffff
 
 function formsOf(secret: Secret): Form[] {
-  const bytes = Buffer.from(secret.value)
-  const scale = secret.value.length > LONG_VALUE ? 2 : 1
+  // Public keys and code share a private key's first and last lines.
+  const value = secret.value.replace(/\s*-----(?:BEGIN|END) [A-Z\d ]+-----\s*/g, '')
+  const bytes = Buffer.from(value)
+  const scale = value.length > LONG_VALUE ? 2 : 1
   const texts = new Map([
     ...[...base64Forms(bytes), bytes.toString('hex')].map((text) => [text, MIN_PART * 2] as const),
-    ...(scale > 1 ? [] : escapedForms(secret.value, bytes)).map((text) => [text, MIN_PART * 2] as const),
-    [secret.value, MIN_PART],
+    ...(scale > 1 ? [] : escapedForms(value, bytes)).map((text) => [text, MIN_PART * 2] as const),
+    [value, MIN_PART],
   ])
   return [...texts].map(([text, minPart]) => {
     const codes = new Uint8Array(Math.min(text.length, MAX_FORM))

@@ -36,7 +36,11 @@ const AMOUNT = /^\d+(?:\.\d+)? ?(?:ms|[smhdw]|days?|hours?|minutes?|seconds?|[km
 function isNoSecret(value: string): boolean {
   if (value.length < MIN_SECRET_LENGTH || isIn(DEFAULTS, value.toLowerCase()) || AMOUNT.test(value)) return true
   if (REFERENCE.test(value) || SAYS_STAND_IN.test(value) || isPublishable(value)) return true
-  if (isLocation(value)) return !isGenerated(value) || /\.\w+$/.test(value)
+  // Base64 may start as a path does.
+  if (isLocation(value))
+    return (
+      !/^(?!\/(?:etc|run|var|home|usr|opt|tmp|srv|mnt|app|Users)\/)[A-Za-z\d+/]+=*$/.test(value) || !isGenerated(value)
+    )
   return isPlainWords(value) && (isPlaceholder(value) || isTestValue(value))
 }
 
