@@ -2,12 +2,20 @@ import type { Context } from '@deepseek-ai/cordis'
 
 declare module '@deepseek-ai/cordis' {
   interface Context {
+    /** Only 0.2 asks a browser for a token. */
+    connection: { authenticatedUrl?(address: string): string }
     webServer: { port: number | undefined }
     clientModules: { graph(): { entries: { id: string }[] }; clientPath(id: string): string }
   }
 }
 
 export const webAppPort = (ctx: Context): number | undefined => ctx.get('webServer')?.port
+
+/** The token in the address that dsh prints. Whoever has it can get the cookie, and act as the person. */
+export function webAppToken(ctx: Context): string | undefined {
+  const address = ctx.get('connection')?.authenticatedUrl?.('http://localhost')
+  return address && (new URL(address).searchParams.get('token') ?? undefined)
+}
 
 /** The scripts that the web page loads, each under the name of its package. */
 export function pageBundles(ctx: Context): { id: string; file: string }[] {

@@ -1,5 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { rootSession, type Session } from '../../../lib/dsh/session.ts'
+import { webAppToken } from '../../../lib/dsh/web-app.ts'
 import type { SensitiveMatch } from '../../../lib/secrets/detect.ts'
 import type { Knowledge } from '../../../lib/secrets/knowledge.ts'
 import { processKey, redact, type TagKey } from '../../../lib/secrets/redact.ts'
@@ -37,14 +38,16 @@ const MAX_PROJECTS = 32
 const ANY_CALL = { name: '', arguments: {} }
 
 export function openSecrets(ctx: Context, config: PolicyConfig, siteOf: SiteOf, configOf: ConfigOf): Secrets {
-  const usual = knowledgeByPlace(config)
+  // The token shows in a saved log of dsh's, and in the command line of the browser that it starts.
+  const environment = () => ({ ...process.env, DSH_WEB_TOKEN: webAppToken(ctx) })
+  const usual = knowledgeByPlace(config, environment)
   // By their text, so that the sessions of a project with settings of its own share what is known too.
   const others = new BoundedMap<string, typeof usual>(MAX_PROJECTS)
   function of(session: Session | undefined): Knowledge {
     const inForce = configOf(session)
     const { place } = siteOf(ANY_CALL, session && rootSession(ctx, session))
     if (inForce.secrets === config.secrets) return usual(place)
-    return getOrSet(others, JSON.stringify(inForce.secrets), () => knowledgeByPlace(inForce))(place)
+    return getOrSet(others, JSON.stringify(inForce.secrets), () => knowledgeByPlace(inForce, environment))(place)
   }
   let homeKey: string | undefined
   const key = () => {

@@ -91,14 +91,14 @@ export const piiDetectors = ({ pii }: PolicyConfig): Detector[] => [
 const MAX_WORKSPACES = 32
 
 /** What is known of each workspace's secrets. A workspace is first searched when it is first asked about. */
-export function knowledgeByPlace(config: PolicyConfig): (place: Place) => Knowledge {
+export function knowledgeByPlace(config: PolicyConfig, environment = () => process.env): (place: Place) => Knowledge {
   const known = new BoundedMap<string, Knowledge>(MAX_WORKSPACES)
   function learn(place: Place): Knowledge {
     const isIgnored = pathMatcher(config.secrets.ignorePaths, place)
     return new Knowledge({
       workspace: place.workspace,
       dshHome: place.dshHome,
-      environment: process.env,
+      environment: environment(),
       patterns: secretPatterns(config),
       isIgnoredPath: (path) => isIgnored(place.windows ? path.replaceAll('\\', '/') : path),
       isIgnoredValue: ignoredValueTest(config),
