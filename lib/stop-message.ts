@@ -19,6 +19,9 @@ export const isStopMessage = (text: string): boolean =>
 /** One message in every language. */
 export type Localized = Record<Language, string>
 
+/** A message in the language of whoever asked. The CLI names none, and gets English. */
+export const say = ({ language = 'en' }: { language?: Language }, message: Localized): string => message[language]
+
 export function languageOf(setting: Language | 'auto', env = process.env): Language {
   if (setting !== 'auto') return setting
   const locale = env.LC_ALL || env.LC_MESSAGES || env.LANG || Intl.DateTimeFormat().resolvedOptions().locale

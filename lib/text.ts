@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein'
+import type { Language } from './stop-message.ts'
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
 const TERMINAL_CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g
@@ -38,14 +39,14 @@ export function notifyUnlessRepeated(): (message: string) => void {
 }
 
 /** The next step after a word that is not one of `known`: the likely spelling, else the choices. */
-export function suggest(word: string, known: readonly string[]): string {
+export function suggest(word: string, known: readonly string[], language: Language = 'en'): string {
   const typed = word.toLowerCase()
   const gap = (candidate: string) =>
     typed.length > 1 && candidate.toLowerCase().startsWith(typed) ? 0 : distance(typed, candidate.toLowerCase())
   const [closest] = known.toSorted((a, b) => gap(a) - gap(b))
-  return closest !== undefined && gap(closest) <= Math.max(2, word.length / 3)
-    ? `Did you mean "${closest}"?`
-    : `Use one of: ${known.join(', ')}.`
+  if (closest !== undefined && gap(closest) <= Math.max(2, word.length / 3))
+    return { en: `Did you mean "${closest}"?`, 'zh-CN': `是否想输入“${closest}”？` }[language]
+  return { en: `Use one of: ${known.join(', ')}.`, 'zh-CN': `请使用以下之一：${known.join('、')}。` }[language]
 }
 
 const MAX_NAMED = 12

@@ -8,7 +8,7 @@ import { type Item, itemsOf, type Obstacle, type ProfileSettings, stateOf } from
 import { type Repository, readRepository } from '../repository/repository.ts'
 import { MAX_KIB } from '../repository/settings.ts'
 import { setTrust, trustedProjects } from '../repository/trust.ts'
-import type { Language, Localized } from '../stop-message.ts'
+import { type Language, type Localized, say } from '../stop-message.ts'
 import { expandHome } from '../store/locations.ts'
 import { namesText } from '../text.ts'
 import { REPOSITORY_FILE } from '../vocabulary.ts'
@@ -107,16 +107,34 @@ const isUnset = (value: unknown) => value === false || ['[]', '{}'].includes(JSO
 /** On one line, without the keys that were left to their defaults. */
 const shown = (value: unknown) => JSON.stringify(value, (key, each) => (key && isUnset(each) ? undefined : each))
 
-export function allowProject(operand: string, { workspace, stateDir, profiles, command }: AllowRequest): AllowResult {
+export function allowProject(operand: string, request: AllowRequest): AllowResult {
+  const { workspace, stateDir, profiles, command, language = 'en' } = request
   const folder = resolve(workspace, expandHome(operand))
-  if (!existsSync(folder)) return { problem: `${folder} does not exist.`, fix: "Give the project's folder." }
+  if (!existsSync(folder))
+    return {
+      problem: say(request, { en: `${folder} does not exist.`, 'zh-CN': `${folder} 不存在。` }),
+      fix: say(request, { en: "Give the project's folder.", 'zh-CN': '请给出项目的文件夹。' }),
+    }
   const repository = readRepository(folder, stateDir)
   if (!repository) {
-    const problem = `There is no ${join(projectOf(folder), REPOSITORY_FILE)}, so there is nothing to trust.`
-    return { problem, fix: `Run this in the project, or name its folder: ${command('allow', 'project', 'DIR')}` }
+    const problem = say(request, {
+      en: `There is no ${join(projectOf(folder), REPOSITORY_FILE)}, so there is nothing to trust.`,
+      'zh-CN': `${join(projectOf(folder), REPOSITORY_FILE)} 不存在，因此没有可信任的内容。`,
+    })
+    return {
+      problem,
+      fix: say(request, {
+        en: `Run this in the project, or name its folder: ${command('allow', 'project', 'DIR')}`,
+        'zh-CN': `请在项目中运行，或给出其文件夹：${command('allow', 'project', 'DIR')}`,
+      }),
+    }
   }
   const { project, file, problem, sha256 } = repository
-  if (problem) return { problem: brokenText(repository, 'en'), fix: 'Correct the file, then run this again.' }
+  if (problem)
+    return {
+      problem: brokenText(repository, language),
+      fix: say(request, { en: 'Correct the file, then run this again.', 'zh-CN': '请修正该文件后重试。' }),
+    }
   if (repository.trust !== 'trusted') setTrust(stateDir, project, sha256)
 
   const trusted: Repository = { ...repository, trust: 'trusted' }
@@ -124,11 +142,16 @@ export function allowProject(operand: string, { workspace, stateDir, profiles, c
   const unlocked = new Map(
     items.flatMap((item) => (item.needsTrust && !item.obstacle ? [[item.name, item.value]] : [])),
   )
-  const remarks = profiles.flatMap((profile) => remarksOn(trusted, profile, command))
+  const remarks = profiles.flatMap((profile) => remarksOn(trusted, profile, command, language))
   const obstacles = [...new Set(remarks.flatMap(({ kind, text }) => (kind === 'applies' ? [] : text)))]
   const lines = [
-    `Trusted ${file} as it is now. After any change to it, run this again.`,
-    ...(unlocked.size > 0 ? ['These now apply too, with no restart:'] : []),
+    say(request, {
+      en: `Trusted ${file} as it is now. After any change to it, run this again.`,
+      'zh-CN': `已信任 ${file} 的当前内容。文件改动后请重新运行此命令。`,
+    }),
+    ...(unlocked.size > 0
+      ? [say(request, { en: 'These now apply too, with no restart:', 'zh-CN': '以下内容现已生效，无需重启：' })]
+      : []),
     ...[...unlocked].map(([name, value]) => `  ${name}: ${shown(value)}`),
     ...obstacles,
   ]
@@ -139,25 +162,35 @@ export function allowProject(operand: string, { workspace, stateDir, profiles, c
 }
 
 /** Undefined unless `operand` is a folder of a trusted project. */
-export function revokeProject(operand: string, { workspace, stateDir }: AllowRequest): AllowResult | undefined {
+export function revokeProject(operand: string, request: AllowRequest): AllowResult | undefined {
+  const { workspace, stateDir } = request
   const folder = resolve(workspace, expandHome(operand))
   // A project that has been deleted is named by its root.
   const project = existsSync(folder) ? projectOf(folder) : folder
   if (!trustedProjects(stateDir).has(project)) return undefined
   setTrust(stateDir, project)
-  const text = `${project} is no longer trusted. What its file only tightens still applies.`
+  const text = say(request, {
+    en: `${project} is no longer trusted. What its file only tightens still applies.`,
+    'zh-CN': `已不再信任 ${project}。其文件中仅收紧限制的内容仍然生效。`,
+  })
   return { text, json: { revoked: project } }
 }
 
 /** Each trusted project, and whether its file is still the one that was trusted. */
-export function listProjects(stateDir: string) {
+export function listProjects(request: Pick<AllowRequest, 'stateDir' | 'language'>) {
+  const { stateDir } = request
   const json = [...trustedProjects(stateDir).keys()].map((project) => {
     const repository = readRepository(project, stateDir)
     const isCurrent = repository?.trust === 'trusted'
     return { project, isCurrent, settings: isCurrent ? repository.settings : null }
   })
   const lines = json.map(({ project, isCurrent }) =>
-    isCurrent ? `${project}: its policy file is trusted.` : `${project}: its policy file changed since it was trusted.`,
+    isCurrent
+      ? say(request, { en: `${project}: its policy file is trusted.`, 'zh-CN': `${project}：其策略文件已受信任。` })
+      : say(request, {
+          en: `${project}: its policy file changed since it was trusted.`,
+          'zh-CN': `${project}：其策略文件在受信任后已被改动。`,
+        }),
   )
   return { lines, json }
 }

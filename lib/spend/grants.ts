@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import * as v from 'valibot'
 import { isSameRoute, RouteMap } from '../dsh/routes.ts'
 import { amount, optional, required, wholeNumber } from '../fields.ts'
+import type { Language } from '../stop-message.ts'
 import { appendRecord, unlessMissing } from '../store/jsonl.ts'
 import { formatCount, formatUsd } from '../text.ts'
 import { parseJson } from '../values.ts'
@@ -112,8 +113,9 @@ export const grantArguments = (route: string, { dailyUsd, dailyTokens, free }: S
   ...(free ? ['--free'] : []),
 ]
 
-export function capsText({ dailyUsd, dailyTokens }: Caps): string {
+export function capsText({ dailyUsd, dailyTokens }: Caps, language: Language = 'en'): string {
   const usd = dailyUsd !== undefined && formatUsd(dailyUsd).replace(/\.00$/, '')
   const tokens = dailyTokens !== undefined && `${formatCount(dailyTokens)} tokens`
-  return `${[usd, tokens].filter(Boolean).join(' and ')} a day`
+  const caps = [usd, tokens].filter(Boolean)
+  return { en: `${caps.join(' and ')} a day`, 'zh-CN': `每日 ${caps.join(' 和 ')}` }[language]
 }

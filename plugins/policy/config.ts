@@ -188,7 +188,11 @@ export const Config = rowConfig(
       z.union(EXECUTION_CLASSES),
       'STANDARD',
     ),
-    lang: setting('The language of messages; `auto` follows the locale.', z.union(['auto', 'en', 'zh-CN']), 'auto'),
+    lang: setting(
+      'The language of messages; `auto` follows the browser, or else the locale.',
+      z.union(['auto', 'en', 'zh-CN']),
+      'auto',
+    ),
     ...costKeys,
     ...toolKeys,
     secondOpinion,

@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { sessionById } from '../../lib/dsh/session.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
-import { languageOf, stopMessage } from '../../lib/stop-message.ts'
+import { stopMessage } from '../../lib/stop-message.ts'
 import { dshHome } from '../../lib/store/locations.ts'
 import { auditor } from '../shared/audit.ts'
 import { Config, type PolicyConfig } from './config.ts'
@@ -83,7 +83,6 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
   gateToolSpend(ctx, accounts, config)
   enforce(ctx, config, {
     audit,
-    language: languageOf(config.lang),
     siteOf,
     configOf,
     judged,

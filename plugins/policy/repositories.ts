@@ -8,7 +8,7 @@ import { remarksOn } from '../../lib/operator/repository.ts'
 import { perRepository, policyIn } from '../../lib/repository/effective.ts'
 import type { ProfileSettings } from '../../lib/repository/items.ts'
 import { type Repository, watchRepository } from '../../lib/repository/repository.ts'
-import { languageOf } from '../../lib/stop-message.ts'
+import { type Language, languageOf } from '../../lib/stop-message.ts'
 import { dshHome, stateDir } from '../../lib/store/locations.ts'
 import { notifyUnlessRepeated } from '../../lib/text.ts'
 import { getOrSet } from '../../lib/values.ts'
@@ -31,9 +31,9 @@ export const profileSettings = (ctx: Context, policy: PolicyConfig): ProfileSett
 })
 
 /** A line for each thing that the file of a session's project does, waits to do or cannot do. */
-export function remarksFor(ctx: Context, config: PolicyConfig, repository: Repository | undefined) {
+export function remarksFor(ctx: Context, config: PolicyConfig, repository: Repository | undefined, language: Language) {
   const command = (...words: string[]) => supremeCommand(dshHome(), ...words)
-  const remarks = repository && remarksOn(repository, profileSettings(ctx, config), command, languageOf(config.lang))
+  const remarks = repository && remarksOn(repository, profileSettings(ctx, config), command, language)
   return (remarks ?? []).map(({ kind, text, fix }) => ({ kind, line: fix ? `${text} ${fix}` : text }))
 }
 
@@ -42,7 +42,8 @@ function sayWhatWaits(ctx: Context, config: PolicyConfig, repositoryOf: Reposito
   const tell = notifyUnlessRepeated()
   ctx.on('session/event', (session, { type }) => {
     if (type !== 'turn/start') return
-    const idle = remarksFor(ctx, config, repositoryOf(session)).filter(({ kind }) => kind !== 'applies')
+    const remarks = remarksFor(ctx, config, repositoryOf(session), languageOf(config.lang))
+    const idle = remarks.filter(({ kind }) => kind !== 'applies')
     if (idle.length > 0) tell(idle.map(({ line }) => line).join('\n  '))
   })
 }

@@ -1,6 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, SlashResult } from '../../lib/dsh/agent.ts'
-import { routeName, STOCK_ROUTE } from '../../lib/dsh/model.ts'
 import { runningProviders } from '../../lib/dsh/model-choice.ts'
 import { workspaceOf } from '../../lib/dsh/session.ts'
 import { allow } from '../../lib/operator/allow.ts'
@@ -8,7 +7,7 @@ import type { Problem } from '../../lib/operator/allow-request.ts'
 import { openApprovals } from '../../lib/operator/approvals.ts'
 import { slashCommand, supremeCommand } from '../../lib/operator/command-line.ts'
 import { limitText } from '../../lib/operator/limits.ts'
-import { readFlags } from '../../lib/operator/slash-flags.ts'
+import { ALLOW_FLAGS, readFlags } from '../../lib/operator/slash-flags.ts'
 import { stopLines } from '../../lib/operator/stops.ts'
 import { policyIn } from '../../lib/repository/effective.ts'
 import type { Repository } from '../../lib/repository/repository.ts'
@@ -65,7 +64,7 @@ function status(context: SlashContext): string {
   return [
     `dsh-supreme ${VERSION}, execution class ${config.executionClass}.`,
     spend(context),
-    ...remarksFor(ctx, config, repository).map(({ line }) => line),
+    ...remarksFor(ctx, config, repository, language).map(({ line }) => line),
     auditStatus(ctx),
     ...stopLines(stops, language),
     ...openApprovals(stateDir(), language).lines,
@@ -90,14 +89,6 @@ function log({ config }: SlashContext, args: string[]): string | Problem {
   const { stops } = readStops(stateDir(), { ...flags, ...period, latest: STOPS_IN_LOG })
   return stopLines(stops, languageOf(config.lang), { withReasons: true }).join('\n')
 }
-
-const ALLOW_FLAGS = {
-  'daily-usd': `allow route ${routeName(STOCK_ROUTE)} --daily-usd 10`,
-  'daily-tokens': `allow route ${routeName(STOCK_ROUTE)} --daily-tokens 2000000`,
-  usd: 'allow today --usd 2',
-  tokens: 'allow today --tokens 500000',
-  free: true,
-} as const
 
 function grant({ ctx, config, repository, agent }: SlashContext, args: string[]): string | Problem {
   const given = readFlags(args, ALLOW_FLAGS)

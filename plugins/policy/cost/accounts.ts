@@ -12,11 +12,12 @@ import { grantFor, grantsInForce } from '../../../lib/spend/grants.ts'
 import type { Budget } from '../../../lib/spend/limits.ts'
 import type { SpendRecord } from '../../../lib/spend/record.ts'
 import { admitRoute, openSpendFiles, type RouteStanding, readStanding } from '../../../lib/spend/standing.ts'
-import { languageOf, stopMessage } from '../../../lib/stop-message.ts'
+import { stopMessage } from '../../../lib/stop-message.ts'
 import { dshHome, stateDir } from '../../../lib/store/locations.ts'
 import { BoundedMap, getOrSet } from '../../../lib/values.ts'
 import { auditor } from '../../shared/audit.ts'
 import { Config, type PolicyConfig } from '../config.ts'
+import { languageIn } from '../language.ts'
 import type { ConfigOf } from '../repositories.ts'
 import type { Admission } from '../service.ts'
 import { type Alerts, limitWarner } from './warnings.ts'
@@ -59,7 +60,6 @@ type Spent = Omit<SpendRecord, 'v' | 'ts' | 'route' | 'sessionId' | 'rootSession
 
 /** Gathers the facts that `admit` decides by, and records what is spent. */
 export function openAccounts(ctx: Context, config: PolicyConfig, alerts: Alerts | undefined, configOf: ConfigOf) {
-  const language = languageOf(config.lang)
   const audit = auditor(ctx, Config.row)
   const files = openSpendFiles(stateDir())
   const activity = trackActivity(ctx, config.budget.toolStorm)
@@ -98,7 +98,7 @@ export function openAccounts(ctx: Context, config: PolicyConfig, alerts: Alerts 
     return explainRefusal(standing, isLocal)
   }
 
-  function admissionOf(route: Route, standing: RouteStanding): Admission {
+  function admissionOf(route: Route, standing: RouteStanding, session: Session | undefined): Admission {
     const { rule, refusal, pricing } = standing
     return {
       rule,
@@ -109,6 +109,7 @@ export function openAccounts(ctx: Context, config: PolicyConfig, alerts: Alerts 
         const explanation = refusal && explain(route, standing)
         if (!explanation) return rule
         const text = refusalText(explanation, dshHome(), webAppPort(ctx) === undefined ? 'terminal' : 'chat')
+        const language = languageIn(ctx, config, session)
         return stopMessage(rule, text[language], language)
       },
     }
@@ -116,7 +117,8 @@ export function openAccounts(ctx: Context, config: PolicyConfig, alerts: Alerts 
 
   return {
     activity,
-    evaluate: (route: Route, requester: Requester) => admissionOf(route, standingOf(route, requester)),
+    evaluate: (route: Route, requester: Requester) =>
+      admissionOf(route, standingOf(route, requester), requester.session),
     standing: (session: Session) => ({ ...readStanding(files), session: sessionUsage(session) }),
 
     /** Evaluates a request that is about to leave, and records a refusal or a warning. */
@@ -126,13 +128,13 @@ export function openAccounts(ctx: Context, config: PolicyConfig, alerts: Alerts 
       const { rule, refusal, pricing, limits } = standing
       const { session, purpose, call } = requester
       warnOf(limits, { route, session, isRefused: refusal !== undefined }, config)
-      const reason = refusal && explain(route, standing)?.cause[language]
+      const reason = refusal && explain(route, standing)?.cause[languageIn(ctx, config, session)]
       if (reason) {
         const { provider, model } = route
         const subject = { provider, model, costClass: pricing.costClass, purpose, tool: call?.name }
         audit({ event: 'decision', decision: 'deny', rule, sessionId: session?.id, ...subject }, { rule, reason, call })
       }
-      return { ...admissionOf(route, standing), pricing }
+      return { ...admissionOf(route, standing, session), pricing }
     },
 
     /** Records spend, and warns at once of a limit that it crosses. */

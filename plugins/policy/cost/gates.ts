@@ -8,10 +8,10 @@ import { stormReason } from '../../../lib/operator/limits.ts'
 import { STORM_RULE } from '../../../lib/spend/limits.ts'
 import { meter } from '../../../lib/spend/meter.ts'
 import { API_REQUEST_USD, costOf, SEARCH_USAGE, searchCost } from '../../../lib/spend/prices.ts'
-import { languageOf } from '../../../lib/stop-message.ts'
 import { notifyUnlessRepeated } from '../../../lib/text.ts'
 import { auditor, refuse } from '../../shared/audit.ts'
 import { Config, type PolicyConfig } from '../config.ts'
+import { languageIn } from '../language.ts'
 import type { Accounts } from './accounts.ts'
 import { explainRefusedCompaction } from './compact.ts'
 
@@ -63,14 +63,14 @@ export function gateModelRequests(ctx: Context, accounts: Accounts): void {
 
 /** Limits what tools cost: the searches and fetches that DeepSeek bills, and bursts of calls. */
 export function gateToolSpend(ctx: Context, accounts: Accounts, config: PolicyConfig): void {
-  const { budget, routes, searchUsd, lang } = config
-  const language = languageOf(lang)
+  const { budget, routes, searchUsd } = config
   const audit = auditor(ctx, Config.row)
 
   ctx.tools.guard((call) => {
     const { name: tool, agent } = call
     const session = agent?.session
     if (session && accounts.activity.overflows(session) && budget.mode === 'enforce') {
+      const language = languageIn(ctx, config, session)
       const reason = stormReason(budget.toolStorm)[language]
       return refuse(audit, { rule: STORM_RULE, reason, language }, { call })
     }

@@ -2,8 +2,9 @@ import type { Context } from '@deepseek-ai/cordis'
 import { pluginMessage } from '../../../lib/dsh/model.ts'
 import type { Session } from '../../../lib/dsh/session.ts'
 import type { ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
-import type { Language, Localized } from '../../../lib/stop-message.ts'
-import { Config } from '../config.ts'
+import type { Localized } from '../../../lib/stop-message.ts'
+import { Config, type PolicyConfig } from '../config.ts'
+import { languageIn } from '../language.ts'
 
 /** A model that takes a placeholder for the file's content sets out to repair the file. */
 export const NOTICE: Localized = {
@@ -17,7 +18,7 @@ export const NOTICE: Localized = {
 }
 
 /** Tells a session's model what placeholders are: after its first redacted result, and again after a compaction. */
-export function noticeGiver(ctx: Context, language: Language): (execution: ToolExecution) => void {
+export function noticeGiver(ctx: Context, config: PolicyConfig): (execution: ToolExecution) => void {
   const told = new WeakSet<Session>()
   const due = new WeakSet<ToolExecution>()
   ctx.on('session/event', (session, { type }) => {
@@ -28,7 +29,7 @@ export function noticeGiver(ctx: Context, language: Language): (execution: ToolE
     const session = execution.agent?.session
     if (!session || !due.has(execution) || told.has(session)) return decision
     told.add(session)
-    const notice = pluginMessage(Config.row, NOTICE[language])
+    const notice = pluginMessage(Config.row, NOTICE[languageIn(ctx, config, session)])
     return { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), notice] }
   })
   return (execution) => void due.add(execution)

@@ -3,10 +3,10 @@ import type { ContentBlock, Message } from '../../../lib/dsh/model.ts'
 import type { Session } from '../../../lib/dsh/session.ts'
 import { isFromPerson } from '../../../lib/dsh/transcript.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
-import { languageOf } from '../../../lib/stop-message.ts'
 import { BoundedMap, getOrSet } from '../../../lib/values.ts'
 import type { Audit } from '../../shared/audit.ts'
 import type { PolicyConfig } from '../config.ts'
+import { languageIn } from '../language.ts'
 import { NOTICE } from './notice.ts'
 import type { Secrets } from './secrets.ts'
 
@@ -38,7 +38,6 @@ const MAX_SECTIONS = 256
  */
 export function screenPrompt(ctx: Context, config: PolicyConfig, audit: Audit, secrets: Secrets): void {
   if (!config.secrets.redactResults) return
-  const language = languageOf(config.lang)
 
   function screenBlock(block: ContentBlock, session: Session): ContentBlock {
     if (block.type !== 'text') return block
@@ -54,6 +53,7 @@ export function screenPrompt(ctx: Context, config: PolicyConfig, audit: Audit, s
     const content = message.content.map((block) => screenBlock(block, session))
     if (content.every((block, index) => block === message.content[index])) return message
     const outcome = 'redacted'
+    const language = languageIn(ctx, config, session)
     const reason = REASON[language](message.source.plugin ?? message.source.kind)
     audit({ event: 'sensitive_prompt', sessionId: session.id, outcome }, { rule: 'secret_redacted', outcome, reason })
     return { ...message, content: [...content, { type: 'text', text: `\n${NOTICE[language]}` }] }

@@ -8,9 +8,9 @@ import { toolMatcher } from '../../../lib/match/tools.ts'
 import { countKinds } from '../../../lib/secrets/detect.ts'
 import { isSecretPath } from '../../../lib/secrets/files.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
-import { languageOf } from '../../../lib/stop-message.ts'
 import { type Audit, callFields } from '../../shared/audit.ts'
 import type { PolicyConfig } from '../config.ts'
+import { languageIn } from '../language.ts'
 import type { ConfigOf } from '../repositories.ts'
 import { isSecret, redactions, type StringSlot, scanner, stringsIn, withStrings } from '../tools/scanner.ts'
 import type { SiteOf } from '../tools/sites.ts'
@@ -20,8 +20,8 @@ import { noticeGiver } from './notice.ts'
 import type { Secrets } from './secrets.ts'
 
 const REASON = {
-  en: (count: number) => `Secrets hidden from the model in the result: ${count}.`,
-  'zh-CN': (count: number) => `结果中已对模型隐藏的密钥数：${count}。`,
+  en: (count: number) => `Secrets hidden from the model in the result: ${count}. No file was changed.`,
+  'zh-CN': (count: number) => `结果中已对模型隐藏的密钥数：${count}。文件未被改动。`,
 }
 
 interface Wiring {
@@ -50,9 +50,8 @@ export function screenResults(ctx: Context, config: PolicyConfig, wiring: Wiring
   if (!redactResults && !withPii) return
   const scan = scanner(config, { withPii })
   const isExempt = toolMatcher(config.pii.exemptTools)
-  const language = languageOf(config.lang)
   const screened = new WeakSet<ToolExecution>()
-  const giveNotice = noticeGiver(ctx, language)
+  const giveNotice = noticeGiver(ctx, config)
 
   function readingOf(execution: ToolExecution): Reading {
     const site = siteOf(execution, execution.agent?.session)
@@ -116,10 +115,8 @@ export function screenResults(ctx: Context, config: PolicyConfig, wiring: Wiring
       return result
     }
     const outcome = 'redacted'
-    audit(
-      { ...event, outcome },
-      { rule: 'secret_redacted', outcome, call: execution, reason: REASON[language](counts.secret) },
-    )
+    const reason = REASON[languageIn(ctx, config, execution.agent?.session)](counts.secret)
+    audit({ ...event, outcome }, { rule: 'secret_redacted', outcome, call: execution, reason })
     giveNotice(execution)
     const replacements = redactions(scanned, secrets.key)
     return result.isError

@@ -8,12 +8,13 @@ import { isPrompt } from '../../../lib/dsh/transcript.ts'
 import { webAppPort } from '../../../lib/dsh/web-app.ts'
 import { mcpHints } from '../../../lib/mcp/hints.ts'
 import type { Knowledge } from '../../../lib/secrets/knowledge.ts'
-import type { Language } from '../../../lib/stop-message.ts'
+import { languageOf } from '../../../lib/stop-message.ts'
 import { approvalStore } from '../../../lib/store/approvals.ts'
 import { stateDir } from '../../../lib/store/locations.ts'
 import { getOrSet } from '../../../lib/values.ts'
 import type { Audit } from '../../shared/audit.ts'
 import type { PolicyConfig } from '../config.ts'
+import { languageIn } from '../language.ts'
 import type { ConfigOf } from '../repositories.ts'
 import { Answers, RETRY_RULE } from './answers.ts'
 import { deciding, type Violation } from './facts.ts'
@@ -42,7 +43,6 @@ export type Look = (pending: PendingCall, execution: ToolExecution) => Promise<C
 
 interface Wiring {
   audit: Audit
-  language: Language
   siteOf: SiteOf
   configOf: ConfigOf
   /** Gets the steps of each call that is judged, so that nothing later has to read the call again. */
@@ -57,15 +57,16 @@ interface Wiring {
  * takes time (a look, a second opinion, a person) happens in an earlier hook, which leaves its answer for the guard.
  */
 export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): void {
-  const { audit, language, siteOf, configOf, judged, look, adviser, knowledgeOf } = wiring
+  const { audit, siteOf, configOf, judged, look, adviser, knowledgeOf } = wiring
   const judges = new WeakMap<PolicyConfig, Judge>()
   const traceOf = config.reasoningTracePolicy === 'OFF' ? undefined : watchTraces(ctx)
   const approvals = approvalStore(stateDir())
   const answers = new Answers()
-  const hints = mcpHints(ctx, language)
+  const hints = mcpHints(ctx, languageOf(config.lang))
   const pendingCalls = new WeakMap<ToolExecution, PendingCall>()
   const tooDeep = new WeakSet<ToolExecution>()
-  const record = recordVerdicts(ctx, audit, language)
+  const languageFor = ({ agent }: ToolExecution) => languageIn(ctx, config, agent?.session)
+  const record = recordVerdicts(ctx, audit, languageFor)
 
   /** Drops what the session has had approved, and adds a retry of what it was refused. */
   function applyAnswers(pending: PendingCall): void {
@@ -115,12 +116,12 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
     const isQuestion = violations?.[0].decision === 'ask' && violations[0].rule !== RETRY_RULE
     if (!isQuestion || approvals.isApproved(identityOf(pending).call)) return
     const askedAt = performance.now()
-    pending.answer = await askPerson(ctx, execution, approvalPrompt(violations, language))
+    pending.answer = await askPerson(ctx, execution, approvalPrompt(violations, languageFor(execution)))
     pending.answeredBy = answeredBy(ctx, performance.now() - askedAt)
   }
 
   function failClosed(execution: ToolExecution, error: unknown): string {
-    const verdict = denied([failedToJudge(error)], language)
+    const verdict = denied([failedToJudge(error)], languageFor(execution))
     record(execution, verdict)
     return verdict.message
   }
@@ -137,11 +138,11 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
   })
 
   const surface = () => (webAppPort(ctx) === undefined ? 'terminal' : 'chat')
-  const state = { approvals, answers, language, surface, approvalTtlMs: config.approvalTtlMs }
+  const state = { approvals, answers, surface, approvalTtlMs: config.approvalTtlMs }
   ctx.tools.guard((execution) => {
     try {
       const pending = pendingOf(execution)
-      const verdict = finalize(pending, state)
+      const verdict = finalize(pending, { ...state, language: languageFor(execution) })
       record(execution, verdict, pending)
       if (pending.facts) judged.set(execution, pending.facts)
       if (verdict.rule === TOO_DEEP.rule) tooDeep.add(execution)

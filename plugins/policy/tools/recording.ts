@@ -20,7 +20,7 @@ function trialReports(violations: readonly Violation[], language: Language): Sto
 }
 
 /** Gives each verdict to the audit log and, if a person should see it, to the record of stops. */
-export function recordVerdicts(ctx: Context, audit: Audit, language: Language) {
+export function recordVerdicts(ctx: Context, audit: Audit, languageFor: (call: ToolExecution) => Language) {
   /** These say that their call ran, and a later guard may yet stop it. */
   const dueOnRun = new WeakMap<ToolExecution, StopReport[]>()
 
@@ -41,6 +41,6 @@ export function recordVerdicts(ctx: Context, audit: Audit, language: Language) {
     const detail = report?.outcome === 'auto-approved' ? 'by a plugin' : undefined
     if (verdict.rule) audit({ ...about, ...verdict, detail }, report && message ? { ...report, call } : undefined)
     if (!message && violations.length > 0)
-      dueOnRun.set(call, [...trialReports(violations, language), ...(report ? [report] : [])])
+      dueOnRun.set(call, [...trialReports(violations, languageFor(call)), ...(report ? [report] : [])])
   }
 }
