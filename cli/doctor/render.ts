@@ -52,7 +52,7 @@ function areasOf(findings: readonly Finding[], context: DoctorContext): Area[] {
     areaOf('Install', installText(context, machine), machine),
     areaOf('Home', 'Its folders, settings and keys are in order.', home),
     areaOf('Profiles', inProfiles('manifest', 'every file reads, and every plugin is there.'), rest),
-    areaOf('Sessions', detailsOf(stored.filter(({ id }) => id === 'sessions')), stored),
+    areaOf('Sessions', detailsOf(stored.filter(({ id, profile }) => id === 'sessions' && profile)), stored),
     // That session logs stay here is no reason to show governance as passed where there is none.
     isGoverned || governance.some(isFault) ? governed : { ...governed, status: 'skip' },
     areaOf('Boot', inProfiles('tool-call', 'dsh starts, and a real turn runs a tool.', 'boot'), boot),

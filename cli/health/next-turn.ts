@@ -32,11 +32,11 @@ export async function checkNextTurn(subjects: readonly TurnSubject[]): Promise<F
 }
 
 /** Doctor has always called the first of these `route`. */
-const IDS = ['route', ...NEXT_TURN_CHECKS.map(({ id }) => id)]
+export const NEXT_TURN_IDS = ['route', ...NEXT_TURN_CHECKS.map(({ id }) => id)]
 
 /** The line of a report for those of `findings` that this table made. */
 export function nextTurnArea(findings: readonly Finding[]): Area {
-  const own = findings.filter(({ id }) => IDS.includes(id))
+  const own = findings.filter(({ id }) => NEXT_TURN_IDS.includes(id))
   const routes = own.filter(({ id }) => id === 'route' || id === defaultRoute.id)
   const isStopped = findings.some(({ stopsTurn }) => stopsTurn)
   const area = areaOf('Next turn', detailsOf(routes, 'pass') || 'Nothing stands in its way.', own)

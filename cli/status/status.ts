@@ -9,6 +9,7 @@ import { supremeDir } from '../../lib/store/locations.ts'
 import { readStops, type StopRecord } from '../../lib/store/stops.ts'
 import { codeOf } from '../../lib/values.ts'
 import { type Check, type ProfileSubject, profileSubject, runChecks, runFor } from '../health/check.ts'
+import { NEXT_TURN_IDS } from '../health/next-turn.ts'
 import { repositoryHere } from '../health/repository.ts'
 import { readChoices } from '../profile/choices.ts'
 import { compositionOf } from '../profile/compositions.ts'
@@ -88,18 +89,7 @@ interface Looked {
 }
 
 /** Of doctor's other findings, these bear on whether the agent is governed as was chosen. */
-const ALSO_SHOWN = [
-  'route',
-  'api-key',
-  'spend',
-  'governance',
-  'restart',
-  'approvals',
-  'interrupted',
-  'choices',
-  'with',
-  'repository',
-]
+const ALSO_SHOWN = [...NEXT_TURN_IDS, 'governance', 'restart', 'interrupted', 'choices', 'with', 'repository']
 
 export async function statusOf({ home, dshVersion, profiles, areNamed, ...looked }: Looked): Promise<Status> {
   const ours = profiles.filter(({ name, governed }) => governed || wasSetUp(home, name))

@@ -1,9 +1,14 @@
 import assert from 'node:assert/strict'
+import { connect } from 'node:net'
+import { pipeline } from 'node:stream'
 import { describe, test } from 'node:test'
+import { inlinePlugin, linkedHome } from '../rig/home.ts'
 import { realHome } from '../rig/installation.ts'
+import { bash, scriptedModel } from '../rig/model.ts'
 import { CLI, start } from '../rig/process.ts'
-import { runtime } from '../rig/runtime.ts'
+import { runtime, runtimeEnv } from '../rig/runtime.ts'
 import { scratch } from '../rig/scratch.ts'
+import { serve } from '../rig/server.ts'
 import { until } from '../rig/until.ts'
 
 const standIn = (source: string) =>
@@ -49,4 +54,36 @@ test("the agent's commands keep the user's PATH order, and an ungoverned profile
   const { stdout, stderr } = await realHome().supreme(['dsh', 'web'], { env: { DSH_UPSTREAM_ROOT, PATH } })
   assert.ok(stdout.startsWith(PATH), stdout)
   assert.match(stderr, /"web" is NOT governed.* setup --profile web/)
+})
+
+test("dsh 0.1 goes through the proxy, but not to this machine, and the agent's commands get no setting of ours", async () => {
+  const [model, local] = [
+    await scriptedModel([bash('env | grep -i proxy')]),
+    await serve((_, response) => response.end()),
+  ]
+  // A proxy on loopback, which takes every tunnel to the scripted model. The name `model.invalid` is never looked up.
+  const proxy = await serve((_, response) => response.writeHead(502).end())
+  const tunnels: string[] = []
+  proxy.server.on('connect', ({ url }, client) => {
+    tunnels.push(url)
+    const server = connect(Number(new URL(model.url).port), '127.0.0.1')
+    client.write('HTTP/1.1 200 OK\r\n\r\n')
+    pipeline(client, server, client, () => {})
+  })
+  const callsLocal = inlinePlugin('local', `export const apply = async () => void (await fetch('${local.url}'))`)
+  const dsh = linkedHome({ source: 'npm', profiles: ['headless'], rows: [callsLocal] })
+  const variables = { HTTP_PROXY: proxy.url, HTTPS_PROXY: proxy.url }
+  const env = { ...runtimeEnv('npm'), ...variables, DEEPSEEK_BASE_URL: 'http://model.invalid' }
+  const { code, output } = await dsh.supreme(['dsh', '--profile', 'headless', 'task'], { env })
+  assert.equal(code, 0, output)
+  assert.deepEqual([...new Set(tunnels)], ['model.invalid:80'])
+  const seen = model.requests.at(-1).results[0].match(/^(?!npm_)\w*proxy\w*(?==)/gim)
+  assert.deepEqual(seen.sort(), Object.keys(variables).sort())
+
+  const explained = JSON.parse((await dsh.supreme(['doctor', '--quick', '--json'], { env })).stdout)
+  const { detail, fix } = explained.checks.find(({ id }) => id === 'proxy')
+  assert.match(
+    `${detail}\n${fix}`,
+    /0\.1 ignores HTTPS_PROXY.*\nSet NODE_USE_ENV_PROXY=1, or start dsh with: .* dsh web$/,
+  )
 })

@@ -9,7 +9,7 @@ import { supreme } from '../../rig/process.ts'
 import { runtimeEnv } from '../../rig/runtime.ts'
 import { scratch, writeFiles } from '../../rig/scratch.ts'
 import { defaultModel, installCopy, ON_OLD_LINE } from '../../rig/verify.ts'
-import { assertDshComplains, assertOnly, doctor, HARMLESS, homeWith, manifest, PATCH, STOCK } from './homes.ts'
+import { assertDshComplains, assertOnly, BOM, doctor, HARMLESS, homeWith, manifest, PATCH, STOCK } from './homes.ts'
 
 const SECRET = 'plain-secret-words'
 const CREDENTIALS = '.credentials.yaml'
@@ -237,4 +237,37 @@ test('--format dsh-doctor exits 0 when clean, 1 on a warning and 2 on a failure'
     for (const name of ['node', 'pnpm', 'dsh', 'ds_home', 'profiles', 'dedupe'])
       assert.ok(checks.some((check) => check.name === name))
   }
+})
+
+test('an MCP server that cannot start, and a mark before the waivers, are warnings', async () => {
+  const server = (id, command) => ({
+    id,
+    name: '@deepseek-ai/dsh-mcp-client',
+    config: { transport: 'stdio', serverName: id, command },
+  })
+  const rows = [server('fine', 'node'), server('gone', 'no-such-program'), server('joined', `npx --key ${SECRET}`)]
+  const home = homeWith({ headless: { [PATCH]: JSON.stringify([{ insert: rows }]), 'compatibility.json': `${BOM}{}` } })
+  const report = await doctor(home, ['--quick'])
+  const [waivers, gone, joined, ...rest] = report.warnings()
+  assert.match(waivers.repair, /compatibility\.json as UTF-8/)
+  assert.match(gone.detail, /row gone gives no tools, because there is no program no-such-program/)
+  assert.match(joined.fix, /Move the rest to "args"/)
+  assert.deepEqual([rest, report.output.includes(SECRET)], [[], false])
+})
+
+test('a setting that breaks the shell is named, and no reinstall is advised while a new home works', async () => {
+  const home = homeWith({ headless: {} }, { 'settings.yaml': 'locale: {}\nshell: { timeoutMs: 1, maxTimeoutMs: 1 }' })
+  const failures = (await doctor(home, [], { source: 'npm' })).failures()
+  assertOnly(failures, 'sandbox', /works without the settings under "shell", at .*settings\.yaml:2/)
+  assert.doesNotMatch(failures[0].fix, /reinstall|--pinned/i)
+})
+
+test("Windows' failure to start a sandboxed command is a warning, when a new home has it too", {
+  skip: process.platform === 'win32',
+}, async () => {
+  const folder = scratch({ bash: '#!/bin/sh\necho "exit code 3221225794"\nexit 66' })
+  chmodSync(join(folder, 'bash'), 0o755)
+  const report = await doctor(homeWith({ headless: {} }), [], { env: { PATH: `${folder}:${runtimeEnv().PATH}` } })
+  assertOnly(report.warnings(), 'sandbox', /0xC0000142.* fails the same way in a new home/)
+  assert.equal(report.code, 0)
 })

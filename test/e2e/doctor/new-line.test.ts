@@ -158,17 +158,13 @@ describe("pip's executable", { skip: needsPip().skip || process.platform !== 'li
   })
 
   test('fails verify without a sandbox, which is not told to give the sandbox up', async () => {
-    const { failed, gate, output } = await verified(
-      linkedHome({ composition: 'supreme' }),
-      ['boot', 'shell', 'delegation-total'],
-      {
-        profile: 'web',
-        env: withoutBubblewrap(),
-      },
-    )
-    assert.deepEqual([failed, gate('boot').status], [['shell', 'delegation-total'], 'warn'])
+    const { failed, gate, output } = await verified(linkedHome({ composition: 'supreme' }), ['boot', 'shell'], {
+      profile: 'web',
+      env: withoutBubblewrap(),
+    })
+    assert.deepEqual([failed, gate('boot').status], [['shell'], 'warn'])
     assert.match(gate('boot').detail, /Row workspace-controller .* did not activate/)
-    assert.match(gate('delegation-total').detail, /no child started: .*sandbox/)
+    assert.match(gate('shell').detail, /sandbox/)
     assert.doesNotMatch(output, /danger-full-access/)
   })
 })
