@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module'
 import { inspect } from 'node:util'
 import { dshHome } from '../lib/store/locations.ts'
 import { withoutWorkflowCommands } from '../lib/text.ts'
@@ -7,18 +6,16 @@ import { VERSION } from '../lib/vocabulary.ts'
 import { type CommandLine, parseCommandLine } from './arguments.ts'
 import type { Invocation, Outcome } from './command.ts'
 import { help } from './help.ts'
+import { loadBundle } from './os/bundles.ts'
 import { isFailure } from './os/failure.ts'
 import { writeOutput } from './os/files.ts'
 import { type Finding, isFault, jsonOf, renderFindings } from './terminal/findings.ts'
 import { createTerminal } from './terminal/terminal.ts'
 
-/** Each command is its own bundle, so only the one that runs is read. */
-const load = (bundle: string) => createRequire(import.meta.url)(`./${bundle}.cjs`)
-
 async function run({ name, operands, flags }: CommandLine): Promise<Outcome> {
   if (flags.version) return { exitCode: 0, text: VERSION, json: { version: VERSION } }
   if (!name || flags.help) return { exitCode: flags.help ? 0 : 2, text: help(name), json: { help: help(name) } }
-  const command: { run(invocation: Invocation): Promise<Outcome> } = load(name)
+  const command: { run(invocation: Invocation): Promise<Outcome> } = loadBundle(name)
   const terminal = createTerminal({
     plain: flags['no-color'],
     toFile: Boolean(flags.output),
@@ -38,7 +35,7 @@ function asFinding(error: unknown): Finding {
 
 /** Findings as they may be shown. This comes before any format escapes them, which would disguise a secret. */
 function withoutSecrets(findings: Finding[], { flags }: CommandLine): Finding[] {
-  const { secretHider }: typeof import('./health/hide-secrets.ts') = load('hide-secrets')
+  const { secretHider }: typeof import('./health/hide-secrets.ts') = loadBundle('hide-secrets')
   const hide = secretHider(dshHome(flags.home))
   return findings.map(({ detail, fix, repair, ...finding }) => ({
     ...finding,

@@ -25,6 +25,8 @@ const cli = {
     { in: 'cli/main.ts', out: 'main' },
     { in: 'cli/health/hide-secrets.ts', out: 'hide-secrets' },
     { in: 'cli/probe/in-dsh/home-view.ts', out: 'home-view' },
+    { in: 'cli/doctor/fix.ts', out: 'doctor-full' },
+    { in: 'cli/doctor/repair/edits.ts', out: 'doctor-edits' },
     ...filesIn('cli/commands'),
   ],
   outdir: 'dist/cli',

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import type { Invocation, Outcome } from '../command.ts'
 import { runAttached } from '../os/attached.ts'
+import { loadBundle } from '../os/bundles.ts'
 import { Failure } from '../os/failure.ts'
 import { launchWarning } from '../profile/launch-warning.ts'
 import { appOf, isStockProfile, profileDir, speaksProtocol } from '../profile/locations.ts'
@@ -26,7 +26,7 @@ async function prepare(profile: string, { flags, home, terminal }: Invocation<'d
   if (!isStockProfile(profile, line) && !existsSync(profileDir(home, profile))) return dsh
   if (needsMove(home, line, [profile])) {
     // Taken from the bundle of `setup`, so that an ordinary start does not load the editors.
-    const setup: typeof import('./setup.ts') = createRequire(import.meta.url)('./setup.cjs')
+    const setup: typeof import('./setup.ts') = loadBundle('setup')
     dsh = await setup.moveAtLaunch(home, flags.dsh, profile, terminal)
   }
   const warning = launchWarning(home, profile)

@@ -67,14 +67,5 @@ function inDoctor(check: Check<BootedContext>): Check<BootedContext> {
     : check
 }
 
-/** These follow the boot. The last loads its code, which is large, only where it applies. */
-export const AFTER_BOOT_CHECKS: Table<BootedContext> = [
-  ...NEXT_TURN_CHECKS.map(inDoctor),
-  {
-    id: 'rules',
-    async run({ probe, ...subject }) {
-      if (!subject.profile.governed || !probe?.evidence) return []
-      return (await import('./profile/rules.ts')).judgeRules(subject, probe.evidence)
-    },
-  },
-]
+/** These follow the boot, if there is one. */
+export const AFTER_BOOT_CHECKS: Table<BootedContext> = NEXT_TURN_CHECKS.map(inDoctor)

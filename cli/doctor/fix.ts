@@ -1,3 +1,4 @@
+/** A bundle of its own, with all that boots or repairs, so that `--quick` and `status` do not load it. */
 import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { unlessMissing } from '../../lib/store/jsonl.ts'
@@ -6,7 +7,11 @@ import { atomically, Transaction, withHomeLock } from '../profile/transaction.ts
 import { type Answer, fail, pass, type Repair, skip } from '../terminal/findings.ts'
 import type { Terminal } from '../terminal/terminal.ts'
 import type { DoctorRequest } from './context.ts'
-import { type Diagnosis, diagnose, type Milestone } from './diagnose.ts'
+import type { Diagnosis } from './diagnose.ts'
+import { diagnose } from './full.ts'
+import { policyDisabledBy } from './profile/governance.ts'
+
+export { diagnose }
 
 interface Attempt {
   /** The state that the home is left in. */
@@ -17,7 +22,8 @@ interface Attempt {
 }
 
 const BY_HAND = 'Follow the fix line of its finding.'
-const HEALTH_LOST: Record<Milestone, string> = {
+/** The checks that show how far a profile gets, in order, and what it means to lose each. */
+const MILESTONES = {
   boot: 'no longer boots with all its plugins',
   'tool-call': 'no longer runs a tool call',
   sandbox: 'no longer runs a shell command',
@@ -44,13 +50,19 @@ async function apply(repair: Repair, transaction: Transaction, oldModes: Map<str
   }
 }
 
+const reaches = ({ findings }: Diagnosis, name: string, milestone: string) =>
+  findings.some(({ id, profile, status }) => id === milestone && profile === name && ['pass', 'warn'].includes(status))
+
+const hasPolicy = ({ context }: Diagnosis, name: string) =>
+  context.profiles.some((profile) => profile.name === name && profile.governed && !policyDisabledBy(profile))
+
 /** What a profile could do before the repairs and cannot now. */
 function harmDone(before: Diagnosis, after: Diagnosis): string | undefined {
-  for (const [name, was] of before.health) {
-    const { reached = [], policyOn = false } = after.health.get(name) ?? {}
-    const lost = was.reached.find((milestone) => !reached.includes(milestone))
-    if (lost) return `profile ${name} ${HEALTH_LOST[lost]}`
-    if (was.policyOn && !policyOn) return `the policy of profile ${name} would be off`
+  for (const { name } of before.context.profiles) {
+    for (const [milestone, loss] of Object.entries(MILESTONES)) {
+      if (reaches(before, name, milestone) && !reaches(after, name, milestone)) return `profile ${name} ${loss}`
+    }
+    if (hasPolicy(before, name) && !hasPolicy(after, name)) return `the policy of profile ${name} would be off`
   }
   return undefined
 }

@@ -2,6 +2,7 @@ import { existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import { ancestry, entriesOf, isWithin, realPath } from '../../../lib/paths.ts'
+import { auditFailuresFile, auditFolder, readAuditFailures } from '../../../lib/store/audit.ts'
 import { supremeDir } from '../../../lib/store/locations.ts'
 import { unwritable } from '../../health/access.ts'
 import type { Check } from '../../health/check.ts'
@@ -123,10 +124,9 @@ export const sharedLinks: Check<DoctorContext> = {
 
 export const audit: Check<DoctorContext> = {
   id: 'audit-writes',
-  async run({ home }) {
+  run({ home }) {
     const state = supremeDir(home)
     if (!existsSync(state)) return []
-    const { auditFailuresFile, auditFolder, readAuditFailures } = await import('../../../lib/store/audit.ts')
     const findings = unwritable(auditFolder(state)).map(({ detail, fix }) =>
       warn(`Audit records cannot be written. ${detail}`, fix),
     )

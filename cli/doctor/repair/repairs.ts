@@ -1,6 +1,7 @@
 import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
 import { isAddedRow, isOwnPackage } from '../../health/owners.ts'
 import { recode } from '../../health/repairs.ts'
+import { loadBundle } from '../../os/bundles.ts'
 import { composeLayers, type Row } from '../../profile/layers.ts'
 import { isStockBundle } from '../../profile/locations.ts'
 import type { Problem, ProblemKind } from '../../profile/problem.ts'
@@ -15,7 +16,7 @@ const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 export const edit = (summary: string, file: string, change: (edits: typeof Edits, text: string) => string): Repair => ({
   summary,
   file,
-  rewrite: async (bytes) => change(await import('./edits.ts'), utf8.decode(bytes)),
+  rewrite: async (bytes) => change(loadBundle('doctor-edits'), utf8.decode(bytes)),
 })
 
 export function disableRow({ profile, profiles, existing }: ProfileContext, row: Row): Repair | undefined {
