@@ -97,7 +97,7 @@ test('the printed remedy lifts every limit that is reached, however far it was o
         words.includes(`--${unit}`) ? [[unit, words[words.indexOf(`--${unit}`) + 1]]] : [],
       ),
     )
-    const amounts = amountsIn(flags, 'usd', 'tokens')
+    const amounts = amountsIn({ flags }, 'usd', 'tokens')
     for (const { unit, used, cap } of reached) assert.ok(used < cap + amounts[unit], words.join(' '))
   }
   fc.assert(fc.property(fc.array(limit, { minLength: 1, maxLength: 3 }), lifts), { seed: 1, numRuns: 500 })
