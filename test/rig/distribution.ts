@@ -1,5 +1,5 @@
-import { execFileSync, execSync } from 'node:child_process'
-import { cpSync, existsSync } from 'node:fs'
+import { execFileSync, execSync, spawnSync } from 'node:child_process'
+import { cpSync, existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { packageRoot } from '../../lib/store/locations.ts'
 
@@ -34,4 +34,18 @@ export function sourceRepository(folder: string) {
 export function packedTarball(folder: string) {
   const output = execSync(`npm pack --silent --ignore-scripts "${packageRoot}"`, { cwd: folder, encoding: 'utf8' })
   return join(folder, output.trim())
+}
+
+export const hasCommit = (commit: string) =>
+  spawnSync('git', ['cat-file', '-e', commit], { cwd: packageRoot }).status === 0
+
+/** The CLI of an earlier commit, built once by that commit's own script and kept in `.cache/`. */
+export function cliAt(commit: string) {
+  const folder = join(packageRoot, '.cache', `release-${commit}`)
+  const cli = join(folder, 'dist/cli/main.cjs')
+  if (existsSync(cli)) return cli
+  mkdirSync(folder, { recursive: true })
+  execSync(`git archive ${commit} | tar -x -C "${folder}"`, { cwd: packageRoot })
+  execFileSync(process.execPath, ['scripts/build.cjs'], { cwd: folder, stdio: 'pipe' })
+  return cli
 }
