@@ -1,13 +1,12 @@
-import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, lstatSync } from 'node:fs'
 import { join } from 'node:path'
-import { isDeepStrictEqual } from 'node:util'
 import { realPath } from '../../lib/paths.ts'
-import { unlessMissing } from '../../lib/store/jsonl.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { counted } from '../../lib/text.ts'
 import { isRecord } from '../../lib/values.ts'
 import { PACKAGE_NAME, VERSION } from '../../lib/vocabulary.ts'
 import { peekJson } from '../os/files.ts'
+import { differingFiles, packFiles } from '../profile/bundle/pack.ts'
 import { gateOf } from '../profile/fail-closed.ts'
 import type { Profile } from '../profile/read.ts'
 import type { RunningDsh } from '../profile/running.ts'
@@ -15,8 +14,6 @@ import { type Answer, blocker, fail, pass, skip, warn } from '../terminal/findin
 import { type ProfileSubject, runFor } from './check.ts'
 
 export const UNGOVERNED = `The profile does not list ${PACKAGE_NAME}, so nothing governs it.`
-
-const PLUGIN_CODE = join('dist', 'plugins')
 
 export const ownBundle = ({ bundles }: Profile) => bundles.find(({ name }) => name === PACKAGE_NAME)
 
@@ -27,11 +24,7 @@ export function missingExports(root: string): string[] {
   return files.filter((file) => !existsSync(file))
 }
 
-/** The files of this package that dsh loads. */
-const loadedFiles = () => [
-  join('compositions', 'bundle.patch.yml'),
-  ...readdirSync(join(packageRoot, PLUGIN_CODE)).map((name) => join(PLUGIN_CODE, name)),
-]
+const isLoadedByDsh = (path: string) => /^(?:compositions\/bundle\.|dist\/(?!cli\/))/.test(path)
 
 /** Is the profile's bundle this very package? Under `quick`, its version is taken for the answer. */
 export function judgeBundle(subject: ProfileSubject & { quick?: boolean }): Answer {
@@ -46,14 +39,12 @@ export function judgeBundle(subject: ProfileSubject & { quick?: boolean }): Answ
   if (version !== VERSION) return fail(`The profile has ${PACKAGE_NAME} ${version}; this is ${VERSION}.`, setup)
   if (subject.quick) return pass(`The profile has ${PACKAGE_NAME} ${VERSION}.`)
 
-  const read = (root: string, file: string) => unlessMissing(() => readFileSync(join(root, file)))
-  const files = loadedFiles()
-  const [first, ...more] = files.filter((file) => !isDeepStrictEqual(read(dir, file), read(packageRoot, file)))
-  if (!first) return pass(`All ${files.length} files that dsh loads are those of ${PACKAGE_NAME} ${VERSION}.`)
-  return fail(
-    `The installed bundle differs from this package in ${counted(more.length + 1, 'file')}, such as ${join(dir, first)}.`,
-    setup,
-  )
+  const files = packFiles(isLoadedByDsh)
+  const differing = differingFiles(files, dir)
+  const [first] = differing
+  if (!first) return pass(`All ${files.size} files that dsh loads are those of ${PACKAGE_NAME} ${VERSION}.`)
+  const count = counted(differing.length, 'file')
+  return fail(`The installed bundle differs from this package in ${count}, such as ${first}.`, setup)
 }
 
 /** A start time is known only to a few ticks, and dsh takes longer than this to read its bundles. */

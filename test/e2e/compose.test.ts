@@ -86,7 +86,7 @@ test('a composition and its choices are applied, act in a real turn, and are the
   assert.equal(sourceOf('maxRetries'), `profile patch ${dsh.patch()}:${good.split('\n').length}`)
 
   writeFileSync(join(dsh.home, 'profiles/headless/package.json'), '{}')
-  assert.ok((await dsh.compose('--check')).checks.some(({ detail }) => /not installed/.test(detail)))
+  assert.ok((await dsh.compose('--check')).checks.some(({ detail }) => /does not list dsh-supreme/.test(detail)))
 })
 
 test('a change that breaks one profile is rolled back in all', async () => {

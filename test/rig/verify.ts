@@ -28,8 +28,9 @@ export async function verified(home: Home, args: string[] = [], { profile = 'hea
 export function installCopy({ home }: Home) {
   const folder = join(home, 'profiles', 'headless', 'node_modules', 'dsh-supreme')
   rmSync(folder)
-  for (const path of ['package.json', 'compositions', 'dist/plugins', 'dist/prices.json']) {
-    cpSync(join(packageRoot, path), join(folder, path), { recursive: true })
+  const filter = (path) => path !== join(packageRoot, 'dist', 'cli')
+  for (const path of ['package.json', 'compositions', 'dist']) {
+    cpSync(join(packageRoot, path), join(folder, path), { recursive: true, filter })
   }
   return folder
 }

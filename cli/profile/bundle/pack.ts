@@ -25,12 +25,18 @@ function* filesUnder(path: string): Generator<string> {
 }
 
 /** The same from a checkout, a tarball or a copy of the result: without scripts, nothing is ever built again. */
-export function readPack(): Pack {
+export function packFiles(isWanted = (_path: string) => true): Pack['files'] {
   const { scripts, devDependencies, ...manifest } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8'))
-  const files = new Map([['package.json', Buffer.from(`${JSON.stringify(manifest, null, 2)}\n`)]])
-  for (const listed of ['LICENSE', ...manifest.files]) {
-    for (const path of filesUnder(listed)) files.set(path, readFileSync(join(packageRoot, path)))
-  }
+  const read = (path: string) =>
+    path === 'package.json'
+      ? Buffer.from(`${JSON.stringify(manifest, null, 2)}\n`)
+      : readFileSync(join(packageRoot, path))
+  const paths = ['package.json', 'LICENSE', ...manifest.files].flatMap((listed) => [...filesUnder(listed)])
+  return new Map(paths.filter(isWanted).map((path) => [path, read(path)]))
+}
+
+export function readPack(): Pack {
+  const files = packFiles()
   const hash = createHash('sha256')
   for (const [path, data] of files) hash.update(`${path}\0${data.length}\0`).update(data)
   return { id: `${PACKAGE_NAME}-${VERSION}-${hash.digest('hex').slice(0, 10)}`, files }
@@ -45,12 +51,15 @@ export function tarballOf({ files }: Pack): Buffer {
   return gzipSync(archive, { level: 0 })
 }
 
-/** Whether `folder` holds exactly these files' contents. */
-export const isUnpackedIn = ({ files }: Pack, folder: string): boolean =>
-  [...files].every(([path, data]) => {
+/** Those of `files` that `folder` lacks, or holds with other contents. */
+export const differingFiles = (files: Pack['files'], folder: string): string[] =>
+  [...files].flatMap(([path, data]) => {
     const file = join(folder, path)
-    return statSync(file, { throwIfNoEntry: false })?.size === data.length && data.equals(readFileSync(file))
+    const isSame = statSync(file, { throwIfNoEntry: false })?.size === data.length && data.equals(readFileSync(file))
+    return isSame ? [] : file
   })
+
+export const isUnpackedIn = ({ files }: Pack, folder: string): boolean => differingFiles(files, folder).length === 0
 
 const packagesFolder = (home: string) => join(supremeDir(home), 'packages')
 

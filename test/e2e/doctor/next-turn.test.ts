@@ -1,7 +1,7 @@
 // Setup, compose, doctor, verify and status must say the same of the next turn, and a real turn must bear them out.
 // Each fault meets `status`, and a few homes with many faults meet everything. SUPREME_TEST_ALL=1 has each fault do so.
 import assert from 'node:assert/strict'
-import { readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { before, describe, test } from 'node:test'
 import { chromium } from 'playwright-core'
@@ -87,7 +87,8 @@ async function assertStatus({ ask }, faults: Fault[]) {
   assert.deepEqual([status.code, status.json.canRun], visible.some(stopsTurn) ? [1, false] : [0, true], status.output)
 }
 
-const dshOwnState = (home) => ({ ...contents(join(home, 'sessions')), ...contents(join(home, 'storages')) })
+const dshOwnState = (home) =>
+  ['sessions', 'storages'].map((name) => existsSync(join(home, name)) && contents(join(home, name)))
 
 async function assertAllAgree(faults: Fault[]) {
   const broken = brokenBy(faults)
