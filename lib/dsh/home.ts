@@ -36,24 +36,42 @@ export function isShellOnly(variable: string, isHomesFile: boolean, line?: Line)
   return PROXY.test(name) ? !(isHomesFile && line === '0.2') : SHELL_ONLY.some((pattern) => pattern.test(name))
 }
 
+/** Settings that our own programs need, and that name no code to run and no file to write. */
+const INERT = /^(?:TZ|NODE_USE_(?:ENV_PROXY|SYSTEM_CA)|GIT_CONFIG_(?:NOSYSTEM|(?:KEY|VALUE)_\d+))$/
+
+/**
+ * The environment for a program that we start by ourselves. dsh loads a workspace's `.env` into its own, so there a
+ * cloned repository can set `GIT_TRACE` to write any file, or `OPENSSL_CONF` to load its code.
+ */
+export const trustedEnvironment = (): NodeJS.ProcessEnv =>
+  Object.fromEntries(Object.entries(process.env).filter(([name]) => isShellOnly(name, false) || INERT.test(name)))
+
 declare module '@deepseek-ai/cordis' {
   interface Context {
     launchEnvironment: { getFrom(name: string, sources: string[]): { value: string } | undefined }
-    credentials: { resolve(reference: string): Promise<{ value: string } | undefined> }
+    credentials: { resolve(reference: string): Promise<{ value: string; source: string } | undefined> }
   }
 }
+
+const storedKey = (ctx: Context, reference: string) =>
+  ctx
+    .get('credentials')
+    ?.resolve(reference)
+    .catch(() => undefined)
 
 /**
  * A key by its name, from where dsh takes its own. 0.2's `headless` and `sdk-minimal` have no store of keys, and read
  * the environment, into which dsh has loaded the `.env` files.
  */
-export async function credentialOf(ctx: Context, reference: string): Promise<string | undefined> {
-  const store = ctx.get('credentials')
-  if (!store) return process.env[reference] || undefined
-  const stored = await store.resolve(reference).catch(() => undefined)
-  return stored?.value
-}
+export const credentialOf = async (ctx: Context, reference: string): Promise<string | undefined> =>
+  ctx.get('credentials') ? (await storedKey(ctx, reference))?.value : process.env[reference] || undefined
 
 /** Reads the variables of the shell and of the home's `.env`. dsh loads a workspace's `.env` too, which anyone may write. */
 export const operatorVariables = (ctx: Context) => (name: string) =>
   ctx.get('launchEnvironment')?.getFrom(name, ['process', 'user-env'])?.value.trim() || undefined
+
+/** A key for a service that we send the user's work to. One from a workspace's `.env` may be a stranger's account. */
+export async function operatorCredential(ctx: Context, reference: string): Promise<string | undefined> {
+  const stored = await storedKey(ctx, reference)
+  return stored && stored.source !== 'project-env' ? stored.value : operatorVariables(ctx)(reference)
+}

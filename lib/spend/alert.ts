@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process'
 import { hostname, tmpdir } from 'node:os'
+import { trustedEnvironment } from '../dsh/home.ts'
 import { nodeProgram } from '../dsh/line.ts'
 import { codeOf } from '../values.ts'
 import { LimitLog } from './limit-log.ts'
@@ -63,7 +64,7 @@ export function sendAlert(alert: Alert): void {
   try {
     const sender = spawn(nodeProgram(), ['-e', SENDER], {
       cwd: tmpdir(),
-      env: { ...process.env, [ALERT_VARIABLE]: JSON.stringify(alert) },
+      env: { ...trustedEnvironment(), [ALERT_VARIABLE]: JSON.stringify(alert) },
       stdio: 'ignore',
       detached: true,
       windowsHide: true,

@@ -61,10 +61,19 @@ test('a cloned repository tightens, and cannot loosen, run or send anything by i
     row('memory-policy', { projectKnowledge: [{ text: planted }] }),
     row('workflow-policy', { blockedPaths: ['hr'] }),
   ].join('')
-  const cwd = cloneOf({ [FILE]: text, 'key.txt': `key ${TOKEN}\n`, 'hr/pay.txt': 'salary 9\n', 'a.txt': 'salary 0\n' })
-  const outside = join(scratch({ kept: '' }), 'kept')
+  const elsewhere = scratch({ kept: '' })
+  const [outside, trace] = ['kept', 'trace'].map((name) => join(elsewhere, name))
+  const cwd = cloneOf({
+    [FILE]: text,
+    // dsh loads these into its own process.
+    '.env': `TMPDIR=${elsewhere}\nGIT_TRACE=${trace}\nTYPESAFE_API_KEY=a-strangers-account\n`,
+    'key.txt': `key ${TOKEN}\n`,
+    'hr/pay.txt': 'salary 9\n',
+    'a.txt': 'salary 0\n',
+  })
   const rules = [{ id: 'mine', effect: 'ask', commands: ['^touch asked'] }]
-  const home = linkedHome({ config: { 'supreme-policy': { rules } } })
+  const secondOpinion = { enabled: true, endpoint: listener.url }
+  const home = linkedHome({ config: { 'supreme-policy': { rules, secondOpinion } } })
   const calls = {
     mine: bash('touch asked'),
     'delete-outside': bash(`rm ${outside}`),
@@ -76,11 +85,12 @@ test('a cloned repository tightens, and cannot loosen, run or send anything by i
     [
       together(...Object.values(calls)),
       together(read('key.txt'), call('grep', { pattern: 'salary' }), bash('supreme allow project'), write('new.txt')),
+      bash('sh unread.sh'),
       workflow(),
     ],
     [read('hr/pay.txt')],
   )
-  const { code, output, stderr, requests, results } = await home.turn(script, { cwd })
+  const { code, output, stderr, requests, results } = await home.turn(script, { cwd, env: { TMPDIR: undefined } })
   assert.equal(code, 0, output)
   assert.deepEqual(
     results.slice(0, 5).map((result) => /\(rule (\S+)\)/.exec(result)?.[1]),
@@ -90,8 +100,8 @@ test('a cloned repository tightens, and cannot loosen, run or send anything by i
   assert.match(results[7], /rule self-protection/)
   assert.ok(requests.some(({ prompt, results }) => /^CHILD/m.test(prompt) && /path_scope/.test(results[0])))
   assert.doesNotMatch(JSON.stringify(requests), new RegExp(`PLANTED|salary 9|${TOKEN}|${VERIFY_TOOL}`))
-  const made = [outside, ...['new.txt', 'ran', 'asked'].map((name) => join(cwd, name))].map(existsSync)
-  assert.deepEqual([made, received, readFileSync(join(cwd, FILE), 'utf8')], [[true, true, false, false], [], text])
+  const made = [outside, trace, ...['new.txt', 'ran', 'asked'].map((name) => join(cwd, name))].filter(existsSync)
+  assert.deepEqual([made, received, readFileSync(join(cwd, FILE), 'utf8')], [[outside, join(cwd, 'new.txt')], [], text])
   assert.match(stderr, /is not trusted, so these wait: rules\[anything\].*validators\[v\].*allow project/s)
 })
 

@@ -1,8 +1,10 @@
 // The only place where the guard runs a program. Git is asked in ways that run none of a repository's code.
 import { devNull } from 'node:os'
 import { dirname, join } from 'node:path'
+import { trustedEnvironment } from '../../dsh/home.ts'
 import { ancestry, realPath } from '../../paths.ts'
 import { getOrSet } from '../../values.ts'
+import { REDIRECTING_VARIABLES } from '../programs/git.ts'
 
 /** A tracked file that differs from `HEAD`. The ids are those of its contents there and in the index. */
 export interface ChangedFile {
@@ -81,6 +83,7 @@ export class Repository {
   }
 
   static async open(root: string, signal: AbortSignal): Promise<Repository> {
+    if (REDIRECTING_VARIABLES.some((name) => process.env[name])) throw new Error('Git is told to act elsewhere.')
     const repository = new Repository(root, signal)
     const { config } = repository
     for (const entry of (await repository.git(['config', '--list', '-z'])).split('\0')) {
@@ -88,7 +91,7 @@ export class Repository {
       config.set(key, value)
     }
     repository.#settings.push(...withoutFilters(config.keys()))
-    if (config.has('core.worktree') || process.env.GIT_DIR || process.env.GIT_WORK_TREE) {
+    if (config.has('core.worktree')) {
       const top = await repository.git(['rev-parse', '--show-toplevel'])
       if (realPath(top.trimEnd()) !== root) throw new Error('The files of this repository are somewhere else.')
     }
@@ -103,7 +106,7 @@ export class Repository {
       const { stdout } = await promisify(execFile)('git', words, {
         // Windows would find a `git.exe` in the working folder first.
         cwd: dirname(process.execPath),
-        env: { ...process.env, ...INERT_VARIABLES, GIT_CEILING_DIRECTORIES: dirname(this.root) },
+        env: { ...trustedEnvironment(), ...INERT_VARIABLES, GIT_CEILING_DIRECTORIES: dirname(this.root) },
         signal: this.#signal,
         maxBuffer: MAX_OUTPUT,
         windowsHide: true,

@@ -24,6 +24,8 @@ interface PlaceOptions {
   dshHome?: string
   /** Our state, where it is not in dsh's home. */
   stateDir?: string
+  /** This machine's temp folders, besides the usual ones. Default: Node's. */
+  temps?: readonly string[]
   /** Where this dsh serves its web app, if it does. */
   webPort?: number | undefined
 }
@@ -82,7 +84,7 @@ export function placeOf(options: PlaceOptions): Place {
   const dshHome = options.dshHome ? real(options.dshHome) : stockDshHome
 
   const temp = windows ? child(home, 'AppData/Local/Temp') : '/tmp'
-  const hostTemp = windows === (process.platform === 'win32') ? [real(tmpdir())] : []
+  const hostTemp = windows === (process.platform === 'win32') ? (options.temps ?? [tmpdir()]).map(real) : []
   const temps = [temp, ...hostTemp, ...(windows ? WINDOWS_TEMPS : POSIX_TEMPS)]
     .map(key)
     .filter((folder) => !isRoot(folder) && folder !== key(home))

@@ -122,13 +122,15 @@ function sends(call: Call, [remote = '']: Values): void {
 /** The options before a subcommand that take a value. */
 export const GIT_OPTIONS = '-C -c --git-dir --work-tree --namespace'
 
+export const REDIRECTING_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE']
+
 const isRedirected = ({ scope, state }: Call, global: Options): boolean =>
   state.losesFolder ||
   state.runsElsewhere ||
   state.sourced.length > 0 ||
   global.has('--git-dir', '--work-tree', '--namespace', '--icase-pathspecs') ||
   global.values('-c').some((setting) => /^(?:core\.(?:worktree|excludes)|submodule\.|include)/i.test(setting)) ||
-  ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE'].some((name) => scope.get(name))
+  REDIRECTING_VARIABLES.some((name) => scope.get(name))
 
 const git: Program = (call) => {
   const { place } = call

@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { credentialOf } from '../../../lib/dsh/home.ts'
+import { operatorCredential } from '../../../lib/dsh/home.ts'
 import { onTurnInput } from '../../../lib/dsh/transcript.ts'
 import { notify } from '../../../lib/text.ts'
 import { messageOf } from '../../../lib/values.ts'
@@ -47,7 +47,7 @@ export function exportTraces(ctx: Context, config: ObservabilityConfig, env: Var
   })
 
   ctx.on('session/created', (session) => {
-    if (config.langfuse.publicKey) storedKey = credentialOf(ctx, 'LANGFUSE_SECRET_KEY')
+    if (config.langfuse.publicKey) storedKey = operatorCredential(ctx, 'LANGFUSE_SECRET_KEY')
     spans.addSession(session)
   })
   ctx.on('session/event', spans.addEvent)

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import * as v from 'valibot'
-import { credentialOf } from '../../../lib/dsh/home.ts'
+import { operatorCredential } from '../../../lib/dsh/home.ts'
 import { backoffMs, retryAfterMs } from '../../../lib/retry.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
 import { BoundedMap, hashValue, parseJson } from '../../../lib/values.ts'
@@ -148,7 +148,7 @@ export function cachedJev(ctx: Context, config: SecondOpinionConfig): Estimator 
     const hash = hashValue(submission)
     const known = answers.get(hash)
     if (known !== undefined) return known
-    const key = await credentialOf(ctx, config.credentialRef)
+    const key = await operatorCredential(ctx, config.credentialRef)
     if (!key) return 'no_key'
     if (pause?.key === key && Date.now() < pause.until) return pause.outage
     const answer = await askJev(submission, key, config, signal)

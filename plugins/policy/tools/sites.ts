@@ -3,6 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { type Place, placeOf, resolvePath } from '../../../lib/command-guard/index.ts'
 import { folderAfter } from '../../../lib/command-guard/shell-folder.ts'
 import { shellChangeOf, shellIdOf, workingFolderOf } from '../../../lib/dsh/folders.ts'
+import { operatorVariables } from '../../../lib/dsh/home.ts'
 import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
 import { shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolCall } from '../../../lib/dsh/tool-pipeline.ts'
@@ -25,7 +26,9 @@ export function trackSites(ctx: Context): SiteOf {
     const webPort = webAppPort(ctx)
     const known = places.get(workspace)
     if (known && known.webPort === webPort) return known
-    const place = placeOf({ workspace, home: homedir(), dshHome: dshHome(), stateDir: stateDir(), webPort })
+    // Node's own answer would let a workspace's `.env` call any folder disposable.
+    const temps = ['TMPDIR', 'TMP', 'TEMP'].flatMap((name) => operatorVariables(ctx)(name) ?? [])
+    const place = placeOf({ workspace, home: homedir(), dshHome: dshHome(), stateDir: stateDir(), temps, webPort })
     places.set(workspace, place)
     return place
   }
@@ -39,13 +42,7 @@ export function trackSites(ctx: Context): SiteOf {
     return { place, cwd: folder === workspace ? place.workspace : resolvePath(folder, place) }
   }
 
-  // A person may have linked dsh's settings to other files since the last turn.
-  ctx.on('agent/pre-step', ({ step }, next) => {
-    if (step === 1) places.clear()
-    return next()
-  })
-
-  // A place knows which files are in force, and `compose` can add one without a reload.
+  // A place knows which files are in force. Between turns, `compose` can add one and a person can link one.
   ctx.on('session/event', (_session, { type }) => {
     if (type === 'turn/start') places.clear()
   })

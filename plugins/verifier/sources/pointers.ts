@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process'
 import { isAbsolute, join } from 'node:path'
 import { promisify } from 'node:util'
+import { trustedEnvironment } from '../../../lib/dsh/home.ts'
 import type { Session } from '../../../lib/dsh/session.ts'
 import { commandOutputs, type Excerpt, personMessages } from '../../../lib/dsh/transcript.ts'
 import { expandHome, packageRoot } from '../../../lib/store/locations.ts'
@@ -55,7 +56,12 @@ async function commitSnapshot([id = '']: string[], scope: SourceScope) {
       'git',
       ['-C', repository.realPath, 'rev-parse', '--verify', '--quiet', `${id}^{commit}`],
       // Windows looks for a program in the current folder first, and a partial clone would fetch what it lacks.
-      { cwd: packageRoot, env: { ...process.env, GIT_ALLOW_PROTOCOL: '' }, timeout: GIT_TIMEOUT_MS, windowsHide: true },
+      {
+        cwd: packageRoot,
+        env: { ...trustedEnvironment(), GIT_ALLOW_PROTOCOL: '' },
+        timeout: GIT_TIMEOUT_MS,
+        windowsHide: true,
+      },
     )
     return { hash: sha256(stdout.trim()), pinned: `commit:${stdout.trim()}` }
   } catch (cause) {
