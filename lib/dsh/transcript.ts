@@ -29,6 +29,9 @@ const isScheduled = (message: Message): boolean => senderOf(message) === 'schedu
 
 export const isNewTask = (message: Message): boolean => isFromPerson(message) || isScheduled(message)
 
+/** The text of `AGENTS.md` and its like. */
+export const isInstructions = (message: Message): boolean => senderOf(message) === 'agent-instructions'
+
 /** dsh asks the agent to go on with its goal. */
 export const isGoalRound = (message: Message): boolean => senderOf(message) === 'goal'
 

@@ -102,7 +102,7 @@ function isCredential(setting: Setting): boolean {
   const { name, value, isLiteral } = setting
   if (/[^ -~]/.test(value) || (!isLiteral && EXPRESSION.test(value) && isCode(value))) return false
   const kind = kindOfName(name)
-  if (!kind || kind === 'plain' || (kind === 'hint' && !isEnvironmentName(name))) return false
+  if (kind !== 'password' && kind !== 'key' && !(kind === 'hint' && isEnvironmentName(name))) return false
   if (isPlaceholder(value) || isLocation(value) || isPublishable(value) || isOtherData(name, value)) return false
   return kind === 'password' ? isPassword(setting) : isKey(value)
 }

@@ -34,16 +34,34 @@ export function inBase64(text: string, runs: readonly Run[], find: Detector): Se
 
 /** A row of `xxd`, `hexdump -C`, `od -tx1` or `Format-Hex`: an offset, the bytes, and perhaps the same as text. */
 const DUMP_ROW =
-  /^0[\dA-Fa-f]{5,15}:? +((?:[\dA-Fa-f]{2}){1,2}(?: (?:[\dA-Fa-f]{2}){1,2}){0,7}(?:(?<=.{23} *[\dA-Fa-f]{2} [\dA-Fa-f]{2}) {1,2}[\dA-Fa-f]{2}(?: [\dA-Fa-f]{2}){0,7})?)(?= |$).*/gm
+  /^0[\dA-Fa-f]{5,15}:? +((?:[\dA-Fa-f]{2}){1,2}(?: (?:[\dA-Fa-f]{2}){1,2}){0,7}(?:(?<=.{23} *[\dA-Fa-f]{2} [\dA-Fa-f]{2}) {1,2}[\dA-Fa-f]{2}(?: [\dA-Fa-f]{2}){0,7})?)(?= |$).*/
+
+/** A row of `od -c`, with four columns for each byte. */
+const CHARACTER_ROW = /^0[0-7]{6}((?: {3}[ -~]| {2}\\[0abfnrtv]| [0-3][0-7]{2}){1,16})$/
+const ROW = new RegExp(`${CHARACTER_ROW.source}|${DUMP_ROW.source}`, 'gm')
+
+function byteOf(cell: string): string {
+  if (cell[1] !== ' ') return String.fromCharCode(Number.parseInt(cell, 8))
+  if (cell[2] === ' ') return cell.charAt(3)
+  return cell[3] === '0' ? '\0' : '\n'
+}
+
+/** What a row shows, as Latin-1. `hexdump` and `od -x`, which put no colon after the offset, swap each two bytes. */
+function bytesOf([row, cells, hex = '']: RegExpExecArray): string {
+  if (cells) return cells.replace(/.{4}/g, byteOf)
+  const isSwapped = /^\w+ +\w{4}\b/.test(row)
+  const ordered = isSwapped ? hex.replace(/(\w\w)(\w\w)/g, '$2$1') : hex
+  return Buffer.from(ordered.replaceAll(' ', ''), 'hex').toString('latin1')
+}
 
 /** Hides every row that holds part of a secret, since each row shows only a few of its characters. */
 export function hexDumps(text: string, find: Detector): SensitiveMatch[] {
-  if (!/0000[\dA-Fa-f]{0,3}0:? +[\dA-Fa-f]{2}/.test(text)) return []
+  if (!/0000[\dA-Fa-f]{0,3}0:? /.test(text)) return []
   let dumped = ''
-  const rows = [...text.matchAll(DUMP_ROW)].map(({ 0: row, 1: hex = '', index }) => {
+  const rows = [...text.matchAll(ROW)].map((row) => {
     const from = dumped.length
-    dumped += Buffer.from(hex.replaceAll(' ', ''), 'hex').toString('latin1')
-    return { start: index, end: index + row.length, from, to: dumped.length }
+    dumped += bytesOf(row)
+    return { start: row.index, end: row.index + row[0].length, from, to: dumped.length }
   })
   let first = 0
   return find(dumped).map((finding) => {

@@ -4,12 +4,13 @@ import { basename, dirname } from 'node:path'
 import { holdsSecrets } from '../command-guard/paths/zones.ts'
 import { CREDENTIALS_FILE } from '../dsh/home.ts'
 import type { Secret } from './known.ts'
-import { isEnvironmentName, kindOfName } from './names.ts'
-import { secretsOfSetting, settingsIn } from './settings.ts'
+import { isEnvironmentName, kindOfName, type NameKind } from './names.ts'
+import { isGenerated, secretsOfSetting } from './setting-secrets.ts'
+import { innerSettings, type Setting, settingsIn } from './settings.ts'
 
 const SECRET_FILES = [
   // .env.local    .env-prod    prod.env    docker.env.local    env.production    .envrc    .flaskenv    .dev.vars
-  /^\.env(?:$|[._~-]|rc)|\.env(?:$|\.(?!d\.ts|[cm]?[jt]s$))|^env\.(?:local|dev|prod|stag)[a-z]*$|^\.flaskenv$|^\.dev\.vars/,
+  /^[._]env(?:$|[ ._~-]|rc)(?!.*\.(?:py|[cm]?[jt]s)$)|\.env(?:$|\.(?!d\.ts|[cm]?[jt]s$))|^env\.(?:local|dev|prod|stag|list)[a-z]*$|^\.flaskenv$|^\.dev\.vars/,
   // secrets.yml    client_secret_1.json    credentials    .secrets    service-account.json    prod.tfvars    db.secret
   /(?:secret|credential|service.?account|adminsdk)[^.]*(?:\.\w+)?\.(?:ya?ml|json|toml|ini|conf|properties|txt)$/,
   /^\.?(?:secrets?|credentials)$|\.(?:secrets?|tfvars(?:\.json)?)$|^(?:local\.settings|auth)\.json$|^(?:local|key|keystore)\.properties$/,
@@ -18,17 +19,36 @@ const SECRET_FILES = [
   // Private keys
   /\.(?:pem|p8|ppk)$|(?:^|[_-])(?:rsa|ed25519|ecdsa)$|^id_\w+$|_key$/,
 ]
-const SECRET_FILE = new RegExp(SECRET_FILES.map(({ source }) => source).join('|'), 'i')
+/** These hold much else, and perhaps code, so only what is plainly a secret is learned from them. */
+const CONFIG_FILES = [
+  // docker-compose.prod.yml    application-dev.properties    appsettings.json    database.yml
+  /^(?:(?:docker-)?compose|application|appsettings|database)(?:[.-][\w.-]+)?\.(?:ya?ml|json|properties)$/,
+  // env.sh    setenv.bat    secrets.py    local_settings.py    wp-config.php
+  /^(?:(?:set.?)?env|\.?secrets?|credentials)\.(?:sh|fish|ps1|bat|cmd|py|php|json|ya?ml|txt)$|^local_settings\.py$|^wp-config\.php$/,
+  /^\.?mcp\.json$|\.tfstate$|kubeconfig/,
+]
+
+const anyOf = (patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join('|'), 'i')
+const SECRET_FILE = anyOf(SECRET_FILES)
+const CONFIG_FILE = anyOf(CONFIG_FILES)
 const TEMPLATE_FILE = /[._-](?:example|sample|template|dist|defaults|schema|tpl)(?:$|\.)/i
 
-/** Docker and its like keep one secret in each file of such a folder. */
-const SECRET_FOLDER = /^\.?secrets$/i
+/** Docker keeps one secret in each file of such a folder, and others keep a `.env` file for each service. */
+const SECRET_FOLDER = /^(?:\.?secrets|\.envs|\.env\.d|\.(?:local|staging|production))$/i
+const LOOSE_FILE = /^\.?[\w-]+(?:\.(?:txt|ya?ml|json))?$/
 
 /** Whether a file is one of the `.env` files, their kin or the private keys, by its name and its folder's. */
-export function isSecretFile(name: string, folderName: string): boolean {
-  const isLoose = SECRET_FOLDER.test(folderName) && /^[\w-]+(?:\.txt)?$/.test(name)
+function isSecretFile(name: string, folderName: string): boolean {
+  const isLoose =
+    SECRET_FOLDER.test(folderName) && LOOSE_FILE.test(name) && !/^\.git|^(?:package|tsconfig)\b/.test(name)
   return (isLoose || SECRET_FILE.test(name) || holdsSecrets(name)) && !TEMPLATE_FILE.test(name)
 }
+
+const isConfigFile = (name: string) => CONFIG_FILE.test(name) && !TEMPLATE_FILE.test(name)
+
+/** Whether secrets are learned from a file. */
+export const isSource = (name: string, folderName: string): boolean =>
+  isSecretFile(name, folderName) || isConfigFile(name)
 
 export const isSecretPath = (path: string): boolean => isSecretFile(basename(path), basename(dirname(path)))
 
@@ -56,36 +76,49 @@ export function textsOf(bytes: Buffer): string[] {
   return bytes[0] === 0xff ? [bytes.toString('utf16le', 2), printed] : [printed]
 }
 
-const named = (name: string, values: string[]): Secret[] =>
-  values.map((value) => ({ value, label: 'credential', name }))
+/** The secrets in a setting's value, and in the settings within it. */
+function secretsOf({ name, value }: Setting, assumed?: NameKind): Secret[] {
+  const named = (setting: Setting, kind?: NameKind) =>
+    secretsOfSetting(setting.name, setting.value, kind).map((secret) => ({ value: secret, label: 'credential', name }))
+  return [...named({ name, value }, assumed), ...innerSettings(value).flatMap((inner) => named(inner, 'plain'))]
+}
+
+/** Files whose passwords have no name of their own. */
+const PASSWORD_FILES: [name: RegExp, password: RegExp][] = [
+  [/pgpass$/, /^(?:[^:#\n]*:){4}(.+)/gm],
+  [/netrc$/, /(?<!\S)password[ \t]+"?([^\s"]+)/g],
+]
 
 /** The secrets of a file that is made to hold them, other than those that have a shape of their own. */
 export function secretsOfFile(path: string, text: string): Secret[] {
   const file = basename(path)
   const content = text.trim()
-  if (file.endsWith('pgpass'))
-    return [...content.matchAll(/^(?:[^:#\n]*:){4}(.+)/gm)].flatMap(([, value = '']) =>
-      named(file, secretsOfSetting('password', value)),
-    )
+  if (isConfigFile(file) && !isSecretPath(path))
+    return settingsIn(text)
+      .flatMap((setting) => secretsOf(setting, 'plain'))
+      .filter(({ name = '', value }) => isGenerated(value) && kindOfName(name) !== 'hint')
+  const password = PASSWORD_FILES.find(([name]) => name.test(file))?.[1]
+  if (password)
+    return [...content.matchAll(password)].flatMap(([, value = '']) => secretsOf({ name: 'password', value }))
   if (/^[^\s=]+=*$/.test(content) && !/^[{[#]/.test(content))
-    return named(file, secretsOfSetting(file.replace(/\.txt$/, ''), content, 'key'))
+    return secretsOf({ name: file.replace(/\.txt$/, ''), value: content }, 'key')
   if (content.startsWith('-----')) return []
   const settings = settingsIn(text)
   // A password that is also the user's or the database's name would hide that name everywhere.
   const names = new Set(
     settings.flatMap(({ name, value }) =>
-      /(?:name|user|db|database)$/i.test(name) && kindOfName(name) !== 'password' && value.length < 32 ? value : [],
+      /(?:name|user|db|database)$/i.test(name) && !/pass|pw|secret|token|key/i.test(name) && !isGenerated(value)
+        ? value
+        : [],
     ),
   )
-  return settings.flatMap(({ name, value }) => {
+  return settings.flatMap((setting) => {
     // In dsh's store, a key may have any name.
-    const assumed = file === CREDENTIALS_FILE && isEnvironmentName(name) ? 'key' : undefined
-    return named(name, secretsOfSetting(name, value, assumed)).filter((secret) => !names.has(secret.value))
+    const assumed = file === CREDENTIALS_FILE && isEnvironmentName(setting.name) ? 'key' : undefined
+    return secretsOf(setting, assumed).filter(({ value }) => !names.has(value))
   })
 }
 
 /** A shell sets many variables that are long and random but no secret, so here the name must say so. */
 export const secretsOfEnvironment = (variables: NodeJS.Dict<string>): Secret[] =>
-  Object.entries(variables).flatMap(([name, value = '']) =>
-    name === 'PWD' ? [] : named(name, secretsOfSetting(name, value, 'plain')),
-  )
+  Object.entries(variables).flatMap(([name, value = '']) => (name === 'PWD' ? [] : secretsOf({ name, value }, 'plain')))

@@ -1,60 +1,74 @@
 // Keeps track of the files with secrets below a folder, at a cost that is bounded however large the folder is.
-import { type Dirent, opendirSync, statSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { type Dirent, readdirSync, type Stats, statSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { basename, join, sep } from 'node:path'
 import { isIn } from '../command-guard/tables.ts'
 import { ENV_FILE } from '../dsh/home.ts'
 import { BoundedMap, getOrSet } from '../values.ts'
-import { isSecretFile } from './files.ts'
+import { isSource } from './files.ts'
 
 /** Other people's code, and what tools build or keep. */
 const SKIPPED = `
   node_modules bower_components vendor site-packages dist-packages venv .venv __pycache__ .git .hg .svn .cache .npm .yarn
-  .pnpm-store .cargo .rustup .gradle .m2 .nvm .pyenv .local .tox .terraform .next .nuxt Pods Library AppData .Trash
+  .pnpm-store .cargo .rustup .gradle .m2 .nvm .pyenv .tox .terraform .next .nuxt Pods
 `
+const SKIPPED_AT_HOME = '.local Library AppData .Trash .vscode .vscode-server .conda miniconda3 anaconda3 snap'
 
+/** Work is counted in a folder's entries. A thousand take about half a millisecond. */
 export const LIMITS = {
   /** The nearest to the top are kept. */
   folders: 50_000,
-  entriesInFolder: 20_000,
   files: 2000,
-  /** The work of one look: listing a folder counts for its entries, and asking whether it changed for one. */
+  /** Of a folder's own list, which is then not read: some 100,000 entries. */
+  folderBytes: 4 << 20,
+  /** The work of one look. */
   work: 12_000,
   /** For a disk that is slow. */
   lookMs: 250,
+  /** The paths that every look asks about. The others take turns. */
+  near: 400,
 }
 
 /** Listing a folder takes as long as this many entries do, even if it is empty. */
-const LISTING_WORK = 8
-/** These are asked about at every look. Deeper ones take turns. */
-const NEAR_FOLDERS = 2000
+const LISTING_WORK = 16
 /** A file system's clock is coarse, so what changed this recently may change again and keep its stamp. */
 const SETTLING_MS = 30
 
-/** Differs whenever a file's content, or a folder's list, may. Undefined for what is gone. */
-export function stampOf(path: string): number | undefined {
+function statsOf(path: string): Stats | undefined {
   try {
-    const stats = statSync(path, { throwIfNoEntry: false })
-    if (stats && Math.abs(Date.now() - stats.ctimeMs) < SETTLING_MS) return Number.NaN
-    return stats && stats.ctimeMs + stats.mtimeMs + stats.size
+    return statSync(path, { throwIfNoEntry: false })
   } catch {
     return undefined
   }
 }
 
+/** Differs whenever a file's content, or a folder's list, may. Undefined for what is gone. */
+export function stampOf(path: string, stats = statsOf(path)): number | undefined {
+  if (stats && Math.abs(Date.now() - stats.ctimeMs) < SETTLING_MS) return Number.NaN
+  return stats && stats.ctimeMs + stats.mtimeMs + stats.size
+}
+
 function entriesOf(folder: string): Dirent[] {
-  const entries: Dirent[] = []
   try {
-    const listing = opendirSync(folder, { bufferSize: 256 })
-    try {
-      for (let entry = listing.readSync(); entry; entry = listing.readSync())
-        if (entries.push(entry) >= LIMITS.entriesInFolder) break
-    } finally {
-      listing.closeSync()
-    }
+    return readdirSync(folder, { withFileTypes: true })
   } catch {
     // What the agent's user cannot list, its commands cannot either.
+    return []
   }
-  return entries
+}
+
+/** Chooses what to ask about at each look: the first items always, and `more` of the others by turns. */
+export function byTurns(): <Item>(items: readonly Item[], count: number, more: number) => Item[] {
+  let turn = 0
+  return (items, count, more) => {
+    const due = items.slice(0, Math.min(count, LIMITS.near))
+    const others = count - due.length
+    for (let left = Math.min(others, Math.floor(more)); left > 0; left--) {
+      turn = (turn + 1) % others
+      due.push(items[LIMITS.near + turn] as (typeof due)[number])
+    }
+    return due
+  }
 }
 
 interface Folder {
@@ -72,8 +86,10 @@ export class SecretFolders {
   readonly #named = new BoundedMap<string, Folder>(256)
   /** The folders before this one have been listed at least once. */
   #listed = 0
-  #turn = 0
-  #work = 0
+  readonly #due = byTurns()
+  readonly #home = homedir()
+  /** All the work so far. */
+  work = 0
   readonly #onFile: (path: string) => void
 
   /** `onFile` is told of each file with secrets, again whenever its folder changes. */
@@ -87,26 +103,31 @@ export class SecretFolders {
   }
 
   #add(path: string): void {
-    if (this.#paths.has(path) || this.#folders.length >= LIMITS.folders) return
+    if (this.#folders.length >= LIMITS.folders || this.#paths.has(path)) return
     this.#folders.push({ path, stamp: undefined, isDeep: true })
     this.#paths.add(path)
   }
 
   #visit(folder: Folder, onFile = this.#onFile): void {
-    const stamp = stampOf(folder.path)
-    this.#work++
-    if (stamp === undefined || stamp === folder.stamp) return
+    const { path } = folder
+    const stats = statsOf(path)
+    const stamp = stats && stampOf(path, stats)
+    this.work++
+    if (!stats?.isDirectory() || stamp === folder.stamp) return
     folder.stamp = stamp
-    const entries = entriesOf(folder.path)
-    const folderName = basename(folder.path)
-    this.#work += LISTING_WORK + entries.length
+    const isListed = stats.size < LIMITS.folderBytes
+    if (!isListed) onFile(join(path, ENV_FILE))
+    const entries = isListed ? entriesOf(path) : []
+    const folderName = basename(path)
+    const isSkipped = (name: string) => isIn(SKIPPED, name) || (path === this.#home && isIn(SKIPPED_AT_HOME, name))
+    const prefix = path.endsWith(sep) ? path : path + sep
+    this.work += LISTING_WORK + entries.length
     for (const entry of entries) {
       const { name } = entry
       if (!entry.isDirectory()) {
-        if (isSecretFile(name, folderName)) onFile(join(folder.path, name))
-      } else if (folder.isDeep && !isIn(SKIPPED, name)) this.#add(join(folder.path, name))
+        if (isSource(name, folderName)) onFile(prefix + name)
+      } else if (folder.isDeep && !isSkipped(name)) this.#add(prefix + name)
     }
-    if (entries.length >= LIMITS.entriesInFolder) onFile(join(folder.path, ENV_FILE))
   }
 
   /** Looks at one folder now, wherever it is and whatever the limits have left out. */
@@ -118,8 +139,8 @@ export class SecretFolders {
   /** Visits the folders that `next` gives, until it has no more or a look's work is done. */
   #within(next: () => Folder | undefined): void {
     const deadline = performance.now() + LIMITS.lookMs
-    this.#work = 0
-    while (this.#work < LIMITS.work && performance.now() < deadline) {
+    const limit = this.work + LIMITS.work
+    while (this.work < limit && performance.now() < deadline) {
       const folder = next()
       if (!folder) return
       this.#visit(folder)
@@ -131,17 +152,15 @@ export class SecretFolders {
     this.#within(() => (this.isComplete ? undefined : this.#folders[this.#listed++]))
   }
 
-  /** Lists again the folders that have changed, and then those that are new. Returns how many it asked about. */
-  refresh(): number {
-    const listed = this.#listed
-    const near = this.#folders.slice(0, Math.min(listed, NEAR_FOLDERS))
-    const far = Array.from({ length: Math.min(listed - near.length, NEAR_FOLDERS) }, () => {
-      this.#turn = (this.#turn + 1) % (listed - near.length)
-      return this.#folders[near.length + this.#turn]
-    })
-    const due = [...near, ...far].values()
+  /** Lists again the near folders that have changed, and `more` of the others, and then the folders that they gained. */
+  refresh(more: number): void {
+    const due = this.#due(this.#folders, this.#listed, more).values()
+    const firstNew = this.#folders.length
+    const wasComplete = this.isComplete
     this.#within(() => due.next().value)
-    this.explore()
-    return near.length + far.length
+    // While the first search goes on, new folders do not wait behind it.
+    let next = firstNew
+    if (wasComplete) this.explore()
+    else this.#within(() => this.#folders[next++])
   }
 }

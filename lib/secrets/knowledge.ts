@@ -7,9 +7,10 @@ import { checkoutOf } from '../project.ts'
 import { type Detector, findSensitive, type SensitiveMatch, secretDetector, withoutIgnored } from './detect.ts'
 import { valuesAt } from './detector.ts'
 import { isSecretPath, readStart, secretsOfEnvironment, secretsOfFile, textsOf } from './files.ts'
-import { LIMITS, SecretFolders, stampOf } from './folders.ts'
+import { byTurns, LIMITS, SecretFolders, stampOf } from './folders.ts'
 import { KnownValues, type Secret } from './known.ts'
-import { MIN_SECRET_LENGTH, settingsIn } from './settings.ts'
+import { MIN_SECRET_LENGTH } from './setting-secrets.ts'
+import { settingsIn } from './settings.ts'
 
 /** In the index's own measure. A value of 40 characters takes about 75, and an RSA key about 1,000. */
 const LASTING_SIZE = 500_000
@@ -20,10 +21,16 @@ const MAX_VALUE_LENGTH = 16_000
 const MAX_NAMED_PATHS = 32
 /** Of the files that one call names, other than those made to hold secrets. */
 const MAX_NAMED_BYTES = 4 << 20
-/** The longest that results wait, in all, for the search of a large workspace. */
+/** Results wait for this much of the search of a large workspace, and on a slow disk for at most this long. */
+const AWAITED_WORK = 300_000
 const PATIENCE_MS = 1000
-/** After a look, one that is not urgent waits this long for each path asked about: some twenty times what that takes. */
-const REST_MS = 0.05
+/** The rest of the search pauses this long after each look. */
+const PAUSE_MS = 40
+/** For each millisecond since the last look, one asks about this many more paths: a fiftieth of the time. */
+const PATHS_PER_MS = 8
+const MAX_PATHS = 4000
+/** After a look, one that is not urgent waits this many times as long as it took. */
+const REST = 20
 
 export interface Sources {
   workspace: string
@@ -46,7 +53,10 @@ export class Knowledge {
   #recent: Secret[] = []
   readonly #stamps = new Map<string, number | undefined>()
   readonly #folders: SecretFolders
+  readonly #followed: string[] = []
+  readonly #dueFiles = byTurns()
   #isExploring = false
+  #lookedAt = performance.now()
   #restsUntil = 0
   #patienceMs = PATIENCE_MS
 
@@ -77,6 +87,12 @@ export class Knowledge {
   /** Learns what was found in a text. True if any of it is new, and so may be elsewhere in that text too. */
   remember(text: string, findings: readonly SensitiveMatch[]): boolean {
     return this.#learn(this.#secretsAt(text, findings).slice(0, MAX_REMEMBERED), false)
+  }
+
+  /** What one line gives away by its name may stand alone on another, so what is new is looked for again. */
+  findAndRemember(text: string, others: readonly Detector[] = []): SensitiveMatch[] {
+    const findings = this.find(text, others)
+    return this.remember(text, findings) ? this.find(text, others) : findings
   }
 
   #secretsAt(text: string, findings: readonly SensitiveMatch[]): Secret[] {
@@ -156,6 +172,7 @@ export class Knowledge {
     if (!this.#stamps.has(path)) {
       if (this.#sources.isIgnoredPath(path)) return true
       if (this.#stamps.size >= LIMITS.files || this.#lastingSize >= LASTING_SIZE) return false
+      this.#followed.push(path)
     }
     const stamp = stampOf(path)
     if (stamp !== undefined && stamp !== this.#stamps.get(path)) this.#learnFile(path, true)
@@ -165,10 +182,13 @@ export class Knowledge {
 
   /** Learns what has changed in the workspace's files and in dsh's. */
   refresh(): void {
-    for (const path of this.#stamps.keys()) this.#follow(path)
-    const folders = this.#folders.refresh()
+    const began = performance.now()
+    const more = Math.min((began - this.#lookedAt) * PATHS_PER_MS, MAX_PATHS)
+    for (const path of this.#dueFiles(this.#followed, this.#followed.length, more)) this.#follow(path)
+    this.#folders.refresh(more)
     void this.#exploreTheRest()
-    this.#restsUntil = performance.now() + (this.#stamps.size + folders) * REST_MS
+    this.#lookedAt = performance.now()
+    this.#restsUntil = this.#lookedAt + Math.min(this.#lookedAt - began, 2) * REST
   }
 
   /** For callers that may come in quick succession, and have no reason to think that a file has changed. */
@@ -181,15 +201,15 @@ export class Knowledge {
     if (this.#isExploring) return
     this.#isExploring = true
     while (!this.#folders.isComplete) {
-      await setTimeout(5, undefined, { ref: false })
+      await setTimeout(PAUSE_MS, undefined, { ref: false })
       this.#folders.explore()
     }
     this.#isExploring = false
   }
 
-  /** Waits until the whole workspace has been searched, or the time for waiting is used up. */
+  /** Waits until the whole workspace has been searched, or as much of a large one as is waited for. */
   async explored(): Promise<void> {
-    while (!this.#folders.isComplete && this.#patienceMs > 0) {
+    while (!this.#folders.isComplete && this.#folders.work < AWAITED_WORK && this.#patienceMs > 0) {
       const began = performance.now()
       this.#folders.explore()
       await setImmediate()

@@ -1,5 +1,5 @@
 import type { Guided, SensitiveMatch } from './detector.ts'
-import { secretsOfSetting } from './settings.ts'
+import { secretsOfSetting } from './setting-secrets.ts'
 
 const KIND = /Secret\b(?<=\bkind"?: ?["']?Secret)/y
 /** Each `kind`, and each `data` or `stringData` with the lines below it. `kubectl` prints the kind after the data. */

@@ -1,4 +1,4 @@
-import { byPattern, type SensitiveMatch } from './detector.ts'
+import { byPattern, type Detector, findingAt, type SensitiveMatch } from './detector.ts'
 import { looksRandom } from './values.ts'
 
 const MAX_KEY_CHARS = 16_000
@@ -39,7 +39,19 @@ const KEY_TYPE = String.raw`[A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?`
 const BODY = `(?:[^-]|-(?!----)){0,${MAX_KEY_CHARS}}`
 
 /** A header with its body and perhaps its footer, or a footer alone. */
-export const privateKeys = byPattern({
+const armoured = byPattern({
   pattern: new RegExp(`-----(?:BEGIN ${KEY_TYPE}-----(${BODY})(-----END ${KEY_TYPE}-----)?|END ${KEY_TYPE}-----)`, 'g'),
   judge: (match, text) => (match[1] === undefined ? fromFooter(match, text) : fromHeader(match)),
 })
+
+/** The private numbers of a key, as `openssl pkey -text` prints them. */
+const printed = byPattern({
+  pattern:
+    /^(?:priv|privateExponent|prime[12]|exponent[12]|coefficient):\r?\n {4}((?:[\da-f]{2}:(?:\r?\n {4})?){8,1100}[\da-f]{2})/gm,
+  judge: (match) => findingAt(match, 'secret', 'private-key', match[1]),
+})
+
+export const privateKeys: Detector = (text) => [
+  ...armoured(text),
+  ...(text.includes('Private-Key: (') ? printed(text) : []),
+]

@@ -84,16 +84,20 @@ export const isPlaceholder = (value: string): boolean =>
   [...TEMPLATES, MASK, STAND_IN, NAMES_ITSELF, PUBLISHED].some((shape) => shape.test(value)) || isTyped(value)
 
 const TEST_WORD = /(?:^|[^a-z])(?:test|e2e|fixture|stub|demo|wrong|(?:in)?valid|foo)|Test|TEST|Wrong/
-const SELF_WORD = /pass|pwd|secret|token|key|hunter2|admin/i
-const COUNTING = /^(?:1?2?3?4?5?6?7?8?9?|321|0+|9+)$/
+const SELF_WORD = /pass|pwd|secret|token|(?<![mt][ou][nr])key|hunter2|admin/i
+const isCounting = (digits: string) => '1234567890'.includes(digits) || /^(?:321|0+|9+)$/.test(digits)
 
 /** Made up for a test, and saying so: `test-password-123!`. */
 export const isTestValue = (value: string): boolean => TEST_WORD.test(value) && isWords(value)
 
-/** What people type into tests and examples: `SecurePass123!`, `super-secret`. A year makes it a real password. */
-export const isFixture = (value: string): boolean =>
-  isTestValue(value) ||
-  (SELF_WORD.test(value) && isWords(value) && (value.match(/\d+/g) ?? []).every((digits) => COUNTING.test(digits)))
+/** Any other number, such as a year, makes a password a real one. */
+export const onlyCounts = (value: string): boolean => (value.match(/\d+/g) ?? []).every(isCounting)
+
+/** Calls itself a secret: `SecurePass123!`, `super-secret`. */
+export const namesItself = (value: string): boolean => SELF_WORD.test(value) && isWords(value) && onlyCounts(value)
+
+/** What people type into tests and examples. */
+export const isFixture = (value: string): boolean => isTestValue(value) || namesItself(value)
 
 /** Where a secret is kept: `./keys/a`, `/run/secrets/a`, `~/a`, `C:\a`, a URL, an ARN, `a.pem`. */
 const LOCATION =

@@ -90,7 +90,8 @@ export class Runner {
 
   #record(session: Session, { validator, ...outcome }: TimedResult): Verification {
     const latest = getOrSet(this.#latest, session, () => new Map())
-    const hide = (text: string) => this.#ctx.get('supremePolicy')?.redact(text, { session }) ?? redact(text)
+    const hide = (text: string) =>
+      this.#ctx.get('supremePolicy')?.redact(text, { session, remember: true }) ?? redact(text)
     const verification = {
       ...outcome,
       detail: presentable(outcome.detail, hide),

@@ -68,19 +68,23 @@ test('a turn and its child are one trace, sent to OTLP and Langfuse at exit, wit
   assert.doesNotMatch(JSON.stringify([otlp.posts, langfuse.posts]), /PRIVATE/)
 })
 
-test("content that was opted in is redacted, by the operator's patterns too", async () => {
+test("content that was opted in is redacted, by the project's values and the operator's patterns too", async () => {
   const otlp = await backend()
   const config = {
     'supreme-observability': { otlp: { endpoint: otlp.url }, captureContent: true },
     'supreme-policy': { secrets: { customPatterns: [{ name: 'badge', pattern: 'BADGE-\\d+' }] } },
   }
-  await linkedHome({ config }).turn([bash(`echo visible BADGE-4471\necho ${KEY} '\n4111111111111111'`)], {
-    task: `Mail ada@lovelace-mail.org ${KEY}`,
-  })
+  const files = { 'api/.env': 'DB_PW=hq7Lw2vXn4' }
+  await linkedHome({ config, files }).turn(
+    [bash(`echo visible BADGE-4471 hq7Lw2vXn4\necho ${KEY} '\n4111111111111111'`)],
+    {
+      task: `Mail ada@lovelace-mail.org ${KEY} hq7Lw2vXn4`,
+    },
+  )
   const sent = JSON.stringify(otlp.posts)
   assert.match(sent, /echo visible/)
   assert.match(sent, /Mail \[REDACTED/)
-  for (const hidden of [KEY.slice(4), 'lovelace', 'BADGE-4471', '4111111111111111'])
+  for (const hidden of [KEY.slice(4), 'lovelace', 'BADGE-4471', 'hq7Lw2vXn4', '4111111111111111'])
     assert.ok(!sent.includes(hidden), hidden)
 })
 

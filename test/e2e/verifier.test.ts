@@ -154,18 +154,20 @@ test('an unavailable required validator ends the turn unverified at once', async
 })
 
 test('with allowCommands, commands run without credentials, time out, and are not repeated while fresh', async () => {
+  const [saved, seen] = ['hq7Lw2vXn4', 'c8Rm3Tz6Ky1Vb5Np9Wd2']
   const suite = `console.log('key:' + process.env.DEEPSEEK_API_KEY, '${TOKEN}', process.argv[2])
+    console.log(require('fs').readFileSync('api/.env', 'utf8').slice(6), 'token=${seen}', '${seen}'.slice(2))
     process.exit(require('fs').existsSync('fixed') ? 0 : 3)`
   const validators = [
     { id: 'suite', type: 'test-suite', command: 'node', args: ['suite.cjs', 'a b; $c'], required: true },
     { id: 'three', type: 'command-exit', command: 'exit 3', expectedExit: 3 },
   ]
   const home = homeWith({ validators, allowCommands: true }, { files: { 'suite.cjs': suite } })
-  const script = [write('a.txt', 'x'), DONE, write('fixed', 'x'), call('verify_work', {})]
+  const script = [write('api/.env', `DB_PW=${saved}`), DONE, write('fixed', 'x'), call('verify_work', {})]
   const { code, output, requests, results } = await home.turn(script)
   assert.equal(code, 0, output)
   assert.match(requests[2].prompt, /exited with 3, not 0\.\nkey:undefined .* a b; \$c/)
-  assert.ok(!requests[2].prompt.includes(TOKEN))
+  for (const secret of [TOKEN, saved, seen.slice(2)]) assert.ok(!requests[2].prompt.includes(secret), secret)
   assert.match(results[2], /^PASS suite.*\nPASS three/)
   assert.deepEqual(statuses(home), ['FAIL', 'PASS', 'PASS'])
 

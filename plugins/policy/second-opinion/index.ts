@@ -98,7 +98,6 @@ export function secondOpinion(ctx: Context, policy: PolicyConfig, secrets: Secre
   return async ({ facts, place, rootId }, execution) => {
     if (!facts?.command?.analysis.unclear || overriddenSteps(facts).size === facts.steps.length) return undefined
     const session = getOrSet(sessions, rootId, () => ({ revisions: 0, told: new Set<Outage>() }))
-    secrets.of(execution.agent?.session).refreshWhenRested()
     const withoutSecrets = (text: string) => secrets.redact(text, { session: execution.agent?.session })
     const submission = await submissionOf(facts.command, place, config, withoutSecrets)
     const answer = await probabilityOf(submission, execution.signal)

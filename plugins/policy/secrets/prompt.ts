@@ -1,7 +1,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { ContentBlock, Message } from '../../../lib/dsh/model.ts'
 import type { Session } from '../../../lib/dsh/session.ts'
-import { isFromPerson } from '../../../lib/dsh/transcript.ts'
+import { isFromPerson, isInstructions } from '../../../lib/dsh/transcript.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
 import { BoundedMap, getOrSet } from '../../../lib/values.ts'
 import type { Audit } from '../../shared/audit.ts'
@@ -41,15 +41,12 @@ export function screenPrompt(ctx: Context, config: PolicyConfig, audit: Audit, s
 
   function screenBlock(block: ContentBlock, session: Session): ContentBlock {
     if (block.type !== 'text') return block
-    const knowledge = secrets.of(session)
-    let findings = knowledge.find(block.text)
-    if (knowledge.remember(block.text, findings)) findings = knowledge.find(block.text)
+    const findings = secrets.find(block.text, { session, remember: true })
     return findings.length > 0 ? { ...block, text: redact(block.text, findings, secrets.key) } : block
   }
 
   function screenMessage(message: Message, session: Session): Message {
     if (isFromPerson(message)) return message
-    secrets.of(session).refreshWhenRested()
     const content = message.content.map((block) => screenBlock(block, session))
     if (content.every((block, index) => block === message.content[index])) return message
     const outcome = 'redacted'
@@ -65,6 +62,8 @@ export function screenPrompt(ctx: Context, config: PolicyConfig, audit: Audit, s
     async ({ agent }, next) => {
       const decision = await next()
       if (decision.kind === 'reject') return decision
+      // Without them, the search of a large workspace goes on while the model answers.
+      if (decision.messages.some(isInstructions)) await secrets.of(agent.session).explored()
       return { ...decision, messages: decision.messages.map((message) => screenMessage(message, agent.session)) }
     },
     { prepend: true },

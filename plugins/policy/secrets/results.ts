@@ -67,7 +67,8 @@ export function screenResults(ctx: Context, config: PolicyConfig, wiring: Wiring
     if (runsPrograms) knowledge.refresh()
     else knowledge.refreshWhenRested()
     await knowledge.explored()
-    const named = runsPrograms ? [startingFolder(execution, site), ...steps.flatMap(({ paths }) => paths)] : []
+    const paths = runsPrograms || kind === 'write' ? steps.flatMap((step) => step.paths) : []
+    const named = runsPrograms ? [startingFolder(execution, site), ...paths] : paths
     const read = steps.flatMap(({ effects }) => effects.flatMap(({ access, path }) => (access === 'read' ? path : [])))
     const searched = slots.filter(({ key, value }) => key === 'path' && isSecretPath(value))
     knowledge.learnPaths(named, [...read, ...searched.map(({ value }) => resolvePath(value, site.place, site.cwd))])

@@ -19,6 +19,8 @@ export interface RedactOptions {
   personal?: boolean
   /** Keeps only this many characters of the text. */
   length?: number
+  /** For text that goes to the model: what is hidden in it stays hidden wherever it shows again. */
+  remember?: boolean
 }
 
 export interface Secrets {
@@ -55,10 +57,13 @@ export function openSecrets(ctx: Context, config: PolicyConfig, siteOf: SiteOf, 
     return homeKey
   }
   const personalData = piiDetectors(config)
-  const find: Secrets['find'] = (text, { session, personal, length = text.length } = {}) =>
-    of(session)
-      .find(text.slice(0, length + MARGIN_CHARS), personal ? personalData : [])
-      .filter(({ start }) => start < length)
+  function find(text: string, { session, personal, remember, length = text.length }: RedactOptions = {}) {
+    const knowledge = of(session)
+    knowledge.refreshWhenRested()
+    const [start, others] = [text.slice(0, length + MARGIN_CHARS), personal ? personalData : []]
+    const findings = remember ? knowledge.findAndRemember(start, others) : knowledge.find(start, others)
+    return findings.filter((finding) => finding.start < length)
+  }
   return {
     of,
     key,

@@ -110,6 +110,15 @@ test('what base64 holds is scanned, and so is every value of a Kubernetes Secret
   assert.equal(hide(`url: ${btoa(`postgres://app:${draw(14)}@db/shop`)}`), 'url: §')
 })
 
+test("a key's private numbers are hidden as openssl prints them, and its public ones are not", () => {
+  const row = () => `    ${hex(30).replace(/../g, '$&:')}\n`
+  const shown = `pub:\n${row()}    3f:c3\nASN1 OID: prime256v1`
+  assert.equal(
+    hide(`Private-Key: (256 bit)\npriv:\n${row()}${row()}    f3:b2\n${shown}`),
+    `Private-Key: (256 bit)\npriv:\n    §\n§\n§\n${shown}`,
+  )
+})
+
 test('test output, lock files, code, public keys and fixtures are left alone', () => {
   const anonymous = `eyJ${draw(30)}.${Buffer.from('{"iss":"supabase","role":"anon"}').toString('base64url')}.${draw(43)}`
   for (const text of [

@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process'
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { LIMITS } from '../../../lib/secrets/folders.ts'
+import { setTimeout } from 'node:timers/promises'
+import { byTurns, LIMITS } from '../../../lib/secrets/folders.ts'
 import { Knowledge } from '../../../lib/secrets/knowledge.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
 import { placeholderKey } from '../../../lib/store/placeholder-key.ts'
@@ -41,6 +42,46 @@ test('no value of any ordinary line is shown, whole or alone', () => {
   }
 })
 
+test('a secret is learned under any name, and from within a longer value', () => {
+  const lower = (length: number) => draw(length, 'abcdefghijklmnopqrstuvwxyz')
+  const lines = {
+    'API_KEY_EMAIL=VALUE': draw(32),
+    'GIT_DEPLOY=VALUE': draw(32),
+    'FB_PAGE_TOKEN=VALUE': draw(32),
+    'VAULT_SECRET_ID=VALUE': '5d0c7e1a-94b2-4f68-a3c1-7be20d9f6a54',
+    'LDAP_BINDPW=VALUE': lower(8),
+    'JWT_KEY=VALUE': 'river-summer-lamp',
+    'DB_PASSWORD=VALUE': 'secret2361',
+    'ROOT_PASSWORD=VALUE': 'ShadowTest30!',
+    'WALLET_SEED="VALUE"': 'test sample river stone amber secret winter horse maple orbit velvet ladder',
+    'CONN="Server=db;User Id=sa;Password=VALUE;Encrypt=true"': lower(10),
+    'JAVA_OPTS=-Xmx1g -Ddb.password=VALUE': lower(10),
+    'FEED=https://feed.acme.io/a?page=1&key=VALUE': draw(10),
+    'CONFIG={"user":"a","password":"VALUE"}': lower(10),
+    'MYSQL_DSN=app:VALUE@tcp(db:3306)/shop': lower(8),
+    'BASIC_AUTH=admin:VALUE': 'Window6209',
+    'setenv DB_PW VALUE': lower(8),
+    '# db_pw = VALUE': lower(8),
+    'api_keys:\n  - VALUE': draw(20),
+  }
+  const file = Object.entries(lines).map(([shape, value]) => lineOf(shape, value))
+  const knowledge = knowledgeOf(scratch({ '.env': file.join('\n') }))
+  assert.deepEqual(
+    Object.entries(lines).filter(([, value]) => !hides(knowledge, value)),
+    [],
+  )
+})
+
+test('of a config file, only generated passwords and keys are learned', () => {
+  const value = draw(20)
+  const compose = `environment:\n  DB_PASSWORD: ${value}\n  AUTH_TOKEN: $from_vault\n  SECRET: settings.secret_name\n  BUILD: ${draw(30)}`
+  const knowledge = knowledgeOf(scratch({ 'deploy/docker-compose.prod.yml': compose }))
+  assert.deepEqual(
+    compose.match(/(?<=: )\S+/g).filter((each) => hides(knowledge, each)),
+    [value],
+  )
+})
+
 test('plain settings, defaults, references and public values are not secrets', () => {
   const plain = `
     PORT=8080
@@ -56,6 +97,14 @@ test('plain settings, defaults, references and public values are not secrets', (
     SESSION_SECRET=test-secret-123
     SMTP_PASSWORD=\${MAIL_PASSWORD}
     TOKEN_TTL=3600000
+    MAX_TOKEN=128000
+    # password: minimum eight characters
+    AUTH_USER=jsmith42
+    PASSWORD_HASHER=argon2id
+    LOGIN_ROUTE=account/signin
+    IMAGE=redis:alpine3@sha256:12ab
+    RECAPTCHA_SITE_KEY=${draw(30)}
+    JAVA_OPTS=-Xmx512m -Dcache.key=profiles -Dregion=eu-west-1
     JWT_EXPIRES_IN=30 days
     PASSWORD_MIN_LENGTH=twelve
     AUTH_PROVIDER=keycloak-eu
@@ -96,6 +145,10 @@ test('the kin of .env are read at any depth, however they were saved, and templa
     'config/master.key': (value) => `${value}\n`,
     'secrets/db_root': (value) => value,
     '.npmrc': (value) => `//registry.acme.io/:_authToken=${value}`,
+    '.netrc': (value) => `machine acme.io\n  login app\n  password ${value}`,
+    '.git-credentials': (value) => `https://app:${value}@git.acme.io`,
+    '.envs/.production/.postgres': (value) => `POSTGRES_PASSWORD=${value}`,
+    'secrets.json': (value) => `{"db":{"pw":"${value}"},"a":1}`,
     '.pgpass': (value) => `db:5432:*:app:${value}`,
   }
   const values = Object.keys(files).map(() => draw(10))
@@ -157,6 +210,25 @@ test('a large workspace is searched a little at a time, and past the limits a na
   assert.deepEqual([hides(knowledge, within), hides(knowledge, beyond)], [true, false])
   knowledge.learnPaths([join(workspace, 'z/'.repeat(30), 'run.sh')])
   assert.ok(hides(knowledge, beyond))
+})
+
+test('a look asks about the near folders, and about more of the others the longer it has been', async (t) => {
+  const stock = { ...LIMITS }
+  t.after(() => Object.assign(LIMITS, stock))
+  LIMITS.near = 2
+  const due = byTurns()
+  const items = [...'abcdefg']
+  assert.deepEqual(
+    [0, 2, 2, 9].map((more) => due(items, 6, more).join('')),
+    ['ab', 'abde', 'abfc', 'abdefc'],
+  )
+  const value = draw(10)
+  const workspace = scratch({ 'a/b/c/d/e/main.ts': '' })
+  const knowledge = knowledgeOf(workspace)
+  writeFiles(workspace, { 'a/b/c/d/e/f/.env': `A_PW=${value}` })
+  await setTimeout(5)
+  knowledge.refresh()
+  assert.ok(hides(knowledge, value))
 })
 
 test("a flood of redacted values pushes out the oldest of its kind, and never a file's", () => {

@@ -72,6 +72,9 @@ test('every row of a hex dump that shows part of a value is hidden', () => {
     (row, index) =>
       `${offset(index)}  ${hexOf(row).replace(/../g, '$& ').replace(/.{24}/, '$& ')} |${row.replaceAll('\n', '.')}|`,
     (row, index) => `${offset(index).slice(1)} ${hexOf(row).replace(/..(?!$)/g, '$& ')}`,
+    (row, index) =>
+      offset(index).slice(1) + hexOf(row).replace(/(..)(..)?/g, (_, low, high = '00') => ` ${high}${low}`),
+    (row, index) => offset(index).slice(1) + row.replace(/./gs, (byte) => (byte === '\n' ? '  \\n' : `   ${byte}`)),
   ]
   for (const layout of layouts) {
     const dump = rows.map(layout)
