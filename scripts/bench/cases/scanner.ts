@@ -1,21 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { findSensitive, PII, secretDetector } from '../../../lib/secrets/detect.ts'
-import { KnownValues } from '../../../lib/secrets/known.ts'
+import { findSensitive, PII } from '../../../lib/secrets/detect.ts'
 import { packageRoot } from '../../../lib/store/locations.ts'
 import { importPeer, type Measure, race, ratio } from '../harness.ts'
-import { drawer, ENV_SHAPES } from '../secrets/env-shapes.ts'
+import { knowingDetector } from '../secrets/env-shapes.ts'
 
 const PEER = ['@secretlint/core@13.1', '@secretlint/secretlint-rule-preset-recommend@13.1']
-
-/** The scanner as a session has it, knowing ten values of each of the twenty shapes. */
-function knowingDetector() {
-  const draw = drawer(1)
-  const known = new KnownValues()
-  for (const [, make] of ENV_SHAPES)
-    for (let count = 0; count < 10; count++) known.add({ value: make(draw), label: 'credential' })
-  return secretDetector([], known)
-}
 
 /** Real code and prose that the detectors were not written against: Node's type declarations. */
 function corpus(): string {

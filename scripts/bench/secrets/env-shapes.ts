@@ -1,3 +1,6 @@
+import { type Detector, secretDetector } from '../../../lib/secrets/detect.ts'
+import { KnownValues } from '../../../lib/secrets/known.ts'
+
 /** Seeded, so that a figure can be repeated. Nothing made here is a real secret. */
 export function drawer(seed: number): (length: number, alphabet?: string) => string {
   let state = seed
@@ -53,4 +56,13 @@ export function shows(text: string, value: string): boolean {
   const secret = value.replace(/^django-insecure-/, '')
   const windows = Array.from({ length: Math.max(1, secret.length - 7) }, (_, at) => secret.slice(at, at + 8))
   return windows.some((window) => text.includes(window))
+}
+
+/** The scanner as a session has it, knowing ten values of each of the twenty shapes. */
+export function knowingDetector(): Detector {
+  const draw = drawer(1)
+  const known = new KnownValues()
+  for (const [, make] of ENV_SHAPES)
+    for (let count = 0; count < 10; count++) known.add({ value: make(draw), label: 'credential' })
+  return secretDetector([], known)
 }
