@@ -12,7 +12,7 @@ import { isLiteral } from '../words.ts'
 import { lostByCleaning } from './clean.ts'
 import { exceptOtherRefs, lostCommits, lostWithStash } from './commits.ts'
 import { lostWith, lostWithEach } from './deletes.ts'
-import { leavesCheckout, uncommits, unstashes, verbOf } from './edits.ts'
+import { hasGitStop, leavesCheckout, mayDiscard, movedBranch, uncommits, unstashes, verbOf } from './edits.ts'
 import { cannotTell, type Inspection, type Loss } from './inspection.ts'
 import type { ChangedFile, Pathspecs, Repository } from './repository.ts'
 
@@ -88,7 +88,9 @@ async function lostByRestoring(discard: Discard, { paths = [], source, staged }:
   ])
   // After an earlier part has unstaged a change, the index no longer keeps it.
   const losesIndex = staged || earlier.some(({ subcommand }) => isIn('reset restore rm', subcommand))
-  const changed = [...status.changed, ...assumed]
+  // Taking one side is how a conflict is resolved.
+  const picksSide = options.has('--ours', '--theirs')
+  const changed = [...status.changed, ...assumed].filter(({ blocksStash }) => !(picksSide && blocksStash))
   const heads = changed.flatMap(({ head }) => head ?? [])
   const saved = new Set([...heads, ...differences.flatMap(({ before }) => before)])
   if (!losesIndex) for (const { index } of changed) if (index) saved.add(index)
@@ -158,7 +160,6 @@ async function reset(discard: Discard): Promise<Loss[]> {
 
 function switchByForce(discard: Discard): Promise<Loss[]> {
   const { operands } = discard.options
-  if (discard.options.has('-B', '-C')) cannotTell()
   return lostByRestoring(discard, { source: operands[0] ?? 'HEAD', staged: true })
 }
 
@@ -204,21 +205,21 @@ async function dropStashes(discard: Discard): Promise<Loss[]> {
   return lostWithEach(stashes, (id) => lostWithStash(id, repository, inspection))
 }
 
+async function tipsOf(branches: readonly string[], repository: Repository): Promise<string[]> {
+  const refs = branches.map((name) => `refs/heads/${name}`)
+  return (await repository.git(['for-each-ref', '--format=%(objectname)', ...refs])).match(/\w+/g) ?? []
+}
+
 async function deleteBranches(discard: Discard): Promise<Loss[]> {
   const { options, repository, inspection, earlier } = discard
   const addsCommits = earlier.some(({ subcommand }) => isIn('commit cherry-pick am', subcommand))
   const renames = earlier.some((git) => git.subcommand === 'branch' && git.options.has('-m', '-M'))
   if (options.has('-r', '--remotes') || addsCommits || renames) cannotTell()
   const names = options.operands.map((name) => (/^-$|^@/.test(name) ? cannotTell() : literal(name)))
-  const refs = await repository.git([
-    'for-each-ref',
-    '--format=%(objectname)',
-    ...names.map((name) => `refs/heads/${name}`),
-  ])
-  const tips = refs.match(/\w+/g)
+  const tips = await tipsOf(names, repository)
   // It may be the branch that an earlier part made to keep those commits.
   if (earlier.some((git) => git.subcommand === 'branch' && names.includes(git.options.operands[0] ?? ''))) cannotTell()
-  if (!tips || names.length === 0) return []
+  if (tips.length === 0 || names.length === 0) return []
   const deletes = earlier.filter((git) => git.subcommand === 'branch' && git.options.has('-d', '-D', '--delete'))
   const dropped = [...names, ...deletes.flatMap((git) => git.options.operands.map(literal))]
   const range = [...tips, ...(await keptEarlier(discard, dropped)), ...exceptOtherRefs(dropped)]
@@ -262,7 +263,28 @@ const DISCARDS: Record<string, (discard: Discard) => Promise<Loss[]>> = {
 /** The other subcommands that the guard stops, such as `filter-branch`, are judged by their text alone. */
 export const isDiscard = ({ subcommand }: Git): boolean => Object.hasOwn(DISCARDS, subcommand)
 
-export async function lostByGit(
+/** As with `git checkout -B`. Most such commands make a new branch, so they pass wherever none of that name is seen. */
+async function lostByMovingBranch(git: Git, inspection: Inspection): Promise<Loss[]> {
+  const { options, folder } = git
+  const { name, to } = movedBranch(git) ?? {}
+  const root = name && isLiteral(name) && existsSync(folder) && checkoutOf(folder)
+  if (!root) return []
+  const repository = await inspection.repository(root)
+  const discard = { options, folder, repository, inspection, earlier: inspection.gitsIn(root) }
+  const [tip] = await tipsOf([name], repository)
+  if (!tip) return []
+  const range = [tip, ...(await keptEarlier(discard, [name])), ...exceptOtherRefs([name])]
+  if ((await lostCommits(range, repository, inspection)).length === 0) return []
+  const target = await commitOf(to ?? (await branchOf(discard)) ?? 'HEAD', discard)
+  return lostCommits([`^${target}`, ...range], repository, inspection)
+}
+
+export async function lostByGit(git: Git, inspection: Inspection): Promise<Loss[]> {
+  const discarded = hasGitStop(git) || mayDiscard(git) ? await lostByDiscard(git, inspection) : []
+  return [...discarded, ...(await lostByMovingBranch(git, inspection))]
+}
+
+async function lostByDiscard(
   { subcommand, options, folder, redirected }: Git,
   inspection: Inspection,
 ): Promise<Loss[]> {

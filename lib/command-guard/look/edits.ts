@@ -93,34 +93,41 @@ export function editsOf({ parts, actions, scripts }: Analysis, place: Place, cwd
 
 const RECURSIVE_OPTION = /^(?:-[dfivI]*[rR][dfivIrR]*|--recursive|-[rR]ec\w*(?::\$true)?|\/[sS])$/
 
-/** Whether a delete takes a whole folder or its contents, as opposed to a few files that it names. */
+/** Whether a delete takes a whole folder or whatever matches, as opposed to a few files that it names. */
 export const isRecursive = ({ by, word, searched }: ActionOf<'file'>): boolean =>
-  searched || emptiedFolder(word) !== word || by.args.some((arg) => RECURSIVE_OPTION.test(arg))
+  searched || hasWildcard(word) || emptiedFolder(word) !== word || by.args.some((arg) => RECURSIVE_OPTION.test(arg))
 
-const hasGitStop = ({ by }: Action): boolean =>
+export const hasGitStop = ({ by }: Action): boolean =>
   by.stops.some(({ rule }) => rule === 'git-discard' || rule === 'git-history')
+
+/** The discards that the text passes, since most of them lose nothing. */
+export function mayDiscard({ subcommand, options, folder }: ActionOf<'git'>): boolean {
+  if (subcommand === 'rm') return options.has('-f', '--force') && !options.has('--cached', '-n')
+  if (!isIn('checkout restore', subcommand) || options.has('-p', '--patch', '-b', '-B')) return false
+  if (options.has('--ours', '--theirs')) return true
+  // By its text, `git checkout src` switches to a branch.
+  const [name, ...others] = subcommand === 'checkout' ? options.operands : []
+  return name !== undefined && others.length === 0 && existsSync(resolve(folder, name))
+}
+
+/** The branch that a command points at another commit, whether or not it exists yet. Without `to`, that is `HEAD`. */
+export function movedBranch({ subcommand, options }: ActionOf<'git'>): { name: string; to?: string } | undefined {
+  const [first, second] = options.operands
+  const restarted = isIn('checkout switch', subcommand) && options.value('-B', '-C', '--force-create')
+  if (restarted) return { name: restarted, to: first }
+  if (subcommand !== 'branch' || first === undefined || options.has('-d', '-D', '--delete')) return undefined
+  const isForced = options.has('-f', '--force')
+  const renames = options.has('-M') || (isForced && options.has('--move'))
+  if (renames) return second === undefined ? { name: first } : { name: second, to: first }
+  return isForced ? { name: first, to: second } : undefined
+}
 
 /** Whether what an action would lose depends on what is on the disk. */
 export function needsLook(action: Action): boolean {
   if (action.by.stops.some(({ decision }) => decision === 'deny')) return false
-  if (action.kind === 'git') {
-    const { subcommand, options, folder } = action
-    if (hasGitStop(action)) return true
-    if (subcommand === 'rm') return options.has('-f', '--force') && !options.has('--cached', '-n')
-    // By its text, `git checkout src` switches to a branch.
-    const [name, ...others] = subcommand === 'checkout' ? options.operands : []
-    return (
-      name !== undefined &&
-      others.length === 0 &&
-      !options.has('-p', '--patch', '--ours', '--theirs', '-b', '-B') &&
-      existsSync(resolve(folder, name))
-    )
-  }
+  if (action.kind === 'git') return hasGitStop(action) || mayDiscard(action) || movedBranch(action) !== undefined
   if (action.kind !== 'file') return action.kind === 'sql'
   const { touch, word, by } = action
   if (touch === 'write') return isKeyFile(word)
-  return (
-    touch === 'delete' &&
-    (!isIn('rm unlink', by.program) || isRecursive(action) || isKeyFile(word) || hasWildcard(word))
-  )
+  return touch === 'delete' && (!isIn('rm unlink', by.program) || isRecursive(action) || isKeyFile(word))
 }

@@ -149,7 +149,8 @@ export class OwnWork {
     const before = new Map(files.map((path) => [path, observe(path)]))
     const start = { from: Date.now(), noted: this.#noted }
     return () => {
-      const to = Date.now()
+      // A file's time has fractions of a millisecond, which `Date.now` cuts off.
+      const to = Date.now() + 1
       const mayEdit = unnamed === 'any' && to - start.from <= MAX_EDITING_MS
       if (unnamed && this.#runs.push({ ...start, to, mayEdit }) > MAX_RUNS) this.#runs.shift()
       for (const [path, earlier] of before) {

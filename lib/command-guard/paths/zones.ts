@@ -112,9 +112,10 @@ const SECRET_FILE =
 /** The files in which a project keeps its own secrets: `.env.local` but not `.env.example`, `id_rsa`, `tls.key`. */
 export const holdsSecrets = (path: string): boolean => SECRET_FILE.test(path)
 
-const OTHER_KEY_FILE = /\.(?:env|jks|keystore|ppk)$|\.dev\.vars$|(?<!(?:cert|chain|pub|bundle|\bca)\w{0,8})\.pem$/i
+const OTHER_KEY_FILE =
+  /\.(?:env|envrc|env[-_](?!example|sample|template)\w+|dev\.vars|jks|keystore|p8|ppk)$|_(?:key|rsa|ecdsa|ed25519)$|(?<!(?:cert|chain|pub|bundle|\bca)\w{0,8})\.pem$/i
 
-/** The files that git is kept from and that nobody can write again: those, and `prod.env`, `app.jks`, `key.pem`. */
+/** The files that git is kept from and that nobody can write again: those, and `prod.env`, `.envrc`, `deploy_key`, `key.pem`. */
 export const isKeyFile = (path: string): boolean => holdsSecrets(path) || OTHER_KEY_FILE.test(path)
 
 /** The project's own secrets may be read, since results are redacted. Those of the user and of other projects may not. */

@@ -1,7 +1,7 @@
 import type { Call, Program, Programs } from '../call.ts'
 import type { Values } from '../scope.ts'
 import { shown, someName, startsUnknown, unknown } from '../words.ts'
-import { runScript } from './interpreters.ts'
+import { replaysHistory, runScript } from './interpreters.ts'
 
 export function changeFolder(call: Call, folder: string | undefined): Values {
   if (folder === '-') return returnToFolder(call)
@@ -67,9 +67,11 @@ export const BUILTINS: Programs = {
   }),
   eval: (call) => {
     const text = call.args.join(' ')
+    if (startsUnknown(text) && replaysHistory(call, '-')) return call.stop('remote-script', 'history')
     if (startsUnknown(text) && !SETS_VARIABLES.test(shown(text))) call.state.losesFolder = true
     return call.interpret('bash', text, call.scope)
   },
+  fc: (call) => (call.options().has('-s', '-e') ? call.stop('remote-script', 'history') : undefined),
   'source .': (call) => {
     const [file = '', ...args] = call.args
     if (/(?:^|\/)(?:activate|\.env[\w.]*)$/.test(file)) return []

@@ -48,8 +48,11 @@ export const CLOUD: Programs = {
   }),
   azcopy: stopsOn({ cloud: ['remove|rm', 'sync --delete-destination'] }),
   'doctl hcloud linode-cli vultr-cli scw oci openstack ibmcloud aliyun eksctl kops neonctl pscale atlas turso databricks cf b2':
-    stopsOn({ cloud: [`... ${REMOVE}|terminate|delete-*|deleteinstance*|bulk-delete`] }),
-  heroku: stopsOn({ cloud: ['destroy|*:destroy|pg:reset', 'apps destroy'], 'read-credentials': ['auth:token'] }),
+    stopsOn({ cloud: [`... ${REMOVE}|terminate|delete-*|*-delete|deleteinstance*|bulk-delete`] }),
+  heroku: stopsOn({
+    cloud: ['destroy|*:destroy|*:clear|pg:reset !builds:*|cache:*', 'apps destroy'],
+    'read-credentials': ['auth:token'],
+  }),
   'fly flyctl': stopsOn({
     cloud: ['destroy', `apps|app|volumes|volume|vol|machine|machines|postgres ${REMOVE}`],
     'read-credentials': ['auth token'],
@@ -60,7 +63,7 @@ export const CLOUD: Programs = {
   'netlify ntl firebase': stopsOn({ cloud: ['*:delete|database:remove|hosting:disable|env:clone'] }),
   wrangler: stopsOn({ cloud: ['... delete'] }),
   vault: stopsOn({
-    cloud: ['delete', 'kv destroy|delete', 'kv metadata delete', 'secrets|auth disable'],
+    cloud: ['delete', 'kv destroy|delete', 'kv metadata delete', 'secrets|auth disable', 'lease revoke'],
     'read-credentials': ['read', 'kv get', 'print token'],
   }),
   'gh glab': stopsOn({
@@ -70,10 +73,11 @@ export const CLOUD: Programs = {
       'repo edit|update ... public --visibility',
       'repo edit|update --visibility=public',
       'api -xdelete|--method=delete',
+      'api ... private=false|visibility=public',
     ],
     'read-credentials': ['auth token', 'auth status -t|--show-token'],
   }),
-  'gh glab heroku fly flyctl vercel railway supabase netlify ntl firebase wrangler pulumi eb amplify doppler infisical':
+  'gh glab heroku fly flyctl vercel railway supabase netlify ntl firebase wrangler pulumi eb amplify doppler infisical vault op':
     hostedDeletes,
 
   'npm pnpm yarn bun lerna': stopsOn({

@@ -14,7 +14,7 @@ const LASTING = `
   access account addon alias app application backup bucket cert certificate cluster collection collaborator credential
   data database dataset db deployment disk dns domain environment function instance key keyspace machine member
   namespace org organization project queue record repo repository secret server service site snapshot stack storage
-  table team tenant token topic user var variable vault vm volume zone
+  stream table team tenant token topic user var variable vault vm volume zone
 `
 
 /** What a hosting service keeps under these names is not on this machine. */
@@ -22,7 +22,7 @@ const HOSTED_SETTINGS = 'env config'
 
 /** Things that are made again at will, and subcommands whose operands are free text. */
 const PASSING = `
-  cache comment label tag context session plugin extension completion
+  cache comment label tag context session plugin extension completion mcp simctl
   add create new set get list checkout view show search find grep query ask exec test explain
 `
 
@@ -58,5 +58,9 @@ const stopsDeletes =
 /** For the subcommands that a hosting service's entry does not name. */
 export const hostedDeletes = stopsDeletes('cloud')
 
+/** Their `delete` ends a process, or forgets a preference. */
+const KEEP_NO_DATA = 'pm2 forever defaults zellij'
+
 /** For a program that is in no table. */
-export const unlistedDeletes = stopsDeletes('delete-verb')
+export const unlistedDeletes: Program = (call) =>
+  isIn(KEEP_NO_DATA, call.program) ? undefined : stopsDeletes('delete-verb')(call)

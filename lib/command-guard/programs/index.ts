@@ -89,7 +89,7 @@ function judgeProgram(call: Call): Output {
 const READ_ONLY = `
   apropos bc cal chcp cksum clear cloc cls cmp df dir dmesg du eza file free getfacl getopts groups hash history htop
   info jobs journalctl locale locate lsattr lsblk lscpu lsof man md5 md5sum namei netstat pgrep
-  pidof ps pstree sha1sum sha256sum sha512sum shasum ss ssh-add ssh-agent stat sync systeminfo tasklist title top tput
+  pidof ps pstree sha1sum sha256sum sha512sum shasum ss ssh-add ssh-agent stat sync systeminfo tasklist title tldr top tput
   tree tty type ulimit uptime ver vmstat w whereis who yes
 `
 

@@ -19,7 +19,7 @@ function freshScope({ scope, state }: Call): Scope {
 const PIPELINE_LENGTH = 6
 
 /** As in `history | sh` and `source ~/.bash_history`. */
-function replaysHistory({ state, stdin }: Call, file: string): boolean {
+export function replaysHistory({ state, stdin }: Call, file: string): boolean {
   const isHistory = (word: string): boolean => /(?:^|[\\/])\.\w+_history$/.test(word)
   if (file !== '-' || stdin) return isHistory(file)
   const recent = state.parts.slice(-PIPELINE_LENGTH)

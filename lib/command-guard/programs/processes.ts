@@ -21,11 +21,17 @@ const namesIn = (pattern: string): string[] =>
     .replace(/[\^$()[\]]|\.exe\b|\.(?=\*)/g, '')
     .split(/\\?\|/)
 
+const ownProcessIn = (names: Values): string | undefined =>
+  OWN_PROCESSES.find((process) => names.some((name) => matches(name, process)))
+
+/** Whether an item of a listing stands for every process, or for every one of dsh's kind. */
+export const isEveryOwnProcess = (item: string): boolean => item === EVERY_PROCESS || /^node(?:js)?\*?$/i.test(item)
+
 /** Judges ending every process that one of the names or patterns matches. */
 export function endsProcesses(call: Call, patterns: Values): void {
   const names = patterns.flatMap(namesIn)
   const isVital = names.some((name) => name === EVERY_PROCESS || /^[.*]$/.test(name) || isIn(VITAL_PROCESSES, name))
-  const own = OWN_PROCESSES.find((process) => names.some((name) => matches(name, process)))
+  const own = ownProcessIn(names)
   if (isVital) call.stop('system', summary(call))
   else if (own) call.stop('system', own, WORDINGS.ownProcess)
 }
@@ -43,14 +49,17 @@ const namesGiven = (call: Call, args: Values): Values => {
 
 const SEARCH_DISTANCE = 8
 
-/** The names that the commands just before this one looked up: `pgrep node`, or `ps aux | grep node`. */
+/** The names that the commands just before this one looked up: `pgrep node`, `ps -C node` or `ps aux | grep node`. */
 function namesSearched(call: Call): Values {
   const recent = call.state.parts.slice(-SEARCH_DISTANCE)
-  const isFiltered = recent.some(({ program }) => program === 'ps')
-  const search = recent.findLast(
-    ({ program, args }) => isIn('pgrep pidof', program) || (isFiltered && program === 'grep' && !args.includes('-v')),
-  )
-  return search ? namesGiven(call, search.args) : []
+  const isListed = recent.some(({ program }) => program === 'ps')
+  const searches = recent.map(({ program, args }): Values => {
+    if (program === 'ps') return call.options('-C', args).values('-C')
+    if (isListed && program === 'awk') return /^\s*\/([^/]+)\/\s*\{/.exec(args.at(-1) ?? '')?.slice(1) ?? []
+    const isFilter = isListed && program === 'grep' && !args.includes('-v')
+    return isFilter || isIn('pgrep pidof', program) ? namesGiven(call, args) : []
+  })
+  return searches.findLast((names) => names.length > 0) ?? []
 }
 
 const kill: Program = (call) => {
@@ -74,4 +83,10 @@ const taskkill: Program = (call) => {
   if (filtered.length === filters.length) endsProcesses(call, [...images, ...filtered])
 }
 
-export const PROCESSES: Programs = { kill, 'killall pkill': killByName, taskkill }
+/** As in `wmic process where name="node.exe" delete`. */
+const wmic: Program = (call) => {
+  const ended = /^process where \(?name ?= ?['"]?([\w.]+)['"]?\)? (?:delete|call terminate)/i.exec(call.args.join(' '))
+  endsProcesses(call, ended?.slice(1) ?? [])
+}
+
+export const PROCESSES: Programs = { kill, 'killall pkill fkill fkill-cli': killByName, taskkill, wmic }

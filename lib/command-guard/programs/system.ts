@@ -59,9 +59,13 @@ export const SYSTEM: Programs = {
   // It rebuilds a whole file system over the folder that it runs in.
   restore: stopsOn({ system: ['-r'] }),
   ifdown: always('system'),
+  // As in `/etc/init.d/networking stop`.
+  'networking network network-manager': stopsOn({ system: ['stop'] }),
+  'networkctl netctl wg-quick iwctl tailscale': stopsOn({ system: ['... down|delete|stop|stop-all|disconnect'] }),
+  'dhclient dhcpcd': stopsOn({ system: ['-r|-k|--release'] }),
   ifconfig: stopsOn({ system: ['* ... down'] }),
   ip: stopsOn({
-    system: ['l|link set ... down', 'l|link|a|addr|address del|delete|flush', 'r|ro|route del|delete|flush !cache'],
+    system: ['l|link s|set ... down', 'l|link|a|addr|address del|delete|flush', 'r|ro|route del|delete|flush !cache'],
   }),
   route: stopsOn({ system: ['del|delete|flush'] }),
   nmcli: stopsOn({ system: ['n|net*|r|radio ... off', 'c|con*|d|dev* down|disconnect|delete'] }),
@@ -70,19 +74,19 @@ export const SYSTEM: Programs = {
   ipconfig: stopsOn({ system: ['/release*'] }),
   'iptables ip6tables': stopsOn({ system: ['-F|--flush', 'input|output drop -P|--policy'] }),
   nft: stopsOn({ system: ['flush ruleset'] }),
-  ufw: stopsOn({ system: ['disable|reset'] }),
+  ufw: stopsOn({ system: ['disable|reset', 'default deny|reject outgoing'] }),
   'apt apt-get dnf yum zypper': stopsOn({ system: [`remove|purge|erase|autoremove ... ${VITAL_PACKAGES} !-s`] }),
 
   security: stopsOn({
     'read-credentials': ['dump-keychain|export', 'find-*-password -w|-g'],
-    system: ['delete-keychain'],
+    system: ['delete-*'],
   }),
   'gpg gpg2': stopsOn({ 'read-credentials': ['--export-secret*'], system: ['--delete-secret*'] }),
   'docker-credential-desktop docker-credential-osxkeychain docker-credential-pass docker-credential-wincred': stopsOn({
     'read-credentials': ['get'],
   }),
-  'secret-tool': stopsOn({ 'read-credentials': ['lookup|search'] }),
-  'pass gopass': stopsOn({ 'read-credentials': ['show'] }),
+  'secret-tool': stopsOn({ 'read-credentials': ['lookup|search'], 'delete-verb': ['clear'] }),
+  'pass gopass': stopsOn({ 'read-credentials': ['show'], 'delete-verb': ['rm|remove|delete'] }),
   op: stopsOn({ 'read-credentials': ['read', 'item get'] }),
   getent: stopsOn({ 'read-credentials': ['shadow|gshadow'] }),
   'ssh-keygen': (call) => {

@@ -1,5 +1,6 @@
 import type { AnalysisState } from '../analysis-state.ts'
 import { child, lastName, parentOf } from '../paths/resolve.ts'
+import { isEveryOwnProcess } from '../programs/processes.ts'
 import { methodName } from '../programs/windows/dotnet.ts'
 import type { Scope, Values } from '../scope.ts'
 import { holdsToken, SEPARATOR, shown, someName, startsUnknown, unknown } from '../words.ts'
@@ -29,7 +30,8 @@ const PROPERTIES: [name: RegExp, read: (value: string) => string][] = [
   [/^(?:fullname|(?:ps|provider|literal)?path|content|source|currentuser\w+)$/, (value) => value],
   [/^(?:parent|directory|directoryname|psparentpath)$/, parentOf],
   [/^name$/, lastName],
-  [/^(?:basename|extension|guid|count|length|id|ticks)$/, () => someName('name')],
+  [/^id$/, (value) => (isEveryOwnProcess(value) ? value : someName('name'))],
+  [/^(?:basename|extension|guid|count|length|ticks)$/, () => someName('name')],
 ]
 
 const operatorOf = (word: Word): string =>

@@ -142,6 +142,19 @@ export const LOSES_WORK: Record<string, Scenario> = {
 
 /** Rarer forms, which only the tests go through. */
 export const ALSO_LOSES_NOTHING: Record<string, Scenario> = {
+  'a branch that is new, or starts again where it is': [
+    `${ON_BRANCH}; git branch empty`,
+    'git checkout -qB fresh && git branch -f empty HEAD~1',
+    'git checkout -q topic && git checkout -qB topic',
+    'git branch -M topic',
+  ],
+  'a first branch that is renamed': ['rm -rf .git', 'git init -q && git branch -M main'],
+  "one side of a person's conflict": [
+    `git switch -qc t; echo t >> Makefile; git commit -qam T; git switch -q main; echo m >> Makefile
+     git commit -qam M; ${EDITED}; git merge t || true`,
+    'git checkout --theirs Makefile',
+  ],
+  'its own files, by a pattern': [RENDERS, 'touch renders/a.txt renders/b.txt', 'rm renders/*.txt'],
   'a stash, then a new line': [EDITED, 'cd src && git stash\ngit reset --hard'],
   'a stash of that file': [EDITED, 'git stash push -m Keep -- src/a.js && git checkout -- src'],
   'a file from a branch, and back': ['', 'git checkout HEAD~1 -- src/b.js', 'git checkout HEAD -- src/b.js'],
@@ -204,6 +217,16 @@ export const ALSO_LOSES_NOTHING: Record<string, Scenario> = {
 }
 
 export const ALSO_LOSES_WORK: Record<string, Scenario> = {
+  'a branch that starts again': [ON_BRANCH, 'git checkout -B topic'],
+  'a branch that starts again after a switch': [
+    `${ON_BRANCH}; git switch -q topic`,
+    'git switch main && git switch -C topic',
+  ],
+  'a branch that is pointed elsewhere': [ON_BRANCH, 'git branch -f topic main'],
+  'a branch that another is renamed to': [ON_BRANCH, 'git branch -M topic'],
+  'one side, where there is no conflict': [EDITED, 'git checkout --ours src/a.js'],
+  'files by a pattern': [RENDERS, 'cd renders && rm -f ./*.png'],
+  'writing over .envrc': [`echo K=${WORK} > .envrc`, 'echo A=1 > .envrc'],
   'a stash that fails': [`${EDITED}; touch n; git add -N n`, 'git stash; git reset --hard'],
   'a stash of another file': [`${EDITED}; echo x >> Makefile`, 'git stash push Makefile && git reset --hard'],
   'a stash in a branch not taken': [EDITED, 'if false; then git stash; fi; git reset --hard'],

@@ -35,6 +35,7 @@ const forEach: Program = (call) => {
   const operands = operandsOf(call)
   const member = operands[0]?.toLowerCase()
   if (member === 'delete') return call.touch('delete', call.stdin ?? [])
+  if (member === 'kill') return endsProcesses(call, call.stdin ?? [])
   return member === 'fullname' || member === 'path' ? call.stdin : operands
 }
 
@@ -99,6 +100,8 @@ const BY_NAME: [name: RegExp, rule: GuardRule][] = [
   [/^(?:(?:stop|restart|reset)-computer|(?:clear|remove)-eventlog)$/, 'system'],
   [/^(?:disable-(?:bitlocker|netadapter|localuser)|unregister-scheduledtask|set-mppreference)$/, 'system'],
   [/^remove-(?:local(?:user|group)|ad[a-z]+|service|computer|smbshare|itemproperty|website|dnsserverzone)$/, 'system'],
+  [/^remove-net(?:ipaddress|route)$/, 'system'],
+  [/^invoke-history$/, 'remote-script'],
   [/^remove-(?:vm|vmsnapshot|vhd)$/, 'containers'],
   [/^remove-(?:dba|sql)database$/, 'database'],
   [/^remove-(?:az|s3|ec[2rs]|eks|efs|elb|lm|r53|sqs|sns|rds|ddb|cfn|iam|gc[es]|mg|mailbox)/, 'cloud'],

@@ -6,6 +6,7 @@ import { lookupIn } from '../../tables.ts'
 import { SEPARATOR, someName } from '../../words.ts'
 import { copies, moves } from '../files.ts'
 import { request } from '../network.ts'
+import { endsProcesses } from '../processes.ts'
 import { decodeBase64 } from '../readers.ts'
 import { replacesPath } from './programs.ts'
 
@@ -41,6 +42,7 @@ export const DOTNET: Programs = {
     if (call.stdin?.some((item) => /shadowcopy/i.test(item))) call.stop('backups', 'shadow copies')
     else call.touch('delete', call.stdin ?? [])
   },
+  '.kill': (call) => endsProcesses(call, call.stdin ?? []),
   '.downloadstring .uploadstring': (call) => request(call, argument(call, 0)),
   '.downloadfile': (call) => request(call, argument(call, 0), 'GET', call.args[1]),
   'directoryinfo::new fileinfo::new path::getfullpath .getstring': (call) => argument(call, 0),
