@@ -44,7 +44,7 @@ function areasOf(findings: readonly Finding[], context: DoctorContext): Area[] {
   const idsOf = (table: readonly { id: string }[]) => table.map(({ id }) => id)
   const [machine, home] = [take(idsOf(MACHINE_CHECKS)), take(idsOf(HOME_CHECKS))]
   const [stored, governance, boot, repairs] = [take(STORED), take(GOVERNANCE), take(BOOT), take(['repair'])]
-  const nextTurn = nextTurnArea(rest)
+  const nextTurn = nextTurnArea(findings, rest)
   take(idsOf(nextTurn.findings))
   const isGoverned = governance.some(({ id, status }) => id === 'governance' && status !== 'skip')
   const governed = areaOf('Governance', inProfiles('governance', 'the policy is on, with valid settings.'), governance)

@@ -6,6 +6,16 @@ import { type Answer, blocker } from '../terminal/findings.ts'
 /** No repair is offered for this: it takes another account. */
 export const OWNER_FIX = 'Make it yours, and writable. A dsh started with sudo leaves files that belong to root.'
 
+/** Whether a write to what is at `path` would be refused. Nothing is written to find out. */
+export function isReadOnly(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK)
+    return false
+  } catch (error) {
+    return codeOf(error) !== 'ENOENT'
+  }
+}
+
 /** Why dsh could not write in a folder, which it would first create if need be. Nothing is written to find out. */
 export function unwritable(folder: string): Answer[] {
   const nearest = ancestry(folder).find(existsSync)

@@ -26,23 +26,25 @@ export function missingExports(root: string): string[] {
 
 const isLoadedByDsh = (path: string) => /^(?:compositions\/bundle\.|dist\/(?!cli\/))/.test(path)
 
-/** Is the profile's bundle this very package? Under `quick`, its version is taken for the answer. */
-export function judgeBundle(subject: ProfileSubject & { quick?: boolean }): Answer {
+/** Is the profile's bundle this very package? */
+export function judgeBundle(subject: ProfileSubject): Answer {
   const setup = runFor(subject, 'setup')
+  const incomplete = (file: string) => blocker(`The installed bundle is incomplete: ${file} is missing.`, setup)
   const { dir, manifest } = ownBundle(subject.profile) ?? {}
   if (!subject.profile.governed) return fail(UNGOVERNED, setup)
   if (!dir || !existsSync(dir)) return fail(`${PACKAGE_NAME} is listed but not installed.`, setup)
   const [missing] = missingExports(dir)
-  if (missing) return blocker(`The installed bundle is incomplete: ${missing} is missing.`, setup)
+  if (missing) return incomplete(missing)
   if (realPath(dir) === realPath(packageRoot)) return skip('The profile loads this very copy of the package.')
   const version = manifest?.json.version
   if (version !== VERSION) return fail(`The profile has ${PACKAGE_NAME} ${version}; this is ${VERSION}.`, setup)
-  if (subject.quick) return pass(`The profile has ${PACKAGE_NAME} ${VERSION}.`)
 
   const files = packFiles(isLoadedByDsh)
   const differing = differingFiles(files, dir)
   const [first] = differing
   if (!first) return pass(`All ${files.size} files that dsh loads are those of ${PACKAGE_NAME} ${VERSION}.`)
+  // Another build lacks some of our files too, but then it also has other contents in some.
+  if (!differing.some(existsSync)) return incomplete(first)
   const count = counted(differing.length, 'file')
   return fail(`The installed bundle differs from this package in ${count}, such as ${first}.`, setup)
 }

@@ -34,9 +34,9 @@ export async function checkNextTurn(subjects: readonly TurnSubject[]): Promise<F
 /** Doctor has always called the first of these `route`. */
 export const NEXT_TURN_IDS = ['route', ...NEXT_TURN_CHECKS.map(({ id }) => id)]
 
-/** The line of a report for those of `findings` that this table made. */
-export function nextTurnArea(findings: readonly Finding[]): Area {
-  const own = findings.filter(({ id }) => NEXT_TURN_IDS.includes(id))
+/** The line of a report for those of `unplaced` that this table made. Any of `findings` can keep it from passing. */
+export function nextTurnArea(findings: readonly Finding[], unplaced = findings): Area {
+  const own = unplaced.filter(({ id }) => NEXT_TURN_IDS.includes(id))
   const routes = own.filter(({ id }) => id === 'route' || id === defaultRoute.id)
   const isStopped = findings.some(({ stopsTurn }) => stopsTurn)
   const area = areaOf('Next turn', detailsOf(routes, 'pass') || 'Nothing stands in its way.', own)

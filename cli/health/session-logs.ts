@@ -6,6 +6,7 @@ import type { Line } from '../../lib/dsh/line.ts'
 import { parseLogName, placeOf, readsFormat } from '../../lib/dsh/stored-sessions.ts'
 import { realPath } from '../../lib/paths.ts'
 import { codeOf, isRecord, parseJson } from '../../lib/values.ts'
+import { isReadOnly } from './access.ts'
 
 export type LogFault =
   /** Compressed where the profile does not compress, or the other way round. */
@@ -14,6 +15,8 @@ export type LogFault =
   | 'flat'
   | 'closed-folder'
   | 'closed-file'
+  /** A project's folder that can be read, but takes no new session. */
+  | 'read-only'
   /** Its first bytes are not what the compressor writes. */
   | 'damaged'
   /** It ends before its header does, or has none. */
@@ -145,6 +148,8 @@ export function scanSessions({ folder: root, compressed, line }: LogFolder, limi
 
   const projects = entriesIn(root).flatMap((entry) => (entry.isDirectory() ? root + sep + entry.name : []))
   const sessions = projects.flatMap(sessionsIn)
+  const isReported = (project: string) => faults.some(({ path }) => path === project)
+  for (const project of projects.filter(isReadOnly)) if (!isReported(project)) report('read-only', project)
   const isWhole = sessions.length <= limit
   for (const folder of isWhole ? sessions : []) {
     const log = logIn(folder)

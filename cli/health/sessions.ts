@@ -13,11 +13,12 @@ import { moveAside } from './repairs.ts'
 import { type LogFault, type LogFolder, type SessionScan, scanSessions } from './session-logs.ts'
 
 /** `start`: no session starts in any app. `list`: the web app, which lists them, does not start. */
-type Harm = 'start' | 'list' | 'hidden'
+type Harm = 'start' | 'list' | 'hidden' | 'project'
 
 const CONSEQUENCES: Record<Harm, string> = {
   start: 'No session can start',
   list: 'The web app cannot start',
+  project: 'In some workspaces no session can start',
   hidden: 'Some stored sessions cannot be opened',
 }
 
@@ -28,6 +29,7 @@ const FAULTS: Record<LogFault, { harm: Harm; cause: string; fix: string }> = {
   flat: { harm: 'start', cause: "dsh refuses logs that lie outside a session's folder", fix: MOVE_OUT },
   'closed-folder': { harm: 'start', cause: 'dsh cannot read these folders', fix: OWNER_FIX },
   'closed-file': { harm: 'list', cause: 'dsh cannot read these logs', fix: OWNER_FIX },
+  'read-only': { harm: 'project', cause: 'dsh cannot write in their folders', fix: OWNER_FIX },
   damaged: { harm: 'list', cause: 'these logs are damaged', fix: MOVE_OUT },
   empty: { harm: 'hidden', cause: 'these logs are empty, or lack their first line', fix: MOVE_OUT },
   mislabelled: { harm: 'list', cause: 'these logs are not in the format that their names say', fix: MOVE_OUT },
@@ -44,7 +46,7 @@ function isEncodingInUse({ home }: Profile, { compressed }: LogFolder): boolean 
 
 function repairOf(kind: LogFault, found: SessionScan['faults'], logs: LogFolder, profile: Profile): Repair | undefined {
   const paths = found.map(({ path }) => path)
-  if (kind === 'closed-folder' || kind === 'closed-file') return undefined
+  if (FAULTS[kind].fix === OWNER_FIX) return undefined
   if (kind === 'encoding' && isEncodingInUse(profile, logs)) return undefined
   if (kind !== 'misplaced') return moveAside(logs.folder, paths)
   const more = paths.length > 1 ? `, and ${paths.length - 1} more like it` : ''

@@ -52,7 +52,8 @@ function faultIn({ file, name, isCache, module }: StoreFile): StoreFault | undef
 
 /** The stores of other people's plugins. Which profile reads them, and what comes of a fault, only they know. */
 function otherStores({ profile }: TurnSubject): StoreFile[] {
-  const files = pathsIn(storageFolderOf(profile) ?? '').filter((file) => file.endsWith('.json'))
+  // macOS leaves a `._NAME` beside each file that it copies to another file system.
+  const files = pathsIn(storageFolderOf(profile) ?? '').filter((file) => /^[^.].*\.json$/.test(basename(file)))
   return files
     .map((file) => ({ file, name: basename(file, '.json'), module: '' }))
     .filter(({ name }) => !STORES.some((store) => store.name === name))

@@ -109,6 +109,8 @@ export interface ProbeOptions {
   rows?: object[]
   /** Also run the scenarios of these gates. */
   gates?: string[]
+  /** A variable of the environment that this boot goes without. */
+  unset?: string
   /** How long without progress counts as a hang. */
   stallSeconds?: number
 }
@@ -144,13 +146,16 @@ function prepareScratch(home: string, root: string): void {
   }
 }
 
-function probeEnvironment(root: string): NodeJS.ProcessEnv {
+function probeEnvironment(root: string, unset?: string): NodeJS.ProcessEnv {
+  const changes = unset ? { [unset]: undefined } : {}
+  const { NODE_OPTIONS = '' } = { ...process.env, ...changes }
   // pip's executable takes no flags for Node, and ignores `--import`.
   const homeView = `--require ${JSON.stringify(join(packageRoot, 'dist', 'cli', 'home-view.cjs'))}`
   return {
+    ...changes,
     [PROBE_STATE_VARIABLE]: join(root, SCRATCH.state),
     DSH_TELEMETRY_DISABLED: '1',
-    NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ''} ${homeView}`,
+    NODE_OPTIONS: `${NODE_OPTIONS} ${homeView}`,
   }
 }
 
@@ -195,7 +200,7 @@ async function bootOnce(
   dsh: Dsh,
   profile: Profile,
   stores: readonly StoreFile[],
-  { rows = [], gates, stallSeconds = STALL_SECONDS }: ProbeOptions = {},
+  { rows = [], gates, unset, stallSeconds = STALL_SECONDS }: ProbeOptions = {},
 ): Promise<Probe> {
   const started = performance.now()
   const { path: root, remove } = tempFolder('supreme-probe-')
@@ -210,14 +215,15 @@ async function bootOnce(
     writeFileSync(overlay, JSON.stringify([...rows, ...credentials.map(({ patch }) => patch), ...probeRows]))
     const child = await runDsh(dsh, profile.home, ['--profile', profile.name, '--patch', overlay], {
       cwd: join(root, SCRATCH.workspace),
-      env: probeEnvironment(root),
+      env: probeEnvironment(root, unset),
       holdInput: true,
       sharesConsole: true,
       signal: stall.signal,
       deadlineMs: DEADLINE_MS,
     })
     child.output = diagnosticsIn(child.output)
-    for (const { file, copy } of credentials) child.output = child.output.replaceAll(copy, () => file)
+    const copies = [...credentials, { file: profile.home, copy: join(root, SCRATCH.home) }]
+    for (const { file, copy } of copies) child.output = child.output.replaceAll(copy, () => file)
     if (stall.signal.aborted) {
       Object.assign(child, { timedOut: true, ending: `made no progress for ${stallSeconds} s` })
     }

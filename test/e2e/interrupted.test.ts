@@ -4,7 +4,6 @@ import { join } from 'node:path'
 import { before, test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
-import { findOnPath } from '../../cli/os/search-path.ts'
 import {
   anotherRelease,
   contentsOf,
@@ -15,7 +14,7 @@ import {
   USED_PROFILE,
   USER_ROWS,
 } from '../rig/installation.ts'
-import { CLI, run } from '../rig/process.ts'
+import { asOrdinaryUser, CLI, cannotBeRefused, run } from '../rig/process.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
 import { writeFiles } from '../rig/scratch.ts'
 import { until } from '../rig/until.ts'
@@ -98,11 +97,6 @@ test('a disk that fills part way changes no profile', posixOnly, async () => {
   await assertRefused(realHome(USED_PROFILE), filesUpTo(100), SETUP, /EFBIG/)
   await assertRefused(copyOfHome(governed), filesUpTo(1), ['remove'], /EFBIG/)
 })
-
-// Root writes anywhere, unless it gives that power up.
-const isRoot = process.getuid?.() === 0
-const asOrdinaryUser = isRoot ? ['setpriv', '--bounding-set=-dac_override', '--inh-caps=-dac_override'] : []
-const cannotBeRefused = posixOnly.skip || (isRoot && findOnPath('setpriv').length === 0)
 
 test('a read-only home or profile is named and left alone', { skip: cannotBeRefused }, async () => {
   for (const [dsh, folder, args] of [

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs'
+import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { linkedHome, STOCK_ROUTE } from '../rig/home.ts'
@@ -54,6 +54,16 @@ test('status shows what is governed, spend, stops and drift, and doctor mends da
     assert.equal(code, 1)
     assert.match(stdout, /cordis\.patch\.yml:\d+: it is not valid YAML.*\nThe next turn cannot run in headless\.\n$/s)
     writeFiles(dsh.home, { 'cordis.patch.yml': '[]' })
+  })
+
+  await t.test('so does a bundle that has lost a file', async () => {
+    const plugins = join(dsh.home, 'profiles/headless/node_modules/dsh-supreme/dist/plugins')
+    const file = join(plugins, /chunk-\w+\.js/.exec(readFileSync(join(plugins, 'policy.js'), 'utf8'))[0])
+    renameSync(file, `${file}.gone`)
+    const { code, stdout } = await dsh.supreme(['status'])
+    renameSync(`${file}.gone`, file)
+    assert.equal(code, 1)
+    assert.match(stdout, /bundle is incomplete: .*chunk-\w+\.js is missing/)
   })
 
   await t.test('damaged choices are worked out again from the rows', async () => {

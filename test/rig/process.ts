@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process'
 import { join } from 'node:path'
+import { findOnPath } from '../../cli/os/search-path.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { scratch } from './scratch.ts'
 
@@ -62,3 +63,9 @@ export async function supremeJson(args: string[], options?: RunOptions) {
   const result = await supreme(['--json', ...args], options)
   return { ...result, json: JSON.parse(result.stdout) }
 }
+
+const isRoot = process.getuid?.() === 0
+
+/** The words before a command that must be refused a write. Root writes anywhere, unless it gives that power up. */
+export const asOrdinaryUser = isRoot ? ['setpriv', '--bounding-set=-dac_override', '--inh-caps=-dac_override'] : []
+export const cannotBeRefused = process.platform === 'win32' || (isRoot && findOnPath('setpriv').length === 0)

@@ -126,8 +126,8 @@ export async function checkBoot(context: ProfileContext, dsh: Dsh): Promise<{ fi
   const probe = withoutKnownFault(first)
   // While searching for a plugin that hangs, a boot gets four times as long as the last good one took.
   let stallSeconds: number | undefined
-  async function reboot(rows: object[]) {
-    const again = await trialBoot(dsh, context.profile, { rows, stallSeconds })
+  async function reboot(rows: object[], unset?: string) {
+    const again = await trialBoot(dsh, context.profile, { rows, unset, stallSeconds })
     if (again.outcome === 'booted') stallSeconds = Math.max(MIN_STALL_SECONDS, Math.ceil((again.ms * 4) / 1000))
     return withoutKnownFault(again)
   }

@@ -11,8 +11,8 @@ import { readDocument } from '../../profile/read-file.ts'
 import { type ProfileContext, withScratchCopy } from '../context.ts'
 import { reinstallFix } from '../machine.ts'
 
-/** Boots the profile again, with further patch rows. */
-export type Reboot = (rows: object[]) => Promise<Probe>
+/** Boots the profile again, with further patch rows, and perhaps without a variable of the environment. */
+export type Reboot = (rows: object[], unset?: string) => Promise<Probe>
 
 type Symptom = (probe: Probe) => boolean
 
@@ -40,8 +40,21 @@ async function sectionAtFault({ home, profile }: ProfileContext, reboot: Reboot,
   return undefined
 }
 
+/** Those that say where dsh and its home are, or where it reports to, are never taken away. */
+const SUSPECT_VARIABLE = /^(?:NODE_OPTIONS|DSH_(?!HOME$|UPSTREAM_ROOT$|.*TELEMETRY|.*_URL$).+)$/
+
+/** A new home has the same environment, so it fails over a variable too. */
+async function variableAtFault(reboot: Reboot, symptom: Symptom): Promise<string | undefined> {
+  for (const name of Object.keys(process.env).filter((each) => SUSPECT_VARIABLE.test(each))) {
+    if (!symptom(await reboot([], name))) return name
+  }
+  return undefined
+}
+
 /** A reinstall is advised only if a new home fails too. */
 export async function lastResort(context: ProfileContext, reboot: Reboot, symptom: Symptom): Promise<string> {
+  const variable = await variableAtFault(reboot, symptom)
+  if (variable) return `It works without the environment variable ${variable}. Correct its value, or unset it.`
   if (await showsInStockHome(context, symptom)) return `dsh fails in a new home too. ${reinstallFix(context)}`
   const section = await sectionAtFault(context, reboot, symptom)
   if (section) return `It works without the settings under ${section}. Correct them, or take them out.`

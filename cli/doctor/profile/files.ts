@@ -1,12 +1,12 @@
-import { existsSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { isWithin, realPath } from '../../../lib/paths.ts'
 import { counted } from '../../../lib/text.ts'
 import { PACKAGE_NAME } from '../../../lib/vocabulary.ts'
-import { unwritable } from '../../health/access.ts'
+import { isReadOnly, unwritable } from '../../health/access.ts'
 import type { Check } from '../../health/check.ts'
 import { isStockPackage } from '../../health/owners.ts'
-import { recode } from '../../health/repairs.ts'
+import { moveAside, recode } from '../../health/repairs.ts'
 import { gateOf } from '../../profile/fail-closed.ts'
 import { isStockBundle, wasSetUp } from '../../profile/locations.ts'
 import { type Problem, type ProblemKind, problemText } from '../../profile/problem.ts'
@@ -65,12 +65,23 @@ function unreadWaivers(dir: string): Answer[] {
   return [warn(detail, 'Save it as UTF-8 without a BOM.', recode(file))]
 }
 
+/** dsh writes this file at each start, so nothing is lost with it. */
+function lockedRootFile(dir: string): Answer[] {
+  const file = join(dir, 'cordis.yml')
+  if (!isReadOnly(file) && !statSync(file, { throwIfNoEntry: false })?.isDirectory()) return []
+  const detail = `dsh cannot start, because it cannot write ${file}. A dsh started with sudo leaves that file to root.`
+  return [blocker(detail, 'Delete it. dsh makes it again.', moveAside(dir, [file]))]
+}
+
 export const manifest: Check<ProfileContext> = {
   id: 'manifest',
   run(context) {
     const { dir, manifest } = context.profile
     const faults = faultsAbout(context, (problem) => problem === manifest.problem)
-    if (manifest.text !== undefined) faults.push(...unwritable(dir), ...unreadWaivers(dir))
+    if (manifest.text !== undefined) {
+      const closed = unwritable(dir)
+      faults.push(...(closed.length > 0 ? closed : lockedRootFile(dir)), ...unreadWaivers(dir))
+    }
     return orPass(faults, manifest.text === undefined ? 'dsh creates it on first use.' : `${manifest.file} parses.`)
   },
 }

@@ -5,7 +5,7 @@ import { describe, test } from 'node:test'
 import { pinOf } from '../../../cli/runtime/lock.ts'
 import { noteAuditFailure } from '../../../lib/store/audit.ts'
 import { homeAt, inlinePlugin, linkedHome } from '../../rig/home.ts'
-import { supreme } from '../../rig/process.ts'
+import { asOrdinaryUser, CLI, cannotBeRefused, run, supreme } from '../../rig/process.ts'
 import { runtimeEnv } from '../../rig/runtime.ts'
 import { scratch, writeFiles } from '../../rig/scratch.ts'
 import { defaultModel, installCopy, ON_OLD_LINE } from '../../rig/verify.ts'
@@ -260,6 +260,31 @@ test('a setting that breaks the shell is named, and no reinstall is advised whil
   const failures = (await doctor(home, [], { source: 'npm' })).failures()
   assertOnly(failures, 'sandbox', /works without the settings under "shell", at .*settings\.yaml:2/)
   assert.doesNotMatch(failures[0].fix, /reinstall|--pinned/i)
+})
+
+test('a variable that stops the boot is named, though a new home fails over it too', async () => {
+  const report = await doctor(homeWith({ headless: {} }), [], { source: 'npm', env: { DSH_PERMISSION_MODE: 'nope' } })
+  assertOnly(report.failures(), 'boot', /works without the environment variable DSH_PERMISSION_MODE/)
+})
+
+test('what a run with sudo leaves is named without a boot, and the next turn is not shown as fine', {
+  skip: cannotBeRefused,
+}, async () => {
+  const files = { 'sessions/project/keep': '', 'storages/._workspace.json': 'x' }
+  const home = homeWith({ headless: { 'cordis.yml': '[]' } }, files)
+  for (const path of ['profiles/headless/cordis.yml', 'sessions/project']) chmodSync(join(home, path), 0o555)
+  const [program, ...args] = [...asOrdinaryUser, process.execPath, CLI, '--home', home]
+  const supreme = (...words) => run(program, [...args, ...words], { env: runtimeEnv() })
+  const [{ stdout }, status] = [await supreme('doctor', '--quick'), await supreme('status')]
+  chmodSync(join(home, 'sessions/project'), 0o755)
+  for (const text of [stdout, status.stdout]) {
+    assert.match(text, /FAIL .* cannot write .*cordis\.yml/)
+    assert.match(text, /WARN .* In some workspaces no session can start.*\n.*sessions.project$/m)
+    assert.match(text, /^FAIL {2}Next turn/m)
+    assert.doesNotMatch(text, /\._workspace/)
+  }
+  assert.match(stdout, /To apply 1 safe repair/)
+  assert.equal(status.code, 1)
 })
 
 test("Windows' failure to start a sandboxed command is a warning, when a new home has it too", {
