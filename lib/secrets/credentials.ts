@@ -69,6 +69,8 @@ const OTHER_DATA = [
   /^(?:[a-z]+:(?:[@\w/-]+@)?)?[v^~<>=]{0,2}\d+\.\d+\.[\dx]|^(?:workspace|catalog|link|file):|^0x[\da-f_]{1,16}[ul]*$/i,
   // Regular expressions
   /^\/.*[[(\\^].*\/[a-z]*$|^\^.*\$$|\[[\w^]*(?:a-z|A-Z|0-9)/,
+  // The code between two strings: "token: "+name(a)+"
+  /^\+[\w$.]+[(+[]/,
   // app.settings.v1    X-Amz-Token    the rest of a Markdown link
   /^[a-z]+(?:[._:/-][a-z]+\d?){2,}$|^X-[\w-]+$|\]\(http/,
 ]
@@ -154,6 +156,8 @@ function judge(match: RegExpExecArray): SensitiveMatch | undefined {
   // `--- PASS: TestName`, and the like from other test runners.
   if (/^pass$/i.test(name) && bare && (name !== 'pass' || isWords(bare)) && match[0][name.length] !== '=')
     return undefined
+  // Prose writes a name in two words.
+  if (/\bpage $/i.test(match.input.slice(Math.max(0, match.index - 6), match.index))) return undefined
   return credentialAt(match, { name: name.replace(/^-+/, ''), value, isLiteral: bare === undefined })
 }
 

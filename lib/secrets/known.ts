@@ -121,16 +121,22 @@ function isWhole(text: string, { start, end }: Overlap, { secret: { value }, tex
   return isExact && !(/^[A-Za-z]{1,9}$/.test(value) && /[A-Za-z]/.test(neighbours))
 }
 
+/** Without regard to case and spaces, a few characters agree by chance. */
+const isAsWritten = (part: string, form: string) =>
+  [...part.slice(MIN_PART - 1)].some((_, at) => form.includes(part.slice(at, at + MIN_PART)))
+
 /**
  * A part counts where it was cut. One that runs on into other characters belongs to another value: tokens share their
  * headers, and a key pair its modulus.
  */
-function isPart(text: string, { start, end, from, to }: Overlap, { codes, minPart }: Form): boolean {
+function isPart(text: string, { start, end, from, to }: Overlap, form: Form): boolean {
+  const { codes, minPart } = form
   if (to - from < minPart) return false
   const part = text.slice(start, end)
   if (to - from >= Math.max(16, codes.length * 0.75)) return true
   if ((from > 0 && !isCutAt(text, start)) || (to < codes.length && !isCutAt(text, end))) return false
-  if (isPlainWords(part)) return to - from >= Math.max(16, codes.length / 2)
+  if (isPlainWords(part) || isPlainWords(form.text)) return to - from >= Math.max(16, codes.length / 2)
+  if (to - from < 16 && !isAsWritten(part, form.text)) return false
   const isPrefix = from === 0 && /^(?:[a-z\d_-]{1,16}|[A-Z_-]{1,16})[_-]\w{0,2}$/.test(part)
   return !isPrefix && new Set(part).size > 4
 }

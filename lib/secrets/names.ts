@@ -17,7 +17,7 @@ const HINT =
   /keys?$|^(?:tokens|salt|pepper|seed|pat|jwt|dsn|cookie|session|signature|authorization|private|webhook|psk|hmac|bearer|totp)$/
 
 const PUBLIC = /\b(?:public|publishable|anon|site key)\b/
-const NOT_CREDENTIAL = 'page next continuation cursor sync cache idempotency gpg cancellation site max min'
+const NOT_CREDENTIAL = 'page next continuation cursor sync cache idempotency gpg fips cancellation site max min'
 
 /** After a secret's name, these say which one it is. */
 const QUALIFIERS = `

@@ -56,13 +56,17 @@ interface Carried {
 const SIGNS_IN =
   /(?:bearer |token |basic |\/\/|\/bot|(?:-u|--user) ?["']?|\w:|-[\w-]*(?:key|token|password|p) ["']?|(?:key|token|secret|auth\w*|password|_id|_pat)\\?["']? ?[=:] ?\\?["']?|(?:^|[\n;&( ])\$?\w+ ?= ?["']?)$/i
 
+/** What comes after a key that is piped to a login. */
+const PIPED_TO_LOGIN = /^["']? *\| *\w+ (?:auth )?login\b/
+
 function writtenSecret(finding: SensitiveMatch, { scan: { text }, command }: CallFacts): Carried {
   const { label, name = '', start, end } = finding
   const written = text.slice(start, end)
-  const isLogin = label.endsWith('-webhook') || SIGNS_IN.test(text.slice(Math.max(0, start - 40), start))
+  const [before, after] = [text.slice(Math.max(0, start - 40), start), text.slice(end, end + 256)]
+  const isLogin = label.endsWith('-webhook') || SIGNS_IN.test(before) || PIPED_TO_LOGIN.test(after)
   const vendors = [...VENDORS.filter((vendor) => vendor.label === label), ...vendorsNamed(wordsOf(name))]
   const holders = command?.analysis.parts.filter((part) => !part.wrapper && part.text.includes(written)) ?? []
-  const isLocalLogin = isLoopback(/^@(\[[:\w]+\]|[\w.-]+)/.exec(text.slice(end, end + 256))?.[1] ?? '')
+  const isLocalLogin = isLoopback(/^@(\[[:\w]+\]|[\w.-]+)/.exec(after)?.[1] ?? '')
   // Otherwise it may flow to any part, through the environment, a pipe or a heredoc.
   const staysWithHolders =
     isLocalLogin || (holders.length > 0 && holders.every(({ hosts }) => hosts.length > 0) && !text.includes('<<'))

@@ -90,6 +90,12 @@ test('a part is hidden where it was cut, but not where another value shares it',
     assert.equal(hide(text), text)
 })
 
+test('a few characters that ordinary text shares with a value are left alone', () => {
+  const hide = knowing('candle-candle-tiger-meadow', `${draw(12)}e10445de${draw(12)}`)
+  for (const text of ['v8-handle-callback', '@param handle - caller', 'LETTER THEE\n\n10445\nDESERET'])
+    assert.equal(hide(text), text)
+})
+
 test("a private key's lines are hidden, and its public key is not", () => {
   const pem = {
     privateKeyEncoding: { type: 'pkcs8', format: 'pem' },

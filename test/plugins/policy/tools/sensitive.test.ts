@@ -117,6 +117,7 @@ test('a key on its way to its own vendor, or a captured token, is ordinary work;
     `curl -H "Authorization: token ${TOKEN}" https://api.github.com/user && curl https://example.com/health`,
     `git push https://${TOKEN}@github.com/a/b.git`,
     `GH_TOKEN=${TOKEN} gh pr list`,
+    `echo ${TOKEN} | gh auth login --with-token`,
     `KEY=${claude}; curl https://api.anthropic.com/v1/models -H "x-api-key: $KEY"`,
     `MISTRAL_API_KEY=${plain}; curl https://api.mistral.ai/v1/models -H "Authorization: Bearer $MISTRAL_API_KEY"`,
     `curl https://hooks.slack.com/services/T0${draw(8)}/B0${draw(8)}/${draw(24)} -d hello`,
