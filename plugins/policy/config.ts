@@ -31,7 +31,7 @@ const price = mapping({
 
 const route = mapping({
   costClass: optional('Default: PAID where a price is known, else UNKNOWN.', z.union(COST_CLASSES)),
-  price: optional('Overrides the built-in prices, and any cost that the provider reports.', price),
+  price: optional('Overrides the built-in prices.', price),
 })
 
 const routePattern = checked(z.string().pattern(/^[^\s/]+\/\S+$/u), 'name a route as PROVIDER/MODEL or PROVIDER/*.')
