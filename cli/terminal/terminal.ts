@@ -12,7 +12,7 @@ export interface Terminal {
   paint(style: Style, text: string): string
   /** A message on stderr, so that stdout holds only the result. An indented one is a count that the next replaces. */
   progress(message: string): void
-  /** Shows a short step on a terminal, in place of the last one, and nowhere else. No message clears the row. */
+  /** Shows a short step on a terminal, in place of the last one; in a log, only under `--verbose`. No message clears it. */
   working(message?: string): void
   /** False without asking when nobody is there to answer. */
   confirm(question: string): Promise<boolean>
@@ -38,6 +38,7 @@ export function createTerminal({ plain, toFile, verbose = false }: TerminalOptio
   const canRedraw = () => process.stderr.isTTY && process.env.TERM !== 'dumb'
   function working(message?: string): void {
     if (message === undefined && isRowInUse) write('')
+    if (message && verbose && !canRedraw()) progress(message)
     if (message === undefined || !canRedraw()) return
     let row = printable(message).replaceAll('\n', ' ')
     // Only a text that stays in one row can be cleared.

@@ -74,7 +74,7 @@ for (const [index, permille] of fc
 test('Ctrl-C during the boot puts the profile back', posixOnly, async () => {
   const dsh = realHome(USED_PROFILE)
   const before = contentsOf(join(dsh.home, 'profiles'))
-  const { child, output, done } = dsh.begin(SETUP)
+  const { child, output, done } = dsh.begin([...SETUP, '--verbose'])
   await until(() => output.stderr.includes('Booting'), 'the profile boots')
   child.kill('SIGINT')
   assert.match((await done).stderr, /FAIL +interrupted/)

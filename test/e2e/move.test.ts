@@ -110,7 +110,7 @@ test('--source moves a home to 0.2 and back', async (t) => {
     ]) {
       for (let point = 1; point <= points; point++) {
         const killed = copyOfHome(from)
-        const args = ['setup', '--source', source, '--yes', ...HEADLESS]
+        const args = ['setup', '--source', source, '--yes', '--verbose', ...HEADLESS]
         const { child, output, done } = killed.begin(args, OURS)
         if (points === 1) await until(() => output.stderr.includes('Booting'), 'the new dsh is being tried')
         else await sleep((moveMs * point) / points)

@@ -81,7 +81,7 @@ test('a shell that outlasts its calls is judged where it has gone', async () => 
     [`rm -rf ${basename(home.workspace)}`, 'delete-workspace'],
   ]
   const script = steps.map(([command]) => call('bash', { command }))
-  const { results } = await home.converse(['Go'], script, { preset: 'minimal' })
+  const { results } = await home.converse(['Go'], script, { preset: 'minimal', approve: false })
   assert.deepEqual(
     results.map(ruleIn),
     steps.map(([, expected]) => expected),
