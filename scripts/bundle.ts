@@ -23,6 +23,9 @@ const cli = {
   ...common,
   entryPoints: [
     { in: 'cli/main.ts', out: 'main' },
+    { in: 'cli/launch.ts', out: 'launch' },
+    { in: 'cli/runtime/in-dsh/start.ts', out: 'start' },
+    { in: 'cli/runtime/in-dsh/preload.ts', out: 'preload' },
     { in: 'cli/health/hide-secrets.ts', out: 'hide-secrets' },
     { in: 'cli/probe/in-dsh/home-view.ts', out: 'home-view' },
     { in: 'cli/doctor/fix.ts', out: 'doctor-full' },

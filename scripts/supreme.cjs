@@ -5,6 +5,4 @@ const { join } = require('node:path')
 
 const buildScript = join(__dirname, 'build.cjs')
 if (existsSync(buildScript)) require(buildScript).buildIfStale()
-// Spares later runs the compiling. Node 20 lacks it.
-require('node:module').enableCompileCache?.()
 require(join(__dirname, '../dist/cli/main.cjs'))

@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs'
+import { existsSync, realpathSync } from 'node:fs'
+import { dshHome } from '../../lib/store/locations.ts'
 import type { Invocation, Outcome } from '../command.ts'
 import { runAttached } from '../os/attached.ts'
 import { loadBundle } from '../os/bundles.ts'
@@ -33,6 +34,21 @@ async function prepare(profile: string, { flags, home, terminal }: Invocation<'d
   if (warning?.ungoverned && hidesWarnings(home, profile)) throw new Failure('profile', warning.problem, warning.fix)
   if (warning) terminal.progress(`supreme: ${warning.problem} ${warning.fix}`)
   return dsh
+}
+
+/** The environment for dsh, if `run` would do nothing but start `entry` on this very Node. */
+export function environmentToStartHere(entry: string, args: string[]): NodeJS.ProcessEnv | undefined {
+  const home = dshHome()
+  try {
+    const dsh = findDsh(home)
+    if (dsh.entry !== entry || realpathSync(dsh.node) !== process.execPath) return undefined
+    const profile = bootedProfile(args)
+    if (profile && (needsMove(home, releaseLine(dsh), [profile]) || launchWarning(home, profile))) return undefined
+    return dshEnvironment(dsh, home, args)
+  } catch {
+    // `run` meets the same fault, and reports it.
+    return undefined
+  }
 }
 
 export async function run(invocation: Invocation<'dsh'>): Promise<Outcome> {

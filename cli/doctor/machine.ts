@@ -15,7 +15,7 @@ import { isOurs, isPinnedRelease, programOf, releaseLine } from '../runtime/inst
 import { nodeVersion } from '../runtime/node.ts'
 import { findPackage } from '../runtime/packages.ts'
 import { PNPM_RANGE } from '../runtime/pnpm.ts'
-import { PROXY_NODE_RANGE, proxyFlags, proxyInUse } from '../runtime/proxy.ts'
+import { isProxyLeftToUs, PROXY_NODE_RANGE, proxyInUse } from '../runtime/proxy.ts'
 import { readRemembered } from '../runtime/remembered.ts'
 import { type Answer, blocker, fail, pass, skip, warn } from '../terminal/findings.ts'
 import type { DoctorContext, MachineContext } from './context.ts'
@@ -181,7 +181,7 @@ export const proxy: Check<DoctorContext> = {
     if (releaseLine(install) === '0.2' || process.env.NODE_USE_ENV_PROXY === '1')
       return pass(`dsh uses the proxy in ${variable}.`)
     const ignored = `By itself dsh 0.1 ignores ${variable}, so where only the proxy gets through, every request fails.`
-    if (proxyFlags(dsh.nodeVersion).length === 0) {
+    if (!isProxyLeftToUs() || !satisfies(dsh.nodeVersion, PROXY_NODE_RANGE)) {
       return warn(
         ignored,
         `Set NODE_USE_ENV_PROXY=1. Or leave that unset and use Node ${PROXY_NODE_RANGE}, where "supreme dsh" sees to it.`,

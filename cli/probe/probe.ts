@@ -18,6 +18,7 @@ import { auditFolder } from '../../lib/store/audit.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
 import { PROBE_STATE_VARIABLE, packageRoot, supremeDir } from '../../lib/store/locations.ts'
 import { PACKAGE_NAME } from '../../lib/vocabulary.ts'
+import { preloading } from '../os/bundles.ts'
 import type { ChildResult } from '../os/child.ts'
 import { tempFolder } from '../os/temp-folder.ts'
 import { isMapping } from '../profile/keys.ts'
@@ -148,14 +149,11 @@ function prepareScratch(home: string, root: string): void {
 
 function probeEnvironment(root: string, unset?: string): NodeJS.ProcessEnv {
   const changes = unset ? { [unset]: undefined } : {}
-  const { NODE_OPTIONS = '' } = { ...process.env, ...changes }
-  // pip's executable takes no flags for Node, and ignores `--import`.
-  const homeView = `--require ${JSON.stringify(join(packageRoot, 'dist', 'cli', 'home-view.cjs'))}`
   return {
     ...changes,
     [PROBE_STATE_VARIABLE]: join(root, SCRATCH.state),
     DSH_TELEMETRY_DISABLED: '1',
-    NODE_OPTIONS: `${NODE_OPTIONS} ${homeView}`,
+    ...preloading('home-view', { ...process.env, ...changes }),
   }
 }
 

@@ -1,14 +1,13 @@
-import { dirname, join } from 'node:path'
+import { dirname } from 'node:path'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
+import { bundlePath, preloading } from '../os/bundles.ts'
 import { type ChildOptions, type ChildResult, runChild } from '../os/child.ts'
 import { Failure } from '../os/failure.ts'
 import { withPath } from '../os/search-path.ts'
-import { findInstall, type Install, isOurs, releaseLine } from './install.ts'
+import { findInstall, type Install, releaseLine } from './install.ts'
 import { pinOf, readLock } from './lock.ts'
 import { findNode, type NodeProgram } from './node.ts'
 import { NODE_VARIABLE, pnpmEnvironment, privatePnpm } from './pnpm.ts'
-import { proxyFlags } from './proxy.ts'
-import { runtimeFolder } from './runtime-folder.ts'
 
 /** An install of dsh, with a Node that can run it. pip's executable holds its own, and then this one is for pnpm. */
 export interface Dsh extends Install {
@@ -36,31 +35,17 @@ export function findDsh(home: string, named?: string): Dsh {
 }
 
 /** The agent's commands inherit PATH, so outside `dsh plugin` our tools come last and never shadow a project's. */
-export function dshEnvironment({ node }: Dsh, home: string, args: readonly string[]): NodeJS.ProcessEnv {
+export function dshEnvironment({ node, executable }: Dsh, home: string, args: readonly string[]): NodeJS.ProcessEnv {
   const tools = args[0] === 'plugin' ? pnpmEnvironment(node) : withPath([node, privatePnpm()].map(dirname), 'last')
-  return { ...tools, [NODE_VARIABLE]: node, DSH_HOME: home }
+  return { ...tools, ...(executable && preloading('preload')), [NODE_VARIABLE]: node, DSH_HOME: home }
 }
 
-/**
- * Caches compiled code between starts. The agent's commands would inherit NODE_COMPILE_CACHE, and may write to Node's
- * default cache folder, so this is a flag with a folder of ours.
- */
-function compileCacheFlag(): string {
-  const folder = JSON.stringify(join(runtimeFolder(), 'compiled'))
-  const code = `process.getBuiltinModule("module").enableCompileCache(${folder})`
-  return `--import=data:text/javascript,${encodeURIComponent(code)}`
-}
+/** Nearly all that dsh allocates as it boots stays in use, so collecting garbage then is time lost. */
+export const NODE_FLAGS = ['--min-semi-space-size=32']
 
 /** How a dsh is started: the program, and all of its arguments. */
-export function dshCommand(dsh: Dsh, args: readonly string[]): [string, string[]] {
-  if (dsh.executable) return [dsh.executable, [...args]]
-  const proxy = proxyFlags(dsh.nodeVersion)
-  const flags = [
-    ...(isOurs(dsh) ? [compileCacheFlag()] : []),
-    ...(proxy.length > 0 && releaseLine(dsh) === '0.1' ? proxy : []),
-  ]
-  return [dsh.node, [...flags, dsh.entry, ...args]]
-}
+export const dshCommand = ({ executable, node, entry }: Dsh, args: readonly string[]): [string, string[]] =>
+  executable ? [executable, [...args]] : [node, [...NODE_FLAGS, bundlePath('start'), entry, ...args]]
 
 /** Runs dsh on a home and captures what it prints. `options.env` is added to its environment. */
 export const runDsh = (dsh: Dsh, home: string, args: string[], options: ChildOptions = {}): Promise<ChildResult> =>

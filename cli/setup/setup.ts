@@ -94,7 +94,7 @@ export async function setUp(request: DshRequest, invocation: Setup): Promise<Out
   const tools = toolFindings(provisioned, earlier, { isFresh: !from && !flags.source })
   if (hasFailure(governed.findings)) return notReady([...tools, ...governed.findings], dsh, invocation)
 
-  const launcher = await installLauncher(home, pack, dsh.node)
+  const launcher = await installLauncher(home, pack, dsh)
   const freeOnly = flags['free-only'] || earlier?.freeOnly
   const granted = earlier || freeOnly ? [] : grantDefaultRoutes(home, profiles)
   // This marks the first setup as finished, and makes the new dsh the home's.

@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict'
 import { existsSync, readdirSync, symlinkSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { test } from 'node:test'
 import { PLATFORM, readLock } from '../../cli/runtime/lock.ts'
 import { homeAt, linkedHome } from '../rig/home.ts'
-import { HEADLESS, realHome } from '../rig/installation.ts'
-import { bash, call, scriptedModel } from '../rig/model.ts'
-import { runtime } from '../rig/runtime.ts'
+import { realHome } from '../rig/installation.ts'
+import { bash, call } from '../rig/model.ts'
 import { scratch } from '../rig/scratch.ts'
 import { sendJson, serve } from '../rig/server.ts'
 import { until } from '../rig/until.ts'
@@ -93,24 +92,4 @@ test('the unpacked wheel resumes a session of 0.1', linuxOnly, async () => {
   const moved = homeAt(old.home, old.workspace, 'wheel')
   const { requests } = await moved.converse(['Go on'], [], { profile: 'headless', resume: sessionId })
   assert.match(requests[0].prompt, /Remember the walrus.*Go on/s)
-})
-
-test("our dsh keeps compiled code, and the agent's commands are not told to", linuxOnly, async () => {
-  const install = join(runtime('wheel').entry, '../../../../..')
-  const folder = join(scratch({ "it's 100% 测试/.keep": '' }), "it's 100% 测试")
-  symlinkSync(install, join(folder, basename(install)))
-  const model = await scriptedModel([bash('env')])
-  const PATH = [...runtime('wheel').path, process.env.PATH].join(':')
-  const env = {
-    ...model.env,
-    PATH,
-    SUPREME_RUNTIME_DIR: folder,
-    NODE_COMPILE_CACHE: undefined,
-    NODE_OPTIONS: undefined,
-  }
-  const { code, output } = await linkedHome().supreme(['dsh', ...HEADLESS, 'task'], { env })
-  assert.equal(code, 0, output)
-  assert.match(model.requests[1].results[0], /^PATH=/m)
-  assert.doesNotMatch(model.requests[1].results[0], /NODE_COMPILE_CACHE|NODE_OPTIONS/)
-  assert.ok(readdirSync(join(folder, 'compiled'), { recursive: true }).length > 100)
 })

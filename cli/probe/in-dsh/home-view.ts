@@ -8,6 +8,7 @@ import { dirname, join, relative, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { ancestry, isWithin, realPath } from '../../../lib/paths.ts'
 import { dshHome, isProbe, stateDir } from '../../../lib/store/locations.ts'
+import { stopPreloading } from '../../os/bundles.ts'
 import { SCRATCH } from '../evidence.ts'
 
 type Use = 'read' | 'write' | 'remove'
@@ -99,6 +100,5 @@ if (isProbe()) {
   redirectAll('symlink', () => [undefined, 'write'])
   redirect(process.getBuiltinModule('node:sqlite') ?? {}, 'DatabaseSync', () => ['write'])
   syncBuiltinESMExports()
-  // The commands and servers that dsh starts get only the user's own options.
-  process.env.NODE_OPTIONS = process.env.NODE_OPTIONS?.replace(/ ?--require "[^"]*"$/, '') ?? ''
+  stopPreloading('home-view')
 }
