@@ -7,7 +7,8 @@ import {
   withListsJoined,
   withRowDisabled,
 } from '../../../cli/doctor/repair/edits.ts'
-import { edit, recode } from '../../../cli/doctor/repair/repairs.ts'
+import { edit } from '../../../cli/doctor/repair/repairs.ts'
+import { recode } from '../../../cli/health/repairs.ts'
 import { parsePatchFile } from '../../../cli/profile/patch-file.ts'
 
 const FILE = 'cordis.patch.yml'

@@ -5,13 +5,7 @@ import { test } from 'node:test'
 import fc from 'fast-check'
 import { scanSessions } from '../../../cli/health/session-logs.ts'
 import { scratch } from '../../rig/scratch.ts'
-
-/** A zstd frame of one block that is stored as it is. */
-function frame(text: string): Buffer {
-  const block = Buffer.alloc(3)
-  block.writeUIntLE((Buffer.byteLength(text) << 3) | 1, 0, 3)
-  return Buffer.concat([Buffer.from('28b52ffd0058', 'hex'), block, Buffer.from(text)])
-}
+import { frame } from '../../rig/session-logs.ts'
 
 const log = (header) => frame(`${JSON.stringify({ type: 'session', version: 4, ...header })}\n`)
 

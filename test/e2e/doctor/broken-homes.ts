@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { utcDay } from '../../../lib/values.ts'
 import { inlinePlugin, STOCK_ROUTE } from '../../rig/home.ts'
 import { writeFiles } from '../../rig/scratch.ts'
+import { logIn } from '../../rig/session-logs.ts'
 import { defaultModel, ON_OLD_LINE } from '../../rig/verify.ts'
 import { BOM, installed } from './homes.ts'
 
@@ -27,15 +28,6 @@ export interface Fault {
 }
 
 const TODAY = () => `supreme/spend/${utcDay(Date.now())}.jsonl`
-
-/** The one real log that the home has. */
-export function logIn(home: string): string {
-  const root = join(home, 'sessions')
-  return join(
-    root,
-    readdirSync(root, { recursive: true }).find((name) => /^--.*\.zstd$/.test(name)),
-  )
-}
 
 const addRows = (home, rows) => {
   const file = join(home, 'cordis.patch.yml')

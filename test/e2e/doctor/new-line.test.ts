@@ -118,7 +118,8 @@ test('sdk-minimal in the sessions folder of other profiles is named before and a
   const findingsOf = async (status) => (await runDoctor(dsh.home, ['--quick', '--profile', 'sdk']))[status]()
   assertOnly(await findingsOf('warnings'), 'sessions-folder', /headless.* \(compressed\) and sdk-minimal \(not/)
 
-  writeFiles(dsh.home, { 'sessions/project/plain/session.v4.jsonl': '' })
+  const header = JSON.stringify({ type: 'session', version: 4, id: 'plain' })
+  writeFiles(dsh.home, { 'sessions/_no-cwd/plain/session.v4.jsonl': `${header}\n` })
   assert.match((await dsh.turn()).output, /uses \.jsonl, but this backend/)
   const failures = await findingsOf('failures')
   assertOnly(failures, 'sessions', /No session can start/, /plain.session\.v4\.jsonl/, /Move them out/)

@@ -7,9 +7,10 @@ import { before, describe, test } from 'node:test'
 import { chromium } from 'playwright-core'
 import { copyOfHome, realHome } from '../../rig/installation.ts'
 import { needs } from '../../rig/programs.ts'
+import { logIn } from '../../rig/session-logs.ts'
 import { until } from '../../rig/until.ts'
 import { ON_OLD_LINE } from '../../rig/verify.ts'
-import { FAULTS, type Fault, logIn } from './broken-homes.ts'
+import { FAULTS, type Fault } from './broken-homes.ts'
 import { contents } from './homes.ts'
 
 const EVERYTHING = Boolean(process.env.SUPREME_TEST_ALL)
