@@ -13,8 +13,11 @@ export interface Pnpm {
   version: string
 }
 
-/** Older ones do not read their settings from `pnpm-workspace.yaml`, where dsh keeps them. */
-export const PNPM_RANGE = '>=10.5.0'
+/**
+ * Before 10.5, pnpm reads no settings from `pnpm-workspace.yaml`, where dsh keeps them. 10.5.0 misses `overrides` there,
+ * and so refuses the frozen lockfile.
+ */
+export const PNPM_RANGE = '>=10.5.2'
 
 /** The private pnpm's command finds its Node here, so that no script has to hold a path. */
 export const NODE_VARIABLE = 'SUPREME_NODE'

@@ -107,7 +107,10 @@ for (const [kind, specIn] of Object.entries({
     const shell = newcomer(t, (home) => {
       SPEC = specIn(home)
     })
-    assert.match((await shell('npx --yes -p "$SPEC" supreme setup', { SPEC })).stdout, /SUPREME READY\n$/)
+    assert.match(
+      (await shell('npx --yes --allow-git=root -p "$SPEC" supreme setup', { SPEC })).stdout,
+      /SUPREME READY\n$/,
+    )
     assert.equal((await shell('ls .npm/_npx/*/node_modules; rm -r .npm')).stdout, 'dsh-supreme\n')
     await assertGovernedTurn(shell, '.dsh/supreme/bin/supreme')
   })

@@ -1,20 +1,22 @@
 import assert from 'node:assert/strict'
-import { chmodSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { spawnSync } from 'node:child_process'
+import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
 import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import { createTarGzip } from 'nanotar'
 import { findOnPath } from '../../cli/os/search-path.ts'
+import { stageFolder } from '../../cli/os/staged-folder.ts'
 import { findInstall } from '../../cli/runtime/install.ts'
 import { readLock } from '../../cli/runtime/lock.ts'
-import { installNode, installPnpm } from '../../cli/runtime/provision/tools.ts'
+import { installNode, installPnpm, provisionTools } from '../../cli/runtime/provision/tools.ts'
 import { checkUnmodified } from '../../cli/runtime/receipt.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { commitAll, sourceRepository } from '../rig/distribution.ts'
 import { HEADLESS, realHome } from '../rig/installation.ts'
 import { run } from '../rig/process.ts'
 import { cold } from '../rig/programs.ts'
-import { scratch } from '../rig/scratch.ts'
+import { scratch, writeFiles } from '../rig/scratch.ts'
 import { sendJson, serve } from '../rig/server.ts'
 
 const lock = readLock()
@@ -118,11 +120,44 @@ test("--source npm installs from the user's registry", async () => {
   assert.deepEqual(readdirSync(env.SUPREME_RUNTIME_DIR), [])
 })
 
-test('a conda client is preferred for Node', posixOnly, async (t) => {
-  const conda = `#!/bin/sh\nmkdir -p "$5/bin" && ln -s '${process.execPath}' "$5/bin/node"`
+/** What a later run does to the folders of runs that have ended. */
+const stageLater = (runtime: string) => stageFolder(join(runtime, 'other'), () => false, mkdirSync)
+const endedPid = () => spawnSync(process.execPath, ['--version']).pid
+
+test('a conda client is preferred for Node, which stays in the folder that conda was given', posixOnly, async (t) => {
+  const conda = `#!/bin/sh\nmkdir -p "$5/bin" && ln -s '${process.execPath}' "$5/bin/node" && printf %s "$5" > "$5/prefix"`
   const { asked, runtime } = await machine(t, { conda }, notFound)
-  await installNode(() => {})
-  assert.deepEqual([readdirSync(join(runtime, 'node-24/bin')), asked], [['node'], []])
+  writeFiles(runtime, { [`conda-${endedPid()}-killed/node/half`]: '' })
+  // Of two at once, one is kept.
+  await Promise.all([installNode(() => {}), installNode(() => {})])
+  const prefix = readFileSync(join(runtime, 'node-24/prefix'), 'utf8')
+  assert.deepEqual([readdirSync(join(prefix, 'bin')), asked], [['node'], []])
+  assert.deepEqual(readdirSync(runtime), [basename(dirname(prefix)), 'node-24'])
+  assert.deepEqual(readdirSync(dirname(prefix)), ['KEEP.txt', 'node'])
+})
+
+test('a Node that was moved from its conda folder is found there again, for good', posixOnly, async (t) => {
+  const { runtime } = await machine(t, { pnpm: '#!/bin/sh\necho 10.5.2' }, notFound)
+  const setUpWith = (prefix: string) => {
+    writeFiles(runtime, {
+      'node-24/lib/pkgconfig/libcrypto.pc': `# \nprefix=${prefix}\n`,
+      'node-24/ssl/cert.pem': 'CAs',
+    })
+    return provisionTools('*', { home: scratch(), mayInstall: false, progress() {} })
+  }
+  const prefix = join(runtime, `.staging-${endedPid()}-x/new`)
+  await setUpWith(prefix)
+  await stageLater(runtime)
+  assert.equal(readFileSync(join(prefix, 'ssl/cert.pem'), 'utf8'), 'CAs')
+
+  const elsewhere = scratch()
+  await setUpWith(join(elsewhere, '.staging-1-x/new'))
+  assert.deepEqual(readdirSync(elsewhere), [])
+})
+
+test('pnpm 10.5.0, which refuses the frozen lockfile, is passed over', posixOnly, async (t) => {
+  await machine(t, { pnpm: '#!/bin/sh\necho 10.5.0' }, notFound)
+  await assert.rejects(provisionTools('*', { home: scratch(), mayInstall: false, progress() {} }), { step: 'pnpm' })
 })
 
 test('when conda fails, the npm build is announced as a community one', posixOnly, async (t) => {

@@ -23,6 +23,10 @@ const KNOWN_CAUSES: readonly [RegExp, string][] = [
   [/INTEGRITY/, 'A download does not match its pinned hash. Check which registry and proxy you use.'],
   [/UNEXPECTED_(VIRTUAL_)?STORE/, 'Another pnpm made that profile. Delete its node_modules, then run this again.'],
   [
+    /LOCKFILE_(CONFIG_MISMATCH|BREAKING_CHANGE)/,
+    'This pnpm cannot use that lockfile as it is. Upgrade it, or take it off PATH so that setup installs its own.',
+  ],
+  [
     /IGNORED_BUILDS/,
     "Set each package named above to true or false under allowBuilds, in the profile's pnpm-workspace.yaml.",
   ],

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { packageRoot } from '../../../lib/store/locations.ts'
 import { allFinished, runChild } from '../../os/child.ts'
@@ -10,6 +10,7 @@ import { findNode, type NodeProgram, nodesIn, nodeVersion } from '../node.ts'
 import { findPnpm, NODE_VARIABLE, PNPM_RANGE, type Pnpm, privatePnpm } from '../pnpm.ts'
 import { readRemembered } from '../remembered.ts'
 import { PRIVATE_NODE_MAJOR, privateNodeFolder, privatePnpmFolder } from '../runtime-folder.ts'
+import { mendMovedNode, withCondaNode } from './conda.ts'
 import { type InstallStep, runStep, type ShowProgress } from './step.ts'
 
 interface PinnedTools {
@@ -50,17 +51,6 @@ export async function installPackage(
 const CONDA_CLIENTS = ['micromamba', 'mamba', 'conda']
 const NODE_FIX = `Install Node ${PRIVATE_NODE_MAJOR} yourself and put it on PATH, then run this again.`
 
-async function fromCondaForge(client: string, prefix: string, progress: ShowProgress): Promise<void> {
-  progress(`Installing a private Node ${PRIVATE_NODE_MAJOR}, conda-forge's build`)
-  const args = ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge']
-  await runStep(client, [...args, `nodejs=${PRIVATE_NODE_MAJOR}`], {
-    id: 'node',
-    name: client,
-    fix: NODE_FIX,
-    progress,
-  })
-}
-
 async function fromNpm(prefix: string, progress: ShowProgress): Promise<void> {
   const pinned = pinnedTools().node[PLATFORM]
   if (!pinned) throw new Failure('node', `No build of Node is pinned for ${PLATFORM}.`, NODE_FIX)
@@ -79,11 +69,17 @@ const stageNode = (install: (prefix: string) => Promise<void>) =>
     if (!holdsNode(prefix)) throw new Failure('node', 'That Node does not run on this system.', NODE_FIX)
   })
 
+function fromCondaForge(client: string, progress: ShowProgress): Promise<void> {
+  progress(`Installing a private Node ${PRIVATE_NODE_MAJOR}, conda-forge's build`)
+  const linkTo = (prefix: string) => stageNode(async (link) => symlinkSync(prefix, link, 'junction'))
+  return withCondaNode(client, { id: 'node', fix: NODE_FIX, progress }, linkTo)
+}
+
 /** conda-forge's build where a conda client can fetch it, else the community's on npm. */
 export async function installNode(progress: ShowProgress): Promise<void> {
   const [client] = CONDA_CLIENTS.flatMap((name) => findOnPath(name))
   try {
-    if (client) return await stageNode((prefix) => fromCondaForge(client, prefix, progress))
+    if (client) return await fromCondaForge(client, progress)
   } catch (error) {
     if (!isFailure(error) || error.step !== 'node') throw error
     progress(error.message)
@@ -145,6 +141,7 @@ async function behindShim(node: NodeProgram | undefined, home: string): Promise<
 
 /** A Node in `range` and a pnpm: the machine's where it has them, else private ones. */
 export async function provisionTools(range: string, { home, mayInstall, progress }: Provisioning): Promise<Tools> {
+  mendMovedNode()
   let node = await behindShim(findNode(home, range), home)
   let pnpm = findPnpm(node?.path ?? process.execPath)
   if (node && pnpm) return { node, pnpm }
