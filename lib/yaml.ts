@@ -23,7 +23,8 @@ interface Node {
   /** How many values it holds once aliases are expanded. */
   size: number
   /** By key, or in a list by index. */
-  childLines?: Map<string, number>
+  childLines?: Record<string, number>
+  children: number
 }
 
 const nodes = new WeakMap<object, Node>()
@@ -32,7 +33,7 @@ const nodes = new WeakMap<object, Node>()
 function nodeRecorder() {
   const open: Node[] = []
   return (event: 'open' | 'close', { line, result, kind, input, position }: State): void => {
-    if (event === 'open') return void open.push({ line: line + 1, size: 1 })
+    if (event === 'open') return void open.push({ line: line + 1, size: 1, children: 0 })
     const node = open.pop() as Node
     const parent = open.at(-1)
     if (typeof result === 'object' && result !== null) {
@@ -44,8 +45,9 @@ function nodeRecorder() {
     if (!parent) return
     const isKey = kind === 'scalar' && input[position] === ':'
     parent.size += node.size
-    parent.childLines ??= new Map()
-    parent.childLines.set(String(isKey ? result : parent.childLines.size), node.line)
+    parent.childLines ??= {}
+    parent.childLines[String(isKey ? result : parent.children)] = node.line
+    parent.children++
   }
 }
 
@@ -60,8 +62,32 @@ export function lineOf(value: unknown, path: readonly string[] = []): number | u
   const [key, ...rest] = path
   if (key === undefined) return node?.line
   const child = Reflect.get(value, key)
-  const keyLine = node?.childLines?.get(key)
+  const keyLine = node?.childLines && Object.hasOwn(node.childLines, key) ? node.childLines[key] : undefined
   return (rest.length > 0 ? lineOf(child, rest) : undefined) ?? keyLine ?? lineOf(child) ?? node?.line
+}
+
+/** What `lineOf` knows of a value, in a form that can be stored as JSON. */
+export type Lines = (Node | null)[]
+
+function forEachNode(value: unknown, visit: (value: object) => void): void {
+  if (typeof value !== 'object' || value === null) return
+  visit(value)
+  for (const child of Object.values(value)) forEachNode(child, visit)
+}
+
+export function linesIn(value: unknown): Lines {
+  const lines: Lines = []
+  forEachNode(value, (each) => lines.push(nodes.get(each) ?? null))
+  return lines
+}
+
+/** Makes `lineOf` work on a copy of the value that `lines` came from. */
+export function restoreLines(copy: unknown, lines: Lines): void {
+  let index = 0
+  forEachNode(copy, (each) => {
+    const node = lines[index++]
+    if (node) nodes.set(each, node)
+  })
 }
 
 /** What goes wrong when a glob or a pattern is written without single quotes. */

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync } from 'node:fs'
+import { existsSync, lstatSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { realPath } from '../../lib/paths.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
@@ -26,8 +26,10 @@ export function missingExports(root: string): string[] {
 
 const isLoadedByDsh = (path: string) => /^(?:compositions\/bundle\.|dist\/(?!cli\/))/.test(path)
 
-/** Is the profile's bundle this very package? */
-export function judgeBundle(subject: ProfileSubject): Answer {
+const pluginFilesIn = (root: string) => readdirSync(join(root, 'dist', 'plugins')).join()
+
+/** Is the profile's bundle this very package? Under `quick`, its version and the names of its files will do. */
+export function judgeBundle(subject: ProfileSubject & { quick?: boolean }): Answer {
   const setup = runFor(subject, 'setup')
   const incomplete = (file: string) => blocker(`The installed bundle is incomplete: ${file} is missing.`, setup)
   const { dir, manifest } = ownBundle(subject.profile) ?? {}
@@ -38,6 +40,9 @@ export function judgeBundle(subject: ProfileSubject): Answer {
   if (realPath(dir) === realPath(packageRoot)) return skip('The profile loads this very copy of the package.')
   const version = manifest?.json.version
   if (version !== VERSION) return fail(`The profile has ${PACKAGE_NAME} ${version}; this is ${VERSION}.`, setup)
+  if (subject.quick && pluginFilesIn(dir) === pluginFilesIn(packageRoot)) {
+    return pass(`The profile has ${PACKAGE_NAME} ${VERSION}.`)
+  }
 
   const files = packFiles(isLoadedByDsh)
   const differing = differingFiles(files, dir)

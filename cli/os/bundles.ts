@@ -9,7 +9,7 @@ export const bundlePath = (name: string): string => join(packageRoot, 'dist', 'c
  * Node parses all of a bundle, whatever it imports lazily included, so what a quick command does not need has to be in
  * another file. Bundles share no module's state.
  */
-export const loadBundle = <Exports>(name: string): Exports => createRequire(import.meta.url)(`./${name}.cjs`)
+export const loadBundle = <Exports>(name: string): Exports => createRequire(import.meta.url)(bundlePath(name))
 
 const preloadOption = (name: string) => ` --require ${JSON.stringify(bundlePath(name))}`
 

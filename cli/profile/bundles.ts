@@ -12,6 +12,7 @@ import { isStockBundle } from './locations.ts'
 import { type Manifest, manifestLine, readManifest } from './manifest.ts'
 import { type PatchFile, readPatchFile } from './patch-file.ts'
 import { fatalProblem, fileLineText, type Problem } from './problem.ts'
+import { readStockPatch } from './stock-patches.ts'
 
 export interface ProfileBundle {
   name: string
@@ -24,27 +25,19 @@ export interface ProfileBundle {
   skipped?: true
 }
 
-/** Profiles share the bundles inside dsh, which are the largest files we read and never change. */
-const stockFiles = new Map<string, PatchFile>()
-
-function readShared(file: string): PatchFile {
-  const patchFile = stockFiles.get(file) ?? readPatchFile(file)
-  stockFiles.set(file, patchFile)
-  return patchFile
-}
-
 /** The dsh that a profile is read for. */
 interface Host {
   /** The real path of its `bin.js`. */
   entry: string
   line: Line
   version: string
+  home: string
 }
 
-export function hostAt(dshEntry: string | undefined): Host | undefined {
+export function hostAt(home: string, dshEntry: string | undefined): Host | undefined {
   if (!dshEntry || !existsSync(dshEntry)) return undefined
   const entry = realpathSync(dshEntry)
-  return { entry, line: lineOfDsh(entry), version: String(readManifest(join(entry, '../..')).json.version) }
+  return { entry, home, line: lineOfDsh(entry), version: String(readManifest(join(entry, '../..')).json.version) }
 }
 
 /** The range of dsh versions that a bundle asks for and `version` is not in, unless the user has waived it. */
@@ -77,7 +70,7 @@ function loadBundle(name: string, profile: Manifest, host: Host | undefined): Pr
     return { name, patchFiles: [], problems: mayBeStock ? [] : [missing] }
   }
   const manifest = readManifest(dir)
-  const read = inDsh ? readShared : readPatchFile
+  const read = (file: string) => (inDsh ? readStockPatch(file, host.home) : readPatchFile(file))
   const patchFiles = manifest.patchFiles.map((path) => read(join(dir, path)))
   const problems = [manifest, ...patchFiles].flatMap(({ problem }): Problem | [] =>
     problem ? { ...problem, subject: name } : [],

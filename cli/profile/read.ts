@@ -49,7 +49,7 @@ export const bundleLayers = ({ name, patchFiles, skipped }: Omit<ProfileBundle, 
 export function readProfile(home: string, name: string, { dshEntry, app }: ReadOptions = {}): Profile {
   const dir = profileDir(home, name)
   const manifest = readManifest(dir)
-  const host = hostAt(dshEntry)
+  const host = hostAt(home, dshEntry)
   // dsh creates a missing stock profile as it boots.
   const appIfNew = isStockProfile(name, host?.line) ? name : app
   const template = manifest.problem?.kind === 'missing' ? appIfNew : undefined

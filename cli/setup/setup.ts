@@ -8,6 +8,7 @@ import { type Pack, readPack } from '../profile/bundle/pack.ts'
 import { needsMove } from '../profile/move-state.ts'
 import { readProfile } from '../profile/read.ts'
 import { runningDsh } from '../profile/running.ts'
+import { keepStockPatches } from '../profile/stock-patches.ts'
 import type { Dsh } from '../runtime/dsh.ts'
 import { lineInUse, releaseLine } from '../runtime/install.ts'
 import { stampOf } from '../runtime/node.ts'
@@ -95,6 +96,7 @@ export async function setUp(request: DshRequest, invocation: Setup): Promise<Out
   if (hasFailure(governed.findings)) return notReady([...tools, ...governed.findings], dsh, invocation)
 
   const launcher = await installLauncher(home, pack, dsh)
+  keepStockPatches(home)
   const freeOnly = flags['free-only'] || earlier?.freeOnly
   const granted = earlier || freeOnly ? [] : grantDefaultRoutes(home, profiles)
   // This marks the first setup as finished, and makes the new dsh the home's.
