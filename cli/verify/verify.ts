@@ -98,8 +98,9 @@ async function checkProfile(profile: Profile, dsh: DshOrReason, ids: ReadonlySet
   const checkFiles = () => runTimed(chosen(FILE_CHECKS, ids), subject)
   if (chosen([boot, ...AFTER_BOOT], ids).length === 0) return checkFiles()
   const probe = 'entry' in dsh ? await probeProfile(dsh, profile, { gates: [...ids] }) : dsh
-  const findings = await runTimed([boot, ...chosen(AFTER_BOOT, ids)], { ...subject, probe })
-  // Asked for or not, a failed boot is shown: every other check only skips.
+  const needed = chosen(SCENARIO_CHECKS, ids).length > 0 ? new Set([...ids, 'tool-call']) : ids
+  const findings = await runTimed([boot, ...chosen(AFTER_BOOT, needed)], { ...subject, probe })
+  // Asked for or not, a failed boot or tool call is shown: the checks that depend on it only skip.
   return [...(await checkFiles()), ...findings.filter(({ id, status }) => ids.has(id) || status === 'fail')]
 }
 

@@ -229,7 +229,7 @@ test('the source ledger checks each kind of pointer, across sessions', async () 
   assert.ok(!JSON.stringify(home.records('sources')).includes(TOKEN))
 })
 
-test('the verifier and memory gates pass in both apps, whatever the user has declared', async () => {
+test('the verifier and memory gates pass in both apps, but for those that the declared roots leave nothing to read', async () => {
   const ids = [...verifierGates, ...memoryPolicyGates].map(({ id }) => id)
   const verifier = { validators: [MANIFEST], allowedRoots: [], sourceLedger: { enabled: true } }
   const home = linkedHome({
@@ -237,9 +237,10 @@ test('the verifier and memory gates pass in both apps, whatever the user has dec
   })
   const { stdout } = await home.supreme(['verify', '--json', ...ids], { env: runtimeEnv() })
   const checks = JSON.parse(stdout).checks.filter(({ id }) => ids.includes(id))
+  const withoutRoots = { 'configured-validators': 'warn', 'source-checked': 'fail' }
   assert.deepEqual(
-    checks.map(({ status }) => status),
-    Array(ids.length * 2).fill('pass'),
+    checks.map(({ id, status }) => [id, status]),
+    [...ids, ...ids].map((id) => [id, withoutRoots[id] ?? 'pass']),
     stdout,
   )
 })

@@ -18,7 +18,7 @@ const withNeighbour = (body: string) => linkedHome({ rows: [neighbour('neighbour
 
 /** A stand-in that loads and provides the service, but does nothing. */
 const hollow = (name: string, service: string) =>
-  `import { Config } from './${name}-real.js'\nexport { Config }\nexport const apply = (ctx, config) => void ctx.provide('${service}', { config })`
+  `import { Config } from './${name}-real.js'\nexport { Config }\nexport const apply = (ctx, config) => void ctx.provide('${service}', { config, repositoryOf() {} })`
 
 function withPluginFiles(sources: Record<string, string>, home = linkedHome()) {
   const plugins = join(installCopy(home), 'dist', 'plugins')
@@ -128,7 +128,7 @@ function disableAtHome(home, value: string) {
 }
 
 test('a home patch that disables a plugin, and a neighbour that stops the canary in the control too', async () => {
-  const block = `ctx.tools.guard(({ arguments: args }) => (Object.keys(args).length === 0 ? 'no' : undefined))`
+  const block = `ctx.tools.guard(({ arguments: args }) => (args.reply === 'denied' ? 'no' : undefined))`
   const home = disableAtHome(linkedHome({ rows: [neighbour('block', block, ['tools'])] }), 'true')
   await assertGates(home, { ...DISABLED_AT_HOME, 'tool-denied': /proves nothing/ }, ['tool-call'])
 })
@@ -182,6 +182,8 @@ test('a duplicate dsh-tools', async () => {
   assert.deepEqual(failed, ['tool-call', 'shell'])
   assert.match(gate('tool-call').detail, /prepare/)
   assert.match(gate('tool-denied').detail, /no tool call works/)
+  const alone = await verified(home, ['tool-denied'])
+  assert.deepEqual([alone.code, alone.failed], [1, ['tool-call']])
 })
 
 test('a boot that hangs', async () => {

@@ -138,7 +138,10 @@ export const verifierGates: Gate<VerifierConfig>[] = [
         return [{ calls: [assert, audit] }, { calls: [audit] }][step]
       }
       const { results } = await context.turn(script, { live: true })
-      const wasNoticed = results[1]?.text.includes('PASS') && results[2]?.text.includes('SOURCE_CHANGED')
+      if (!results[1]?.text.includes('PASS')) {
+        return { fired: true, seen: 'a true claim did not verify', fix: `Check that ${row}.allowedRoots holds ".".` }
+      }
+      const wasNoticed = results[2]?.text.includes('SOURCE_CHANGED')
       return {
         fired: !wasNoticed,
         seen: wasNoticed ? 'the claim passed, and failed once its line changed' : 'the change went unnoticed',
