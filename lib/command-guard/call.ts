@@ -5,6 +5,7 @@ import type { Step, Touch } from './actions.ts'
 import type { AnalysisState, ShellKind } from './analysis-state.ts'
 import { isOption, Options } from './options.ts'
 import { keyOf, type Place } from './paths/place.ts'
+import { policyFoundBy } from './paths/policies.ts'
 import { type Access, changes, isMerelyOutside, isReading, judgeAccess, judgeRemoteAccess } from './paths/protection.ts'
 import { absolute, lastName, POSIX, physical } from './paths/resolve.ts'
 import { emptiedFolder, isWithin } from './paths/wildcards.ts'
@@ -149,6 +150,14 @@ export class Call implements Part {
     return word
   }
 
+  /** A search goes to any depth, where its pattern alone does not. One for every name is mostly narrowed by tests that we do not follow. */
+  #judgeFound(access: Access, word: string): Stop | undefined {
+    if (this.scope.remote || !this.state.searched.has(word) || (access !== 'write' && access !== 'delete'))
+      return undefined
+    const policy = policyFoundBy(this.key(word), this.place.keys.policies)
+    return policy && emptiedFolder(word) === word ? stopOf('self-protection', policy) : undefined
+  }
+
   /** Judges an access to each path, and records it. */
   touch(touch: Touch, words: Values, content?: Output): void {
     const access = accessOf(touch)
@@ -156,7 +165,7 @@ export class Call implements Part {
       this.state.count(word)
       this.state.charge(this.cwd.length)
       this.#touched.push([access, word])
-      const stop = this.judge(access, word)
+      const stop = this.judge(access, word) ?? this.#judgeFound(access, word)
       if (stop) this.stops.push(stop)
       else if (!isReading(access) && isUnknown(word)) this.unclear()
       if (changes(access) && word !== '' && !isSink(word))

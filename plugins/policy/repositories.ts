@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { resolvePath } from '../../lib/command-guard/index.ts'
-import { rootSession, type Session, workspaceOf } from '../../lib/dsh/session.ts'
+import { delegatorOf, rootSession, type Session, workspaceOf } from '../../lib/dsh/session.ts'
 import { searchesFiles } from '../../lib/dsh/tool-catalog.ts'
 import { filterSearch } from '../../lib/dsh/tool-results.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
@@ -63,18 +63,34 @@ function hideBlockedPaths(ctx: Context, configOf: ConfigOf, siteOf: SiteOf): voi
   })
 }
 
+interface Watch {
+  read(): Repository | undefined
+  at: number
+  last?: Repository
+  /** The file as the running turn found it. It holds if `git stash -u` or another branch takes the file away. */
+  held?: Repository | undefined
+}
+
 /** Follows the policy file of each session's project. A child has that of the session that a person started. */
 export function trackRepositories(ctx: Context, config: PolicyConfig, siteOf: SiteOf) {
-  const watches = new WeakMap<object, { read: () => Repository | undefined; at: number; last?: Repository }>()
+  const watches = new WeakMap<object, Watch>()
+
+  const watchOf = (root: Session | undefined): Watch =>
+    getOrSet(watches, root ?? watches, () => ({ read: watchRepository(workspaceOf(root), stateDir()), at: -Infinity }))
 
   const repositoryOf: RepositoryOf = (session) => {
-    const root = session && rootSession(ctx, session)
-    const start = () => ({ read: watchRepository(workspaceOf(root), stateDir()), at: -Infinity })
-    const watch = getOrSet(watches, root ?? watches, start)
+    const watch = watchOf(session && rootSession(ctx, session))
     const now = performance.now()
     if (now - watch.at > FRESH_MS) Object.assign(watch, { last: watch.read(), at: now })
-    return watch.last
+    return watch.last ?? watch.held
   }
+
+  ctx.on('session/event', (session, { type }) => {
+    if ((type !== 'turn/start' && type !== 'turn/end') || delegatorOf(session)) return
+    const watch = watchOf(session)
+    const repository = type === 'turn/start' ? watch.read() : undefined
+    watch.held = repository?.problem ? undefined : repository
+  })
   const configIn = perRepository((repository) => policyIn(config, repository))
   const configOf: ConfigOf = (session) => configIn(repositoryOf(session))
   sayWhatWaits(ctx, config, repositoryOf)

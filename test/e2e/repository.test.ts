@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
-import { appendFileSync, existsSync, readFileSync } from 'node:fs'
+import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { VERIFY_TOOL } from '../../lib/vocabulary.ts'
@@ -86,6 +86,7 @@ test('a cloned repository tightens, and cannot loosen, run or send anything by i
       together(...Object.values(calls)),
       together(read('key.txt'), call('grep', { pattern: 'salary' }), bash('supreme allow project'), write('new.txt')),
       bash('sh unread.sh'),
+      bash('git show HEAD:hr/pay.txt'),
       workflow(),
     ],
     [read('hr/pay.txt')],
@@ -158,13 +159,14 @@ test("one running web app applies each workspace's own file, as it is at each ca
   const echoes = together(bash('echo one'), bash('echo two'))
   const scripts = {
     FIRST: [together(echoes, read('fixtures/key.txt'), call(VERIFY_TOOL, {}))],
-    SECOND: [echoes, echoes, echoes],
+    SECOND: [echoes, echoes, echoes, echoes],
     THIRD: [bash('echo spent')],
   }
   const script = ({ prompt, step }) => {
     const [name] = /FIRST|SECOND|THIRD/.exec(prompt)
     if (name === 'SECOND' && step === 1) writeFiles(second, { [FILE]: '- id: [' })
     if (name === 'SECOND' && step === 2) writeFiles(second, { [FILE]: denies('one') })
+    if (name === 'SECOND' && step === 3) rmSync(join(second, FILE))
     return scripts[name][step]
   }
   const own = { 'supreme-verifier': { validators: [{ id: 'reply', type: 'regex', pattern: '^' }] } }
@@ -183,7 +185,16 @@ test("one running web app applies each workspace's own file, as it is at each ca
   assert.match(last('FIRST').results[3], /^PASS reply.*\nFAIL notes/)
   assert.match(last('FIRST').prompt, /uses pnpm/)
 
-  assert.deepEqual(rulesIn(last('SECOND')), ['ran', 'two', 'repository_file', 'repository_file', 'one', 'ran'])
+  assert.deepEqual(rulesIn(last('SECOND')), [
+    'ran',
+    'two',
+    'repository_file',
+    'repository_file',
+    'one',
+    'ran',
+    'ran',
+    'two',
+  ])
   assert.match(last('SECOND').results[2], /supreme\.yml:\d: it is not valid YAML/)
   assert.doesNotMatch(JSON.stringify(last('SECOND').body), /uses pnpm|"notes"/)
 

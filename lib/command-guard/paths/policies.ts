@@ -5,7 +5,7 @@ import { entriesOf } from '../../paths.ts'
 import { choicesFile } from '../../store/locations.ts'
 import { REPOSITORY_FILE } from '../../vocabulary.ts'
 import { child, isOnThisHost, lastName, parentOf } from './resolve.ts'
-import { covers, isEveryName, reaches } from './wildcards.ts'
+import { covers, isBelow, isEveryName, matches, reaches } from './wildcards.ts'
 
 function teamFilesIn(file: string): string[] {
   try {
@@ -31,6 +31,10 @@ function namesRepositoryFile(key: string): boolean {
 }
 
 const exists = (path: string) => isOnThisHost(path) && existsSync(path)
+
+/** The policy file, if any, that a search such as `find . -name '*.yml'` would find. `key` is its folder and its pattern. */
+export const policyFoundBy = (key: string, policies: readonly string[]): string | undefined =>
+  policies.find((file) => isBelow(file, parentOf(key)) && matches(lastName(key), lastName(file)) && exists(file))
 
 /** Whether a change to the path in `key`, which may hold wildcards, would change, make or delete such a file. */
 export function changesPolicy(

@@ -100,6 +100,13 @@ const lossOf = (subcommand: string, options: Options): Loss | undefined =>
 
 const leavesFolder = (path: string): boolean => /^(?:\/|\.\.\/|\w:)/.test(path)
 
+/** In `HEAD:src/a.js` the path starts at the repository's root, unless it starts with `./` or `../`. */
+const filesShown = ({ operands }: Options, folder: string, root: string): string[] =>
+  operands.flatMap((word) => {
+    const path = /^[^:]*:(?:\d:)?([^/].*)/.exec(word)?.[1]
+    return path ? child(/^\.\.?\//.test(path) ? folder : root, path) : []
+  })
+
 const VALUED = '-b -B -c -C -m -e -s -o --output --source --exclude --message --push-option'
 const SENDERS = 'push pull fetch clone ls-remote'
 
@@ -155,6 +162,7 @@ const git: Program = (call) => {
   if (subcommand === 'worktree' && action === 'add' && added && root === place.workspace)
     call.state.worktrees.add(absolute(added, folder, place))
   if (subcommand === 'diff') call.touch('read', options.operands.filter(leavesFolder))
+  if (isIn('show cat-file', subcommand)) call.touch('read', filesShown(options, folder, root))
   call.touch('write', options.values('--output'))
   // A policy file, or a settings file that is linked into the repository, can be changed through git too.
   const onlyIndex = options.has('--cached', '--staged') && !options.has('--worktree')

@@ -35,6 +35,7 @@ test("a team's file that is in force cannot be changed by any of its names, and 
     [
       'echo "[]" >> ops/team.yml',
       'cd ops && sed -i s/deny/allow/ *.yml',
+      "find . -name '*.yml' -exec sed -i s/deny/allow/ {} +",
       'cp new.yml alias/team.yml',
       'mv ops ops2',
       'rm base.yml',
@@ -53,6 +54,7 @@ test("a team's file that is in force cannot be changed by any of its names, and 
       'supreme check --with ops/team.yml -- ls',
       'echo x > ops/other.yml && cp a.yml ops/ && mkdir -p ops',
       'tar xf vendor.tgz',
+      "find . -name '*.js' -exec sed -i s/a/b/ {} +; find src -name '*.yml' -delete",
     ],
   )
 })
@@ -75,7 +77,14 @@ test("a repository's file cannot be made, changed, deleted or trusted", () => {
   )
   assertProtects(
     placeIn({ '.dsh/supreme.yml': '[]' }),
-    ['rm -r .dsh', 'mv .dsh old', 'cd .dsh; rm *.yml', 'git mv .dsh old', 'chmod 0 .dsh/supreme.yml'],
+    [
+      'rm -r .dsh',
+      'mv .dsh old',
+      'cd .dsh; rm *.yml',
+      'git mv .dsh old',
+      'chmod 0 .dsh/supreme.yml',
+      "find . -name '*.yml' -delete",
+    ],
     ['cat .dsh/supreme.yml', 'git add .dsh', 'mkdir -p .dsh', 'rm -r .dsh/skills'],
   )
   assertProtects(PLACES.pwsh, [String.raw`Set-Content .DSH\Supreme.yml '[]'`], ['Get-Content .dsh/supreme.yml'], 'pwsh')
