@@ -36,14 +36,22 @@ const TIMING_FORMS = [
 ]
 const TIMINGS = new RegExp(TIMING_FORMS.join('|'), 'g')
 
+/** What else differs between two failures with one cause. */
+const ID_FORMS = [
+  // A request's id, or an address in memory
+  String.raw`\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\breq[_-]\w{8,64}|\b0x[\da-f]{8,16}\b`,
+  // (node:4312)    pid 4312
+  String.raw`\b(?:node:|pid[ :=]{1,2})\d+`,
+  // /tmp/tmp.x1Yz/a.js    Temp\build-81
+  String.raw`[\\/]te?mp[\\/]\S+`,
+]
+const IDS = new RegExp(ID_FORMS.join('|'), 'gi')
+
 /** In the name of a tool that dsh does not ship: it moves something on, or watches it, whatever it answers. */
 const MOVES_OR_WATCHES = /press|click|scroll|swipe|step|next|wait|sleep|poll|watch|status|progress/i
 
-/** Each identical answer may stand for something new. The number of children has a limit of its own. */
-function mayRepeat(call: ToolCall): boolean {
-  const kind = toolKind(call)
-  return kind ? kind === 'delegate' : MOVES_OR_WATCHES.test(bareToolName(call.name))
-}
+/** Each identical answer may stand for something new. */
+const mayRepeat = (call: ToolCall): boolean => !toolKind(call) && MOVES_OR_WATCHES.test(bareToolName(call.name))
 
 function limitOf({ call, failed }: FinishedCall, circuit: Circuit): Pick<Streak, 'limit' | 'rule'> {
   const rule = circuit.rules.find(({ match }) => matchesCall(match, call))
@@ -52,8 +60,10 @@ function limitOf({ call, failed }: FinishedCall, circuit: Circuit): Pick<Streak,
   return { limit, rule: 'circuit' }
 }
 
-const resultOf = ({ call, output, failed }: FinishedCall): string =>
-  sha256(failed || toolKind(call) === 'shell' ? output.replace(TIMINGS, '') : output)
+function resultOf({ call, output, failed }: FinishedCall): string {
+  if (failed) return sha256(output.replace(IDS, '').replace(TIMINGS, ''))
+  return sha256(toolKind(call) === 'shell' ? output.replace(TIMINGS, '') : output)
+}
 
 /** Whether a session is getting anywhere. */
 export class Progress extends CallLog {
@@ -126,7 +136,9 @@ export class Progress extends CallLog {
     const isNew = this.#isNew(signature + result)
     // Among the open calls is the program, if any, that made this one.
     const isWait = waits(call) || [...this.open.values()].some(waits)
-    if (isWait && !watchedNothing(done)) {
+    // A child may have changed anything, whatever it answers. The number of children has a limit of its own.
+    const hasDelegated = !failed && toolKind(call) === 'delegate'
+    if (hasDelegated || (isWait && !watchedNothing(done))) {
       this.#startAfresh()
       return
     }

@@ -51,6 +51,9 @@ const threeFailures = () => times(3, () => fails('npm test'))
 for (const [name, steps] of Object.entries({
   'one failure, reworded each time': times(4, () => fails('npm test')),
   'failures that differ only in timing': times(4, (n) => fails('npm test', `12:00:0${n} failed in ${n}.5s`)),
+  'failures that differ only in ids': times(4, (n) =>
+    fails('npm test', `(node:43${n}) request ${crypto.randomUUID()} failed at 0x7f00aa0${n} in /tmp/tmp.x${n}/a.js`),
+  ),
   'failures with only reading in between': times(4, (n) => [tool('read', { file_path: `${n}` }), fails('npm test')]),
   'two failures in turn': times(5, () => [fails('make'), fails('npm test')]),
   'an edit made and undone over and over': times(6, (n) => [edit(n % 2), fails('npm test')]),
@@ -93,6 +96,7 @@ for (const [name, steps] of Object.entries({
   'a command that waits by itself': times(9, () => fails('kubectl wait --for=condition=ready pod/a')),
   'polling with a sleep in Python': times(9, () => [passes('python -c "time.sleep(5)"'), fails('curl localhost')]),
   'one subagent for each item of a queue': times(30, () => tool('subagent', { prompt: 'Take the next item' })),
+  "a retest after each child's edit": times(9, () => [tool('subagent', { prompt: 'Fix the next' }), fails('npm test')]),
   'polling a job': times(30, () => tool('job_output', { job_id: '1' }, '(no new output)\n[status: running]')),
   'a list with a job at work': times(30, () => tool('job_list', {}, 'bash-1 [bash] running — make')),
   "polling an MCP server's job": times(30, () => tool('mcp__ci__get_job_status', {}, 'running')),
