@@ -135,7 +135,7 @@ const LINKS = [
   String.raw`\\?["']?[\])]?[ \t]{0,20}(?:[:?+.|!]{0,3}={1,3}>?|[:：]|<-|(?:\|\||\?[?:]) ?${QUOTE_FOLLOWS})` +
     String.raw`(?:\s{0,40}(?:(?:String::from|Secret(?:Str|String)?|\[\]byte)?\()?${QUOTE_FOLLOWS}|[ \t]{0,20})`,
   // <token>…
-  String.raw`>\s{0,80}(?:<!\[CDATA\[${QUOTE_FOLLOWS})?(?=[^\s<]+\s{0,80}<\/)`,
+  String.raw`>\s{0,80}(?:<!\[CDATA\[${QUOTE_FOLLOWS})?(?=[^\s<>]+\s{0,80}<\/)`,
   // name: TOKEN    and then    value: …, as in Kubernetes and .NET settings
   String.raw`["']?,?\s{1,40}"?value"? ?[=:] ?`,
   // define('TOKEN', '…')

@@ -1,4 +1,4 @@
-import { byPattern, type Detector, findingAt, type SensitiveMatch } from './detector.ts'
+import { byPattern, findingAt, type Guided, type SensitiveMatch } from './detector.ts'
 import { looksRandom } from './values.ts'
 
 const MAX_KEY_CHARS = 16_000
@@ -51,7 +51,7 @@ const printed = byPattern({
   judge: (match) => findingAt(match, 'secret', 'private-key', match[1]),
 })
 
-export const privateKeys: Detector = (text) => [
+export const privateKeys: Guided = (text, { keywords }) => [
   ...armoured(text),
-  ...(text.includes('Private-Key: (') ? printed(text) : []),
+  ...(keywords.some((start) => text.startsWith('Key: (', start)) ? printed(text) : []),
 ]

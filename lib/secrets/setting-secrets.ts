@@ -59,7 +59,7 @@ function isNoSecret(value: string): boolean {
 /** Under a name such as `SORT_KEY`, a number or a few words are a setting. */
 function isTelling(value: string): boolean {
   if (/^[a-z\d]{16,}$|^(?=.*\d)(?=.*[a-f])[a-f\d]{8,}$/.test(value)) return true
-  return /[A-Za-z]/.test(value) && (!isPlainWords(value) || /[A-Z].*\d|[!@#$]/.test(value))
+  return /[A-Za-z]/.test(value) && (!isPlainWords(value) || /[A-Z]\D{0,200}\d|[!@#$]/.test(value))
 }
 
 /** What a value must be like to be a secret, by what its name says. */

@@ -55,7 +55,7 @@ export function settingsIn(text: string): Setting[] {
 }
 
 const INNER_SETTING =
-  /(?<![\w.-])([\w.-]{2,64})(?:=|["'] ?: ?(?=["']))(?="([^"]{6,200})"|'([^']{6,200})'|([^\s"';&,]{6,200}))/g
+  /(?<![\w.-])([\w.-]{2,64})(?:=|["'] ?: ?(?=["']))(?:"([^"]{6,200})"|'([^']{6,200})'|([^\s"';&,]{6,200}))/g
 
 /** The settings within a value: a connection string, a query, a list of options, JSON. */
 export const innerSettings = (value: string): Setting[] =>

@@ -222,6 +222,7 @@ test('megabytes of near-misses finish', { timeout: 120_000 }, () => {
     '-----END PRIVATE KEY-----',
     '\x1b[1m',
     'mysql -p',
+    'key>',
     'token ',
   ]) {
     assert.deepEqual(kindsIn(unit.repeat(1e6 / unit.length)), [], unit)
