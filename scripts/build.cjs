@@ -4,12 +4,14 @@ const { join } = require('node:path')
 
 const root = join(__dirname, '..')
 const SOURCES = [
+  'browser',
   'cli',
   'lib',
   'plugins',
   'compositions',
   'package.json',
   'scripts/bundle.ts',
+  'scripts/bundle-browser.ts',
   'scripts/price-catalog.ts',
 ]
 const LOCK = join(root, '.cache', 'building')

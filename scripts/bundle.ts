@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import { basename, join } from 'node:path'
 import { type BuildOptions, build } from 'esbuild'
 import { CATALOG_FILE } from '../lib/spend/catalog.ts'
+import { bundleBrowser } from './bundle-browser.ts'
 import { CATALOG_PACKAGES, priceCatalog } from './price-catalog.ts'
 
 // `sideEffects: false` in package.json keeps the unused parts of a plugin's public.ts out of a command.
@@ -66,6 +67,7 @@ function licenceNotice(packageDir: string): string {
 
 rmSync('dist', { recursive: true, force: true })
 const results = await Promise.all([build(cli), build(plugins)])
+await bundleBrowser()
 writeFileSync(CATALOG_FILE, JSON.stringify(priceCatalog()))
 const inlined = results
   .flatMap(({ metafile }) => Object.keys(metafile.inputs))

@@ -7,7 +7,7 @@ import { packageRoot } from '../lib/store/locations.ts'
 // The linter finds circles of files. Two folders can import each other with no file in a circle.
 
 function importsIn(folder) {
-  const names = readdirSync(join(packageRoot, folder), { recursive: true }).filter((name) => name.endsWith('.ts'))
+  const names = readdirSync(join(packageRoot, folder), { recursive: true }).filter((name) => /\.tsx?$/.test(name))
   return names.flatMap((name) => {
     const file = `${folder}/${name.replaceAll('\\', '/')}`
     const targets = readFileSync(join(packageRoot, file), 'utf8').match(/(?<=(?:from |import[ (])')\.[^']+/g) ?? []
@@ -45,7 +45,7 @@ test('a circle is found through a third folder and through subfolders', () => {
 })
 
 test('no folders import each other in a circle', () => {
-  const imports = ['cli', 'plugins', 'lib'].flatMap(importsIn)
+  const imports = ['browser', 'cli', 'plugins', 'lib'].flatMap(importsIn)
   assert.ok(imports.length > 500)
   assert.deepEqual(circular(imports), [])
 })

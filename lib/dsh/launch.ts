@@ -28,7 +28,13 @@ export interface LoaderEntry {
 
 declare module '@deepseek-ai/cordis' {
   interface Context {
-    loader: { await(): Promise<void>; entries(): Iterable<LoaderEntry> }
+    loader: {
+      await(): Promise<void>
+      entries(): Iterable<LoaderEntry>
+      /** At the root, which is in memory only. It fills in the `id`. */
+      create(options: { id?: string; name: string; group: boolean }): Promise<string>
+      remove(id: string): void
+    }
     appExit(code: number): void
   }
 }

@@ -1,9 +1,19 @@
 import type { Context } from '@deepseek-ai/cordis'
 
+interface FetchRoute {
+  path: string
+  methods: string[]
+  requestBody: 'buffered'
+  fetch(request: Request): Promise<Response>
+}
+
 declare module '@deepseek-ai/cordis' {
   interface Context {
     /** Only 0.2 asks a browser for a token. */
-    connection: { authenticatedUrl?(address: string): string }
+    connection: {
+      authenticatedUrl?(address: string): string
+      fetch: { register(route: FetchRoute): void }
+    }
     webServer: { port: number | undefined }
     clientModules: { graph(): { entries: { id: string }[] }; clientPath(id: string): string }
   }

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { ancestry } from '../paths.ts'
 import { appendLines, recordFiles } from '../store/jsonl.ts'
-import { BoundedMap, getOrSet, utcDay } from '../values.ts'
+import { BoundedMap, DAY_MS, getOrSet, utcDay } from '../values.ts'
 import { DaySums } from './day-sums.ts'
 import { FileFault, usingFile } from './file-fault.ts'
 import { NO_SPEND, plus, type Spend, type SpendRecord, spendFolder, spendOf } from './record.ts'
@@ -72,6 +72,17 @@ export class Ledger {
       this.#sumOfEarlierDays('month', firstOfMonth(now), now, ({ total }) => total),
       this.today(now).total,
     )
+  }
+
+  /** Each of the last days, ending with today. */
+  lastDays(count: number, now: number): { day: string; spend: Spend }[] {
+    const today = utcDay(now)
+    const earlier = Array.from({ length: count - 1 }, (_, index) => {
+      const day = utcDay(now - (count - 1 - index) * DAY_MS)
+      const read = () => this.#readOn(new DaySums(this.#stateDir, day)).total
+      return { day, spend: getOrSet(this.#earlier, `${today} day ${day}`, read) }
+    })
+    return [...earlier, { day: today, spend: this.today(now).total }]
   }
 
   /** A session with all its children, on every day since it began. */

@@ -103,6 +103,7 @@ export function approvalStore(stateDir: string, now = Date.now) {
     approve: (token: string) => change('approve', token),
     revoke: (token: string) => change('revoke', token),
     isApproved,
+    find,
 
     /** Tokens that are waiting for a person or for their call. */
     list: (): Approval[] =>

@@ -5,6 +5,9 @@ import { fileURLToPath } from 'node:url'
 /** This file and every built one sit two folders deep. */
 export const packageRoot = resolve(fileURLToPath(new URL('../..', import.meta.url)))
 
+/** The built panel for dsh's web page. */
+export const panelFolder = join(packageRoot, 'dist', 'browser')
+
 export const expandHome = (path: string, home?: string): string =>
   path.replace(/^~(?=$|[\\/])/, () => home ?? homedir())
 

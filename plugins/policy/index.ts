@@ -1,17 +1,21 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { sessionById } from '../../lib/dsh/session.ts'
+import { extendWebPage } from '../../lib/dsh/web-page.ts'
 import { supremeCommand } from '../../lib/operator/command-line.ts'
+import { PANEL_PATH } from '../../lib/operator/panel-view.ts'
 import { stopMessage } from '../../lib/stop-message.ts'
-import { dshHome } from '../../lib/store/locations.ts'
+import { dshHome, panelFolder } from '../../lib/store/locations.ts'
 import { auditor } from '../shared/audit.ts'
 import { Config, type PolicyConfig } from './config.ts'
-import { type Accounts, openAccounts } from './cost/accounts.ts'
+import { openAccounts } from './cost/accounts.ts'
 import { gateModelRequests, gateToolSpend } from './cost/gates.ts'
-import { type RepositoryOf, trackRepositories } from './repositories.ts'
+import { languageIn } from './language.ts'
+import { trackRepositories } from './repositories.ts'
 import { stopRunaways } from './runaways/index.ts'
 import { screenPrompt } from './secrets/prompt.ts'
 import { screenResults } from './secrets/results.ts'
 import { openSecrets } from './secrets/secrets.ts'
+import type { Operations } from './slash-command.ts'
 import { recordStops } from './stops.ts'
 import { enforce } from './tools/enforce.ts'
 import { riskClassifier } from './tools/facts.ts'
@@ -55,17 +59,28 @@ function requireRows(ctx: Context): void {
 }
 
 /** The code that answers `/supreme` is loaded when a person first types it. */
-function offerSlashCommand(ctx: Context, config: PolicyConfig, accounts: Accounts, repositoryOf: RepositoryOf): void {
+function offerSlashCommand(ctx: Context, operations: Operations): void {
   ctx.inject(['commands'], ({ commands }) => {
     commands.register({
       name: 'supreme',
       description: 'Show spend, limits and stops, grant a model, or allow a stopped call',
       input: { hint: 'status | spend | log | allow route|today|project|once|list|revoke' },
-      async handler({ agent, rawInput }) {
+      async handler({ agent: { session }, rawInput }) {
         const { answer } = await import('./slash-command.ts')
-        return answer(rawInput, { ctx, accounts, config, repository: repositoryOf(agent.session), agent })
+        const language = languageIn(ctx, operations.config, session)
+        const words = rawInput.split(/\s+/).filter(Boolean)
+        return answer(words, { ...operations, ctx, language, session, sessionId: session.id })
       },
     })
+  })
+}
+
+/** The code that answers the panel is loaded when a page first asks. */
+function offerPanel(ctx: Context, operations: Operations): void {
+  extendWebPage(ctx, {
+    folder: panelFolder,
+    path: PANEL_PATH,
+    answer: async (request) => (await import('./panel.ts')).answerPanel(ctx, operations, request),
   })
 }
 
@@ -94,7 +109,9 @@ export async function apply(ctx: Context, config: PolicyConfig): Promise<void> {
   const setRunawayLimits = stopRunaways(ctx, config, audit)
   screenResults(ctx, config, { audit, secrets, siteOf, configOf, judged })
   screenPrompt(ctx, config, audit, secrets)
-  offerSlashCommand(ctx, config, accounts, repositoryOf)
+  const operations = { config, accounts, repositoryOf }
+  offerSlashCommand(ctx, operations)
+  offerPanel(ctx, operations)
   requireRows(ctx)
   // Last, because the agent loop starts as soon as this service exists.
   ctx.provide('supremePolicy', {

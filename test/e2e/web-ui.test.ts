@@ -1,44 +1,11 @@
 import assert from 'node:assert/strict'
 import { readdirSync } from 'node:fs'
 import { test } from 'node:test'
-import { chromium } from 'playwright-core'
+import { browser, openChat } from '../rig/browser.ts'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
-import { bash, scriptedModel } from '../rig/model.ts'
-import { needs } from '../rig/programs.ts'
+import { bash } from '../rig/model.ts'
 import { SOURCE } from '../rig/runtime.ts'
 import { until } from '../rig/until.ts'
-
-const browser = needs('chromium')
-
-async function openChat(t, home, script) {
-  const model = await scriptedModel(script)
-  const dsh = home.startDsh(['--profile', 'web', '--no-open', '--port', '0'], { env: model.env })
-  const running = await chromium.launch({ executablePath: browser.path })
-  t.after(async () => {
-    await running.close()
-    dsh.child.kill()
-    await dsh.done
-    model.close()
-  })
-  const address = () => /http:\/\/\S+/.exec(dsh.output.stdout)?.[0]
-  await until(address, 'dsh prints its address')
-  const page = await running.newPage({ locale: 'en-US' })
-  page.setDefaultTimeout(60_000)
-  const press = (name) => page.getByRole('button', { name, exact: true }).click()
-  await page.goto(address())
-  for (const button of ['Continue', 'Choose workspace', 'Edit path']) await press(button)
-  const path = page.getByRole('dialog').getByRole('textbox')
-  await path.fill(home.workspace)
-  await path.press('Enter')
-  await path.waitFor({ state: 'hidden' })
-  await press('Open')
-  await page.getByRole('dialog').waitFor({ state: 'hidden' })
-  async function send(text) {
-    await page.locator('textarea, [contenteditable=true]').fill(text)
-    await press('Send message')
-  }
-  return { page, press, send, model }
-}
 
 test('in the web UI a person grants a model, approves one call and rejects another, and all is metered', {
   skip: browser.skip,

@@ -80,16 +80,20 @@ export function openAccounts(ctx: Context, config: PolicyConfig, alerts: Alerts 
     return cached
   }
 
-  function sessionUsage(session: Session) {
-    const id = rootSessionId(ctx, session)
-    return { id, spend: () => files.ledger.session(id, rootSession(ctx, session).header.createdAt, Date.now()) }
+  /** A chat that dsh shows but has not loaded is known only by its id. */
+  function usageOf(session: Session | string | undefined) {
+    if (!session) return undefined
+    const isLoaded = typeof session !== 'string'
+    const id = isLoaded ? rootSessionId(ctx, session) : session
+    const startedAt = isLoaded ? rootSession(ctx, session).header.createdAt : 0
+    return { id, spend: () => files.ledger.session(id, startedAt, Date.now()) }
   }
 
   const standingOf = (route: Route, { session, steps }: Requester) =>
     admitRoute(route, configOf(session), () => ({
       ...snapshot(),
       steps,
-      session: session && sessionUsage(session),
+      session: usageOf(session),
       recentToolCalls: session && activity.recentToolCalls(session),
     }))
 
@@ -119,7 +123,10 @@ export function openAccounts(ctx: Context, config: PolicyConfig, alerts: Alerts 
     activity,
     evaluate: (route: Route, requester: Requester) =>
       admissionOf(route, standingOf(route, requester), requester.session),
-    standing: (session: Session) => ({ ...readStanding(files), session: sessionUsage(session) }),
+    refusalOf: (route: Route, session: Session | undefined) => explain(route, standingOf(route, { session })),
+    standing: (session: Session | string | undefined) => ({ ...readStanding(files), session: usageOf(session) }),
+    usageOf,
+    lastDays: (count: number) => files.ledger.lastDays(count, Date.now()),
 
     /** Evaluates a request that is about to leave, and records a refusal or a warning. */
     decide(route: Route, requester: Requester) {
