@@ -114,7 +114,7 @@ function StopRow({ stop, words, act }: { stop: StopView } & Shared) {
       <p>{stop.reason}</p>
       {approval && (
         <span className="supreme-row">
-          <span className="supreme-soft">{approval.isApproved ? words.approved : words.inProject(stop.project)}</span>
+          <span className="supreme-soft">{approval.isApproved ? words.approved : words.inFolder(approval.cwd)}</span>
           <Button
             variant="outline"
             size="sm"

@@ -17,11 +17,11 @@ export const UNGOVERNED = `The profile does not list ${PACKAGE_NAME}, so nothing
 
 export const ownBundle = ({ bundles }: Profile) => bundles.find(({ name }) => name === PACKAGE_NAME)
 
-/** The files that a copy of this package exports but does not hold. */
+/** The scripts that a copy of this package exports but does not hold. */
 export function missingExports(root: string): string[] {
   const { exports } = peekJson(join(root, 'package.json')) ?? {}
   const files = Object.values(isRecord(exports) ? exports : {}).map((file) => join(root, String(file)))
-  return files.filter((file) => !existsSync(file))
+  return files.filter((file) => !file.endsWith('.json') && !existsSync(file))
 }
 
 const isLoadedByDsh = (path: string) => /^(?:compositions\/bundle\.|dist\/(?!cli\/))/.test(path)

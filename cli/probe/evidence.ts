@@ -67,6 +67,8 @@ export interface ProbeMessage {
   gate?: Finding
   /** Whether the planted secret reached dsh's own session log. */
   planted?: boolean
+  /** What a browser would get of our panel. Left out where there is to be none. */
+  webPanel?: { fault?: string }
   /** The rows whose services outlived their plugins. */
   leftBehind?: string[]
   /** Sessions written under the bundle and then resumed without it. */

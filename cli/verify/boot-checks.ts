@@ -98,6 +98,18 @@ const auditLog: Check<Booted> = {
   },
 }
 
+const webPanel: Check<Booted> = {
+  id: 'web-panel',
+  proves: 'The web page loads with our panel, which answers only the browser',
+  row: POLICY_ROW,
+  run(subject) {
+    const tried = subject.probe.webPanel
+    if (!tried) return skip('Only the web app of dsh 0.2 has the panel.')
+    if (tried.fault) return fail(tried.fault, runFor(subject, 'setup'))
+    return pass("The page loads the panel's script. It gets its figures with dsh's cookie, and HTTP 401 without.")
+  },
+}
+
 const dispose: Check<Booted> = {
   id: 'dispose',
   proves: 'The plugins unload and dsh exits cleanly',
@@ -152,4 +164,10 @@ export const BOOTED_CHECKS: readonly Check<Booted>[] = [
 ]
 
 /** These need the gates' scenarios to have run. */
-export const SCENARIO_CHECKS: readonly Check<Booted>[] = [...GATES.map(checkOfGate), auditLog, sessionResume, dispose]
+export const SCENARIO_CHECKS: readonly Check<Booted>[] = [
+  ...GATES.map(checkOfGate),
+  auditLog,
+  webPanel,
+  sessionResume,
+  dispose,
+]

@@ -19,7 +19,7 @@ export type Guarantee = keyof typeof GUARANTEES
 
 /** Those of the checks that have no scenario of their own. Any other is about the next turn. */
 const OF_CHECKS: [Guarantee, RegExp][] = [
-  ['install', /^(?:upstream|bundle|boot|tool-call|shell|session-resume|dispose)$/],
+  ['install', /^(?:upstream|bundle|boot|tool-call|shell|web-panel|session-resume|dispose)$/],
   ['settings', /^(?:config|services|config-arrives|settings-act|repository)$/],
   ['calls', /^tool-table$/],
   ['secrets', /^audit-log$/],

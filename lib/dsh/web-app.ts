@@ -14,8 +14,8 @@ declare module '@deepseek-ai/cordis' {
       authenticatedUrl?(address: string): string
       fetch: { register(route: FetchRoute): void }
     }
-    webServer: { port: number | undefined }
-    clientModules: { graph(): { entries: { id: string }[] }; clientPath(id: string): string }
+    webServer: { port: number | undefined; getOrigin(): string }
+    clientModules: { graph(): { entries: { id: string; url: string }[] }; clientPath(id: string): string }
   }
 }
 

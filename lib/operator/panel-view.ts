@@ -47,7 +47,7 @@ export interface StopView {
   outcome: string
   hasRun: boolean
   /** On the latest stop of a call whose token is open. */
-  approval?: { token: string; isApproved: boolean } | undefined
+  approval?: { token: string; cwd: string; isApproved: boolean } | undefined
 }
 
 export interface SpendView {

@@ -3,7 +3,7 @@ import { parseRoute, type Route } from '../dsh/model.ts'
 import { isReached, isStopping, type Limit, leftOf, resetOf } from '../spend/limits.ts'
 import type { Spend } from '../spend/record.ts'
 import { type Language, type Localized, say } from '../stop-message.ts'
-import { approvalStore } from '../store/approvals.ts'
+import { approvalStore, isOpen } from '../store/approvals.ts'
 import { OUTCOMES, readStops, type StopRecord } from '../store/stops.ts'
 import { formatCount, formatUsd, printable } from '../text.ts'
 import { DAY_MS } from '../values.ts'
@@ -40,9 +40,9 @@ function levelOf(limit: Limit, warnAt: number): Level {
 
 function useText({ unit, period, used, cap }: Limit): Localized {
   const [spent, allowed] = [formatAmount(unit, used), formatAmount(unit, cap) + (unit === 'usd' ? '' : ' tokens')]
-  if (period === 'day') return { en: `${spent} of ${allowed} a day`, 'zh-CN': `今日 ${spent} / ${allowed}` }
-  if (period === 'month') return { en: `${spent} of ${allowed} a month`, 'zh-CN': `本月 ${spent} / ${allowed}` }
-  return { en: `${spent} of ${allowed} in this chat`, 'zh-CN': `本会话 ${spent} / ${allowed}` }
+  if (period === 'day') return { en: `${spent} of ${allowed} a day`, 'zh-CN': `已用 ${spent}，每日 ${allowed}` }
+  if (period === 'month') return { en: `${spent} of ${allowed} a month`, 'zh-CN': `已用 ${spent}，每月 ${allowed}` }
+  return { en: `${spent} of ${allowed} in this chat`, 'zh-CN': `已用 ${spent}，本会话 ${allowed}` }
 }
 
 /** The nearest first: one that stops work, then by the share that is used. */
@@ -118,8 +118,9 @@ function stopViews(facts: PanelFacts, stops: readonly StopRecord[]): StopView[] 
   function approvalOf(stop: StopRecord): StopView['approval'] {
     const { token } = stop
     if (!token || stops.find((other) => other.token === token) !== stop) return undefined
-    const status = approvals.find(token)?.status
-    return status === 'pending' || status === 'approved' ? { token, isApproved: status === 'approved' } : undefined
+    const approval = approvals.find(token)
+    if (!isOpen(approval)) return undefined
+    return { token, cwd: printable(approval.cwd), isApproved: approval.status === 'approved' }
   }
   return stops.map((stop) => ({
     ts: stop.ts,
@@ -134,10 +135,10 @@ function stopViews(facts: PanelFacts, stops: readonly StopRecord[]): StopView[] 
   }))
 }
 
-export function panelView(facts: PanelFacts, isOpen: boolean): PanelView {
+export function panelView(facts: PanelFacts, withDetails: boolean): PanelView {
   const limits = limitViews(facts)
   const meter = { today: formatUsd(facts.today.usd), nearest: limits[0] }
-  if (!isOpen) return meter
+  if (!withDetails) return meter
   const stops = readStops(facts.stateDir, { latest: LISTED_STOPS }).stops.reverse()
   const details = {
     today: spendView(facts.today),

@@ -38,7 +38,7 @@ const tokenOf = (call: string) => `ALLOW-${call.slice(0, 12)}`
 
 export const isToken = (word: string): boolean => /^ALLOW-[0-9a-f]{12}$/.test(word)
 
-const isOpen = (approval: Approval | undefined): approval is Approval =>
+export const isOpen = (approval: Approval | undefined): approval is Approval =>
   approval?.status === 'pending' || approval?.status === 'approved'
 
 const asOf = (time: number, approval: Approval | undefined): Approval | undefined =>

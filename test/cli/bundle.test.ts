@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import { posix } from 'node:path'
 import { test } from 'node:test'
 import { gunzipSync } from 'node:zlib'
 import { parseTar } from 'nanotar'
@@ -14,7 +15,8 @@ test('the tarball holds every file of the package, and installs and builds nothi
   )
   const { scripts, dependencies, peerDependencies, exports } = JSON.parse(entries[0].text)
   assert.deepEqual([scripts, dependencies, peerDependencies], [undefined, undefined, undefined])
-  for (const path of Object.values<string>(exports)) assert.ok(pack.files.has(path.slice(2)), path)
+  const isPacked = (pattern) => [...pack.files.keys()].some((path) => posix.matchesGlob(path, pattern.slice(2)))
+  for (const path of Object.values<string>(exports)) assert.ok(isPacked(path), path)
 })
 
 test('an archive that fills its last record still has an end marker', () => {

@@ -66,6 +66,7 @@ test('a web profile with all seven plugins and every budget is proven', async ()
   for (const id of ['budget-usd', 'budget-tokens', 'budget-tool-storm', 'search-metered'])
     assert.equal(run.gate(id).status, 'pass', id)
   assert.match(run.gate('budget-usd').detail, /rule budget\.sessionUsd/)
+  assert.equal(run.gate('web-panel').status, ON_OLD_LINE ? 'skip' : 'pass')
 })
 
 for (const profile of ['sdk', 'sdk-minimal', 'acp'] as const) {

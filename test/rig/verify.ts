@@ -24,9 +24,9 @@ export async function verified(home: Home, args: string[] = [], { profile = 'hea
   }
 }
 
-/** Swaps the headless profile's link to this checkout for a copy, as an install makes. Returns its folder. */
-export function installCopy({ home }: Home) {
-  const folder = join(home, 'profiles', 'headless', 'node_modules', 'dsh-supreme')
+/** Swaps a profile's link to this checkout for a copy, as an install makes. Returns its folder. */
+export function installCopy({ home }: Home, profile = 'headless') {
+  const folder = join(home, 'profiles', profile, 'node_modules', 'dsh-supreme')
   rmSync(folder)
   const filter = (path) => path !== join(packageRoot, 'dist', 'cli')
   for (const path of ['package.json', 'compositions', 'dist']) {

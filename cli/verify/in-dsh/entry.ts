@@ -9,6 +9,7 @@ import { turnOff } from '../../probe/in-dsh/rows.ts'
 import { endingOf, probeCall, type ScenarioContext } from '../../probe/in-dsh/scenario.ts'
 import { GATES } from '../gates/index.ts'
 import { GateRunner } from './gate-runner.ts'
+import { tryWebPanel } from './web-panel.ts'
 
 /** Puts a secret everywhere that a log could pick it up. True if dsh's own session log did, which is the control. */
 async function plantSecret(context: ScenarioContext): Promise<boolean> {
@@ -51,6 +52,7 @@ export const apply = afterBoot(async (host, send, config) => {
   // Where no tool call works, no canary could fire.
   if (booted.toolCall.outcome !== 'ran' && !booted.toolCall.stoppedBy) return
 
+  if (config.gates.includes('web-panel')) send({ webPanel: await tryWebPanel(host.ctx) })
   await turnOff(host.ctx, PAGE_BOOKKEEPING)
   const gates = GATES.filter(({ id }) => config.gates.includes(id))
   const runner = new GateRunner(host, booted, gates, send)
