@@ -35,7 +35,7 @@ test('the life of a home', async (t) => {
     for (const { stdout } of runs) assert.match(stdout, /\nSUPREME READY\n$/)
     first = runs.find(({ stdout }) => stdout.includes('Granted'))?.stdout ?? ''
     assert.ok(first.includes(`Granted ${STOCK_ROUTE}, capped at $10 a day`), first)
-    for (const profile of ['web', 'headless']) assert.match(first, new RegExp(`PASS +${profile}: route-refused`))
+    assert.match(first, /PASS +Profiles +web, headless: standard.*\nPASS +Trial .*no grant was refused/)
     assert.equal(dsh.read('supreme/grants.jsonl').trim().split('\n').length, 1)
     assert.ok(dsh.read(PATCH).endsWith(USER_ROWS.split('\r\n').slice(1).join('\r\n')))
     assert.deepEqual(readdirSync(home).sort(), ['profiles', 'supreme'], 'the probe leaves no session')
