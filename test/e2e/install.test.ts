@@ -11,7 +11,7 @@ import { packedTarball, sourceRepository } from '../rig/distribution.ts'
 import { homeAt } from '../rig/home.ts'
 import { HEADLESS } from '../rig/installation.ts'
 import { bash, scriptedModel } from '../rig/model.ts'
-import { run } from '../rig/process.ts'
+import { ONLINE, run } from '../rig/process.ts'
 import { cold } from '../rig/programs.ts'
 import { scratch } from '../rig/scratch.ts'
 
@@ -43,7 +43,7 @@ test('dsh plugin add of the packed tarball governs a profile without the CLI', p
 test('dsh plugin add of a git URL needs one allowBuilds line', cold, async () => {
   const dsh = homeAt(scratch())
   const url = `git+${pathToFileURL(sourceRepository(scratch()))}`
-  const add = () => dsh.startDsh(['plugin', ...HEADLESS, 'add', url], { timeout }).done
+  const add = () => dsh.startDsh(['plugin', ...HEADLESS, 'add', url], { timeout, env: ONLINE }).done
   const refused = await add()
   assert.match(refused.output, /GIT_DEP_PREPARE_NOT_ALLOWED/)
   const line = refused.output.match(/^ +dsh-supreme\S*: true$/m)?.[0]
@@ -74,7 +74,7 @@ function newcomer(t, prepare: (home: string) => void, tools: string[] = []) {
     /^(npm_(?!config_registry)|XDG_|NVM_|MAMBA_|CONDA_)/.test(name),
   )
   const unset = [...ours, 'DSH_HOME', 'SUPREME_RUNTIME_DIR', 'NODE_COMPILE_CACHE'].map((name) => [name, undefined])
-  const env = { ...Object.fromEntries(unset), HOME: home, PATH: `${home}:/usr/bin:/bin` }
+  const env = { ...Object.fromEntries(unset), ...ONLINE, HOME: home, PATH: `${home}:/usr/bin:/bin` }
   return async (script: string, more = {}) => {
     const result = await run(command, [...args, '-ec', script], { cwd: home, env: { ...env, ...more }, timeout })
     assert.equal(result.code, 0, result.output)

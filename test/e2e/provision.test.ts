@@ -14,7 +14,7 @@ import { checkUnmodified } from '../../cli/runtime/receipt.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { commitAll, sourceRepository } from '../rig/distribution.ts'
 import { HEADLESS, realHome } from '../rig/installation.ts'
-import { run } from '../rig/process.ts'
+import { ONLINE, run } from '../rig/process.ts'
 import { cold } from '../rig/programs.ts'
 import { scratch, writeFiles } from '../rig/scratch.ts'
 import { sendJson, serve } from '../rig/server.ts'
@@ -77,7 +77,7 @@ test('move-pin finds the wheels of a tag, their hashes and their Landlock launch
   const file = join(checkout, 'upstream.lock')
   writeFileSync(file, JSON.stringify({ ...lock, version: '0.0.1', tag: 'old', framework: {}, wheels: {} }))
   const args = ['run', 'move-pin', '--', lock.tag, ...upstream(lock.tag).slice(-1)]
-  const { code, output } = await run('npm', args, { cwd: checkout })
+  const { code, output } = await run('npm', args, { cwd: checkout, env: ONLINE })
   assert.equal(code, 0, output)
   const moved = JSON.parse(readFileSync(file, 'utf8'))
   assert.deepEqual({ ...moved, commit: lock.commit }, lock)

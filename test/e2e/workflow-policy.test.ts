@@ -192,7 +192,10 @@ test('children in other processes are counted and timed too', async () => {
 test("children keep to their paths, blocked beating allowed, and the parent's are free", async () => {
   const home = homeWith(
     { allowedPaths: ['src'], blockedPaths: ['private'], maxRiskLevel: 'LOW', approvalRequiredFor: ['gr*'] },
-    { files: { 'src/open.txt': 'needle', 'src/private/shut.txt': 'needle', 'top.txt': 'needle' } },
+    {
+      files: { 'src/open.txt': 'needle', 'src/private/shut.txt': 'needle', 'top.txt': 'needle' },
+      config: { 'supreme-policy': { guardRules: { 'unsaved-work': 'off' } } },
+    },
   )
   const child = [
     write('src/new.txt'),

@@ -5,10 +5,11 @@ import { pathToFileURL } from 'node:url'
 import { parse, stringify } from 'yaml'
 import { withGate } from '../../cli/profile/fail-closed.ts'
 import { type App, DEFAULT_PROFILES, STOCK_BUNDLES } from '../../cli/profile/locations.ts'
+import { NODE_FLAGS } from '../../cli/runtime/dsh.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { type Script, STOCK_MODEL, scriptedModel } from './model.ts'
-import { type RunOptions, start, supreme } from './process.ts'
+import { IS_TEST, type RunOptions, start, supreme } from './process.ts'
 import { runtime, SOURCE } from './runtime.ts'
 import { scratch, writeFiles } from './scratch.ts'
 
@@ -44,6 +45,17 @@ export const inlinePlugin = (id: string, source: string) => ({
   insert: [{ id, name: pathToFileURL(join(scratch({ 'plugin.mjs': source }), 'plugin.mjs')).href }],
 })
 
+/** dsh's telemetry and its other providers take a fifth of each boot. They are off unless the test names them. */
+function unusedRows({ source, config, rows }: HomeOptions) {
+  const named = JSON.stringify([config, rows])
+  const telemetry = (source ?? SOURCE) === 'npm' ? ['session-telemetry-otel'] : ['otel', 'session-telemetry-otel']
+  const ids = [...(named.includes('otel') ? [] : telemetry), ...(named.includes('pi-ai') ? [] : ['llm-pi-ai'])]
+  return ids.map((id) => ({ id, disabled: true }))
+}
+
+/** A test's dsh is gone before optimised code would repay its compiling. */
+const TEST_FLAGS = IS_TEST ? [...NODE_FLAGS, '--no-opt', '--no-maglev', '--single-threaded-gc'] : []
+
 function patchRows({ composition = 'standard', config = {}, rows = [] }: HomeOptions) {
   const stock: { id: string; config?: object }[] =
     composition === 'none'
@@ -70,7 +82,9 @@ export function linkedHome(options: HomeOptions = {}) {
       dependencies: Object.fromEntries(bundle.map((name) => [name, `link:${packageRoot}`])),
       dsh: { profile: { bundles: [...STOCK_BUNDLES[profile], ...bundle] } },
     }
-    writeFiles(folder, { 'package.json': JSON.stringify(manifest), 'cordis.patch.yml': stringify(patchRows(options)) })
+    const unused = IS_TEST && profile !== 'sdk-minimal' ? unusedRows(options) : []
+    const patch = stringify([...patchRows(options), ...unused])
+    writeFiles(folder, { 'package.json': JSON.stringify(manifest), 'cordis.patch.yml': patch })
     mkdirSync(join(folder, 'node_modules'))
     for (const name of bundle) symlinkSync(packageRoot, join(folder, 'node_modules', name), 'junction')
   }
@@ -92,7 +106,7 @@ export function homeAt(home: string, workspace = scratch(), source = SOURCE) {
   function startDsh(args: string[], options: RunOptions = {}) {
     const { node, entry, path } = runtime(source)
     const PATH = [...path, options.env?.PATH ?? process.env.PATH].join(delimiter)
-    return start(node, [entry, ...args], inHome({ ...options, env: { ...options.env, PATH } }))
+    return start(node, [...TEST_FLAGS, entry, ...args], inHome({ ...options, env: { ...options.env, PATH } }))
   }
 
   async function withModel(script: Script, args: string[], options: RunOptions) {

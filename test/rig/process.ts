@@ -16,9 +16,16 @@ const inherited = Object.entries(process.env).filter(
   ([name]) => !/^(DSH_|DEEPSEEK_|OTEL_|SUPREME_|GITHUB_|NODE_TEST|FORCE_COLOR|LC_|LANGUAGE)/.test(name),
 )
 
+/** The benchmarks share this rig, and must get dsh and the machine as they come. */
+export const IS_TEST = 'NODE_TEST_CONTEXT' in process.env
+
+/** For a test that reaches a registry. The others go without, since every Node would parse the certificates. */
+export const ONLINE = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS }
+
 /** No test inherits a real home, key or endpoint. */
 export const isolated = {
   ...Object.fromEntries(inherited),
+  ...(IS_TEST && { NODE_EXTRA_CA_CERTS: undefined }),
   LANG: 'C.UTF-8',
   DSH_HOME: scratch(),
   DSH_TELEMETRY_DISABLED: '1',
