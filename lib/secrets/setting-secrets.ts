@@ -23,6 +23,9 @@ const DEFAULTS = `
 `
 
 const LONG_RUN = /[A-Za-z\d+/]{16,}/g
+const ALPHANUMERIC_RUN = /[A-Za-z\d]{16,}/g
+/** A name seldom goes on like this, however well its letters read. */
+const ODD_TURN = /\d[a-z]|[a-z][A-Z][^a-z]/g
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i
 /** Vendors start an id with its kind. */
 const ID = /^(?:price|prod|plan|cus|acct|org|team|prj|proj|asst|user|app|vs)[_-]/
@@ -33,6 +36,7 @@ export function isGenerated(value: string): boolean {
   if (value.length < 12 || /\s|\.[a-z]{2,6}$/.test(value) || UUID.test(value) || ID.test(value)) return false
   const oddities = (value.match(/[a-z][A-Z]|\d[a-z]\d/g) ?? []).length + (value.match(RARE_SIGN) ?? []).length
   if (oddities >= 2 && /[a-z]/.test(value) && /[A-Z]/.test(value) && isRandom(value)) return true
+  if (value.match(ALPHANUMERIC_RUN)?.some((run) => (run.match(ODD_TURN) ?? []).length >= 2)) return true
   return value.match(LONG_RUN)?.some((run) => /[A-Za-z]/.test(run) && !isPlainWords(run) && isRandom(run)) ?? false
 }
 

@@ -47,6 +47,7 @@ test('a secret is learned under any name, and from within a longer value', () =>
   const lines = {
     'API_KEY_EMAIL=VALUE': draw(32),
     'GIT_DEPLOY=VALUE': draw(32),
+    'GATEWAY=VALUE': '69szotptlei67n9rvien',
     'FB_PAGE_TOKEN=VALUE': draw(32),
     'VAULT_SECRET_ID=VALUE': '5d0c7e1a-94b2-4f68-a3c1-7be20d9f6a54',
     'LDAP_BINDPW=VALUE': lower(8),
@@ -100,6 +101,7 @@ test('plain settings, defaults, references and public values are not secrets', (
     MAX_TOKEN=128000
     # password: minimum eight characters
     AUTH_USER=jsmith42
+    STACK=myAppV2Production
     PASSWORD_HASHER=argon2id
     LOGIN_ROUTE=account/signin
     IMAGE=redis:alpine3@sha256:12ab
