@@ -47,7 +47,6 @@ export const PROFILE_CHECKS: Table<ProfileContext> = [
   dependencies,
   dedupe,
   allowBuilds,
-  mcp,
   governance,
   choices,
   teamFiles,
@@ -68,4 +67,4 @@ function inDoctor(check: Check<BootedContext>): Check<BootedContext> {
 }
 
 /** These follow the boot, if there is one. */
-export const AFTER_BOOT_CHECKS: Table<BootedContext> = NEXT_TURN_CHECKS.map(inDoctor)
+export const AFTER_BOOT_CHECKS: Table<BootedContext> = [...NEXT_TURN_CHECKS.map(inDoctor), mcp]

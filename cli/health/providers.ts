@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { CREDENTIALS_MODULE, credentialsFile } from '../../lib/dsh/boot-rows.ts'
 import { type Route, routeName } from '../../lib/dsh/model.ts'
 import {
+  DEEPSEEK_ADDRESS,
   DEEPSEEK_KEY,
   isUsableKey,
   PROVIDERS_ROW,
@@ -45,9 +46,25 @@ function whyRowIsDown({ profile, probe }: TurnSubject, row: string): Answer | un
   return reason ? fail(tidy(reason), `Correct that in the settings of ${row}.`) : undefined
 }
 
+export const isBadAddress = (text = ''): boolean => text !== '' && !(/^\s*https?:/i.test(text) && URL.canParse(text))
+
+/** dsh mostly takes any text for an address, and fails only as it sends a request. */
+function whyNoAddress(profile: Profile, route: Route): Answer | undefined {
+  const { row, path } = placeOfProvider(route.provider)
+  const settings = settingsOf(profile, row)
+  const written = valueAt(settings?.config, [...path, 'baseURL'])
+  const address = written ?? (route.provider === KEY_PROVIDER ? process.env[DEEPSEEK_ADDRESS] : undefined)
+  if (typeof address !== 'string' || !isBadAddress(address)) return undefined
+  const place = written ? `its baseURL, at ${settings?.sourceOf(...path, 'baseURL')},` : DEEPSEEK_ADDRESS
+  const detail = `Every turn on ${routeName(route)} fails, because ${place} is not a web address.`
+  return stopping(fail(detail, 'Write it in full, starting with https:// or http://.'))
+}
+
 /** `source` is where the route was chosen. Undefined if the route is served, or if only a boot could tell. */
 export function whyUnserved(subject: TurnSubject, route: Route, source: string): Answer | undefined {
   const { profile, probe } = subject
+  const noAddress = whyNoAddress(profile, route)
+  if (noAddress) return noAddress
   const name = routeName(route)
   const seen = probe?.evidence?.route?.name === name ? probe.evidence.route : undefined
   const settings = providerSettings(profile, route.provider)

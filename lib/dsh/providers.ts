@@ -35,6 +35,7 @@ export function providersIn(setting: (row: string, key: string) => unknown): Pro
 export const MODEL_ROW = 'agent-default-model'
 
 export const DEEPSEEK_KEY = 'DEEPSEEK_API_KEY'
+export const DEEPSEEK_ADDRESS = 'DEEPSEEK_BASE_URL'
 
 /** Where the credentials file keeps the sign-in of a DeepSeek account. */
 export const SIGN_IN_RECORD = ['records', 'deepseek-account-platform/default']

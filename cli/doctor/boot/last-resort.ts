@@ -2,7 +2,9 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { settingsFile } from '../../../lib/dsh/boot-rows.ts'
+import { DEEPSEEK_ADDRESS } from '../../../lib/dsh/providers.ts'
 import { lineOf } from '../../../lib/yaml.ts'
+import { isBadAddress } from '../../health/providers.ts'
 import { type Probe, probeProfile } from '../../probe/probe.ts'
 import { rowsOf } from '../../profile/layers.ts'
 import { fileLineText } from '../../profile/problem.ts'
@@ -53,6 +55,8 @@ async function variableAtFault(reboot: Reboot, symptom: Symptom): Promise<string
 
 /** A reinstall is advised only if a new home fails too. */
 export async function lastResort(context: ProfileContext, reboot: Reboot, symptom: Symptom): Promise<string> {
+  if (isBadAddress(process.env[DEEPSEEK_ADDRESS]))
+    return `First correct ${DEEPSEEK_ADDRESS}, which is not a web address.`
   const variable = await variableAtFault(reboot, symptom)
   if (variable) return `It works without the environment variable ${variable}. Correct its value, or unset it.`
   if (await showsInStockHome(context, symptom)) return `dsh fails in a new home too. ${reinstallFix(context)}`

@@ -133,6 +133,25 @@ export const FAULTS: Record<string, Fault> = {
         'agent-default-model': { provider: 'good', model: 'typo' },
       }),
   },
+  'an address without its scheme': {
+    id: 'route',
+    status: 'fail',
+    names: /good\/m fails, because its baseURL, at .*:\d+, is not a web address/,
+    make(home) {
+      const grant = { v: 1, ts: 1, action: 'grant', route: 'good/m', dailyTokens: 1e6 }
+      appendFileSync(join(home, 'supreme/grants.jsonl'), `${JSON.stringify(grant)}\n`)
+      setSections(home, {
+        'llm-pi-ai': { providers: { good: { ...gateway, baseURL: 'localhost:9/v1' } } },
+        'agent-default-model': { provider: 'good', model: 'm' },
+      })
+    },
+  },
+  "DeepSeek's address without its scheme": {
+    id: 'route',
+    status: 'fail',
+    names: /DEEPSEEK_BASE_URL is not a web address/,
+    env: { DEEPSEEK_BASE_URL: '127.0.0.1:9' },
+  },
   'a good provider beside one with a removed key': {
     id: 'route',
     status: 'fail',

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { chmodSync, existsSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, test } from 'node:test'
+import { fileURLToPath } from 'node:url'
 import { pinOf } from '../../../cli/runtime/lock.ts'
 import { noteAuditFailure } from '../../../lib/store/audit.ts'
 import { homeAt, inlinePlugin, linkedHome } from '../../rig/home.ts'
@@ -240,18 +241,25 @@ test('--format dsh-doctor exits 0 when clean, 1 on a warning and 2 on a failure'
 })
 
 test('an MCP server that cannot start, and a mark before the waivers, are warnings', async () => {
-  const server = (id, command) => ({
+  const server = (id, command, args = []) => ({
     id,
     name: '@deepseek-ai/dsh-mcp-client',
-    config: { transport: 'stdio', serverName: id, command },
+    config: { transport: 'stdio', serverName: id, command, args },
   })
-  const rows = [server('fine', 'node'), server('gone', 'no-such-program'), server('joined', `npx --key ${SECRET}`)]
+  const rows = [
+    server('fine', 'node', [fileURLToPath(new URL('../../rig/mcp-server.ts', import.meta.url))]),
+    server('of-the-workspace', 'node', ['./server.js']),
+    server('gone', 'no-such-program'),
+    server('joined', `npx --key ${SECRET}`),
+    server('exits', 'node', [join(scratch(), 'missing.js')]),
+  ]
   const home = homeWith({ headless: { [PATCH]: JSON.stringify([{ insert: rows }]), 'compatibility.json': `${BOM}{}` } })
-  const report = await doctor(home, ['--quick'])
-  const [waivers, gone, joined, ...rest] = report.warnings()
+  const report = await doctor(home)
+  const [waivers, gone, joined, exits, ...rest] = report.warnings()
   assert.match(waivers.repair, /compatibility\.json as UTF-8/)
   assert.match(gone.detail, /row gone gives no tools, because there is no program no-such-program/)
   assert.match(joined.fix, /Move the rest to "args"/)
+  assert.match(exits.detail, /row exits gave no tools when dsh booted/)
   assert.deepEqual([rest, report.output.includes(SECRET)], [[], false])
 })
 
