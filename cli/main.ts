@@ -68,6 +68,7 @@ function print({ exitCode, json, ...outcome }: Outcome, line: CommandLine): void
 }
 
 async function main(args: string[]): Promise<void> {
+  if (process.env.SUPREME_DEBUG) loadBundle<typeof import('./os/stack-traces.ts')>('stack-traces').traceToSources()
   // Until the arguments parse, this guess is all there is to say how a failure should print.
   let line: CommandLine = { name: undefined, operands: [], flags: { json: args.includes('--json') } }
   try {

@@ -4,7 +4,9 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { parseCommandLine } from '../../cli/arguments.ts'
 import { COMMANDS } from '../../cli/command-table.ts'
+import { packageRoot } from '../../lib/store/locations.ts'
 import { VERSION } from '../../lib/vocabulary.ts'
+import { STOCK_ROUTE } from '../rig/home.ts'
 import { supreme, supremeJson } from '../rig/process.ts'
 import { scratch } from '../rig/scratch.ts'
 
@@ -51,4 +53,15 @@ test('--output writes the result, and colour needs a terminal or FORCE_COLOR', a
     ],
     [false, true, false],
   )
+})
+
+test('SUPREME_DEBUG traces an unexpected error to source files and functions', async () => {
+  const home = join(scratch({ file: '' }), 'file')
+  const grant = (env = {}) => supreme(['--home', home, 'allow', 'route', STOCK_ROUTE, '--daily-usd', '1'], { env })
+  assert.doesNotMatch((await grant()).stderr, / at /)
+  const { code, stderr } = await grant({ SUPREME_DEBUG: '1' })
+  const [, file, line] = stderr.match(/at grantRoute \((lib\/spend\/grants\.ts):(\d+):\d+\)/) ?? assert.fail(stderr)
+  assert.match(readFileSync(join(packageRoot, file), 'utf8').split('\n')[line - 1], /appendRecord/)
+  assert.match(stderr, /at appendRecord \(lib\/store\/jsonl\.ts:.*at main \(cli\/main\.ts:/s)
+  assert.equal(code, 2)
 })
