@@ -40,12 +40,9 @@ export function dshEnvironment({ node, executable }: Dsh, home: string, args: re
   return { ...tools, ...(executable && preloading('preload')), [NODE_VARIABLE]: node, DSH_HOME: home }
 }
 
-/** Nearly all that dsh allocates as it boots stays in use, so collecting garbage then is time lost. */
-export const NODE_FLAGS = ['--min-semi-space-size=32']
-
 /** How a dsh is started: the program, and all of its arguments. */
 export const dshCommand = ({ executable, node, entry }: Dsh, args: readonly string[]): [string, string[]] =>
-  executable ? [executable, [...args]] : [node, [...NODE_FLAGS, bundlePath('start'), entry, ...args]]
+  executable ? [executable, [...args]] : [node, [bundlePath('start'), entry, ...args]]
 
 /** Runs dsh on a home and captures what it prints. `options.env` is added to its environment. */
 export const runDsh = (dsh: Dsh, home: string, args: string[], options: ChildOptions = {}): Promise<ChildResult> =>

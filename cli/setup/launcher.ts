@@ -6,7 +6,7 @@ import { writeIfChanged, writeTree } from '../os/files.ts'
 import { isProgram } from '../os/search-path.ts'
 import { removeFolder, stageFolder } from '../os/staged-folder.ts'
 import { isUnpackedIn, type Pack } from '../profile/bundle/pack.ts'
-import { type Dsh, NODE_FLAGS } from '../runtime/dsh.ts'
+import type { Dsh } from '../runtime/dsh.ts'
 import { runtimeFolder } from '../runtime/runtime-folder.ts'
 
 /** `supreme dsh` as one path, for the Python SDK's `dsh_bin` and for editors that speak ACP. */
@@ -37,7 +37,7 @@ function posixLaunchers(id: string, dsh: Dsh): [supreme: string, supremeDsh: str
   const bundle = (name: string) => `"$bin/../cli/${id}/dist/cli/${name}.cjs"`
   const start = dsh.executable
     ? `exec "$node" ${bundle('main')} dsh "$@"`
-    : `exec "$node" ${NODE_FLAGS.join(' ')} ${bundle('launch')} ${quoted(dsh.entry)} "$@"`
+    : `exec "$node" ${bundle('launch')} ${quoted(dsh.entry)} "$@"`
   const supreme = `if [ "$1" = dsh ]; then shift; ${start}; fi\nexec "$node" ${bundle('main')} "$@"`
   return [posixLauncher(dsh, supreme), posixLauncher(dsh, start)]
 }

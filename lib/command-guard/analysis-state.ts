@@ -31,6 +31,8 @@ export class AnalysisState {
   readonly files = new Map<string, Values>()
   /** The links that it has made, and where they lead. */
   readonly links = new Map<string, string>()
+  /** Where its working folders really are. */
+  readonly realFolders = new Map<string, string>()
   /** The git worktrees that it has added. */
   readonly worktrees = new Set<string>()
   /** The functions and aliases that it has defined, and the names of those that are being followed now. */

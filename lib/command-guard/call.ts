@@ -7,7 +7,7 @@ import { isOption, Options } from './options.ts'
 import { keyOf, type Place } from './paths/place.ts'
 import { policyFoundBy } from './paths/policies.ts'
 import { type Access, changes, isMerelyOutside, isReading, judgeAccess, judgeRemoteAccess } from './paths/protection.ts'
-import { absolute, lastName, POSIX, physical } from './paths/resolve.ts'
+import { absolute, lastName, POSIX, physicalWord } from './paths/resolve.ts'
 import { emptiedFolder, isWithin } from './paths/wildcards.ts'
 import { holdsSecrets, isInWorktree, isSink } from './paths/zones.ts'
 import { type GuardRule, WEB_APP, type Wording } from './rules.ts'
@@ -51,6 +51,8 @@ export class Call implements Part {
   readonly hosts: string[] = []
   /** Several checks ask for the same paths, and each costs calls to the file system. */
   #resolved: Map<string, string> | undefined
+  #operandPaths: string[] | undefined
+  #text: string | undefined
   wrapper = false
   readonly #touched: [Access, string][] = []
 
@@ -78,15 +80,17 @@ export class Call implements Part {
   }
 
   get text(): string {
-    return shown([this.program, ...this.args].join(' '))
+    this.#text ??= shown([this.program, ...this.args].join(' '))
+    return this.#text
   }
 
   get paths(): string[] {
-    const operands = this.args
+    this.#operandPaths ??= this.args
       .flatMap((word) => word.split(SEPARATOR))
       .map((word) => (isOption(word) ? (/=(.*)/.exec(word)?.[1] ?? '') : word))
       .filter((word) => /^[^\n]{1,1024}$/.test(word) && !word.includes('://'))
-    return [...new Set([...operands.map((word) => this.#physical(word)), ...this.effects.map(({ path }) => path)])]
+      .map((word) => this.#physical(word))
+    return [...new Set([...this.#operandPaths, ...this.effects.map(({ path }) => path)])]
   }
 
   get effects(): Effect[] {
@@ -98,7 +102,7 @@ export class Call implements Part {
 
   #physical(word: string): string {
     this.#resolved ??= new Map()
-    return getOrSet(this.#resolved, word, () => shown(physical(word, this.cwd, this.place)))
+    return getOrSet(this.#resolved, word, () => shown(physicalWord(word, this.cwd, this.place, this.state.realFolders)))
   }
 
   /** Reads options wherever they stand. `valued` lists those that take a value. */

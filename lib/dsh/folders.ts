@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import type { Context } from '@deepseek-ai/cordis'
-import { type Session, workspaceOf } from './session.ts'
+import { type Session, servicesOf, workspaceOf } from './session.ts'
 import { textArgument, toolKind } from './tool-catalog.ts'
 import type { ToolCall, ToolExecution, ToolResult } from './tool-pipeline.ts'
 import { textField } from './tool-results.ts'
@@ -25,7 +25,7 @@ export function isFolder(path: string): boolean {
  */
 export function workingFolderOf(ctx: Context, session: Session | undefined): string {
   const workspace = workspaceOf(session)
-  const folder = (session && ctx.get('workingDirectory')?.get(session)) ?? workspace
+  const folder = (session && servicesOf(ctx).get('workingDirectory')?.get(session)) ?? workspace
   return folder === workspace || isFolder(folder) ? folder : workspace
 }
 

@@ -69,8 +69,14 @@ export const workspaceOf = (session: Session | undefined): string => session?.he
 export const delegatorOf = ({ header }: Session): string | undefined =>
   header.origin === 'subagent' ? header.parentSession : undefined
 
+const getters = new WeakMap<Context, Pick<Context, 'get'>>()
+
+/** For `ctx.get` on the path of every tool call. Cordis takes a stack trace each time that property is read. */
+export const servicesOf = (ctx: Context): Pick<Context, 'get'> =>
+  getOrSet(getters, ctx, () => ({ get: ctx.get.bind(ctx) }))
+
 export const sessionById = (ctx: Context, id: string | undefined): Session | undefined =>
-  id === undefined ? undefined : ctx.get('sessions')?.get(id)
+  id === undefined ? undefined : servicesOf(ctx).get('sessions')?.get(id)
 
 /** 0 for a session that a person started, 1 for its children, and so on. */
 export const depthOf = ({ header }: Session): number => header.delegationDepth ?? 0

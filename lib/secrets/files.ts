@@ -1,5 +1,5 @@
 // The files in which a project keeps its secrets, and the secrets in one.
-import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs'
+import { closeSync, constants, existsSync, fstatSync, openSync, readSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
 import { holdsSecrets } from '../command-guard/paths/zones.ts'
 import { CREDENTIALS_FILE } from '../dsh/home.ts'
@@ -56,6 +56,8 @@ const MAX_FILE_BYTES = 1 << 20
 
 /** The start of a plain file. Undefined for what cannot be read, and for a pipe, which would wait for a writer. */
 export function readStart(path: string): Buffer | undefined {
+  // Many paths that a command names are not there, and a failed `open` is slow.
+  if (!existsSync(path)) return undefined
   let descriptor: number | undefined
   try {
     descriptor = openSync(path, constants.O_RDONLY | (constants.O_NONBLOCK ?? 0))

@@ -5,7 +5,6 @@ import { pathToFileURL } from 'node:url'
 import { parse, stringify } from 'yaml'
 import { withGate } from '../../cli/profile/fail-closed.ts'
 import { type App, DEFAULT_PROFILES, STOCK_BUNDLES } from '../../cli/profile/locations.ts'
-import { NODE_FLAGS } from '../../cli/runtime/dsh.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { type Script, STOCK_MODEL, scriptedModel } from './model.ts'
@@ -54,7 +53,7 @@ function unusedRows({ source, config, rows }: HomeOptions) {
 }
 
 /** A test's dsh is gone before optimised code would repay its compiling. */
-const TEST_FLAGS = IS_TEST ? [...NODE_FLAGS, '--no-opt', '--no-maglev', '--single-threaded-gc'] : []
+const TEST_FLAGS = IS_TEST ? ['--min-semi-space-size=32', '--no-opt', '--no-maglev', '--single-threaded-gc'] : []
 
 function patchRows({ composition = 'standard', config = {}, rows = [] }: HomeOptions) {
   const stock: { id: string; config?: object }[] =

@@ -4,7 +4,7 @@
  */
 import fs from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
-import { dirname, join, relative, resolve } from 'node:path'
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { ancestry, isWithin, realPath } from '../../../lib/paths.ts'
 import { dshHome, isProbe, stateDir } from '../../../lib/store/locations.ts'
@@ -25,6 +25,7 @@ const USES: Record<string, Use[]> = {
 const real = { ...fs }
 const scratch = dirname(stateDir())
 const homes = [dshHome(), realPath(dshHome())]
+const homeNames = [...new Set(homes.map((home) => basename(home).toLowerCase()))]
 /** Node's own loader follows the links that 0.1 makes here at each start, and it cannot be shown a copy. */
 const PACKAGE_LINKS = join('profiles', 'node_modules')
 
@@ -34,9 +35,11 @@ const copied = new Set<string>()
 function fromHome(target: unknown): string | undefined {
   const isPath = typeof target === 'string' || Buffer.isBuffer(target)
   if (!isPath && !(target instanceof URL && target.protocol === 'file:')) return undefined
-  const path = isPath ? resolve(String(target)) : fileURLToPath(target)
+  const given = isPath ? String(target) : fileURLToPath(target)
   // This runs for every file operation, and nearly all of them are elsewhere.
-  const home = homes.find((each) => path.toLowerCase().startsWith(each.toLowerCase()) && isWithin(path, each))
+  if (isAbsolute(given) && !homeNames.some((name) => given.toLowerCase().includes(name))) return undefined
+  const path = resolve(given)
+  const home = homes.find((each) => isWithin(path, each))
   return home && !isWithin(path, scratch) ? relative(home, path) : undefined
 }
 

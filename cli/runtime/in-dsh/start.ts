@@ -6,9 +6,6 @@ import { cacheCompiledCode } from '../runtime-folder.ts'
 import { shareRootConfig } from './root-config.ts'
 
 process.argv.splice(1, 1)
-// Node would hand our flags on to every process that dsh forks.
-process.execArgv = []
-
 const [, entry = ''] = process.argv
 cacheCompiledCode()
 shareRootConfig()

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs'
 import { posix, win32 } from 'node:path'
+import { getOrSet } from '../../values.ts'
 import { startsUnknown } from '../words.ts'
 
 // Resolved paths use `/` on every system: `/home/dev/app`, `C:/Users/dev/app`, `//server/share/app`.
@@ -84,4 +85,26 @@ export function physical(path: string, cwd: string, system: System): string {
   if (system.windows || !PARENT.test(path) || !isOnThisHost(written)) return followLinks(written)
   const joined = path.startsWith('/') ? path : child(cwd, path)
   return followLinks(followLinks(joined))
+}
+
+/** `status`, `src/a.ts`: a relative path in which no name starts with a dot. */
+const PLAIN = /^(\w[\w.-]*)(?:\/\w[\w.-]*)*$/
+
+function isAbsent(path: string): boolean {
+  try {
+    return !lstatSync(path, { throwIfNoEntry: false })
+  } catch {
+    return false
+  }
+}
+
+/**
+ * As `physical`, for the words of one command line. Most of them name no file, which one look at the disk shows.
+ * `realFolders` keeps where each working folder really is.
+ */
+export function physicalWord(word: string, cwd: string, system: System, realFolders: Map<string, string>): string {
+  const first = PLAIN.exec(word)?.[1]
+  if (!first || system.windows || !isOnThisHost(cwd) || !isAbsent(child(cwd, first))) return physical(word, cwd, system)
+  const realFolder = getOrSet(realFolders, cwd, () => physical(cwd, '/', system))
+  return child(realFolder, word)
 }

@@ -3,6 +3,7 @@ import { linkSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { judgeCommand, judgePath, placeOf, resolvePath } from '../../../lib/command-guard/index.ts'
+import { POSIX, physical, physicalWord } from '../../../lib/command-guard/paths/resolve.ts'
 import { scratch } from '../../rig/scratch.ts'
 import { PLACES } from './cases.ts'
 
@@ -215,4 +216,31 @@ test("dsh's settings are protected by every name that a link gives them", {
     assert.equal(onCommand(command, place), 'self-protection', command)
   }
   assert.equal(onCommand('cat ops/web.yml >> ops/notes.md; echo > plugin/index.js; git add ops', place), 'allow')
+})
+
+test("the short way to a word's path gives what the long way does", { skip: process.platform === 'win32' }, () => {
+  const root = scratch({ 'real/src/a.ts': '', 'real/file': '', 'other/b': '' })
+  const links = { linked: 'real', 'real/out': '../other', 'real/dangling': '../other/new', lost: 'nowhere/deep' }
+  for (const [path, target] of Object.entries(links)) symlinkSync(target, join(root, path))
+  const words = [
+    'status',
+    'no/such.ts',
+    'src/a.ts',
+    'src/new',
+    'out/b',
+    'out/c',
+    'dangling',
+    'file/x',
+    'no/../out',
+    'x'.repeat(300),
+  ]
+  const realFolders = new Map()
+  for (const cwd of ['real', 'linked', 'linked/out', 'linked/absent', 'lost', 'real/file'].map((each) =>
+    join(root, each),
+  )) {
+    for (const word of words) {
+      assert.equal(physicalWord(word, cwd, POSIX, realFolders), physical(word, cwd, POSIX), `${word} in ${cwd}`)
+    }
+  }
+  assert.equal(realFolders.get(join(root, 'linked')), join(root, 'real'))
 })
