@@ -33,6 +33,9 @@ const spendView = ({ usd, tokens }: Spend): SpendView => ({ usd: formatUsd(usd),
 
 const shareOf = (limit: Limit) => (isReached(limit) ? 1 : limit.used / limit.cap)
 
+/** Rounded down, but not for the error in a sum of fractions. */
+const percentOf = (limit: Limit) => (isReached(limit) ? 100 : Math.min(99, Math.floor(shareOf(limit) * 100 + 1e-6)))
+
 function levelOf(limit: Limit, warnAt: number): Level {
   if (isStopping(limit)) return 'reached'
   return limit.used >= limit.cap * warnAt ? 'near' : 'fine'
@@ -52,7 +55,7 @@ function limitViews(facts: PanelFacts): LimitView[] {
     name: say(facts, limitName(limit)),
     rule: limit.rule,
     level: levelOf(limit, facts.warnAt),
-    percent: isReached(limit) ? 100 : Math.min(99, Math.round(shareOf(limit) * 100)),
+    percent: percentOf(limit),
     use: say(facts, useText(limit)),
     left: formatAmount(limit.unit, leftOf(limit)),
     resetsAt: resetOf(limit, Date.now()),
