@@ -10,10 +10,10 @@ import { innerSettings, type Setting, settingsIn } from './settings.ts'
 
 const SECRET_FILES = [
   // .env.local    .env-prod    prod.env    docker.env.local    env.production    .envrc    .flaskenv    .dev.vars
-  /^[._]env(?:$|[ ._~-]|rc)(?!.*\.(?:py|[cm]?[jt]s)$)|\.env(?:$|\.(?!d\.ts|[cm]?[jt]s$))|^env\.(?:local|dev|prod|stag|list)[a-z]*$|^\.flaskenv$|^\.dev\.vars/,
+  /^\.env(?:$|[ ._~-]|rc)|^_env$|\.env(?:$|\.(?!d\.ts|[cm]?[jt]s$))|^env\.(?:local|dev|prod|stag|list)[a-z]*$|^\.flaskenv$|^\.dev\.vars/,
   // secrets.yml    client_secret_1.json    credentials    .secrets    service-account.json    prod.tfvars    db.secret
   /(?:secret|credential|service.?account|adminsdk)[^.]*(?:\.\w+)?\.(?:ya?ml|json|toml|ini|conf|properties|txt)$/,
-  /^\.?(?:secrets?|credentials)$|\.(?:secrets?|tfvars(?:\.json)?)$|^(?:local\.settings|auth)\.json$|^(?:local|key|keystore)\.properties$/,
+  /^\.?(?:secrets?|credentials)$|\.(?:secrets?|tfvars(?:\.json)?)$|^local\.settings\.json$|^(?:local|key|keystore)\.properties$/,
   // Logins
   /^[._](?:npmrc|pypirc|netrc|pgpass|git-credentials|vault-token|vault_pass|my\.cnf|yarnrc\.yml)$/,
   // Private keys
@@ -25,7 +25,7 @@ const CONFIG_FILES = [
   /^(?:(?:docker-)?compose|application|appsettings|database)(?:[.-][\w.-]+)?\.(?:ya?ml|json|properties)$/,
   // env.sh    setenv.bat    secrets.py    local_settings.py    wp-config.php
   /^(?:(?:set.?)?env|\.?secrets?|credentials)\.(?:sh|fish|ps1|bat|cmd|py|php|json|ya?ml|txt)$|^local_settings\.py$|^wp-config\.php$/,
-  /^\.?mcp\.json$|\.tfstate$|kubeconfig/,
+  /^(?:\.?mcp|auth)\.json$|\.tfstate$|kubeconfig/,
 ]
 
 const anyOf = (patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join('|'), 'i')
@@ -85,6 +85,13 @@ function secretsOf({ name, value }: Setting, assumed?: NameKind): Secret[] {
   return [...named({ name, value }, assumed), ...innerSettings(value).flatMap((inner) => named(inner, 'plain'))]
 }
 
+const TRANSLATION = /[\\/](?:locales?|i18n|lang|translations|messages)[\\/](?:[\w-]+[\\/])?[\w-]+\.(?:json|ya?ml)$/i
+const MANIFEST = /^apiVersion:/m
+
+/** In a translation or a Kubernetes manifest, what stands after `password` or `secretKey` is a label or a name. */
+const holdsMuchElse = (path: string, text: string) =>
+  isSecretPath(path) ? TRANSLATION.test(path) || MANIFEST.test(text) : isConfigFile(basename(path))
+
 /** Files whose passwords have no name of their own. */
 const PASSWORD_FILES: [name: RegExp, password: RegExp][] = [
   [/pgpass$/, /^(?:[^:#\n]*:){4}(.+)/gm],
@@ -95,7 +102,7 @@ const PASSWORD_FILES: [name: RegExp, password: RegExp][] = [
 export function secretsOfFile(path: string, text: string): Secret[] {
   const file = basename(path)
   const content = text.trim()
-  if (isConfigFile(file) && !isSecretPath(path))
+  if (holdsMuchElse(path, text))
     return settingsIn(text)
       .flatMap((setting) => secretsOf(setting, 'plain'))
       .filter(({ name = '', value }) => isGenerated(value) && kindOfName(name) !== 'hint')

@@ -26,6 +26,7 @@ const LONG_RUN = /[A-Za-z\d+/]{16,}/g
 const ALPHANUMERIC_RUN = /[A-Za-z\d]{16,}/g
 /** A name seldom goes on like this, however well its letters read. */
 const ODD_TURN = /\d[a-z]|[a-z][A-Z][^a-z]/g
+const ODD_CASE = /[a-z][A-Z]|\d[a-z]\d|\d[A-Z][A-Za-z]|[A-Z]{2}[a-z]/g
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i
 /** Vendors start an id with its kind. */
 const ID = /^(?:price|prod|plan|cus|acct|org|team|prj|proj|asst|user|app|vs)[_-]/
@@ -34,7 +35,7 @@ const RARE_SIGN = /[^\w./:,=%+-]/g
 /** Whether a value is a key or a generated password, whatever its name. A model's name or a date format is not. */
 export function isGenerated(value: string): boolean {
   if (value.length < 12 || /\s|\.[a-z]{2,6}$/.test(value) || UUID.test(value) || ID.test(value)) return false
-  const oddities = (value.match(/[a-z][A-Z]|\d[a-z]\d/g) ?? []).length + (value.match(RARE_SIGN) ?? []).length
+  const oddities = (value.match(ODD_CASE) ?? []).length + (value.match(RARE_SIGN) ?? []).length
   if (oddities >= 2 && /[a-z]/.test(value) && /[A-Z]/.test(value) && isRandom(value)) return true
   if (value.match(ALPHANUMERIC_RUN)?.some((run) => (run.match(ODD_TURN) ?? []).length >= 2)) return true
   return value.match(LONG_RUN)?.some((run) => /[A-Za-z]/.test(run) && !isPlainWords(run) && isRandom(run)) ?? false
@@ -46,7 +47,7 @@ const SAYS_STAND_IN =
 const AMOUNT = /^\d+(?:\.\d+)? ?(?:ms|[smhdw]|days?|hours?|minutes?|seconds?|[kmg]i?b)$/i
 
 /** Base64 may start as a path does, but not with these folders. */
-const MAY_BE_BASE64 = /^(?!\/(?:etc|run|var|home|usr|opt|tmp|srv|mnt|app|Users)\/)[A-Za-z\d+/]+=*$/
+const MAY_BE_BASE64 = /^(?!\/(?:etc|run|var|home|usr|opt|tmp|srv|mnt|app|Users)\/)(?:base64:)?[A-Za-z\d+/]+=*$/
 /** The words that restore a wallet. */
 const SEED_PHRASE = /^(?:[a-z]{3,8} ){11,23}[a-z]{3,8}$/
 

@@ -47,6 +47,7 @@ test('a secret is learned under any name, and from within a longer value', () =>
   const lines = {
     'API_KEY_EMAIL=VALUE': draw(32),
     'GIT_DEPLOY=VALUE': draw(32),
+    'APP_KEY=base64:VALUE': `//${draw(41)}=`,
     'GATEWAY=VALUE': '69szotptlei67n9rvien',
     'FB_PAGE_TOKEN=VALUE': draw(32),
     'VAULT_SECRET_ID=VALUE': '5d0c7e1a-94b2-4f68-a3c1-7be20d9f6a54',
@@ -80,6 +81,23 @@ test('of a config file, only generated passwords and keys are learned', () => {
   assert.deepEqual(
     compose.match(/(?<=: )\S+/g).filter((each) => hides(knowledge, each)),
     [value],
+  )
+})
+
+test('the labels of a translation and the names in a manifest are not learned', () => {
+  const [label, name, value] = ['Confirm password', 'billing-db-login', 'hqlwvxnzz']
+  const labels = JSON.stringify({ confirmPassword: label }, null, 2)
+  const knowledge = knowledgeOf(
+    scratch({
+      'src/auth.json': labels,
+      'locales/en/credentials.json': labels,
+      'k8s/external-secret.yaml': `apiVersion: external-secrets.io/v1\nspec:\n  data:\n    - secretKey: ${name}\n`,
+      'k8s/secret.yaml': `apiVersion: v1\nkind: Secret\nstringData:\n  password: ${value}\n`,
+    }),
+  )
+  assert.deepEqual(
+    [label, name, value].map((each) => hides(knowledge, each)),
+    [false, false, true],
   )
 })
 
