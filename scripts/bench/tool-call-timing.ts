@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { type HomeOptions, linkedHome } from '../../test/rig/home.ts'
+import { runtimeEnv } from '../../test/rig/runtime.ts'
 import { scratch } from '../../test/rig/scratch.ts'
+import { HEADLESS } from './as-installed.ts'
 import { median, succeeding } from './harness.ts'
 import type { Plan, Readings } from './tool-call-driver.ts'
 
@@ -17,7 +19,9 @@ export async function driveToolCalls(
     config: { ...size, report },
   }
   const rows = [...['headless-startup', 'headless-runner'].map((id) => ({ id, disabled: true })), { insert: [driver] }]
-  await succeeding(linkedHome({ ...options, rows }).startDsh(['--profile', 'headless']).done)
+  const { startDsh, supreme } = linkedHome({ ...options, rows })
+  const throughCli = () => supreme(['dsh', ...HEADLESS], { env: runtimeEnv(options.source) })
+  await succeeding(options.composition === 'none' ? startDsh(HEADLESS).done : throughCli())
   return JSON.parse(readFileSync(report, 'utf8'))
 }
 

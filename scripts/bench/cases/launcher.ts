@@ -1,13 +1,12 @@
 import { executableBehind } from '../../../cli/runtime/executable.ts'
-import { launcherPath } from '../../../lib/store/locations.ts'
 import { call, scriptedModel } from '../../../test/rig/model.ts'
-import { run, supreme } from '../../../test/rig/process.ts'
+import { run } from '../../../test/rig/process.ts'
 import { needsPip } from '../../../test/rig/programs.ts'
-import { runtimeEnv } from '../../../test/rig/runtime.ts'
 import { scratch } from '../../../test/rig/scratch.ts'
+import { asUser, bareTurn, HEADLESS, installed, LINES } from '../as-installed.ts'
 import { type Measure, race, ratio, succeeding } from '../harness.ts'
 
-const HEADLESS = ['--profile', 'headless']
+const TASK = [...HEADLESS, 'task']
 
 /** Each as a user starts it. The turn reads a file, since the executable has no shell without bubblewrap. */
 export const measure: Measure = async function* () {
@@ -15,20 +14,24 @@ export const measure: Measure = async function* () {
   const executable = !skip && executableBehind(script)
   if (!executable) throw new Error("This area needs pip's executable, which pip could not install.")
   const model = await scriptedModel([call('read', { file_path: 'note.txt' })])
-  const cwd = scratch({ 'note.txt': 'A note.\n' })
-  const shared = { ...model.env, PATH: runtimeEnv().PATH, NODE_COMPILE_CACHE: undefined }
-  const ours = { ...shared, DSH_HOME: scratch() }
-  const theirs = { ...shared, DSH_HOME: scratch(), PKG_NATIVE_CACHE_PATH: scratch() }
-  await succeeding(supreme(['setup', '--source', 'wheel', '--composition', 'standard', ...HEADLESS], { env: ours }))
-  const { governed, bare } = await race(
-    {
-      governed: () => succeeding(run(launcherPath(ours.DSH_HOME), ['dsh', ...HEADLESS, 'task'], { cwd, env: ours })),
-      bare: () => succeeding(run(executable, [...HEADLESS, 'task'], { cwd, env: theirs })),
-    },
-    15,
-  )
+  const options = { cwd: scratch({ 'note.txt': 'A note.\n' }), env: model.env }
+  const packed = asUser({ ...options, env: { ...model.env, DSH_HOME: scratch(), PKG_NATIVE_CACHE_PATH: scratch() } })
+
+  const contenders: Record<string, () => unknown> = { executable: () => succeeding(run(executable, TASK, packed)) }
+  for (const { source } of LINES) {
+    const { viaLauncher, viaPackage } = await installed(source)
+    contenders[`bare ${source}`] = bareTurn(source, options)
+    contenders[`launcher ${source}`] = () => viaLauncher(['dsh', ...TASK], options)
+    contenders[`package ${source}`] = () => viaPackage(['dsh', ...TASK], options)
+  }
+  const times = await race(contenders, 11)
   model.close()
-  yield ratio("A governed turn through the launcher / a bare one on the wheel's executable", governed, bare, {
-    atMost: 1,
-  })
+
+  for (const { source, line } of LINES) {
+    const ms = (way: string) => times[`${way} ${source}`] ?? Number.NaN
+    const turn = `A governed turn on dsh ${line} through the launcher`
+    yield ratio(`${turn}, against bare dsh`, ms('launcher'), ms('bare'), { atMost: 1 })
+    yield ratio(`${turn}, against the wheel's executable`, ms('launcher'), times.executable ?? 0, { atMost: 0.85 })
+    yield ratio(`The same with a second Node, as under \`npx supreme\`, against bare dsh`, ms('package'), ms('bare'))
+  }
 }

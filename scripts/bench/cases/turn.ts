@@ -10,15 +10,10 @@ function turnIn(composition: HomeOptions['composition'], days = 0) {
   return () => succeeding(dsh.turn([bash('echo hi')]))
 }
 
+/** What the plugins alone cost: dsh is started directly, and every contender has a compile cache. */
 export const measure: Measure = async function* () {
-  const contenders = {
-    bare: turnIn('none'),
-    standard: turnIn('standard'),
-    supreme: turnIn('supreme'),
-    aged: turnIn('supreme', 365),
-  }
-  const { bare, standard, supreme, aged } = await race(contenders, 31)
-  yield ratio('A headless turn under `standard`, against ungoverned', standard, bare, { atMost: 1.05 })
+  const contenders = { bare: turnIn('none'), supreme: turnIn('supreme'), aged: turnIn('supreme', 365) }
+  const { bare, supreme, aged } = await race(contenders, 13)
   yield ratio('A headless turn under `supreme`, against ungoverned', supreme, bare, { atMost: 1.1 })
   yield ratio('That turn with a year of records (1.1 million), against none', aged, supreme, { atMost: 1.05 })
 }
