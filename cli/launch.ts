@@ -4,9 +4,7 @@
  * Its path is on the command line so that a running dsh can be told by it, however it was started.
  */
 import { loadBundle } from './os/bundles.ts'
-import { cacheCompiledCode } from './runtime/runtime-folder.ts'
 
-cacheCompiledCode()
 const [, , entry = '', ...args] = process.argv
 const { environmentToStartHere }: typeof import('./commands/dsh.ts') = loadBundle('dsh')
 const environment = environmentToStartHere(entry, args)

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import { inspect } from 'node:util'
 import { dshHome } from '../lib/store/locations.ts'
 import { withoutWorkflowCommands } from '../lib/text.ts'
@@ -10,15 +9,12 @@ import { help } from './help.ts'
 import { loadBundle } from './os/bundles.ts'
 import { isFailure } from './os/failure.ts'
 import { writeOutput } from './os/files.ts'
-import { cacheCompiledCode, runtimeFolder } from './runtime/runtime-folder.ts'
 import { type Finding, isFault, jsonOf, renderFindings } from './terminal/findings.ts'
 import { createTerminal } from './terminal/terminal.ts'
 
 async function run({ name, operands, flags }: CommandLine): Promise<Outcome> {
   if (flags.version) return { exitCode: 0, text: VERSION, json: { version: VERSION } }
   if (!name || flags.help) return { exitCode: flags.help ? 0 : 2, text: help(name), json: { help: help(name) } }
-  // Before `setup` has made that folder, no command leaves one behind.
-  if (existsSync(runtimeFolder())) cacheCompiledCode()
   const command: { run(invocation: Invocation): Promise<Outcome> } = loadBundle(name)
   const terminal = createTerminal({
     plain: flags['no-color'],

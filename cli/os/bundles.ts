@@ -1,15 +1,19 @@
 /** The CLI is built as several files, which `scripts/bundle.ts` lists. */
-import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { packageRoot } from '../../lib/store/locations.ts'
+import { getOrSet } from '../../lib/values.ts'
+import { requireCached } from './compiled-code.ts'
 
 export const bundlePath = (name: string): string => join(packageRoot, 'dist', 'cli', `${name}.cjs`)
+
+const loaded = new Map<string, unknown>()
 
 /**
  * Node parses all of a bundle, whatever it imports lazily included, so what a quick command does not need has to be in
  * another file. Bundles share no module's state.
  */
-export const loadBundle = <Exports>(name: string): Exports => createRequire(import.meta.url)(bundlePath(name))
+export const loadBundle = <Exports>(name: string): Exports =>
+  getOrSet(loaded, name, () => requireCached(bundlePath(name))) as Exports
 
 const preloadOption = (name: string) => ` --require ${JSON.stringify(bundlePath(name))}`
 

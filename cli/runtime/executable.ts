@@ -3,6 +3,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, join, posix } from 'node:path'
 import { pathsIn } from '../../lib/paths.ts'
+import { runtimeFolder } from '../../lib/store/locations.ts'
 import { sha256 } from '../../lib/values.ts'
 import { writeTree } from '../os/files.ts'
 import { findOnPath, isProgram } from '../os/search-path.ts'
@@ -10,7 +11,6 @@ import { childProcess } from '../os/spawn.ts'
 import { moveIntoPlace, removeFolder, stagingBeside } from '../os/staged-folder.ts'
 import { PLATFORM } from './lock.ts'
 import { stampOf } from './node.ts'
-import { runtimeFolder } from './runtime-folder.ts'
 
 const MODULE = 'deepseek_harness_runtime'
 export const EXECUTABLE_NAME = /^deepseek-harness-sdk-runtime-[a-z]+-(?:x64|arm64)(?:\.exe)?$/

@@ -1,13 +1,12 @@
 import { chmodSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { commandLine } from '../../lib/operator/command-line.ts'
-import { launcherPath, supremeDir } from '../../lib/store/locations.ts'
+import { launcherPath, runtimeFolder, supremeDir } from '../../lib/store/locations.ts'
 import { writeIfChanged, writeTree } from '../os/files.ts'
 import { isProgram } from '../os/search-path.ts'
 import { removeFolder, stageFolder } from '../os/staged-folder.ts'
 import { isUnpackedIn, type Pack } from '../profile/bundle/pack.ts'
 import type { Dsh } from '../runtime/dsh.ts'
-import { runtimeFolder } from '../runtime/runtime-folder.ts'
 
 /** `supreme dsh` as one path, for the Python SDK's `dsh_bin` and for editors that speak ACP. */
 export const dshLauncherPath = (home: string): string =>

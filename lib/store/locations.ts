@@ -41,3 +41,13 @@ export const launcherPath = (home: string, platform = process.platform): string 
 /** A path from config, taken from the state folder. A probe keeps to its scratch folder wherever the path points. */
 export const statePath = (configured: string): string =>
   isProbe() ? join(stateDir(), basename(configured)) : resolve(stateDir(), expandHome(configured))
+
+function userDataFolder(): string {
+  if (process.platform === 'win32') return process.env.LOCALAPPDATA || join(homedir(), 'AppData', 'Local')
+  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support')
+  return process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share')
+}
+
+/** Where `setup` installs programs. Shared by all homes, and holds nothing of the user's. */
+export const runtimeFolder = (): string =>
+  resolve(process.env.SUPREME_RUNTIME_DIR || join(userDataFolder(), 'dsh-supreme'))

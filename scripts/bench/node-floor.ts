@@ -12,14 +12,15 @@ export async function* againstNode(
   name: string,
   command: (env: Environment) => ReturnType<typeof run>,
   atMost?: number,
+  floor = process.execPath,
 ): AsyncIterable<Figure> {
   const settings: [note: string, change: Environment][] = [['', { NODE_EXTRA_CA_CERTS: undefined }]]
   if (atMost && process.env.NODE_EXTRA_CA_CERTS) settings.push([', both with `NODE_EXTRA_CA_CERTS`', {}])
   for (const [note, change] of settings) {
     const env = { ...runtimeEnv(), ...change }
     const { ours, node } = await race(
-      { ours: () => succeeding(command(env)), node: () => succeeding(run(process.execPath, ['-e', '0'], { env })) },
-      21,
+      { ours: () => succeeding(command(env)), node: () => succeeding(run(floor, ['-e', '0'], { env })) },
+      15,
     )
     yield ratio(`${name}, against \`node -e 0\`${note}`, ours, node, { atMost })
   }

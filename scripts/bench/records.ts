@@ -3,6 +3,7 @@ import { spendFolder } from '../../lib/spend/record.ts'
 import { auditFolder } from '../../lib/store/audit.ts'
 import { appendLines } from '../../lib/store/jsonl.ts'
 import { runsFolder } from '../../lib/store/runs.ts'
+import { KEPT_DAYS, type StopRecord, stopsFolder } from '../../lib/store/stops.ts'
 import { DAY_MS, utcDay } from '../../lib/values.ts'
 
 const TOOLS = ['bash', 'read', 'edit', 'grep', 'web_search']
@@ -85,5 +86,27 @@ export function writeHistory(stateDir: string, days: number, stepsPerDay: number
     write(join(auditFolder(stateDir), `${day}.0000.jsonl`), audit)
     write(join(spendFolder(stateDir), `${day}.jsonl`), spend)
     write(join(runsFolder(stateDir), `${day}.jsonl`), runs)
+  }
+}
+
+const stopAt = (ts: number, index: number): StopRecord => ({
+  v: 1,
+  ts,
+  project: `/home/kim/project-${index % 7}`,
+  sessionId: `session-${crypto.randomUUID()}`,
+  tool: 'bash',
+  call: `cd services/api-${index} && npm test -- --reporter dot &&\n  git push origin release/${index}`,
+  rule: `rule-${index % 12}`,
+  reason: `Pushes are reviewed. The rule matches "git push origin release/${index}".`,
+  outcome: 'unattended',
+  token: 'ALLOW-3f9c2a71b0de',
+})
+
+/** A record of stops that is full: every day that it is kept for has this many. */
+export function writeStops(stateDir: string, perDay: number): void {
+  for (let age = 0; age < KEPT_DAYS; age++) {
+    const day = utcDay(Date.now() - age * DAY_MS)
+    const stops = Array.from({ length: perDay }, (_, index) => JSON.stringify(stopAt(Date.parse(day) + index, index)))
+    appendLines(join(stopsFolder(stateDir), `${day}.jsonl`), stops)
   }
 }

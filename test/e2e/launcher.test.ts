@@ -103,8 +103,9 @@ test('0.2 starts beside other starts, keeps its compiled code, and does without 
   await addLaunchers(home, runtime('wheel').entry, '0.2')
   const folder = join(scratch(), "it's 100% 测试")
   assertNothingLeaks(await amidOtherStarts(home, () => turn(home, folder)))
-  const [version] = readdirSync(join(folder, 'compiled')).map((name) => join(folder, 'compiled', name))
-  const entries = readdirSync(version).map((name) => join(version, name))
+  const entries = readdirSync(join(folder, 'compiled'), { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => join(parentPath, name))
   assert.ok(entries.length > 100)
 
   const damages = [

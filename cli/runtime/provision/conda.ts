@@ -5,8 +5,9 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { realPath } from '../../../lib/paths.ts'
+import { runtimeFolder } from '../../../lib/store/locations.ts'
 import { keepStaging, removeFolder, stagingBeside } from '../../os/staged-folder.ts'
-import { PRIVATE_NODE_MAJOR, privateNodeFolder, runtimeFolder } from '../runtime-folder.ts'
+import { PRIVATE_NODE_MAJOR, privateNodeFolder } from '../runtime-folder.ts'
 import { type InstallStep, runStep } from './step.ts'
 
 const WHY_KEPT = `node-${PRIVATE_NODE_MAJOR}, beside this folder, needs it: conda wrote this path into that Node.\n`
