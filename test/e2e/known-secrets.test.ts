@@ -7,6 +7,7 @@ import { drawer, ENV_SHAPES, lineOf, shows } from '../../scripts/bench/secrets/e
 import { TOKEN } from '../plugins/policy/tools/samples.ts'
 import { linkedHome } from '../rig/home.ts'
 import { bash, call, type Reply } from '../rig/model.ts'
+import { SOURCE } from '../rig/runtime.ts'
 
 const draw = drawer(41)
 const PLACEHOLDER = /\[REDACTED-BY-SUPREME:[\w-]+\]/g
@@ -48,7 +49,8 @@ test("a project's secrets reach neither the model nor a record, however they are
   }
   const home = linkedHome({ files })
   writeFileSync(join(home.workspace, 'windows.env'), Buffer.from(`\ufeffSMTP_PASS=${wide}\r\n`, 'utf16le'))
-  writeFileSync(join(home.home, '.credentials.yaml'), `version: 1\nrefs:\n  ACME: ${stored}\n`, { mode: 0o600 })
+  const store = SOURCE === 'npm' ? `ACME: ${stored}\n` : `version: 1\nrefs:\n  ACME: ${stored}\n`
+  writeFileSync(join(home.home, '.credentials.yaml'), store, { mode: 0o600 })
   const ordinary = '--- PASS: TestParse (0.00s)\nharbour-shop on 8080\nPublicKeyToken=b77a5c561934e089'
   const leaks = [
     bash('cat values.txt'),
@@ -102,8 +104,13 @@ test('instruction files are redacted once, and a resumed session repeats the sam
   }
   const home = linkedHome({ files })
   const script = [call('read', { file_path: 'api/main.ts' }), bash('cut -d= -f2 .env'), { text: 'done' }]
-  const first = await home.converse(['Go'], script)
-  const resumed = await home.converse(['Again'], [...script, bash('cut -d= -f2 .env')], { resume: first.sessionId })
+  // The web app of 0.1 puts its port in the prompt.
+  const profile = 'headless'
+  const first = await home.converse(['Go'], script, { profile })
+  const resumed = await home.converse(['Again'], [...script, bash('cut -d= -f2 .env')], {
+    profile,
+    resume: first.sessionId,
+  })
 
   const requests = [...first.requests, ...resumed.requests]
   const { prompt, results } = requests.at(-1)
