@@ -46,7 +46,7 @@ export function Meter({ view, wide, words, onOpen }: Props) {
             <span className="supreme-state">{state}</span>
           </span>
         ) : (
-          <span>{view?.today ?? '?'}</span>
+          <span className="supreme-amount">{view?.today ?? '?'}</span>
         )}
         {nearest && <Bar limit={nearest} />}
         {wide && nearest && <span className="supreme-soft">{nearest.use}</span>}

@@ -113,7 +113,7 @@ test('in a chat, each limit says what it is and is lifted there, while a webhook
     ['Refused', /budget\.sessionUsd.*allow today --usd 2\.3\n.*\$9\.50 of \$9\.00/s],
     [
       '/supreme allow today --usd 2.3',
-      /^The budget of session-\S+ \(budget\.sessionUsd\) has \$2\.30 more[^\n]+\nWork can go on/,
+      /^This session's budget \(budget\.sessionUsd\) has \$2\.30 more[^\n]+\nWork can go on/,
     ],
     ['$0.10', 'completed'],
     [`/supreme allow route ${STOCK_ROUTE} --daily-usd 500`, /is granted in config, by supreme-policy\.grants\./],
