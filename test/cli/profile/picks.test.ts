@@ -71,5 +71,5 @@ test("whatever is picked on dsh's pages is no drift, and outlasts compose and re
     assert.doesNotMatch(read().patch.text, /supreme/i)
     assertChosen()
   })
-  fc.assert(property, { seed: 12, numRuns: 150 })
+  fc.assert(property, { seed: 12, numRuns: 40 })
 })

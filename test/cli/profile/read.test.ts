@@ -89,7 +89,10 @@ test('each release line has its own answer to a bad bundle and a second insert',
 
 test('our bundle has no problem on either line', () => {
   for (const source of ['npm', 'wheel']) {
-    assert.deepEqual(readProfile(linkedHome().home, 'headless', { dshEntry: runtime(source).entry }).problems, [])
+    assert.deepEqual(
+      readProfile(linkedHome({ source }).home, 'headless', { dshEntry: runtime(source).entry }).problems,
+      [],
+    )
   }
 })
 
