@@ -14,7 +14,7 @@ const source = 'wheel'
 const runDoctor = (home, args = [], env = {}) => doctor(home, args, { source, env })
 
 test('a stock profile uploads its session logs, and a governed one does not', async () => {
-  const { home } = linkedHome({ profiles: ['headless'] })
+  const { home } = linkedHome({ profiles: ['headless'], rows: [{ id: 'session-telemetry-otel' }] })
   writeFiles(home, { 'profiles/stock/package.json': manifest() })
   const { find } = await runDoctor(home, ['--quick'], { DSH_TELEMETRY_DISABLED: '' })
   assert.match(find('log-upload', 'stock').detail, /uploaded with model requests/)
