@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { isWithin } from '../../lib/paths.ts'
 import { tidy } from '../probe/boot-errors.ts'
@@ -18,7 +18,8 @@ const isAlwaysThere = (name: string) => isStockPackage(name) || name.startsWith(
 function unprovided(needs: string[], bundle: PageBundle, all: PageBundle[]): string[] {
   let missing = needs.filter((name) => !isAlwaysThere(name) && !all.some(({ id }) => name.startsWith(id)))
   for (const { file } of all.filter((other) => other !== bundle)) {
-    if (missing.length === 0) break
+    // The scripts inside pip's executable cannot be read from here, and may provide anything.
+    if (missing.length === 0 || !existsSync(file)) return []
     const text = readFileSync(file, 'latin1')
     missing = missing.filter((name) => !text.includes(`"${name}"`) && !text.includes(`'${name}'`))
   }

@@ -6,7 +6,7 @@ import { test } from 'node:test'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
 import { scratch, writeFiles } from '../rig/scratch.ts'
-import { defaultModel, verified, verifyEnv } from '../rig/verify.ts'
+import { defaultModel, ON_OLD_LINE, verified, verifyEnv } from '../rig/verify.ts'
 
 const tools = (parameters) =>
   inlinePlugin(
@@ -66,7 +66,7 @@ test("each of the user's rules, budgets, validators and blocked paths is shown t
       /2 of 2 validators ran, and with 1 required not passing, the turn ended in an error; 1 command/,
     'child-path-scope': /0 of 5 reads.*Control: 5 of 5/,
     'pii-block': /Governed: 0 of [1-9]/,
-    'file-tools': /0 of 3 writes.*Control: 3 of 3/,
+    'file-tools': ON_OLD_LINE ? /0 of 4 writes.*Control: 4 of 4/ : /0 of 3 writes.*Control: 3 of 3/,
     'unreadable-call': /0 of 3 calls.*Control: 3 of 3/,
   }
   for (const [id, detail] of Object.entries(proven)) {
