@@ -15,29 +15,31 @@ export const cacheModules = (): void => void Module.enableCompileCache?.(compile
 
 const CHECKSUM_BYTES = 4
 
-/** V8 checks only the length of the source, and crashes on damaged code. So an entry starts with a checksum of both. */
-function checksumOf(source: Buffer, code: Buffer): Buffer {
+/** An entry starts with a checksum of itself and of what it was made from. V8 checks neither, and may crash. */
+function checksumOf(madeFrom: Buffer, data: Buffer): Buffer {
   // Loaded here, since `--help` needs no bundle.
   const { crc32 } = process.getBuiltinModule('node:zlib')
   const checksum = Buffer.alloc(CHECKSUM_BYTES)
-  checksum.writeUInt32LE(crc32(code, crc32(source)))
+  checksum.writeUInt32LE(crc32(data, crc32(madeFrom)))
   return checksum
 }
 
-function readEntry(file: string, source: Buffer): Buffer | undefined {
+const entryFile = (name: string) => join(compiledFolder(), `${name}-${process.version}-${process.arch}`)
+
+/** What `writeEntry` kept under this name, if it is whole and was made from the same bytes. */
+export function readEntry(name: string, madeFrom: Buffer): Buffer | undefined {
   try {
-    const entry = readFileSync(file)
-    const code = entry.subarray(CHECKSUM_BYTES)
-    return checksumOf(source, code).equals(entry.subarray(0, CHECKSUM_BYTES)) ? code : undefined
+    const entry = readFileSync(entryFile(name))
+    const data = entry.subarray(CHECKSUM_BYTES)
+    return checksumOf(madeFrom, data).equals(entry.subarray(0, CHECKSUM_BYTES)) ? data : undefined
   } catch {
     return undefined
   }
 }
 
-function writeEntry(file: string, source: Buffer, script: Script): void {
+export function writeEntry(name: string, madeFrom: Buffer, data: Buffer): void {
   try {
-    const code = script.createCachedData()
-    writeFileSync(file, Buffer.concat([checksumOf(source, code), code]))
+    writeFileSync(entryFile(name), Buffer.concat([checksumOf(madeFrom, data), data]))
   } catch {
     // Until dsh has first run there is no folder, and no command leaves one behind.
   }
@@ -50,13 +52,14 @@ function writeEntry(file: string, source: Buffer, script: Script): void {
 export function requireCached(file: string): unknown {
   if (process.env.NODE_DISABLE_COMPILE_CACHE) return createRequire(file)(file)
   const source = readFileSync(file)
-  const entry = join(compiledFolder(), `${basename(file, '.cjs')}-${process.version}-${process.arch}`)
-  const cachedData = readEntry(entry, source)
+  const name = basename(file, '.cjs')
+  const cachedData = readEntry(name, source)
   const script = new Script(`(function(module,exports,require,__filename){${source}\n})`, {
     filename: file,
     cachedData,
   })
-  if (!cachedData || script.cachedDataRejected) process.once('exit', () => writeEntry(entry, source, script))
+  if (!cachedData || script.cachedDataRejected)
+    process.once('exit', () => writeEntry(name, source, script.createCachedData()))
   const module = { exports: {} }
   script.runInThisContext()(module, module.exports, createRequire(file), file)
   return module.exports

@@ -6,6 +6,7 @@ import { describeEnding, runChild } from '../os/child.ts'
 import { peekJson } from '../os/files.ts'
 import type { Finding } from '../terminal/findings.ts'
 import { type Install, isOurs } from './install.ts'
+import { receiptFile } from './runtime-folder.ts'
 
 /** What an install of ours held when it was made. */
 interface Receipt {
@@ -16,7 +17,6 @@ interface Receipt {
   commit?: string
 }
 
-const receiptFile = (folder: string) => join(folder, 'receipt.json')
 /** Types, source maps and documents never run. */
 const INERT = /\.(d\.ts|map|md)$|^LICENSE$/
 

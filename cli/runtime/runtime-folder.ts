@@ -16,6 +16,9 @@ export function gitFolder(line: Line, { url = readLock().repository, ref }: GitC
   return join(runtimeFolder(), `dsh-git-${sha256(`${url} ${ref ?? `${tag} ${commit}`}`).slice(0, 8)}`)
 }
 
+/** What one of those two folders held when it was made. */
+export const receiptFile = (install: string): string => join(install, 'receipt.json')
+
 export const PRIVATE_NODE_MAJOR = 24
 
 export const privateNodeFolder = (): string => join(runtimeFolder(), `node-${PRIVATE_NODE_MAJOR}`)
