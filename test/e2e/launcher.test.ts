@@ -134,7 +134,10 @@ test('0.1 starts beside other starts, with a cache that cannot be written', posi
 const pip = needsPip()
 
 test("pip's executable starts beside other starts, and hands on only the user's NODE_OPTIONS", pip, async () => {
-  const tells = inlinePlugin('tells', 'export const apply = () => void console.error(`[${process.env.NODE_OPTIONS}]`)')
+  const tells = inlinePlugin(
+    'tells',
+    'export const apply = () => void console.error("pkg" in process, process.env.NODE_OPTIONS)',
+  )
   const { home } = linkedHome({
     source: 'wheel',
     profiles: ['headless'],
@@ -146,5 +149,5 @@ test("pip's executable starts beside other starts, and hands on only the user's 
   const env = { ...model.env, NODE_OPTIONS: '--no-deprecation' }
   const { code, stderr } = await amidOtherStarts(home, () => run(dshLauncherPath(home), [...HEADLESS, 'task'], { env }))
   assert.equal(code, 0, stderr)
-  assert.match(stderr, /^\[--no-deprecation\]$/m)
+  assert.match(stderr, /^true --no-deprecation$/m)
 })
