@@ -1,4 +1,4 @@
-import { type Dirent, existsSync, readdirSync, realpathSync } from 'node:fs'
+import { type Dirent, existsSync, readdirSync, realpathSync, type Stats, statSync } from 'node:fs'
 import { dirname, isAbsolute, join, relative, sep } from 'node:path'
 
 /** What a folder holds; nothing if it is absent or no folder. */
@@ -7,6 +7,15 @@ export function entriesOf(folder: string): Dirent[] {
     return existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []
   } catch {
     return []
+  }
+}
+
+/** Undefined for a path that is absent or out of reach. */
+export function statsOf(path: string, stat = statSync): Stats | undefined {
+  try {
+    return stat(path, { throwIfNoEntry: false })
+  } catch {
+    return undefined
   }
 }
 

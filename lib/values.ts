@@ -72,3 +72,7 @@ export class BoundedMap<Key, Value> extends Map<Key, Value> {
     return super.set(key, value)
   }
 }
+
+/** Such as `localhost`, `app.localhost`, `127.0.0.1`, `0.0.0.0` and `[::1]`. */
+export const isLoopback = (host: string): boolean =>
+  /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?)$/.test(host)

@@ -93,7 +93,7 @@ function findOutlook(subject: TurnSubject): Outlook | undefined {
 /** Three checks ask. */
 const outlooks = new WeakMap<TurnSubject, Outlook | undefined>()
 
-export const outlookOf = (subject: TurnSubject) => getOrSet(outlooks, subject, () => findOutlook(subject))
+const outlookOf = (subject: TurnSubject) => getOrSet(outlooks, subject, () => findOutlook(subject))
 
 /** The policy's own words for a refusal, with the command that lifts it. */
 function refusalOf({ profile, command }: TurnSubject, { route, standing }: Outlook): Answer {

@@ -14,7 +14,7 @@ function answerers(ctx: Context): string[] {
 const isDsh = (name: string) => name.startsWith('@deepseek-ai/')
 
 /** The plugins, other than dsh's own prompts, that can answer an approval request. */
-export const otherAnswerers = (ctx: Context): string[] => [...new Set(answerers(ctx).filter((name) => !isDsh(name)))]
+const otherAnswerers = (ctx: Context): string[] => [...new Set(answerers(ctx).filter((name) => !isDsh(name)))]
 
 /** Nobody reads a prompt and answers it sooner. */
 const QUICKEST_PERSON_MS = 250

@@ -1,4 +1,4 @@
-import { isRecord } from '../values.ts'
+import { isLoopback, isRecord } from '../values.ts'
 import { ACCOUNT_PROVIDER, KEY_PROVIDER } from './routes.ts'
 import { DEEPSEEK_ROW } from './settings.ts'
 
@@ -14,12 +14,12 @@ export interface Provider {
   isLocal: boolean
 }
 
-const LOOPBACK_URL = /^https?:\/\/(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?::\d+)?(?:\/|$)/i
+const isLocalUrl = (url: string) => URL.canParse(url) && isLoopback(new URL(url).hostname)
 
 export function providerOf(id: string, config: unknown): Provider {
   const { models, baseURL } = isRecord(config) ? config : {}
   const listed = Array.isArray(models) ? models.map((model) => model?.id) : []
-  return { id, models: listed.filter((each) => typeof each === 'string'), isLocal: LOOPBACK_URL.test(String(baseURL)) }
+  return { id, models: listed.filter((each) => typeof each === 'string'), isLocal: isLocalUrl(String(baseURL)) }
 }
 
 /** DeepSeek's own providers, and those that the user added. `setting` gives one key of one row's config. */

@@ -1,9 +1,10 @@
 // Keeps track of the files with secrets below a folder, at a cost that is bounded however large the folder is.
-import { type Dirent, readdirSync, type Stats, statSync } from 'node:fs'
+
 import { homedir } from 'node:os'
 import { basename, join, sep } from 'node:path'
 import { isIn } from '../command-guard/tables.ts'
 import { ENV_FILE } from '../dsh/home.ts'
+import { entriesOf, statsOf } from '../paths.ts'
 import { BoundedMap, getOrSet } from '../values.ts'
 import { isSource } from './files.ts'
 
@@ -34,27 +35,10 @@ const LISTING_WORK = 16
 /** A file system's clock is coarse, so what changed this recently may change again and keep its stamp. */
 const SETTLING_MS = 30
 
-function statsOf(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false })
-  } catch {
-    return undefined
-  }
-}
-
 /** Differs whenever a file's content, or a folder's list, may. Undefined for what is gone. */
 export function stampOf(path: string, stats = statsOf(path)): number | undefined {
   if (stats && Math.abs(Date.now() - stats.ctimeMs) < SETTLING_MS) return Number.NaN
   return stats && stats.ctimeMs + stats.mtimeMs + stats.size
-}
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true })
-  } catch {
-    // What the agent's user cannot list, its commands cannot either.
-    return []
-  }
 }
 
 /** Chooses what to ask about at each look: the first items always, and `more` of the others by turns. */

@@ -39,7 +39,7 @@ const MAX_SINGLE_LOOKS = 10
 
 const isGeneratedFolder = (name: string): boolean => isIn(GENERATED, name) || name.endsWith('.egg-info')
 
-export const isGeneratedFile = (path: string): boolean => GENERATED_FILE.test(basename(path)) || LOCK_FILE.test(path)
+const isGeneratedFile = (path: string): boolean => GENERATED_FILE.test(basename(path)) || LOCK_FILE.test(path)
 
 /** Says whether a folder is build output, or is in some. Only names below `base` count. */
 export const outputTest =

@@ -1,6 +1,7 @@
 // Which contents of which files a session has made. Whatever this cannot show to be the session's is someone else's.
 import { lstatSync, readFileSync, type Stats } from 'node:fs'
 import { join } from 'node:path'
+import { statsOf } from '../../paths.ts'
 import { getOrSet } from '../../values.ts'
 
 /** A file as it was at one time. */
@@ -60,14 +61,6 @@ const MAX_RECHECKED = 200
 /** While a longer command runs, a person may well save a file. */
 const MAX_EDITING_MS = 10_000
 
-function statsOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false })
-  } catch {
-    return undefined
-  }
-}
-
 function idsOf(path: string, stats: Stats): string[] {
   if (!stats.isFile() || stats.size > MAX_HASHED_BYTES) return []
   const { createHash } = process.getBuiltinModule('node:crypto')
@@ -84,7 +77,7 @@ function idsOf(path: string, stats: Stats): string[] {
 
 /** Git's ids for what a file holds now. */
 export function contentIds(path: string): string[] {
-  const stats = statsOf(path)
+  const stats = statsOf(path, lstatSync)
   return stats ? idsOf(path, stats) : []
 }
 
@@ -98,7 +91,7 @@ export class OwnWork {
 
   /** A file as it is now: a version that was seen before, or a new one. */
   #read(path: string, how: Reading): Version {
-    const stats = statsOf(path)
+    const stats = statsOf(path, lstatSync)
     if (!stats) return NOTHING
     const ids = how === 'hash' ? idsOf(path, stats) : []
     // Unpacking gives a new file an old time of change, and renaming changes neither time.
@@ -144,7 +137,7 @@ export class OwnWork {
     if (uncommits) this.#runs = this.#runs.map((run) => ({ ...run, mayEdit: false }))
     if (unnamed === 'any') for (const path of [...this.#versions.keys()].slice(-MAX_RECHECKED)) this.#recheck(path)
     const observe = (path: string): Version => this.#add(path, this.#read(path, 'hash'))
-    for (const path of operands) if (statsOf(path)?.isFile()) observe(path)
+    for (const path of operands) if (statsOf(path, lstatSync)?.isFile()) observe(path)
     const moved = sources.map(observe)
     const before = new Map(files.map((path) => [path, observe(path)]))
     const start = { from: Date.now(), noted: this.#noted }
@@ -167,7 +160,7 @@ export class OwnWork {
   /** A repository that the session cloned or made held nobody's uncommitted work. */
   #wasNoted(root: string | undefined, run: Run): boolean {
     if (root === undefined) return false
-    return run.noted.has(root) || this.#runAt(statsOf(join(root, '.git'))?.birthtimeMs ?? 0) !== undefined
+    return run.noted.has(root) || this.#runAt(statsOf(join(root, '.git'), lstatSync)?.birthtimeMs ?? 0) !== undefined
   }
 
   #isOwn(version: Version, context: Context): boolean {

@@ -13,7 +13,7 @@ function runInside(call: Call, words: Values, remote: Remote, folder = `/tmp/${s
   return output
 }
 
-export const DOCKER_OPTIONS = `-H --host -c --context --config --log-level -f --file -p --publish --project-name --profile -e --env --env-file -u --user
+const DOCKER_OPTIONS = `-H --host -c --context --config --log-level -f --file -p --publish --project-name --profile -e --env --env-file -u --user
   -w --workdir -v --volume --mount --name --network --net --entrypoint --platform -l --label -m --memory --cpus --gpus
   --restart --add-host --cap-add --device -h --hostname --pull --link --tmpfs --shm-size --index --project-directory`
 

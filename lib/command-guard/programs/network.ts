@@ -1,3 +1,4 @@
+import { isLoopback } from '../../values.ts'
 import type { Call, Program, Programs } from '../call.ts'
 import { child, isWindowsPath, lastName } from '../paths/resolve.ts'
 import type { Output, Values } from '../scope.ts'
@@ -5,13 +6,13 @@ import { DOWNLOADED, hostOf, SECRETS, UNKNOWN_HOST, withoutLogin } from '../word
 import { copies } from './files.ts'
 import { stopsOn } from './subcommands.ts'
 
-const LOCAL = /^(?:localhost|127\.[\d.]+|0\.0\.0\.0|::1|.*\.(?:localhost|test))$/
+const isLocalHost = (host: string) => isLoopback(host) || host.endsWith('.test')
 
 /** Judges an HTTP request, and returns what it prints. */
 export function request(call: Call, urls: Values, method = 'GET', saveAs?: string): Output {
   for (const url of urls) call.sendsTo(url)
   if (urls.length === 0) call.hosts.push(UNKNOWN_HOST)
-  const isLocal = call.hosts.every((host) => LOCAL.test(host))
+  const isLocal = call.hosts.every(isLocalHost)
   if (!isLocal && [...call.args, ...(call.stdin ?? [])].includes(SECRETS))
     call.stop('read-credentials', call.hosts.join(' '))
   if (method.toUpperCase() === 'DELETE') {
@@ -37,7 +38,7 @@ const curl: Program = (call) => {
   const attached = options.values(...CURL_DATA).flatMap((data) => /^(?:[^=@]*=?)[@<]([^;]+)/.exec(data)?.[1] ?? [])
   const local = urls.filter((url) => url.startsWith('file://')).map((url) => url.slice('file://'.length))
   call.touch('read', local)
-  const isLocal = urls.every((url) => LOCAL.test(hostOf(url)))
+  const isLocal = urls.every((url) => isLocalHost(hostOf(url)))
   call.touch(isLocal ? 'read' : 'send', [...attached, ...options.values('-T', '--upload-file')])
   for (const proxy of options.values('-x', '--proxy')) call.sendsTo(proxy)
   const folder = options.value('--output-dir') ?? '.'

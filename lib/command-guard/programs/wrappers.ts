@@ -37,7 +37,7 @@ const withCommandOption =
 
 const runsInput: Program = (call) => call.stdin && call.interpret('bash', call.stdin.join('\n'))
 
-export const RUNNER_OPTIONS = `-p --package --from --with --python --project --directory --env-file -n --name --prefix
+const RUNNER_OPTIONS = `-p --package --from --with --python --project --directory --env-file -n --name --prefix
   -w --workspace --filter -F -C --dir --cwd --spec --extra --group -c --call`
 
 /** Runs a package's program: `npx rimraf@6 dist`. */

@@ -7,12 +7,9 @@ import { valuesAt } from '../../../lib/secrets/detector.ts'
 import { wordsOf } from '../../../lib/secrets/names.ts'
 import { placeholderOf } from '../../../lib/secrets/redact.ts'
 import { ownsHost, VENDORS, type Vendor, vendorsNamed } from '../../../lib/secrets/vendors.ts'
+import { isLoopback } from '../../../lib/values.ts'
 import type { PolicyConfig } from '../config.ts'
 import type { CallCheck, CallFacts, Violation } from './facts.ts'
-
-/** Such as `localhost`, `app.localhost`, `127.0.0.1`, `0.0.0.0` and `[::1]`. */
-export const isLoopback = (host: string): boolean =>
-  /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?)$/.test(host)
 
 const hostOf = (url: string) => (URL.canParse(url) && new URL(url).hostname) || UNKNOWN_HOST
 

@@ -2,7 +2,7 @@ import type { Part } from '../../../lib/command-guard/index.ts'
 import { mayChangeFiles } from '../../../lib/dsh/tool-catalog.ts'
 import { hasPlaceholder } from '../../../lib/secrets/redact.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
-import { isLoopback } from './egress.ts'
+import { isLoopback } from '../../../lib/values.ts'
 import type { CallCheck, CallFacts, Violation } from './facts.ts'
 
 const ADVICE = {

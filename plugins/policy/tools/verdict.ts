@@ -76,7 +76,7 @@ export function reasonsForPerson([first, ...others]: DecidingViolations, languag
 export const approvalPrompt = (violations: DecidingViolations, language: Language): string =>
   WORDING[language].asking + underRule(violations[0].rule, reasonsForPerson(violations, language), language)
 
-export function denialMessage(
+function denialMessage(
   violations: DecidingViolations,
   language: Language,
   { refusal, token, surface }: { refusal?: NoApproval; token?: string; surface?: Surface } = {},
