@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import { resolvePath } from '../../../lib/command-guard/index.ts'
-import { toolKind } from '../../../lib/dsh/tool-catalog.ts'
+import { mayChangeFiles, toolKind } from '../../../lib/dsh/tool-catalog.ts'
 import type { ToolExecution, ToolResult } from '../../../lib/dsh/tool-pipeline.ts'
 import { spillFilesOf } from '../../../lib/dsh/tool-results.ts'
 import { toolMatcher } from '../../../lib/match/tools.ts'
@@ -59,14 +59,14 @@ export function screenResults(ctx: Context, config: PolicyConfig, wiring: Wiring
     return { execution, site, steps }
   }
 
-  /** A command may have written a file anywhere, and then printed from it. */
+  /** A command, or another vendor's tool, may have written a file anywhere, and then printed from it. */
   async function learn({ execution, site, steps }: Reading, slots: StringSlot[]): Promise<void> {
     const knowledge = secrets.of(execution.agent?.session)
-    const kind = toolKind(execution)
-    const runsPrograms = kind === 'shell' || kind === 'code'
-    if (runsPrograms) knowledge.refresh()
+    if (mayChangeFiles(execution)) knowledge.refresh()
     else knowledge.refreshWhenRested()
     await knowledge.explored()
+    const kind = toolKind(execution)
+    const runsPrograms = kind === 'shell' || kind === 'code'
     const paths = runsPrograms || kind === 'write' ? steps.flatMap((step) => step.paths) : []
     const named = runsPrograms ? [startingFolder(execution, site), ...paths] : paths
     const read = steps.flatMap(({ effects }) => effects.flatMap(({ access, path }) => (access === 'read' ? path : [])))
