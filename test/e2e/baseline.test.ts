@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { QUICK_BOOT } from '../rig/home.ts'
 import { HEADLESS, PATCH, realHome, USED_PROFILE } from '../rig/installation.ts'
 import { supreme } from '../rig/process.ts'
 import { scratch } from '../rig/scratch.ts'
@@ -29,7 +30,7 @@ test("check --with judges by a file's rules where nothing is installed, and refu
 })
 
 test("a team's file, from setup through a change and an override to remove and back", async (t) => {
-  const dsh = realHome(USED_PROFILE)
+  const dsh = realHome({ ...USED_PROFILE, ...QUICK_BOOT })
   const team = teamFile()
   await dsh.succeed(['setup', ...HEADLESS, '--with', team, '--set', 'supreme-policy.budget.dailyUsd=50'])
 

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { before, test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
+import { QUICK_BOOT } from '../rig/home.ts'
 import {
   anotherRelease,
   contentsOf,
@@ -20,7 +21,8 @@ import { writeFiles } from '../rig/scratch.ts'
 import { until } from '../rig/until.ts'
 
 const posixOnly = { skip: process.platform === 'win32' }
-const governed = realHome(USED_PROFILE)
+const ungoverned = () => realHome({ ...USED_PROFILE, ...QUICK_BOOT })
+const governed = ungoverned()
 const SETUP = ['setup', ...HEADLESS]
 let setupMs = 0
 
@@ -38,7 +40,7 @@ function brokenHome() {
 
 /** `span` is about how long each takes, as a share of a first setup. */
 const CHANGES = [
-  { name: 'a first setup', args: SETUP, span: 1, make: () => realHome(USED_PROFILE) },
+  { name: 'a first setup', args: SETUP, span: 1, make: ungoverned },
   { name: 'an upgrade', args: SETUP, span: 0.7, cli: anotherRelease('9.0.0').cli },
   { name: 'compose', args: ['compose', 'supreme'], span: 0.5 },
   { name: 'doctor --fix', args: ['doctor', '--fix', '--yes'], span: 0.7, make: brokenHome },
@@ -72,7 +74,7 @@ for (const [index, permille] of fc
 }
 
 test('Ctrl-C during the boot puts the profile back', posixOnly, async () => {
-  const dsh = realHome(USED_PROFILE)
+  const dsh = ungoverned()
   const before = contentsOf(join(dsh.home, 'profiles'))
   const { child, output, done } = dsh.begin([...SETUP, '--verbose'])
   await until(() => output.stderr.includes('Booting'), 'the profile boots')
@@ -94,14 +96,14 @@ async function assertRefused(dsh, limiter: string[], args: string[], cause: RegE
 
 test('a disk that fills part way changes no profile', posixOnly, async () => {
   const filesUpTo = (blocks: number) => ['sh', '-c', `ulimit -f ${blocks}; exec "$0" "$@"`]
-  await assertRefused(realHome(USED_PROFILE), filesUpTo(100), SETUP, /EFBIG/)
+  await assertRefused(ungoverned(), filesUpTo(100), SETUP, /EFBIG/)
   await assertRefused(copyOfHome(governed), filesUpTo(1), ['remove'], /EFBIG/)
 })
 
 test('a read-only home or profile is named and left alone', { skip: cannotBeRefused }, async () => {
   for (const [dsh, folder, args] of [
-    [realHome(USED_PROFILE), '.', SETUP],
-    [realHome(USED_PROFILE), 'profiles/headless', SETUP],
+    [ungoverned(), '.', SETUP],
+    [ungoverned(), 'profiles/headless', SETUP],
     [copyOfHome(governed), 'profiles/headless', ['remove']],
   ] as const) {
     chmodSync(join(dsh.home, folder), 0o555)

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { readGrants, revokeRoute } from '../../lib/spend/grants.ts'
 import { launcherPath, supremeDir } from '../../lib/store/locations.ts'
-import { STOCK_ROUTE } from '../rig/home.ts'
+import { QUICK_BOOT, STOCK_ROUTE } from '../rig/home.ts'
 import {
   anotherRelease,
   contentsOf,
@@ -124,7 +124,7 @@ test('the life of a home', async (t) => {
 })
 
 test('a new profile gets its app, and --free-only grants nothing, then or later', async () => {
-  const dsh = realHome()
+  const dsh = realHome(QUICK_BOOT)
   const profile = ['--profile', 'ci job']
   await dsh.succeed(['setup', ...profile, '--app', 'headless', '--composition', 'core', '--free-only'])
   const { json, check } = await dsh.json(['setup', ...profile])
@@ -141,7 +141,7 @@ test(
   posixOnly,
   async () => {
     const checkout = anotherRelease('0.0.1').folder
-    const dsh = realHome({ 'profiles/.keep': '' })
+    const dsh = realHome({ ...QUICK_BOOT, 'profiles/.keep': '' })
     const folder = scratch()
     symlinkSync(folder, join(dsh.home, 'profiles/work'))
     await dsh.startDsh(['plugin', '--profile', 'work', 'add', checkout]).done
@@ -163,6 +163,7 @@ test(
 test('the route really in use is granted, in tokens if unpriced; a running dsh is told to restart', async () => {
   const dsh = realHome({
     ...USED_PROFILE,
+    ...QUICK_BOOT,
     [PATCH]: '- { id: agent-default-model, config: { provider: deepseek-official, model: unlisted } }\n',
   })
   const model = await scriptedModel(() => new Promise(() => {}))

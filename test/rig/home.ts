@@ -52,6 +52,9 @@ function unusedRows({ source, config, rows }: HomeOptions) {
   return ids.map((id) => ({ id, disabled: true }))
 }
 
+/** The file that turns them off in any other home. Doctor's search for a cause would take each for a suspect. */
+export const QUICK_BOOT = { 'cordis.patch.yml': JSON.stringify(unusedRows({})) }
+
 /** A test's dsh is gone before optimised code would repay its compiling. */
 const TEST_FLAGS = IS_TEST ? ['--min-semi-space-size=32', '--no-opt', '--no-maglev', '--single-threaded-gc'] : []
 
