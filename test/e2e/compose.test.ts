@@ -5,11 +5,11 @@ import { test } from 'node:test'
 import { runningDsh } from '../../cli/profile/running.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { COMPOSITIONS } from '../../lib/vocabulary.ts'
-import { inlinePlugin, linkedHome } from '../rig/home.ts'
+import { inlinePlugin, linkedHome, QUICK_BOOT } from '../rig/home.ts'
 import { bash, scriptedModel } from '../rig/model.ts'
 import { CLI, start } from '../rig/process.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
-import { scratch } from '../rig/scratch.ts'
+import { scratch, writeFiles } from '../rig/scratch.ts'
 import { until } from '../rig/until.ts'
 
 const MINE = '# my notes\r\n- id: tool-todo # rarely needed\r\n  disabled: true\r\n'
@@ -21,6 +21,7 @@ function bareHome() {
   const dsh = linkedHome()
   const patch = (profile = 'headless') => join(dsh.home, 'profiles', profile, 'cordis.patch.yml')
   for (const profile of ['headless', 'web']) writeFileSync(patch(profile), MINE)
+  writeFiles(dsh.home, QUICK_BOOT)
   const launch = (...args) =>
     start(process.execPath, [CLI, 'compose', '--json', ...args], { env: { ...runtimeEnv(), DSH_HOME: dsh.home } })
   async function compose(...args) {
@@ -99,13 +100,6 @@ test('a change that breaks one profile is rolled back in all', async () => {
   assert.doesNotMatch((await dsh.compose('--dry-run')).stdout, /fussy/)
 })
 
-test('choosing a model that has no grant comes with the command that grants it', async () => {
-  const { code, checks } = await bareHome().compose('--set', 'agent-default-model.model=deepseek-v4-pro', ...HEADLESS)
-  const { status, fix } = checks.find(({ id }) => id === 'default-route')
-  assert.deepEqual([code, status], [0, 'warn'])
-  assert.match(fix, /allow route deepseek-official\/deepseek-v4-pro/)
-})
-
 test('choosing a provider that this dsh lacks is not called fine', async () => {
   const { checks } = await bareHome().compose('--set', 'agent-default-model.provider=absent', ...HEADLESS)
   assert.match(checks.find(({ id }) => id === 'default-route').detail, /no provider for absent/)
@@ -115,6 +109,7 @@ test("the model picker's choice, and the rows that dsh adds to our block, stay a
   const dsh = linkedHome({ source: 'wheel' })
   const patch = join(dsh.home, 'profiles/headless/cordis.patch.yml')
   writeFileSync(patch, '[]\n')
+  writeFiles(dsh.home, QUICK_BOOT)
   const supreme = async (...args) => {
     const result = await dsh.supreme([...args, ...HEADLESS], { env: runtimeEnv('wheel') })
     assert.equal(result.code, 0, result.output)
@@ -200,14 +195,20 @@ test('Ctrl-C undoes a change at once, and a kill at the next run', { skip: proce
   assert.doesNotMatch(dsh.text(), /stuck/)
 })
 
-test('runs at once take turns, and every choice survives', async () => {
+test('runs at once take turns, every choice survives, and a model with no grant comes with its command', async () => {
   const dsh = bareHome()
-  const keys = ['dailyUsd', 'sessionUsd', 'dailyTokens']
-  const results = await Promise.all(
-    keys.map((key) => dsh.compose('--set', `supreme-policy.budget.${key}=9000000`, ...HEADLESS)),
-  )
+  const choices = [
+    'agent-default-model.model=deepseek-v4-pro',
+    'supreme-policy.budget.sessionUsd=9000000',
+    'supreme-policy.budget.dailyTokens=9000000',
+  ]
+  const results = await Promise.all(choices.map((choice) => dsh.compose('--set', choice, ...HEADLESS)))
   for (const { code, output } of results) assert.equal(code, 0, output)
-  for (const key of keys) assert.match(dsh.text(), new RegExp(`${key}: 9000000`))
+  for (const choice of choices) assert.ok(dsh.text().includes(choice.split('.').at(-1).replace('=', ': ')), choice)
+
+  const { status, fix } = results[0].checks.find(({ id }) => id === 'default-route')
+  assert.equal(status, 'warn')
+  assert.match(fix, /allow route deepseek-official\/deepseek-v4-pro/)
 })
 
 test('under a running dsh, only a change to the policy needs consent', async (t) => {
