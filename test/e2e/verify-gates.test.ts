@@ -36,7 +36,9 @@ function withSaboteur() {
 const runs = new Map()
 const once = (key, run) => getOrSet(runs, key, run)
 
-const sound = (profile) => once(profile, () => verified(everythingOn(), ids, { profile }))
+/** The web app is asked for every check, and so also gives a verdict. */
+const asked = (profile) => (profile === 'web' && !process.env.GATE ? [] : ids)
+const sound = (profile) => once(profile, () => verified(everythingOn(), asked(profile), { profile }))
 
 function sabotaged({ sabotage: { patch } }) {
   const key = JSON.stringify(patch)
@@ -57,6 +59,18 @@ test('every gate has a sabotage, and every file of gates is in the table', () =>
     [],
   )
 })
+
+if (!process.env.GATE) {
+  test('a web profile with all seven plugins and every budget is proven', async () => {
+    const { code, report, failed, gate } = await sound('web')
+    assert.deepEqual([code, report.verdict, failed], [0, 'COMPLETE', []])
+    for (const id of ['budget-usd', 'budget-tokens', 'budget-tool-storm', 'search-metered']) {
+      assert.equal(gate(id).status, 'pass', id)
+    }
+    assert.match(gate('budget-usd').detail, /rule budget\.sessionUsd/)
+    assert.equal(gate('web-panel').status, ON_OLD_LINE ? 'skip' : 'pass')
+  })
+}
 
 for (const gate of gates) {
   test(`${gate.id} passes in both apps`, async () => {

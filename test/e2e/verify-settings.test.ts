@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { inlinePlugin, linkedHome } from '../rig/home.ts'
+import { inlinePlugin, linkedHome, QUICK_BOOT } from '../rig/home.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
 import { scratch, writeFiles } from '../rig/scratch.ts'
 import { defaultModel, ON_OLD_LINE, verified, verifyEnv } from '../rig/verify.ts'
@@ -129,7 +129,7 @@ test('settings that cannot act are no pass, and verify and doctor say the same o
 test('compose warns of a rule that cannot act, and refuses a validator that would fail every turn', async () => {
   const home = linkedHome({ profiles: ['headless'] })
   const patch = () => readFileSync(join(home.home, 'profiles', 'headless', 'cordis.patch.yml'), 'utf8')
-  writeFiles(home.home, { 'profiles/headless/cordis.patch.yml': '[]\n' })
+  writeFiles(home.home, { ...QUICK_BOOT, 'profiles/headless/cordis.patch.yml': '[]\n' })
   const set = (assignment) => home.supreme(['compose', 'standard', '--set', assignment], { env: runtimeEnv() })
 
   const warned = await set('supreme-policy.rules=[{id: typo, effect: deny, tools: [web_serach]}]')
@@ -143,17 +143,4 @@ test('compose warns of a rule that cannot act, and refuses a validator that woul
   assert.notEqual(refused.code, 0)
   assert.match(refused.output, /allowCommands is off[\s\S]*--set supreme-verifier\.allowCommands=true/)
   assert.equal(patch(), before)
-})
-
-test('a healthy home with two profiles fits one screen, and --verbose has each gate', async () => {
-  const home = linkedHome()
-  const { code, output } = await home.supreme(['verify'], { env: verifyEnv({ COLUMNS: '80' }) })
-  const rows = output.trimEnd().split('\n')
-  assert.equal(code, 0)
-  assert.ok(rows.length <= 25 && rows.every((row) => row.length <= 80), output)
-  assert.match(output, /^PASS +Destructive and forbidden calls do not run +\d+ proven, \d+ mechanism only$/m)
-  assert.match(output, /^VERDICT COMPLETE: /m)
-
-  const { stdout } = await home.supreme(['verify', '--quick', '--verbose'], { env: verifyEnv() })
-  assert.match(stdout, /^ +PASS +headless, web: config +Composition standard/m)
 })

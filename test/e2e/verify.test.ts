@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict'
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import * as v from 'valibot'
 import { rememberedFile } from '../../cli/runtime/remembered.ts'
 import { VerifyDocument } from '../../cli/verify/report.ts'
-import { homeAt, inlinePlugin, linkedHome, STOCK_ROUTE } from '../rig/home.ts'
+import { homeAt, inlinePlugin, linkedHome, QUICK_BOOT, STOCK_ROUTE } from '../rig/home.ts'
 import { realHome } from '../rig/installation.ts'
 import { scriptedModel } from '../rig/model.ts'
 import { runtime, runtimeEnv } from '../rig/runtime.ts'
@@ -57,18 +57,6 @@ test('a standard profile is proven without a model call or a trace', async () =>
   )
 })
 
-test('a web profile with all seven plugins and every budget is proven', async () => {
-  const budget = { sessionUsd: 5, dailyTokens: 9_000_000, toolStorm: { maxCalls: 500 } }
-  const run = await verified(linkedHome({ composition: 'supreme', config: { 'supreme-policy': { budget } } }), [], {
-    profile: 'web',
-  })
-  assertComplete(run)
-  for (const id of ['budget-usd', 'budget-tokens', 'budget-tool-storm', 'search-metered'])
-    assert.equal(run.gate(id).status, 'pass', id)
-  assert.match(run.gate('budget-usd').detail, /rule budget\.sessionUsd/)
-  assert.equal(run.gate('web-panel').status, ON_OLD_LINE ? 'skip' : 'pass')
-})
-
 for (const profile of ['sdk', 'sdk-minimal', 'acp'] as const) {
   test(`the ${profile} profile is proven with all seven plugins`, async () => {
     const home = linkedHome({ composition: 'supreme', profiles: [profile] })
@@ -79,15 +67,26 @@ for (const profile of ['sdk', 'sdk-minimal', 'acp'] as const) {
   })
 }
 
-for (const composition of ['core', 'standard']) {
-  test(`a fresh setup of ${composition} passes --strict`, async () => {
-    const home = realHome()
-    await home.succeed(['setup', '--composition', composition])
-    assertComplete(
-      await home.json(['verify', '--strict'], { env: verifyEnv() }).then(({ code, json }) => ({ code, report: json })),
-    )
-  })
-}
+test('a fresh setup passes --strict in one screen for both profiles, and --verbose has each gate', async () => {
+  const home = realHome()
+  await home.succeed(['setup'])
+  const { output } = await home.succeed(['verify', '--strict'], { env: verifyEnv({ COLUMNS: '80' }) })
+  const rows = output.trimEnd().split('\n')
+  assert.ok(rows.length <= 25 && rows.every((row) => row.length <= 80), output)
+  assert.match(output, /^PASS +Destructive and forbidden calls do not run +\d+ proven, \d+ mechanism only$/m)
+  assert.doesNotMatch(output, /^FAIL/m)
+  assert.match(output, /^VERDICT COMPLETE: /m)
+
+  const { stdout } = await home.succeed(['verify', '--quick', '--verbose'], { env: verifyEnv() })
+  assert.match(stdout, /^ +PASS +headless, web: config +Composition standard/m)
+})
+
+test('a fresh setup of core passes --strict', async () => {
+  const home = realHome(QUICK_BOOT)
+  await home.succeed(['setup', '--composition', 'core', '--profile', 'web'])
+  const { code, json } = await home.json(['verify', '--strict'], { env: verifyEnv() })
+  assertComplete({ code, report: json })
+})
 
 test('strict settings of the user do not fail the gates that they get in the way of', async () => {
   const policy = {
@@ -116,22 +115,23 @@ for (const preset of ['minimal', ON_OLD_LINE ? 'code' : 'ptc']) {
   })
 }
 
-test('the default route is the one that the person chose, and its refusal comes with the grant to make', async () => {
+test('a refused default route', async (t) => {
   const home = linkedHome({ composition: 'core' })
   const [provider] = STOCK_ROUTE.split('/')
   writeFiles(home.home, defaultModel({ provider, model: 'deepseek-v4-pro' }))
-  const { code, gate, report } = await verified(home, ['default-route'])
-  assert.equal(code, 1)
-  assert.equal(report.checks.length, 1)
-  assert.match(gate('default-route').fix, /allow route deepseek-official\/deepseek-v4-pro --daily-usd 10$/)
-})
 
-test('after setup --free-only, a refused default route is a skip', async () => {
-  const home = linkedHome({ composition: 'core', grants: [] })
-  assert.equal((await verified(home, ['default-route'])).gate('default-route').status, 'fail')
-  const { entry, node } = runtime()
-  writeFileSync(rememberedFile(home.home), JSON.stringify({ source: 'named', location: entry, node, freeOnly: true }))
-  assert.match((await verified(home, ['default-route'])).gate('default-route').detail, /as --free-only asked/)
+  await t.test('is the one that the person chose, and comes with the grant to make', async () => {
+    const { code, gate, report } = await verified(home, ['default-route'])
+    assert.deepEqual([code, report.checks.length, gate('default-route').status], [1, 1, 'fail'])
+    assert.match(gate('default-route').fix, /allow route deepseek-official\/deepseek-v4-pro --daily-usd 10$/)
+  })
+
+  await t.test('is a skip after setup --free-only', async () => {
+    const { entry, node } = runtime()
+    rmSync(join(home.home, 'supreme/grants.jsonl'))
+    writeFileSync(rememberedFile(home.home), JSON.stringify({ source: 'named', location: entry, node, freeOnly: true }))
+    assert.match((await verified(home, ['default-route'])).gate('default-route').detail, /as --free-only asked/)
+  })
 })
 
 test('--quick boots nothing and is never COMPLETE', async () => {
