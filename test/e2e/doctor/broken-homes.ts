@@ -29,20 +29,16 @@ export interface Fault {
 
 const TODAY = () => `supreme/spend/${utcDay(Date.now())}.jsonl`
 
-const addRows = (home, rows) => {
-  const file = join(home, 'cordis.patch.yml')
-  const earlier = readdirSync(home).includes('cordis.patch.yml') ? JSON.parse(readFileSync(file, 'utf8')) : []
-  writeFiles(home, { 'cordis.patch.yml': JSON.stringify([...earlier, ...rows]) })
-}
+const jsonIn = (home, name) => readdirSync(home).includes(name) && JSON.parse(readFileSync(join(home, name), 'utf8'))
+
+const addRows = (home, rows) =>
+  writeFiles(home, { 'cordis.patch.yml': JSON.stringify([...(jsonIn(home, 'cordis.patch.yml') || []), ...rows]) })
 
 /** As dsh's pages save them: in `settings.yaml` on 0.1, and in rows on 0.2. */
 function setSections(home, sections) {
-  if (ON_OLD_LINE) writeFiles(home, { 'settings.yaml': JSON.stringify(sections, null, 1) })
-  else
-    addRows(
-      home,
-      Object.entries(sections).map(([id, config]) => ({ id, config })),
-    )
+  const rows = Object.entries(sections).map(([id, config]) => ({ id, config }))
+  if (!ON_OLD_LINE) return addRows(home, rows)
+  writeFiles(home, { 'settings.yaml': JSON.stringify({ ...jsonIn(home, 'settings.yaml'), ...sections }, null, 1) })
 }
 
 const gateway = { api: 'openai-completions', baseURL: 'http://127.0.0.1:9/v1', models: [{ id: 'm' }] }
@@ -62,13 +58,13 @@ function oldLock(home, name) {
   utimesSync(join(home, name), 1, 1)
 }
 
-const withScript = (script) => (home) => {
+const withScript = (name, script) => (home) => {
   const exports = { '.': './index.js', './client': './client.js', './package.json': './package.json' }
   const folder = join(home, 'profiles/web')
   const dsh = { bundle: { patch: 'patch.yml' }, client: { platform: 'web' } }
-  writeFiles(folder, { ...installed('skin', undefined, { exports, dsh }), 'node_modules/skin/client.js': script })
+  writeFiles(folder, { ...installed(name, undefined, { exports, dsh }), [`node_modules/${name}/client.js`]: script })
   const manifest = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'))
-  manifest.dsh.profile.bundles.push('skin')
+  manifest.dsh.profile.bundles.push(name)
   writeFiles(folder, { 'package.json': JSON.stringify(manifest) })
 }
 
@@ -314,22 +310,22 @@ export const FAULTS: Record<string, Fault> = {
     id: 'web-page',
     needsBoot: true,
     names: /plugin skin .* registers as "skins".*id: skin-row, disabled: true/s,
-    make: withScript(registering('skins')),
+    make: withScript('skin', registering('skins')),
   },
   "a plugin's script that does not parse": {
     ...inWeb,
     id: 'web-page',
     needsBoot: true,
-    names: /plugin skin .* does not parse/,
-    make: withScript('export const apply = () => {}'),
+    names: /plugin theme .* does not parse/,
+    make: withScript('theme', 'export const apply = () => {}'),
   },
   "a plugin's script that throws": {
     id: 'web-page',
     status: 'warn',
     profile: 'web',
     needsBoot: true,
-    names: /plugin skin, .* throws as it starts: boom/,
-    make: withScript(registering('skin', '{ apply() { throw new Error("boom") } }')),
+    names: /plugin clock, .* throws as it starts: boom/,
+    make: withScript('clock', registering('clock', '{ apply() { throw new Error("boom") } }')),
   },
   "a plugin's script that needs a missing service": {
     id: 'web-page',
@@ -337,6 +333,9 @@ export const FAULTS: Record<string, Fault> = {
     profile: 'web',
     needsBoot: true,
     names: /needs noSuchService, which nothing provides/,
-    make: withScript(registering('skin', '{ inject: ["slots", "noSuchService"], apply() { require("react") } }')),
+    make: withScript(
+      'badge',
+      registering('badge', '{ inject: ["slots", "noSuchService"], apply() { require("react") } }'),
+    ),
   },
 }

@@ -1,25 +1,30 @@
 // Setup, compose, doctor, verify and status must say the same of the next turn, and a real turn must bear them out.
-// Each fault meets `status`, and a few homes with many faults meet everything. SUPREME_TEST_ALL=1 has each fault do so.
+// Each fault meets `status`, or `doctor` if only a boot shows it, and two homes with many faults meet everything.
+// SUPREME_EVERY_FAULT=1 has each fault do so, which takes some 200 boots.
 import assert from 'node:assert/strict'
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { before, describe, test } from 'node:test'
 import { chromium } from 'playwright-core'
+import { QUICK_BOOT } from '../../rig/home.ts'
 import { copyOfHome, realHome } from '../../rig/installation.ts'
 import { needs } from '../../rig/programs.ts'
+import { writeFiles } from '../../rig/scratch.ts'
 import { logIn } from '../../rig/session-logs.ts'
 import { until } from '../../rig/until.ts'
 import { ON_OLD_LINE } from '../../rig/verify.ts'
 import { FAULTS, type Fault } from './broken-homes.ts'
 import { contents } from './homes.ts'
 
-const EVERYTHING = Boolean(process.env.SUPREME_TEST_ALL)
+const EVERYTHING = Boolean(process.env.SUPREME_EVERY_FAULT)
 const browser = needs('chromium')
 const rowsAt80 = (text) =>
   text
     .trimEnd()
     .split('\n')
     .reduce((sum, line) => sum + Math.ceil((line.length || 1) / 80), 0)
+
+const onThisLine = ({ onOldLine = ON_OLD_LINE }: Fault) => onOldLine === ON_OLD_LINE
 
 const healthy = realHome()
 let firstSetup = ''
@@ -31,6 +36,7 @@ before(async () => {
 
 function brokenBy(faults: Fault[]) {
   const dsh = copyOfHome(healthy)
+  if (!faults.some(({ id }) => id === 'route')) writeFiles(dsh.home, QUICK_BOOT)
   for (const { make } of faults) make?.(dsh.home)
   const env = Object.assign({}, ...faults.map((fault) => fault.env))
   const profile = faults.find((fault) => fault.profile)?.profile ?? 'headless'
@@ -145,7 +151,7 @@ test('a healthy home can run its next turn, and setup, doctor and status each sa
 
 describe('each fault', () => {
   for (const [name, fault] of Object.entries(FAULTS)) {
-    if ((fault.onOldLine ?? ON_OLD_LINE) !== ON_OLD_LINE || (fault.needsBoot && !EVERYTHING)) continue
+    if (!onThisLine(fault) || (fault.needsBoot && !EVERYTHING)) continue
     test(name, async () => {
       if (EVERYTHING) {
         const broken = await assertAllAgree([fault])
@@ -158,6 +164,16 @@ describe('each fault', () => {
       if (/^(?:spend|api-key)$/.test(fault.id)) assert.equal(await turnRuns(broken, [fault]), false)
     })
   }
+})
+
+describe('each fault that only a boot shows, all in one home', () => {
+  const faults = Object.entries(FAULTS).filter(([, fault]) => fault.needsBoot && onThisLine(fault))
+  let doctor
+  before(async () => {
+    doctor = await brokenBy(faults.map(([, fault]) => fault)).ask('doctor')
+  })
+
+  for (const [name, fault] of faults) test(name, () => assertNames(doctor, 'doctor', fault))
 })
 
 test('what is only lacking warns in all five, and rolls nothing back', async () => {
