@@ -8,13 +8,6 @@ const NAMES_BAD = /Row bad-row \(bad\), from the bundle bad at .*patch\.yml:2/
 
 const FAULTS = {
   throws: [bad('export function apply() { throw new Error("boom") }'), 'boot', NAMES_BAD, /boom/, /remove bad/],
-  syntax: [bad('export function apply({'), 'boot', NAMES_BAD, /Unexpected end of input/],
-  'removed-export': [
-    bad('import { gone } from "@deepseek-ai/dsh-settings"\nexport const apply = gone'),
-    'boot',
-    NAMES_BAD,
-    /export named 'gone'/,
-  ],
   'unmet-inject': [bad(`export const inject = ['nope']\n${HARMLESS}`), 'boot', NAMES_BAD, /service nope/],
   exits: [
     withPlugins({ one: HARMLESS, bad: 'process.exit(0)', two: HARMLESS }),
@@ -80,22 +73,37 @@ test('a plugin that keeps dsh from exiting is named', async () => {
   assertOnly((await doctor(home)).warnings(), 'boot', NAMES_BAD, /keeps dsh from exiting/)
 })
 
-test("two broken plugins are both named, and their errors do not leak the home's secrets", async () => {
-  const leak = 'export function apply(_, config) { throw new Error([process.env.MY_TOKEN, config.password]) }'
-  const files = {
-    ...withPlugins({ bad: leak, worse: 'import "left-pad"' }),
-    ...patched('- { id: bad-row, config: { password: correct horse } }'),
+describe('several broken plugins in one profile', () => {
+  const BROKEN = {
+    leaks: ['export function apply(_, config) { throw new Error([process.env.MY_TOKEN, config.password]) }', /hidden/],
+    syntax: ['export function apply({', /Unexpected end of input/],
+    'lost-import': ['import "left-pad"', /left-pad/],
+    'lost-export': [
+      'import { gone } from "@deepseek-ai/dsh-settings"\nexport const apply = gone',
+      /export named 'gone'/,
+    ],
+  } as const
+  let report
+  before(async () => {
+    const files = {
+      ...withPlugins(Object.fromEntries(Object.entries(BROKEN).map(([name, [source]]) => [name, source]))),
+      ...patched('- { id: leaks-row, config: { password: correct horse } }'),
+    }
+    report = await doctor(homeWith({ headless: files }, { '.env': 'MY_TOKEN=plain-words-only' }))
+  })
+
+  for (const [name, [, reason]] of Object.entries(BROKEN)) {
+    test(`${name}: one failure, which names it`, () => {
+      const failures = report.failures().filter(({ detail }) => detail.startsWith(`Row ${name}-row (${name})`))
+      assertOnly(failures, 'boot', new RegExp(`from the bundle ${name} at .*patch\\.yml:2`), reason)
+    })
   }
-  const report = await doctor(homeWith({ headless: files }, { '.env': 'MY_TOKEN=plain-words-only' }))
-  assert.deepEqual(
-    report
-      .failures()
-      .map(({ detail }) => detail.match(/^Row (\S+)/)[1])
-      .sort(),
-    ['bad-row', 'worse-row'],
-  )
-  assert.match(report.stdout, /\[hidden\],\[hidden\]/)
-  assert.doesNotMatch(report.output, /plain-words-only|correct horse/)
+
+  test("nothing else fails, and their errors do not leak the home's secrets", () => {
+    assert.equal(report.failures().length, Object.keys(BROKEN).length)
+    assert.match(report.stdout, /\[hidden\],\[hidden\]/)
+    assert.doesNotMatch(report.output, /plain-words-only|correct horse/)
+  })
 })
 
 test('a sandbox that refuses every command is a failure', { skip: process.platform !== 'linux' }, async () => {

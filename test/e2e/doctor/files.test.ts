@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { before, describe, test } from 'node:test'
-import { homeAt, linkedHome } from '../../rig/home.ts'
+import { homeAt, linkedHome, QUICK_BOOT } from '../../rig/home.ts'
 import { bash } from '../../rig/model.ts'
 import { scratch, writeFiles } from '../../rig/scratch.ts'
 import { ON_OLD_LINE } from '../../rig/verify.ts'
@@ -88,8 +88,8 @@ const BY_HAND = {
   ],
 } as const
 
-const homeOf = (faults) =>
-  homeWith(Object.fromEntries(Object.entries<any>(faults).map(([name, [files]]) => [name, files])))
+const homeOf = (faults, homeFiles = {}) =>
+  homeWith(Object.fromEntries(Object.entries<any>(faults).map(([name, [files]]) => [name, files])), homeFiles)
 
 describe('faults in the files of a profile', () => {
   const faults = { ...REPAIRABLE, ...BY_HAND }
@@ -122,8 +122,11 @@ test('an override that drops keys, or that matches no row, is a warning with bot
 })
 
 describe('--fix', () => {
+  /** A fault that has no repair and rules a boot out, for the tests of consent. */
+  const NEVER_BOOTED = { '.env': 'DEEPSEEK_BASE_URL=http://127.0.0.1:9' }
+
   test('without a yes shows its plan and changes nothing', async () => {
-    const home = homeOf(REPAIRABLE)
+    const home = homeOf(REPAIRABLE, NEVER_BOOTED)
     const untouched = contents(home)
     const report = await doctor(home, ['--fix'])
     assert.match(report.stderr, /Plan:\n {2}Join the two lists/)
@@ -133,7 +136,7 @@ describe('--fix', () => {
   })
 
   test('in a terminal takes only a yes for one, and the end of input for a no', async () => {
-    const home = homeWith({ headless: { [PATCH]: '' } })
+    const home = homeWith({ headless: { [PATCH]: '' } }, NEVER_BOOTED)
     const terminal = scratch({ 'tty.cjs': 'process.stdin.isTTY = process.stderr.isTTY = true' })
     const env = { NODE_OPTIONS: `--require ${JSON.stringify(join(terminal, 'tty.cjs'))}` }
     for (const [input, status] of Object.entries({ '': 'skip', '\n': 'skip', 'no\n': 'skip', ' Y\r\n': 'pass' })) {
@@ -144,7 +147,7 @@ describe('--fix', () => {
   })
 
   test('repairs every such profile until it boots, and keeps the bytes that it replaced', async () => {
-    const home = homeOf(REPAIRABLE)
+    const home = homeOf(REPAIRABLE, QUICK_BOOT)
     const report = await doctor(home, ['--fix', '--yes'])
     assert.deepEqual(report.failures(), [])
     assert.deepEqual([report.warnings('duplicate'), report.warnings('listed-twice')], [[], []])
@@ -226,7 +229,7 @@ describe('a second copy of dsh-tools', () => {
 
   test("is never removed through a link, and a link to dsh's own is no copy", async () => {
     const elsewhere = scratch({ 'dsh-tools/package.json': '{}', 'dsh-tools/precious': 'data' })
-    const home = homeWith({ linked: {}, 'linked-scope': {}, same: {} })
+    const home = homeWith({ linked: {}, 'linked-scope': {}, same: {} }, QUICK_BOOT)
     const links = [
       [join(elsewhere, 'dsh-tools'), `linked/${COPY}`],
       [elsewhere, 'linked-scope/node_modules/@deepseek-ai'],

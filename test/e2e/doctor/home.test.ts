@@ -5,7 +5,7 @@ import { describe, test } from 'node:test'
 import { fileURLToPath } from 'node:url'
 import { pinOf } from '../../../cli/runtime/lock.ts'
 import { noteAuditFailure } from '../../../lib/store/audit.ts'
-import { homeAt, inlinePlugin, linkedHome } from '../../rig/home.ts'
+import { homeAt, inlinePlugin, linkedHome, QUICK_BOOT } from '../../rig/home.ts'
 import { asOrdinaryUser, CLI, cannotBeRefused, run, supreme } from '../../rig/process.ts'
 import { runtimeEnv } from '../../rig/runtime.ts'
 import { scratch, writeFiles } from '../../rig/scratch.ts'
@@ -122,7 +122,7 @@ describe("faults in the home's files", () => {
 test('sessions that will not open are listed and left alone', async () => {
   const logger =
     'export const apply = (ctx) => ctx.on("agent/turn-stopping", ({ agent }) => { agent.session.append("x/y", {}) })'
-  const home = homeWith({ headless: {} })
+  const home = homeWith({ headless: QUICK_BOOT })
   await homeAt(home).turn()
   writeFiles(home, { [PATCH]: JSON.stringify([inlinePlugin('logger', logger)]) })
   await homeAt(home).turn()
@@ -214,13 +214,12 @@ describe('a governed home', () => {
 
   test('fails when its policy is disabled', async () => {
     const { home } = linkedHome({ rows: [{ id: 'supreme-policy', disabled: true }] })
-    assertOnly((await doctor(home)).failures('web'), 'governance', /yml:\d+: row supreme-policy is disabled/)
+    assertOnly(
+      (await doctor(home, ['--profile', 'web'])).failures('web'),
+      'governance',
+      /yml:\d+: row supreme-policy is disabled/,
+    )
   })
-})
-
-test('a default model whose provider does not exist is a failure', async () => {
-  const home = homeWith({ headless: {} }, defaultModel({ provider: 'nope', model: 'x' }))
-  assertOnly((await doctor(home)).failures(), 'route', /nope\/x \(from .*(?:settings\.yaml|patch\.yml:1)\)/)
 })
 
 test('--format dsh-doctor exits 0 when clean, 1 on a warning and 2 on a failure', async () => {
@@ -240,7 +239,7 @@ test('--format dsh-doctor exits 0 when clean, 1 on a warning and 2 on a failure'
   }
 })
 
-test('an MCP server that cannot start, and a mark before the waivers, are warnings', async () => {
+test('an MCP server that cannot start and a mark before the waivers warn, and a missing provider fails', async () => {
   const server = (id, command, args = []) => ({
     id,
     name: '@deepseek-ai/dsh-mcp-client',
@@ -253,8 +252,9 @@ test('an MCP server that cannot start, and a mark before the waivers, are warnin
     server('joined', `npx --key ${SECRET}`),
     server('exits', 'node', [join(scratch(), 'missing.js')]),
   ]
-  const home = homeWith({ headless: { [PATCH]: JSON.stringify([{ insert: rows }]), 'compatibility.json': `${BOM}{}` } })
-  const report = await doctor(home)
+  const headless = { [PATCH]: JSON.stringify([{ insert: rows }]), 'compatibility.json': `${BOM}{}` }
+  const report = await doctor(homeWith({ headless }, defaultModel({ provider: 'nope', model: 'x' })))
+  assertOnly(report.failures(), 'route', /nope\/x \(from .*(?:settings\.yaml|patch\.yml:1)\)/)
   const [waivers, gone, joined, exits, ...rest] = report.warnings()
   assert.match(waivers.repair, /compatibility\.json as UTF-8/)
   assert.match(gone.detail, /row gone gives no tools, because there is no program no-such-program/)

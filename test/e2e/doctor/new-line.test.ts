@@ -52,12 +52,6 @@ test('a row that fails in a profile which serves a client is named, whether or n
   )
 })
 
-test("a plugin's relative path starts at the file that names it", async () => {
-  const row = '- insert: [{ id: mine, name: ./mine.mjs }]'
-  const report = await runDoctor(homeWith({ headless: {} }, { [PATCH]: row, 'mine.mjs': HARMLESS }))
-  assert.deepEqual([report.failures(), report.find('boot').status], [[], 'pass'])
-})
-
 test('the rows of an app are judged as this line judges them', async () => {
   const home = scratch({
     [`profiles/web/${PATCH}`]: '- { id: webserver, config: { host: 0.0.0.0, port: 0 } }',
@@ -68,14 +62,18 @@ test('the rows of an app are judged as this line judges them', async () => {
   assertOnly(report.failures('sdk'), 'app', /sdk-jsonrpc-server is disabled/)
 })
 
-test("a settings.yaml is left over, and is neither the route's source nor a reason to report a plugin", async () => {
+test("a settings.yaml is left over and harms nothing, and a plugin's path starts at the file that names it", async () => {
   const home = homeWith(
     { headless: withPlugins({ form: `export const inject = ['settings']\n${HARMLESS}` }) },
-    { 'settings.yaml': 'agent-default-model: { provider: nope, model: x }' },
+    {
+      'settings.yaml': 'agent-default-model: { provider: nope, model: x }',
+      [PATCH]: '- insert: [{ id: mine, name: ./mine.mjs }]',
+      'mine.mjs': HARMLESS,
+    },
   )
   const report = await runDoctor(home)
   assertOnly(report.warnings(), 'settings', /does not use .*settings\.yaml/, /setup/)
-  assert.deepEqual(report.failures(), [])
+  assert.deepEqual([report.failures(), report.find('boot').status], [[], 'pass'])
 })
 
 test("the versioned credentials and a proxy in the home's .env are fine, but headless reads no stored key", async () => {
