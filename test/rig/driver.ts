@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs'
 import { whenAllDone } from '../../lib/dsh/driving.ts'
 import { eventsOf } from '../../lib/dsh/session.ts'
 
-async function play(ctx, { inputs, preset, approve, resume, report }) {
+export async function play(ctx, { inputs, preset, approve, resume, report }) {
   await ctx.get('loader').await()
   const approvals: unknown[] = []
   if (approve !== undefined) {
