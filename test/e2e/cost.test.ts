@@ -12,6 +12,7 @@ import { SOURCE } from '../rig/runtime.ts'
 import { writeFiles } from '../rig/scratch.ts'
 import { sendJson, serve } from '../rig/server.ts'
 import { until } from '../rig/until.ts'
+import { warmHome } from '../rig/warm.ts'
 
 const policy = (keys) => ({ config: { 'supreme-policy': keys } })
 const todo = (step) => call('todo_write', { todos: [{ content: `item ${step}`, status: 'pending' }] })
@@ -21,15 +22,15 @@ const search = call('web_search', { queries: ['weather'] })
 const tokensIn = (records) => records.reduce((sum, { usageIn, usageOut }) => sum + usageIn + usageOut, 0)
 
 test('an ungranted route gets no request, and the printed command grants it', async () => {
-  const dsh = linkedHome({ grants: [], composition: 'core' })
-  const refused = await dsh.turn()
+  const dsh = warmHome({ grants: [], composition: 'core' })
+  const refused = await dsh.cold.turn()
   assert.equal(refused.code, 1)
   assert.deepEqual([refused.requests, refused.sideRequests], [[], []])
   assert.match(refused.stderr, /Stopped by supreme \(rule route_cost_denied\): \S+ costs money, and has no grant/)
 
   const printed = /^ {2}(.* allow route .*--daily-usd 10)$/m.exec(refused.stderr)[1]
   assert.equal((await run('sh', ['-c', printed])).code, 0)
-  assert.equal((await dsh.turn()).code, 0)
+  assert.equal((await dsh.turn()).end.kind, 'completed')
   assert.equal((await dsh.supreme(['allow', 'revoke', STOCK_ROUTE])).code, 0)
   assert.equal((await dsh.turn()).requests.length, 0)
 })
@@ -37,12 +38,12 @@ test('an ungranted route gets no request, and the printed command grants it', as
 test("both names of DeepSeek's flash model share one grant, one price and one cap", async () => {
   const [current, former] = ['deepseek-official/deepseek-flash', 'deepseek-official/deepseek-v4-flash']
   const other = STOCK_MODEL === 'deepseek-flash' ? former : current
-  const dsh = linkedHome({ grants: [other], ...policy({ routes: { [other]: { price: { input: 1000, output: 0 } } } }) })
+  const dsh = warmHome({ grants: [other], ...policy({ routes: { [other]: { price: { input: 1000, output: 0 } } } }) })
   const earlier = { v: 1, ts: Date.now(), route: other, usageIn: 1, usageCached: 0, usageOut: 0, costUsd: 7.5 }
   writeFiles(dsh.home, { [`supreme/spend/${utcDay(earlier.ts)}.jsonl`]: JSON.stringify(earlier) })
-  const { requests, stderr } = await dsh.turn(endless)
+  const { requests, end } = await dsh.turn(endless)
   assert.equal(requests.length, 3)
-  assert.match(stderr, /grant\.dailyUsd/)
+  assert.match(end.error.message, /grant\.dailyUsd/)
 
   await dsh.supreme(['allow', 'route', `deepseek-official/${STOCK_MODEL}`, '--daily-usd', '20'])
   assert.match((await dsh.supreme(['allow', 'list'])).stdout, /^\S+flash: \$10\.\d\d of \$20\.00 used today\.\n$/)
@@ -75,6 +76,7 @@ test("a workflow's child and a compaction are refused too, and the operator is t
   const { requests, sideRequests, stderr } = await linkedHome().converse(
     ['Go', `/supreme allow revoke ${STOCK_ROUTE}`, '/compact'],
     [call('workflow', { meta: { name: 'help', description: 'Help' }, script })],
+    { profile: 'headless' },
   )
   assert.deepEqual(new Set(requests.map(({ model }) => model)), new Set([STOCK_MODEL]))
   assert.equal(sideRequests.length, 1, 'only the title was asked for')
@@ -133,27 +135,30 @@ test('eight processes share one budget: no spend is lost, only requests in fligh
 })
 
 test("a session's budget covers its children and survives a resume, and a new session starts afresh", async () => {
-  const dsh = linkedHome(policy({ budget: { sessionTokens: 4000 } }))
-  const first = await dsh.converse(['Go'], (request) => (isChild(request) ? endless(request) : workflow()))
+  const dsh = warmHome(policy({ budget: { sessionTokens: 4000 } }))
+  const profile = 'headless'
+  const first = await dsh.cold.converse(['Go'], (request) => (isChild(request) ? endless(request) : workflow()), {
+    profile,
+  })
   assert.match(first.answers[0].error.message, /budget\.sessionTokens.*Start a new session/s)
   assert.equal(first.requests.length, 5)
-  const resumed = await dsh.converse(['/compact', 'More'], [], { resume: first.sessionId })
+  const resumed = await dsh.cold.converse(['/compact', 'More'], [], { profile, resume: first.sessionId })
   assert.match(resumed.answers[0].text, /budget\.sessionTokens/)
   assert.equal(resumed.requests.length, 0)
-  assert.equal((await dsh.turn()).code, 0)
+  assert.equal((await dsh.turn()).end.kind, 'completed')
 })
 
 test('the step limit ends a turn, and the next turn goes on', async () => {
-  const dsh = linkedHome(policy({ budget: { maxStepsPerTurn: 3 }, lang: 'zh-CN' }))
-  const { answers, requests } = await dsh.converse(['Go', 'Go on'], endless, { profile: 'headless' })
+  const dsh = warmHome(policy({ budget: { maxStepsPerTurn: 3 }, lang: 'zh-CN' }))
+  const { answers, requests } = await dsh.converse(['Go', 'Go on'], endless)
   assert.equal(requests.length, 6)
   assert.match(answers[0].error.message, /budget\.maxStepsPerTurn.*请发送新消息/)
 })
 
 test('a tool storm is stopped at the first call too many', async () => {
-  const dsh = linkedHome(policy({ budget: { toolStorm: { maxCalls: 3 } } }))
-  const { stderr } = await dsh.turn(endless)
-  assert.match(stderr, /budget\.toolStorm\.maxCalls/)
+  const dsh = warmHome(policy({ budget: { toolStorm: { maxCalls: 3 } } }))
+  const { end } = await dsh.turn(endless)
+  assert.match(end.error.message, /budget\.toolStorm\.maxCalls/)
   assert.deepEqual(
     dsh.audit('tool_call').map(({ outcome }) => outcome),
     ['ok', 'ok', 'ok', 'stopped'],
@@ -161,8 +166,8 @@ test('a tool storm is stopped at the first call too many', async () => {
 })
 
 test('monitor mode records a passed budget and stops nothing', async () => {
-  const dsh = linkedHome(policy({ budget: { dailyTokens: 1, mode: 'monitor' } }))
-  assert.equal((await dsh.turn([todo(1), todo(2)])).code, 0)
+  const dsh = warmHome(policy({ budget: { dailyTokens: 1, mode: 'monitor' } }))
+  assert.equal((await dsh.turn([todo(1), todo(2)])).end.kind, 'completed')
   assert.deepEqual(
     dsh
       .audit('decision')
@@ -173,7 +178,7 @@ test('monitor mode records a passed budget and stops nothing', async () => {
 })
 
 test('web search is counted, and refused where only a free model is allowed', async () => {
-  const paid = linkedHome()
+  const paid = warmHome()
   assert.equal((await paid.turn([search])).searches.length, 1)
   const [{ usageIn, usageOut, costUsd, estimated }] = paid
     .records('spend')
@@ -242,20 +247,20 @@ test('a signed-in account needs a grant of its own, and pays at the listed price
 })
 
 test('paid routes stop when spend cannot be recorded', async () => {
-  const unwritable = linkedHome()
+  const unwritable = warmHome()
   writeFileSync(join(unwritable.home, 'supreme', 'spend'), 'a file where the folder belongs')
-  const { requests, stderr } = await unwritable.turn()
+  const { requests, end } = await unwritable.turn()
   assert.equal(requests.length, 0)
-  assert.match(stderr, /spend_unrecorded/)
+  assert.match(end.error.message, /spend_unrecorded/)
 })
 
 test('paid routes stop on a full disk', { skip: process.platform !== 'linux' }, async () => {
-  const dsh = linkedHome()
+  const dsh = warmHome()
   mkdirSync(join(dsh.home, 'supreme', 'spend'))
   symlinkSync('/dev/full', join(dsh.home, 'supreme', 'spend', `${utcDay(Date.now())}.jsonl`))
-  const { requests, stderr } = await dsh.turn()
+  const { requests, end } = await dsh.turn()
   assert.equal(requests.length, 0)
-  assert.match(stderr, /spend_unrecorded.*ENOSPC/)
+  assert.match(end.error.message, /spend_unrecorded.*ENOSPC/)
 })
 
 test('a clock crossing midnight starts a new daily cap', async () => {

@@ -2,15 +2,16 @@ import assert from 'node:assert/strict'
 import { existsSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { homeAt, linkedHome } from '../rig/home.ts'
+import { homeAt } from '../rig/home.ts'
 import { bash, call } from '../rig/model.ts'
 import { writeFiles } from '../rig/scratch.ts'
 import { until } from '../rig/until.ts'
+import { warmHome } from '../rig/warm.ts'
 
 const TOKEN = ['ghp', 'Zx81kQm4Tn7Vb2Lc9Rd5Hs3Jw6Yf0Pg8Ae1U'].join('_')
 const KNOWLEDGE = 'Templates use {{name}} and {{ not valid }}'
 
-const homeWith = (memory, options = {}) => linkedHome({ ...options, config: { 'supreme-memory-policy': memory } })
+const homeWith = (memory, options = {}) => warmHome({ ...options, config: { 'supreme-memory-policy': memory } })
 const timesIn = (text, part) => text.split(part).length - 1
 
 test('notes outlive their session, follow the task, keep to their workspace and never disturb the prefix', async () => {
@@ -26,7 +27,7 @@ test('notes outlive their session, follow the task, keep to their workspace and 
   assert.match(saved.results[2], /will not be shown/)
   assert.match(saved.results[3], /credential/)
 
-  const { requests, answers } = await home.converse(['请迁移数据库', 'Prepare a release', 'Another release'])
+  const { requests, answers } = await home.cold.converse(['请迁移数据库', 'Prepare a release', 'Another release'])
   assert.deepEqual(answers, Array(3).fill({ kind: 'completed' }))
   const shown = ({ prompt }) => [KNOWLEDGE, ...notes.map(({ text }) => text)].map((text) => timesIn(prompt, text))
   assert.deepEqual(requests.map(shown), [
@@ -47,7 +48,9 @@ test('knowledge is shown again after a compaction, even while the notes cannot b
   const home = homeWith({ ledgerEnabled: true, projectKnowledge: [{ text: KNOWLEDGE }] })
   const loop = join(home.home, 'supreme', 'notes')
   symlinkSync(loop, loop, 'junction')
-  const { requests, answers, stderr } = await home.converse(['First '.repeat(500), '/compact', 'Second'])
+  const { requests, answers, stderr } = await home.cold.converse(['First '.repeat(500), '/compact', 'Second'], [], {
+    profile: 'headless',
+  })
   assert.deepEqual(
     answers.map(({ kind }) => kind),
     ['completed', 'success', 'completed'],
@@ -58,7 +61,7 @@ test('knowledge is shown again after a compaction, even while the notes cannot b
 })
 
 test('a repeated search gives the real result without a second request', async () => {
-  const home = linkedHome()
+  const home = warmHome()
   const search = call('web_search', { queries: ['cordis'] })
   const { searches, results } = await home.converse(['Search'], [search, bash('true'), search])
   assert.match(results[0], /example\.com/)

@@ -5,6 +5,7 @@ import { test } from 'node:test'
 import { linkedHome } from '../rig/home.ts'
 import { bash, call, family, isChild, subagent } from '../rig/model.ts'
 import { writeFiles } from '../rig/scratch.ts'
+import { warmHome } from '../rig/warm.ts'
 
 const cd = (folder) => call('working_directory', { cd: folder })
 const write = (file_path) => call('write', { file_path, content: '[]' })
@@ -17,7 +18,7 @@ const RULES = {
 const FILES = { 'vault/a.txt': 'gold', 'src/vault/a.txt': 'straw' }
 
 test('a call is judged in the folder that the agent went to, and the workspace stays its own', async () => {
-  const home = linkedHome({ source: 'wheel', config: RULES, files: FILES })
+  const home = warmHome({ source: 'wheel', config: RULES, files: FILES })
   const steps = [
     [cd(home.home), 'ran'],
     [write('cordis.patch.yml'), 'self-protection'],
@@ -48,7 +49,7 @@ test('a call is judged in the folder that the agent went to, and the workspace s
 
 test('a child that starts in another folder is judged there, by the policy and by its blocked paths', async () => {
   const config = { 'supreme-workflow-policy': { blockedPaths: ['./vault'] } }
-  const home = linkedHome({ source: 'wheel', composition: 'supreme', config, files: FILES })
+  const home = warmHome({ source: 'wheel', composition: 'supreme', config, files: FILES })
   const child = [
     read('vault/a.txt'),
     read('../vault/a.txt'),
@@ -109,7 +110,7 @@ test('the memo and the source ledger follow the agent, and validators stay with 
     'supreme-memory-policy': { toolMemo: { includeTools: ['grep'] } },
     'supreme-verifier': { validators, sourceLedger: { enabled: true } },
   }
-  const home = linkedHome({ source: 'wheel', config, files: FILES })
+  const home = warmHome({ source: 'wheel', config, files: FILES })
   const grep = call('grep', { pattern: '.', path: 'vault' })
   const together = { calls: [grep, cd('src'), grep].flatMap(({ calls }) => calls) }
   const script = [together, call('source_assert', { claim: 'Straw', source: 'vault/a.txt:1' }), call('verify_work', {})]

@@ -4,17 +4,18 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { DEFAULT_LIMITS } from '../../lib/runaways/limits.ts'
 import { Progress } from '../../lib/runaways/progress.ts'
-import { inlinePlugin, linkedHome } from '../rig/home.ts'
+import { inlinePlugin } from '../rig/home.ts'
 import { bash, CODE_PRESET, call } from '../rig/model.ts'
+import { warmHome } from '../rig/warm.ts'
 
 const homeWith = (progress, options = {}) =>
-  linkedHome({ composition: 'supreme', config: { 'supreme-workflow-policy': { progress } }, ...options })
+  warmHome({ composition: 'supreme', config: { 'supreme-workflow-policy': { progress } }, ...options })
 const read = (home, file) => readFileSync(join(home.workspace, file), 'utf8')
 const failing = bash('echo try >> tries.txt; exit 1')
 
 test('by default a failing loop is refused, however long its output, and then its turn is ended', async () => {
   const home = homeWith({})
-  const { code, output, results } = await home.turn(() => bash('seq 20000; echo try >> tries.txt; exit 1'))
+  const { code, output, results } = await home.cold.turn(() => bash('seq 20000; echo try >> tries.txt; exit 1'))
   assert.equal(read(home, 'tries.txt'), 'try\n'.repeat(3))
   assert.match(results[3], /rule circuit\).*failed in the same way 3 times/)
   assert.equal(code, 1)
@@ -23,9 +24,9 @@ test('by default a failing loop is refused, however long its output, and then it
 })
 
 test("dsh's reminders do not keep a repeated call going", async () => {
-  const { code, output, requests } = await homeWith({}).turn(({ step }) => (step < 80 ? bash('echo same') : undefined))
-  assert.deepEqual([code, requests.length], [1, 23])
-  assert.match(output, /rule circuit_turn/)
+  const { end, requests } = await homeWith({}).turn(({ step }) => (step < 80 ? bash('echo same') : undefined))
+  assert.deepEqual([end.kind, requests.length], ['error', 23])
+  assert.match(end.error.message, /rule circuit_turn/)
 })
 
 test('polling and edit-then-retest are no loops, and the live fold agrees with a replay', async () => {
@@ -39,7 +40,7 @@ test('polling and edit-then-retest are no loops, and the live fold agrees with a
   const home = homeWith({}, { rows: [inlinePlugin('watcher', watcher)] })
   const edits = [1, 2, 3, 4].flatMap((n) => [call('write', { file_path: `${n}.txt`, content: 'x' }), failing])
   const polls = Array(4).fill(bash('sleep 0.01; test -e ready'))
-  const { results, events } = await home.converse(['Go'], [...edits, failing, ...polls])
+  const { results, events } = await home.cold.converse(['Go'], [...edits, failing, ...polls], { profile: 'headless' })
   assert.deepEqual(
     results.filter((result) => result.includes('Stopped')),
     [],
@@ -64,7 +65,7 @@ test('calls inside a run_code program are folded too, and one that sleeps betwee
     `${shell('echo charge; exit 1')}; return 'second'`,
   ]
   const script = programs.map((code) => call('run_code', { code, description: 'Run' }))
-  const { results } = await home.converse(['Go'], script, { preset: CODE_PRESET })
+  const { results } = await home.cold.converse(['Go'], script, { preset: CODE_PRESET })
   assert.deepEqual(
     results.map((result) => /\(rule (\S+)\)/.exec(result)?.[1] ?? result),
     ['polled', 'circuit', 'first', 'reconcile:charge'],
@@ -76,8 +77,8 @@ test('a blind retry is refused until a check, even after a restart', async () =>
     reconcile: [{ id: 'charge', match: { tool: 'bash', pattern: '>> tries' }, advice: 'Read tries.txt.' }],
   })
   const script = [failing, { text: 'done' }, failing, call('read', { file_path: 'tries.txt' }), failing]
-  const { sessionId } = await home.converse(['Go'], script, { profile: 'headless' })
-  const { results } = await home.converse(['Go on'], script, { profile: 'headless', resume: sessionId })
+  const { sessionId } = await home.cold.converse(['Go'], script, { profile: 'headless' })
+  const { results } = await home.cold.converse(['Go on'], script, { profile: 'headless', resume: sessionId })
   assert.match(results[1], /rule reconcile:charge.*Read tries\.txt\./)
   assert.equal(read(home, 'tries.txt'), 'try\n'.repeat(2))
 })

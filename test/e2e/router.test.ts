@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { FAILED, jsonl, runRecord } from '../plugins/benchmark/runs.ts'
-import { inlinePlugin, linkedHome, STOCK_ROUTE } from '../rig/home.ts'
+import { inlinePlugin, STOCK_ROUTE } from '../rig/home.ts'
 import { bash, call, STOCK_MODEL } from '../rig/model.ts'
 import { SOURCE } from '../rig/runtime.ts'
 import { writeFiles } from '../rig/scratch.ts'
+import { warmHome } from '../rig/warm.ts'
 
 const provider = 'deepseek-official'
 const PAID = 'deepseek-v4-pro'
@@ -19,7 +20,7 @@ function routedHome(router, { config, ...options } = {}) {
   const routes = Object.fromEntries(
     [...'abcd'].map((model) => [`${provider}/${model}`, { costClass: 'FREE_CONFIRMED' }]),
   )
-  return linkedHome({
+  return warmHome({
     composition: 'supreme',
     grants: [STOCK_ROUTE, `${provider}/${PAID}`],
     config: { 'supreme-policy': { routes }, 'supreme-router': router, ...config },
@@ -51,11 +52,11 @@ test('the cheapest route that passes the gates serves, and the decision is recor
 
 test('in web, a 429 fails over at once, and the session stays on its new route, also when resumed', async () => {
   const home = routedHome({ candidates: candidates('a', 'b') })
-  const first = await home.converse(['One', 'Two'], ({ model }) => (model === 'a' ? throttled : undefined))
+  const first = await home.cold.converse(['One', 'Two'], ({ model }) => (model === 'a' ? throttled : undefined))
   assert.deepEqual(models(first), ['a', 'b', 'b'])
   assert.ok(!first.events.some(({ type }) => type === 'llm/retry'))
   assert.match(home.audit('route_cooled')[0].detail, /restMs=60000/)
-  assert.deepEqual(models(await home.converse(['Three'], [], { resume: first.sessionId })), ['b'])
+  assert.deepEqual(models(await home.cold.converse(['Three'], [], { resume: first.sessionId })), ['b'])
   assert.deepEqual(reasons(home), ['BEST_OF_CHEAPEST', 'FAILOVER', 'KEPT', 'KEPT'])
 })
 
@@ -64,7 +65,7 @@ test('the default model, listed first, serves; the next takes over while it is d
   const router = { candidates: candidates(PAID, STOCK_MODEL), allowPaidFailover: true, circuit: { cooldownMs: 1000 } }
   const home = routedHome(router, { rows })
   const replies = [undefined, { status: 503 }, bash('sleep 1.1')]
-  const result = await home.converse(['One', 'Two', 'Three'], () => replies.shift())
+  const result = await home.cold.converse(['One', 'Two', 'Three'], () => replies.shift(), { profile: 'headless' })
   assert.deepEqual(models(result), [PAID, PAID, STOCK_MODEL, STOCK_MODEL, PAID])
   assert.deepEqual(reasons(home), ['FIRST_LISTED', 'KEPT', 'FAILOVER', 'FIRST_LISTED'])
   const { failovers } = JSON.parse((await home.supreme(['report', '--json'])).stdout)
@@ -78,14 +79,14 @@ test('failover is bounded', async () => {
   const result = await routedHome({ candidates: candidates(...'abcd'), bounds: { maxRetries: 2 } }).turn(
     () => throttled,
   )
-  assert.deepEqual([result.code, models(result)], [1, ['a', 'b', 'c']])
+  assert.deepEqual([result.end.kind, models(result)], ['error', ['a', 'b', 'c']])
 })
 
 test('a spare route that is broken does not turn a passing outage into a failed turn', async () => {
   const outage = [{ status: 503 }]
   const home = routedHome({ candidates: candidates('a', 'b') })
   const result = await home.turn(({ model }) => (model === 'a' ? outage.shift() : { status: 404 }))
-  assert.deepEqual([result.code, models(result)], [0, ['a', 'b', 'a']])
+  assert.deepEqual([result.end.kind, models(result)], ['completed', ['a', 'b', 'a']])
 })
 
 test("a paid route is a fallback only when allowed, also under dsh's own retries", async () => {
@@ -100,21 +101,21 @@ test("a paid route is a fallback only when allowed, also under dsh's own retries
 
 test("with every candidate ruled out, dsh's paid route is not used in silence", async () => {
   const home = routedHome({ candidates: [{ provider: 'absent', models: [{ model: 'x' }] }] })
-  const { code, output, requests } = await home.turn()
+  const { code, output, requests } = await home.cold.turn()
   assert.deepEqual([code, requests], [1, []])
   assert.match(output, /rule no_eligible_route.*absent\/x:policy_cost.*allowPaidFailover/)
 })
 
 test("a provider's credential is the one that dsh names", async () => {
   const home = routedHome({ candidates: candidates('a') })
-  await home.turn([], { env: { DEEPSEEK_API_KEY: undefined } })
+  await home.cold.turn([], { env: { DEEPSEEK_API_KEY: undefined } })
   assert.match(home.audit('route_decision')[0].detail, /a:credential_available/)
 })
 
 test('the model that the picker saved on 0.1 wins, even when it is the stock one', async () => {
   const home = routedHome({ candidates: candidates('a') }, { source: 'npm' })
   writeFiles(home.home, { 'settings.yaml': `agent-default-model: {provider: ${provider}, model: deepseek-v4-flash}\n` })
-  assert.deepEqual(models(await home.turn()), ['deepseek-v4-flash'])
+  assert.deepEqual(models(await home.cold.turn()), ['deepseek-v4-flash'])
   assert.deepEqual(reasons(home), ['PICKED'])
 })
 
@@ -141,7 +142,7 @@ test('in the web app a pick wins, until an auto route is picked', async () => {
   // 0.1 keeps a pick for later sessions. On 0.2 it becomes a default like any other, so it is made again.
   const again = SOURCE === 'npm' ? '' : `@${STOCK_MODEL} `
   const inputs = [`/web One Two @${STOCK_MODEL} Three Four`, `/web ${again}Five @auto Six`]
-  const result = await home.converse(inputs, ({ model }) => ('ab'.includes(model) ? throttled : undefined))
+  const result = await home.cold.converse(inputs, ({ model }) => ('ab'.includes(model) ? throttled : undefined))
   assert.deepEqual(models(result), [...'abcc', ...Array(3).fill(STOCK_MODEL), 'c'])
 })
 
@@ -154,7 +155,7 @@ test("a default model in the profile's patch is no pick, and a task's class coun
       config: { 'supreme-benchmark': { taskClasses: [{ name: 'bugfix', pattern: '^fix' }] } },
     },
   )
-  const result = await home.turn(({ model }) => (model === 'a' ? throttled : undefined), { task: 'Fix it' })
+  const result = await home.cold.turn(({ model }) => (model === 'a' ? throttled : undefined), { task: 'Fix it' })
   assert.deepEqual([result.code, models(result)], [0, ['a', 'c']])
 })
 
@@ -178,7 +179,7 @@ test('where dsh fixes the model of a step, the router chooses ahead, and says th
   const rows = [inlinePlugin('later-release', LATER_RELEASE)]
   const home = routedHome({ candidates: candidates('a', 'b') }, { source: 'wheel', rows })
   const script = ({ model }) => (model === 'a' ? throttled : undefined)
-  const result = await home.converse(['One', 'Two'], script, { profile: 'headless' })
+  const result = await home.cold.converse(['One', 'Two'], script, { profile: 'headless' })
   assert.deepEqual(models(result), ['a', 'b'])
   assert.deepEqual([result.answers[0].error.code, result.answers[1].kind], ['RATE_LIMIT', 'completed'])
   assert.match(result.stderr, /cannot move a request that has begun.*deepseek-official\/b/)
@@ -189,7 +190,7 @@ test('a conversation with an image goes to a route that reads images', async () 
   const seeing = ['b', STOCK_MODEL].map((id) => ({ id, inputModalities: ['text', 'image'] }))
   const rows = [inlinePlugin('web-user', WEB_USER), { id: 'llm-deepseek', config: { models: seeing } }]
   const home = routedHome({ candidates: candidates('a', 'b') }, { rows })
-  assert.deepEqual(models(await home.converse(['/web Words', `/web ${pixel}`])), ['a', 'b'])
+  assert.deepEqual(models(await home.cold.converse(['/web Words', `/web ${pixel}`])), ['a', 'b'])
 })
 
 test('recorded runs decide between routes of equal cost, for children too unless their workflow names a model', async () => {

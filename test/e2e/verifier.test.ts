@@ -9,6 +9,7 @@ import { sha256 } from '../../lib/values.ts'
 import { inlinePlugin, linkedHome } from '../rig/home.ts'
 import { bash, CODE_PRESET, call, family, isChild, slowFamily, subagent } from '../rig/model.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
+import { warmHome } from '../rig/warm.ts'
 
 const TOKEN = ['ghp', 'Zx81kQm4Tn7Vb2Lc9Rd5Hs3Jw6Yf0Pg8Ae1U'].join('_')
 const MANIFEST = {
@@ -20,7 +21,7 @@ const MANIFEST = {
 }
 const DONE = { text: 'done' }
 
-const homeWith = (verifier, options = {}) => linkedHome({ ...options, config: { 'supreme-verifier': verifier } })
+const homeWith = (verifier, options = {}) => warmHome({ ...options, config: { 'supreme-verifier': verifier } })
 const write = (file_path, content) => call('write', { file_path, content })
 const statuses = (home) => home.audit('verification').map(({ verificationStatus }) => verificationStatus)
 const stops = (home) =>
@@ -44,8 +45,8 @@ test('with no config, standard sends the model what an ungoverned dsh sends', as
 
 test('a failed required validator sends the agent back, and its repair ends the turn', async () => {
   const home = homeWith({ validators: [MANIFEST] })
-  const { code, output, requests } = await home.turn([write('app.json', '{}'), DONE, write('app.json', '{"name":1}')])
-  assert.equal(code, 0, output)
+  const { end, requests } = await home.turn([write('app.json', '{}'), DONE, write('app.json', '{"name":1}')])
+  assert.deepEqual(end, { kind: 'completed' })
   assert.match(requests[2].prompt, /FAIL manifest \(SCHEMA_MISMATCH\): app\.json: .*required property "name"/)
   assert.deepEqual(statuses(home), ['FAIL', 'PASS'])
   assert.deepEqual(stops(home), ['verification_failed'])
@@ -53,7 +54,7 @@ test('a failed required validator sends the agent back, and its repair ends the 
 
 test('when the retries are spent, headless says UNVERIFIED and exits 1', async () => {
   const home = homeWith({ validators: [MANIFEST] })
-  const { code, stdout, stderr, requests } = await home.turn([bash('echo {} > app.json')])
+  const { code, stdout, stderr, requests } = await home.cold.turn([bash('echo {} > app.json')])
   assert.deepEqual([code, stdout.trim(), requests.length], [1, 'done', 4])
   assert.match(stderr, /UNVERIFIED.*\nFAIL manifest/)
   assert.deepEqual(stops(home), ['verification_failed', 'verification_failed', 'unverified_end'])
@@ -64,7 +65,7 @@ test("in web, only a turn that changed files is held, a child's changes included
   const delegate = call('subagent', { description: 'Write', prompt: 'CHILD', run_in_background: false })
   const parent = [bash('ls'), DONE, delegate, DONE, bash('ls')]
   const script = ({ prompt, step }) => (prompt.includes('CHILD') ? [write('other.txt', 'x')] : parent)[step]
-  const { answers } = await home.converse(['Look', 'Change', 'Look again'], script)
+  const { answers } = await home.cold.converse(['Look', 'Change', 'Look again'], script)
   assert.deepEqual(
     answers.map(({ kind }) => kind),
     ['completed', 'error', 'completed'],
@@ -84,7 +85,7 @@ test("what a child or a job changes after the parent's turn is checked, and fail
       { source: 'wheel', files: { 'app.json': '{"name":1}' } },
     )
     const child = parent.includes(job) ? [write('go', ''), bash('sleep 0.5')] : [bash('echo {} > app.json')]
-    const { code, stderr } = await home.turn(slowFamily(parent, child, false))
+    const { code, stderr } = await home.cold.turn(slowFamily(parent, child, false))
     assert.equal(code, 1)
     assert.match(stderr, /UNVERIFIED.*\nFAIL manifest/)
   }
@@ -93,29 +94,29 @@ test("what a child or a job changes after the parent's turn is checked, and fail
 test('a change that a child began before the turn ended is checked too', async () => {
   const home = homeWith({ validators: [MANIFEST], maxRetries: 0 }, { source: 'wheel' })
   const slowWrite = bash('sleep 1.5; echo {} > app.json')
-  const { code, stderr } = await home.turn(async (request) => {
+  const { end } = await home.turn(async (request) => {
     if (!isChild(request) && request.step === 1) await setTimeout(500)
     return family([inBackground], [slowWrite])(request)
   })
-  assert.equal(code, 1)
-  assert.match(stderr, /UNVERIFIED/)
+  assert.equal(end.kind, 'error')
+  assert.match(end.error.message, /UNVERIFIED/)
 })
 
 test('work that a child is still finishing is not failed, and work that stays broken is', async () => {
   const turn = async (child) => {
     const home = homeWith({ validators: [MANIFEST], maxRetries: 0 })
-    const { code } = await home.turn(slowFamily([write('app.json', '{}'), inBackground], child, false))
-    return [code, new Set(stops(home))]
+    const { end } = await home.turn(slowFamily([write('app.json', '{}'), inBackground], child, false))
+    return [end.kind, new Set(stops(home))]
   }
-  assert.deepEqual(await turn([bash(`echo '{"name":1}' > app.json`)]), [0, new Set()])
-  assert.deepEqual(await turn([]), [1, new Set(['unverified_end'])])
+  assert.deepEqual(await turn([bash(`echo '{"name":1}' > app.json`)]), ['completed', new Set()])
+  assert.deepEqual(await turn([]), ['error', new Set(['unverified_end'])])
 })
 
 test('neither a reload nor an outage lets changes go unchecked', async () => {
   const home = homeWith({ validators: [MANIFEST], maxRetries: 0 })
   const patch = join(home.home, 'profiles', 'web', 'cordis.patch.yml')
   const outage = [{ status: 401 }]
-  const { answers } = await home.converse(['Change', 'Go on'], ({ step, body }) => {
+  const { answers } = await home.cold.converse(['Change', 'Go on'], ({ step, body }) => {
     if (step === 0) return write('app.json', '{}')
     if (JSON.stringify(body.tools).includes('"reloaded"')) return outage.shift()
     // Again and again, because dsh starts to watch the file some time after it has booted, and then waits for a lull.
@@ -133,9 +134,10 @@ test('the model runs validators by id, and evidence goes stale with its artifact
   ]
   const home = homeWith({ validators }, { files: { 'notes.md': 'ready' }, rows: [EVIDENCE_COMMAND] })
   const script = [call('verify_work', {}), call('verify_work', { ids: ['notes'] }), call('verify_work', { ids: ['x'] })]
-  const { answers, results, sessionId } = await home.converse(
+  const { answers, results, sessionId } = await home.cold.converse(
     ['Check', '/evidence', 'Edit', '/evidence'],
     [...script, DONE, bash('echo more >> notes.md')],
+    { profile: 'headless' },
   )
   assert.match(results[0], /^PASS notes.*\nUNAVAILABLE tests \(COMMANDS_OFF\)/)
   assert.match(results[1], /^PASS notes.*$/)
@@ -148,9 +150,9 @@ test('the model runs validators by id, and evidence goes stale with its artifact
 
 test('an unavailable required validator ends the turn unverified at once', async () => {
   const home = homeWith({ validators: [{ ...MANIFEST, schema: { requierd: ['name'] } }] })
-  const { code, stderr, requests } = await home.turn([write('app.json', '{}')])
-  assert.deepEqual([code, requests.length], [1, 2])
-  assert.match(stderr, /UNAVAILABLE manifest \(SCHEMA_UNSUPPORTED\).*"requierd"/)
+  const { end, requests } = await home.turn([write('app.json', '{}')])
+  assert.deepEqual([end.kind, requests.length], ['error', 2])
+  assert.match(end.error.message, /UNAVAILABLE manifest \(SCHEMA_UNSUPPORTED\).*"requierd"/)
 })
 
 test('with allowCommands, commands run without credentials, time out, and are not repeated while fresh', async () => {
@@ -164,8 +166,8 @@ test('with allowCommands, commands run without credentials, time out, and are no
   ]
   const home = homeWith({ validators, allowCommands: true }, { files: { 'suite.cjs': suite } })
   const script = [write('api/.env', `DB_PW=${saved}`), DONE, write('fixed', 'x'), call('verify_work', {})]
-  const { code, output, requests, results } = await home.turn(script)
-  assert.equal(code, 0, output)
+  const { end, requests, results } = await home.turn(script)
+  assert.deepEqual(end, { kind: 'completed' })
   assert.match(requests[2].prompt, /exited with 3, not 0\.\nkey:undefined .* a b; \$c/)
   for (const secret of [TOKEN, saved, seen.slice(2)]) assert.ok(!requests[2].prompt.includes(secret), secret)
   assert.match(results[2], /^PASS suite.*\nPASS three/)

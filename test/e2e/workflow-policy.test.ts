@@ -3,11 +3,12 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { messageCall } from '../../lib/dsh/driving.ts'
-import { inlinePlugin, linkedHome } from '../rig/home.ts'
+import { inlinePlugin } from '../rig/home.ts'
 import { bash, call, family, isChild, slowFamily, subagent, workflow } from '../rig/model.ts'
+import { warmHome } from '../rig/warm.ts'
 
 const homeWith = (policy, { config, ...options } = {}) =>
-  linkedHome({ composition: 'supreme', config: { 'supreme-workflow-policy': policy, ...config }, ...options })
+  warmHome({ composition: 'supreme', config: { 'supreme-workflow-policy': policy, ...config }, ...options })
 
 const messageCallTo = (recipient) => ({ calls: [messageCall(recipient)] })
 const write = (file_path) => call('write', { file_path, content: 'x' })
@@ -37,9 +38,9 @@ test('the defaults leave room for real delegation', async () => {
   const home = homeWith({})
   const fanOut = workflow(`return (await parallel(Array.from({ length: 14 }, () => () => agent('CHILD')))).join()`)
   const script = patientParent([together(...Array(6).fill(subagent())), fanOut])
-  const { code, output } = await home.turn(script)
+  const { end } = await home.turn(script)
   const { results } = script
-  assert.equal(code, 0, output)
+  assert.deepEqual(end, { kind: 'completed' })
   for (const result of results.slice(0, 6)) assert.match(result, STARTED)
   assert.equal(results[6].match(/done/g).length, 14)
   assert.deepEqual(rules(home), [])
@@ -56,7 +57,7 @@ test('in web, subagents and workflow children share the limits, which are applie
     done,
   ]
   const script = patientParent([...first, subagent()])
-  const { requests } = await home.converse(['One', 'Two'], script)
+  const { requests } = await home.cold.converse(['One', 'Two'], script)
   const { results } = script
   assert.match(results[0], /rule subagent_provider.*"fork"/)
   for (const result of results.slice(1, 3)) assert.match(result, STARTED)
@@ -121,7 +122,9 @@ test('a teammate counts as a subagent, by the provider that its context selects'
   const home = homeWith(limits, { source: 'wheel', rows })
   const teammate = (name, context) => call('spawn_teammate', { name, context, description: 'Help', prompt: 'CHILD' })
   const parent = [teammate('a', 'fork'), teammate('b'), teammate('c')]
-  const { results } = await home.turn((request) => (request.prompt.includes('CHILD') ? never : parent[request.step]))
+  const { results } = await home.cold.turn((request) =>
+    request.prompt.includes('CHILD') ? never : parent[request.step],
+  )
   assert.match(results[0], /rule subagent_provider.*"fork"/)
   assert.match(results[2], /rule max_total_agents/)
   assert.deepEqual(rules(home).sort(), ['max_total_agents', 'subagent_provider', 'subagent_timeout'])
@@ -146,7 +149,7 @@ test('an overdue child or workflow is cancelled, and the parent is told', async 
     { rows: [{ id: 'workflow-worker-thread', config: { disposeGraceMs: 50 } }] },
   )
   const script = patientParent([subagent(), workflow('await new Promise(() => {})')], [never])
-  const { code, requests } = await home.turn(script)
+  const { code, requests } = await home.cold.turn(script)
   const { results } = script
   assert.equal(code, 0)
   assert.match(requests.at(-1).prompt, /rule subagent_timeout/)
@@ -184,7 +187,7 @@ test('children in other processes are counted and timed too', async () => {
   const home = homeWith({ subagentTimeoutMs: 50, maxTotalAgents: 2 }, { rows })
   const ask = (more) => ({ calls: [{ ...subagent('One', more).calls[0], name: 'ask_remote' }] })
   const pause = bash('sleep 0.5')
-  const { code } = await home.turn([ask(), pause, ask({ run_in_background: true }), pause, ask()])
+  const { code } = await home.cold.turn([ask(), pause, ask({ run_in_background: true }), pause, ask()])
   assert.equal(code, 0)
   assert.deepEqual(rules(home), ['subagent_timeout', 'subagent_timeout', 'max_total_agents'])
 })
@@ -269,7 +272,7 @@ test("a child's end does not turn work that failed the close gate into a success
   }
   const home = homeWith({ requireVerifierPassOnClose: true }, { config })
   const background = subagent('CHILD', { run_in_background: true })
-  const { code, output } = await home.turn(slowFamily([write('other.txt'), background], [], false))
+  const { code, output } = await home.cold.turn(slowFamily([write('other.txt'), background], [], false))
   assert.equal(code, 1)
   assert.match(output, /rule close_gate/)
 })
@@ -278,7 +281,7 @@ test('once a turn has ended unverified, the next may just talk', async () => {
   const validators = [{ id: 'built', type: 'file-exists', path: 'out.txt', required: true }]
   const config = { 'supreme-verifier': { validators, maxRetries: 0 } }
   const home = homeWith({ requireVerifierPassOnClose: true }, { config })
-  const { answers } = await home.converse(['Work', 'Chat'], [write('other.txt')], { profile: 'headless' })
+  const { answers } = await home.converse(['Work', 'Chat'], [write('other.txt')])
   assert.deepEqual(
     answers.map(({ kind }) => kind),
     ['error', 'completed'],
@@ -286,7 +289,7 @@ test('once a turn has ended unverified, the next may just talk', async () => {
 })
 
 test('with no validator to pass, HIGH-risk work fails and says what to add', async () => {
-  const { code, output } = await homeWith({ requireVerifierPassOnClose: true }).turn([bash('echo x > out.txt')])
-  assert.equal(code, 1)
-  assert.match(output, /rule close_gate.*supreme-verifier\.validators/)
+  const { end } = await homeWith({ requireVerifierPassOnClose: true }).turn([bash('echo x > out.txt')])
+  assert.equal(end.kind, 'error')
+  assert.match(end.error.message, /rule close_gate.*supreme-verifier\.validators/)
 })
