@@ -43,8 +43,10 @@ export function suggest(word: string, known: readonly string[], language: Langua
   const typed = word.toLowerCase()
   const gap = (candidate: string) =>
     typed.length > 1 && candidate.toLowerCase().startsWith(typed) ? 0 : distance(typed, candidate.toLowerCase())
-  const [closest] = known.toSorted((a, b) => gap(a) - gap(b))
-  if (closest !== undefined && gap(closest) <= Math.max(2, word.length / 3))
+  const gaps = known.map(gap)
+  const least = gaps.reduce((a, b) => Math.min(a, b), Infinity)
+  const closest = known[gaps.indexOf(least)]
+  if (least <= Math.max(2, word.length / 3))
     return { en: `Did you mean "${closest}"?`, 'zh-CN': `是否想输入“${closest}”？` }[language]
   return { en: `Use one of: ${known.join(', ')}.`, 'zh-CN': `请使用以下之一：${known.join('、')}。` }[language]
 }
