@@ -45,7 +45,8 @@ test("workflow-policy's keys loosen the policy's limits, also where only that ro
   const rows = [{ id: 'supreme-workflow-policy', disabled: false, config: { progress } }]
   const names = ['one call repeated', 'one failing call repeated', 'a goal that answers the same sentence']
   const cases = Object.fromEntries(names.map((name) => [name, LOOPS[name]]))
-  for (const { name, requests, rules } of await playCases(linkedHome({ composition: 'core', rows }), cases)) {
+  const home = linkedHome({ composition: 'core', rows })
+  for (const { name, requests, rules } of await playCases(home, cases, { profile: 'headless' })) {
     assert.ok(requests > LOOP_REQUESTS && rules.length === 0, `${name}: ${requests} requests, ${rules}`)
   }
 })

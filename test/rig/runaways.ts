@@ -1,4 +1,4 @@
-// Runaways, and long honest work that looks like them, for the tests and the benchmark. One session plays them all.
+// Runaways, and long honest work that looks like them, for the tests and the benchmark. One dsh plays them all.
 import { once } from 'node:events'
 import { setTimeout } from 'node:timers/promises'
 import type { linkedHome } from './home.ts'
@@ -14,6 +14,8 @@ type Play = (step: number, request: SeenRequest) => Reply | undefined
 export interface Case {
   parent: Play
   child?: Play
+  /** Goes on in the session of the case before it, whose stop must not outlast its prompt. */
+  sameSession?: boolean
 }
 
 /** A loop that nothing stops gives up after this many requests. */
@@ -48,7 +50,7 @@ const goal = (rounds: number, round: (index: number) => Reply[]): Case => ({
 
 export const LOOPS: Record<string, Case> = {
   'one call repeated': { parent: inTurn(bash('echo same')) },
-  'one failing call repeated': { parent: inTurn(bash('cat missing.txt')) },
+  'one failing call repeated': { parent: inTurn(bash('cat missing.txt')), sameSession: true },
   'a passing test repeated, with timings': { parent: inTurn(bash('echo passed in $RANDOM ms')) },
   'three calls in turn': { parent: inTurn(bash('echo a'), read('notes.txt'), call('glob', { pattern: 'notes.*' })) },
   'a list of no jobs, polled': { parent: inTurn(call('job_list', {})) },
@@ -57,10 +59,10 @@ export const LOOPS: Record<string, Case> = {
     child: inTurn(call('edit', { file_path: 'notes.txt', old_string: 'absent', new_string: 'x' })),
   },
   'a goal that answers the same sentence': goal(LOOP_REQUESTS, () => [says('I am working on it.')]),
-  'a goal that only reads its own record': goal(LOOP_REQUESTS / 2, (index) => [
-    call('get_goal', {}),
-    says(`Nothing to do in round ${index}.`),
-  ]),
+  'a goal that only reads its own record': {
+    ...goal(LOOP_REQUESTS / 2, (index) => [call('get_goal', {}), says(`Nothing to do in round ${index}.`)]),
+    sameSession: true,
+  },
 }
 
 export const REPEATS: Record<string, Case> = {
@@ -79,6 +81,7 @@ export const FAN_OUTS: Record<string, Case> = {
 export const LONG_WORK: Record<string, Case> = {
   'one test between edits': {
     parent: (step, request) => inTurn(write('app.js', `// ${step}`), bash('exit 1'))(step, request),
+    sameSession: true,
   },
   'polling with a sleep': { parent: inTurn(bash('sleep 0.01; test -e ready')) },
   'polling a job': {
@@ -118,7 +121,7 @@ export interface Outcome {
   error: string | undefined
 }
 
-/** Plays each case as one prompt of one session. */
+/** Plays each case as one prompt, most in a new session, since a request takes longer as its history grows. */
 export async function playCases(home: Home, cases: Record<string, Case>, options = {}): Promise<Outcome[]> {
   const outcomes = Object.entries(cases).map(([name, plays]) => ({
     name,
@@ -144,7 +147,11 @@ export async function playCases(home: Home, cases: Record<string, Case>, options
     return reply?.calls ? { reasoning: 'The task needs this step.', ...reply } : reply
   }
 
-  const inputs = outcomes.flatMap((_, index) => [`CASE ${index}`, '/goal clear'])
+  const inputs = outcomes.flatMap(({ plays }, index) => [
+    ...(plays.sameSession ? [] : [{ workspace: home.workspace }]),
+    `CASE ${index}`,
+    '/goal clear',
+  ])
   const { answers } = await home.converse(inputs, script, options)
   return outcomes.map(({ name, requests, children, shown }, index) => {
     const error = answers[index * 2].error?.message
