@@ -111,7 +111,9 @@ test('a person is asked with every reason, and an approval clears an earlier ref
   const home = governed({ rules: [ASK_TOUCH] }, { rows: [inlinePlugin('person', person)] })
   const original = bash(`touch done && rm -r '${outside}'`)
   const reworded = bash(`rm -rf '${outside}'`)
-  const { results, events } = await home.cold.converse(['Go'], [original, reworded, original, reworded])
+  const { results, events } = await home.cold.converse(['Go'], [original, reworded, original, reworded], {
+    profile: 'headless',
+  })
   assert.match(results[0], /The user declined it\.$/)
   assert.match(
     events.find(({ type }) => type === 'approval/asked').data.reason,

@@ -21,12 +21,14 @@ async function unload(ctx) {
 async function work(ctx, url) {
   await ctx.get('loader').await()
   while (true) {
-    await unload(ctx)
     const { home, workspace, rows, ...conversation } = await (await fetch(url)).json()
+    // Those of the boot. Any earlier, dsh would still be checking that they had started.
+    await unload(ctx)
     process.env.DSH_HOME = home
     process.chdir(workspace)
     await load(ctx, rows)
     await play(ctx, conversation)
+    await unload(ctx)
   }
 }
 

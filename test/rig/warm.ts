@@ -6,42 +6,32 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after } from 'node:test'
 import { parse } from 'yaml'
-import { getOrSet } from '../../lib/values.ts'
 import { type HomeOptions, linkedHome } from './home.ts'
 import { type Script, scriptedModel } from './model.ts'
 import { SOURCE } from './runtime.ts'
 import { scratch } from './scratch.ts'
 import { sendJson, serve } from './server.ts'
 
-interface Boot {
-  source: 'wheel' | 'npm'
-  profile: 'headless' | 'web'
-  env: Record<string, string | undefined>
-}
-
-async function boot({ source, profile, env }: Boot) {
+async function boot() {
   let script: Script = []
   const model = await scriptedModel((request) => (Array.isArray(script) ? script[request.step] : script(request)))
   // The driver asks for work whenever it is idle.
   const driver = new EventEmitter()
   const { url } = await serve((_body, response) => driver.emit('idle', response))
   const row = { id: 'driver', name: new URL('warm-driver.ts', import.meta.url).href, config: { url } }
-  const runner = profile === 'web' ? [] : ['headless-startup', 'headless-runner'].map((id) => ({ id, disabled: true }))
-  const appArgs = profile === 'web' ? ['--no-open', '--port', '0'] : []
-  const home = linkedHome({ source, profiles: [profile], rows: [...runner, { insert: [row] }] })
-  const { child, done } = home.startDsh(['--profile', profile, ...appArgs], {
-    env: { ...model.env, ...env },
-    timeout: 900_000,
-  })
+  const runner = ['headless-startup', 'headless-runner'].map((id) => ({ id, disabled: true }))
+  const home = linkedHome({ source: 'wheel', profiles: ['headless'], rows: [...runner, { insert: [row] }] })
+  const { child, done } = home.startDsh(['--profile', 'headless'], { env: model.env, timeout: 900_000 })
   const ended = done.then(({ output }) => Promise.reject(new Error(`dsh has ended: ${output}`)))
   const whenIdle = async () => (await Promise.race([once(driver, 'idle'), ended]))[0]
-  let waiting = await whenIdle()
+  let idle = whenIdle()
 
   async function play(job: object, replies: Script) {
     script = replies
     const report = join(scratch(), 'report.json')
-    sendJson(waiting, { ...job, report })
-    waiting = await whenIdle()
+    sendJson(await idle, { ...job, report })
+    idle = whenIdle()
+    await idle
     const [requests, sideRequests, searches] = [model.requests, model.sideRequests, model.searches].map((seen) =>
       seen.splice(0),
     )
@@ -51,28 +41,27 @@ async function boot({ source, profile, env }: Boot) {
   return { child, play }
 }
 
-const running = new Map<string, ReturnType<typeof boot>>()
+let running: ReturnType<typeof boot> | undefined
 
-after(async () => {
-  for (const dsh of running.values()) (await dsh).child.kill('SIGKILL')
-})
+after(async () => (await running)?.child.kill('SIGKILL'))
 
-/** As `linkedHome`, but its conversations take place in a dsh that is already running, one at a time. */
+/** As `linkedHome`, but its conversations take place in a headless dsh that is already running, one at a time. */
 export function warmHome(options: HomeOptions = {}) {
   const cold = linkedHome(options)
   const { home, workspace, records, audit, supreme } = cold
   const rows = parse(readFileSync(join(home, 'profiles/headless/cordis.patch.yml'), 'utf8'))
 
-  async function converse(inputs, script: Script = [], { profile = 'headless', env = {}, preset = undefined } = {}) {
+  async function converse(inputs: string[], script: Script = []) {
     assert.equal(options.rows, undefined, 'A running dsh takes no further rows. Use `cold`.')
-    const kind = { source: options.source ?? SOURCE, profile, env } as Boot
-    const dsh = await getOrSet(running, JSON.stringify(kind), () => boot(kind))
-    return dsh.play({ home, workspace, rows, inputs, preset }, script)
+    // Reloading our rows in this way does not work on 0.1, so each conversation there has its own boot.
+    if ((options.source ?? SOURCE) === 'npm') return cold.converse(inputs, script, { profile: 'headless' })
+    running ??= boot()
+    return (await running).play({ home, workspace, rows, inputs }, script)
   }
 
   /** One prompt. `end` is how its last turn ended. */
-  async function turn(script: Script = [], { task = 'Do the task', env = {} } = {}) {
-    const result = await converse([task], script, { env })
+  async function turn(script: Script = []) {
+    const result = await converse(['Do the task'], script)
     return { ...result, end: result.answers[0] }
   }
   return { home, workspace, records, audit, supreme, converse, turn, cold }
