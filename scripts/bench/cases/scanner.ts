@@ -25,8 +25,9 @@ export const measure: Measure = async function* () {
   const all = [...secrets, ...PII]
 
   for (const [size, content] of [
-    ['10 kB', text.slice(0, 1e4)],
-    ['2 MB', text.slice(0, 2e6)],
+    ['10 kB of source', text.slice(0, 1e4)],
+    ['2 MB of source', text.slice(0, 2e6)],
+    ['a lock file', readFileSync(join(packageRoot, 'runtime', 'pnpm-lock.yaml'), 'utf8')],
   ] as const) {
     const source = { content, filePath: 'input.txt', ext: '.txt', contentType: 'text' }
     const times = await race(
