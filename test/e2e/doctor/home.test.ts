@@ -254,7 +254,7 @@ test('an MCP server that cannot start and a mark before the waivers warn, and a 
   ]
   const headless = { [PATCH]: JSON.stringify([{ insert: rows }]), 'compatibility.json': `${BOM}{}` }
   const report = await doctor(homeWith({ headless }, defaultModel({ provider: 'nope', model: 'x' })))
-  assertOnly(report.failures(), 'route', /nope\/x \(from .*(?:settings\.yaml|patch\.yml:1)\)/)
+  assertOnly(report.failures(), 'route', /nope\/x \(from .*(?:settings\.yaml|patch\.yml):1\)/)
   const [waivers, gone, joined, exits, ...rest] = report.warnings()
   assert.match(waivers.repair, /compatibility\.json as UTF-8/)
   assert.match(gone.detail, /row gone gives no tools, because there is no program no-such-program/)
