@@ -184,9 +184,9 @@ test('children in other processes are counted and timed too', async () => {
     inlinePlugin('remote', remote),
     { insert: [{ id: 'ask-remote', name: '@deepseek-ai/dsh-tool-subagent', config }] },
   ]
-  const home = homeWith({ subagentTimeoutMs: 50, maxTotalAgents: 2 }, { rows })
+  const home = homeWith({ subagentTimeoutMs: 500, maxTotalAgents: 2 }, { rows })
   const ask = (more) => ({ calls: [{ ...subagent('One', more).calls[0], name: 'ask_remote' }] })
-  const pause = bash('sleep 0.5')
+  const pause = bash('sleep 1')
   const { code } = await home.cold.turn([ask(), pause, ask({ run_in_background: true }), pause, ask()])
   assert.equal(code, 0)
   assert.deepEqual(rules(home), ['subagent_timeout', 'subagent_timeout', 'max_total_agents'])
