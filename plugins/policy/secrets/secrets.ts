@@ -19,7 +19,7 @@ export interface RedactOptions {
   personal?: boolean
   /** Keeps only this many characters of the text. */
   length?: number
-  /** For text that goes to the model: what is hidden in it stays hidden wherever it shows again. */
+  /** For text that goes to the model: the files are checked first, and what is hidden stays hidden wherever it shows. */
   remember?: boolean
 }
 
@@ -59,7 +59,8 @@ export function openSecrets(ctx: Context, config: PolicyConfig, siteOf: SiteOf, 
   const personalData = piiDetectors(config)
   function find(text: string, { session, personal, remember, length = text.length }: RedactOptions = {}) {
     const knowledge = of(session)
-    knowledge.refreshWhenRested()
+    if (remember) knowledge.refresh()
+    else knowledge.refreshWhenRested()
     const [start, others] = [text.slice(0, length + MARGIN_CHARS), personal ? personalData : []]
     const findings = remember ? knowledge.findAndRemember(start, others) : knowledge.find(start, others)
     return findings.filter((finding) => finding.start < length)
