@@ -72,7 +72,7 @@ export const diagnosticsIn = (output: string): string => output.replace(PROTOCOL
 
 const lacksPackage = ({ id, reason }: BootError, row: string) => id === row && reason.includes('Cannot find package')
 
-/** The wheel is built without the office suite that this row previews documents with. All else works without it. */
+/** pip's executable is built without the office suite that this row previews documents with. All else works without it. */
 export const isExpectedOfWheel = (bootError: BootError): boolean => lacksPackage(bootError, 'office-to-pdf')
 
 /** pip's executable cannot import a package of this row, and the web page does not load without it. */

@@ -30,6 +30,12 @@ interface WheelRepair {
 const EXE = process.platform === 'win32' ? '.exe' : ''
 const PICKER = '@deepseek-ai/dsh-host-directory-picker'
 
+/** The wheel is built without this package. */
+const NO_OFFICE_ENGINE = {
+  'package.json': '{ "name": "@deepseek-ai/libreoffice-kit", "type": "module", "exports": "./index.js" }\n',
+  'index.js': "export const createConverter = () => Promise.reject(new Error('This dsh has no Office engine.'))\n",
+}
+
 function writeProgram(path: string, bytes: Buffer): void {
   writeTree('', [[path, bytes]])
   chmodSync(path, 0o755)
@@ -64,6 +70,12 @@ const REPAIRS: readonly WheelRepair[] = [
       cpSync(join(modules, `@deepseek-ai/dsh/node_modules/${PICKER}-browse/node_modules`, PICKER), path, {
         recursive: true,
       }),
+  },
+  {
+    reason: 'Without a stand-in for the Office engine, the web app prints a stack trace at each start.',
+    path: '@deepseek-ai/libreoffice-kit',
+    check: (path) => existsSync(join(path, 'package.json')),
+    make: (path) => writeTree(path, Object.entries(NO_OFFICE_ENGINE)),
   },
   {
     reason: "The executable keeps no file modes, so dsh cannot open a browser where the system's xdg-open is missing.",
