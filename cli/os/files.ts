@@ -90,7 +90,7 @@ export function writeOutput(flag: string, file: string, text: string): void {
 }
 
 /** Writes files by their paths below `folder`. */
-export function writeTree(folder: string, files: Iterable<[string, Buffer]>): void {
+export function writeTree(folder: string, files: Iterable<[string, Buffer | string]>): void {
   const made = new Set<string>()
   for (const [path, bytes] of files) {
     const file = join(folder, path)

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict'
 import { readFileSync, rmSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { pathToFileURL } from 'node:url'
 import { PLATFORM } from '../../../cli/runtime/lock.ts'
 import { repair } from '../../../cli/runtime/provision/wheel/repairs.ts'
 import { scratch } from '../../rig/scratch.ts'
@@ -25,4 +27,12 @@ test('a repair that a wheel does not need is skipped', { skip: process.platform 
 
 test('a repair that does not help fails the install, with its reason', async () => {
   await assert.rejects(repair(parts('lib/moved.js')), { message: /the web page fails to load/, fix: /--source npm/ })
+})
+
+test("the Office engine's stand-in loads, and says why it converts nothing", async () => {
+  const repaired = parts('lib/index.js')
+  await repair(repaired)
+  const entry = createRequire(import.meta.url).resolve(join(repaired.modules, '@deepseek-ai/libreoffice-kit'))
+  const { createConverter } = await import(pathToFileURL(entry).href)
+  await assert.rejects(createConverter(), /no Office engine/)
 })
