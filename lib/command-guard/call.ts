@@ -49,9 +49,10 @@ export class Call implements Part {
   stdin: Output
   readonly stops: Stop[] = []
   readonly hosts: string[] = []
-  /** Several checks ask for the same paths, and each costs calls to the file system. */
+  /** Several checks ask for the same paths once the line is judged, and each costs calls to the file system. */
   #resolved: Map<string, string> | undefined
-  #operandPaths: string[] | undefined
+  #paths: string[] | undefined
+  #effects: Effect[] | undefined
   #text: string | undefined
   wrapper = false
   readonly #touched: [Access, string][] = []
@@ -85,19 +86,24 @@ export class Call implements Part {
   }
 
   get paths(): string[] {
-    this.#operandPaths ??= this.args
-      .flatMap((word) => word.split(SEPARATOR))
-      .map((word) => (isOption(word) ? (/=(.*)/.exec(word)?.[1] ?? '') : word))
-      .filter((word) => /^[^\n]{1,1024}$/.test(word) && !word.includes('://'))
-      .map((word) => this.#physical(word))
-    return [...new Set([...this.#operandPaths, ...this.effects.map(({ path }) => path)])]
+    this.#paths ??= [...new Set([...this.#operandPaths(), ...this.effects.map(({ path }) => path)])]
+    return this.#paths
   }
 
   get effects(): Effect[] {
     if (this.scope.remote) return []
-    return this.#touched
+    this.#effects ??= this.#touched
       .filter(([, word]) => word !== '' && word !== '-' && !isSink(word))
       .map(([access, word]) => ({ access: EFFECTS[access] ?? 'write', path: emptiedFolder(this.#physical(word)) }))
+    return this.#effects
+  }
+
+  #operandPaths(): string[] {
+    return this.args
+      .flatMap((word) => word.split(SEPARATOR))
+      .map((word) => (isOption(word) ? (/=(.*)/.exec(word)?.[1] ?? '') : word))
+      .filter((word) => /^[^\n]{1,1024}$/.test(word) && !word.includes('://'))
+      .map((word) => this.#physical(word))
   }
 
   #physical(word: string): string {

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import type { Context } from '@deepseek-ai/cordis'
-import { type Session, servicesOf, workspaceOf } from './session.ts'
+import { methodsOf, type Session, workspaceOf } from './session.ts'
 import { textArgument, toolKind } from './tool-catalog.ts'
 import type { ToolCall, ToolExecution, ToolResult } from './tool-pipeline.ts'
 import { textField } from './tool-results.ts'
@@ -19,13 +19,20 @@ export function isFolder(path: string): boolean {
   }
 }
 
+/** The folder that a session last went to, which may be gone. dsh takes as long to say as to run a whole call. */
+export const chosenFolderOf = (ctx: Context, session: Session | undefined): string =>
+  (session && methodsOf(ctx).get('workingDirectory')?.get(session)) ?? workspaceOf(session)
+
 /**
  * Where a session's relative paths start. On 0.2 an agent may leave its workspace, and dsh takes it back there once
  * the folder that it went to is gone.
  */
-export function workingFolderOf(ctx: Context, session: Session | undefined): string {
+export function workingFolderOf(
+  ctx: Context,
+  session: Session | undefined,
+  folder = chosenFolderOf(ctx, session),
+): string {
   const workspace = workspaceOf(session)
-  const folder = (session && servicesOf(ctx).get('workingDirectory')?.get(session)) ?? workspace
   return folder === workspace || isFolder(folder) ? folder : workspace
 }
 

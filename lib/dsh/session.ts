@@ -69,14 +69,14 @@ export const workspaceOf = (session: Session | undefined): string => session?.he
 export const delegatorOf = ({ header }: Session): string | undefined =>
   header.origin === 'subagent' ? header.parentSession : undefined
 
-const getters = new WeakMap<Context, Pick<Context, 'get'>>()
+const bound = new WeakMap<Context, Pick<Context, 'get' | 'emit'>>()
 
-/** For `ctx.get` on the path of every tool call. Cordis takes a stack trace each time that property is read. */
-export const servicesOf = (ctx: Context): Pick<Context, 'get'> =>
-  getOrSet(getters, ctx, () => ({ get: ctx.get.bind(ctx) }))
+/** For the path of every tool call. Cordis takes a stack trace each time one of these properties is read. */
+export const methodsOf = (ctx: Context): Pick<Context, 'get' | 'emit'> =>
+  getOrSet(bound, ctx, () => ({ get: ctx.get.bind(ctx), emit: ctx.emit.bind(ctx) }))
 
 export const sessionById = (ctx: Context, id: string | undefined): Session | undefined =>
-  id === undefined ? undefined : servicesOf(ctx).get('sessions')?.get(id)
+  id === undefined ? undefined : methodsOf(ctx).get('sessions')?.get(id)
 
 /** 0 for a session that a person started, 1 for its children, and so on. */
 export const depthOf = ({ header }: Session): number => header.delegationDepth ?? 0
@@ -93,7 +93,7 @@ export const rootSessionId = (ctx: Context, session: Session): string =>
 
 /** That session itself, or this one once the root has closed. */
 export const rootSession = (ctx: Context, session: Session): Session =>
-  sessionById(ctx, rootSessionId(ctx, session)) ?? session
+  (delegatorOf(session) && sessionById(ctx, rootSessionId(ctx, session))) || session
 
 declare module '@deepseek-ai/cordis' {
   interface Context {

@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { servicesOf } from './session.ts'
+import { methodsOf } from './session.ts'
 
 interface FetchRoute {
   path: string
@@ -20,7 +20,7 @@ declare module '@deepseek-ai/cordis' {
   }
 }
 
-export const webAppPort = (ctx: Context): number | undefined => servicesOf(ctx).get('webServer')?.port
+export const webAppPort = (ctx: Context): number | undefined => methodsOf(ctx).get('webServer')?.port
 
 /** The token in the address that dsh prints. Whoever has it can get the cookie, and act as the person. */
 export function webAppToken(ctx: Context): string | undefined {

@@ -10,6 +10,7 @@ import { toolMatcher } from '../../lib/match/tools.ts'
 import { BoundedMap, hashValue } from '../../lib/values.ts'
 import { VERIFY_TOOL } from '../../lib/vocabulary.ts'
 import { auditor, callFields } from '../shared/audit.ts'
+import { onEveryCall } from '../shared/tool-calls.ts'
 import { Config, type MemoryPolicyConfig } from './config.ts'
 
 type MemoSettings = MemoryPolicyConfig['toolMemo']
@@ -149,7 +150,8 @@ export function memoizeTools(ctx: Context, settings: MemoSettings): void {
   }
 
   ctx.on('session/disposed', ({ id }) => store.release(id))
-  ctx.on(
+  onEveryCall(
+    ctx,
     'tools/execute',
     (call, next) => {
       if (call.agent && lifetimeOf(call) > 0) return reuse(call, call.agent.session, next)

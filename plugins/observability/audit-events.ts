@@ -5,6 +5,7 @@ import type { ToolExecution, ToolResult } from '../../lib/dsh/tool-pipeline.ts'
 import { failureOf } from '../../lib/dsh/tool-results.ts'
 import type { AuditEvent } from '../../lib/store/audit.ts'
 import { type Audit, callFields, type ModelCall } from '../shared/audit.ts'
+import { onEveryCall } from '../shared/tool-calls.ts'
 
 export interface ToolRun {
   execution: ToolExecution
@@ -23,8 +24,8 @@ export function watchToolRuns(ctx: Context, report: (run: ToolRun) => void): voi
     starts.set(execution.token, performance.now())
     return next()
   }
-  ctx.on('tools/execute', start, { prepend: true })
-  ctx.on('tools/result', (execution, result) => {
+  onEveryCall(ctx, 'tools/execute', start, { prepend: true })
+  onEveryCall(ctx, 'tools/result', (execution, result) => {
     const startedAt = starts.get(execution.token)
     starts.delete(execution.token)
     const latencyMs = startedAt === undefined ? undefined : performance.now() - startedAt

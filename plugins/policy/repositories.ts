@@ -12,6 +12,7 @@ import { type Language, languageOf } from '../../lib/stop-message.ts'
 import { dshHome, stateDir } from '../../lib/store/locations.ts'
 import { notifyUnlessRepeated } from '../../lib/text.ts'
 import { getOrSet } from '../../lib/values.ts'
+import { onEveryCall } from '../shared/tool-calls.ts'
 import type { PolicyConfig } from './config.ts'
 import { blockedPathMatcher, inTime } from './tools/repository.ts'
 import type { SiteOf } from './tools/sites.ts'
@@ -50,7 +51,7 @@ function sayWhatWaits(ctx: Context, config: PolicyConfig, repositoryOf: Reposito
 
 /** A search of the whole workspace is ordinary work, so it runs, and finds only what is not blocked. */
 function hideBlockedPaths(ctx: Context, configOf: ConfigOf, siteOf: SiteOf): void {
-  ctx.on('tools/execute', (call, next) => {
+  onEveryCall(ctx, 'tools/execute', (call, next) => {
     const session = call.agent?.session
     const repository = searchesFiles(call) ? configOf(session).repository : undefined
     if (!repository?.blockedPaths.length) return next()

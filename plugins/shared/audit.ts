@@ -1,6 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { ContentBlock, FinishReason, ModelFailure, ModelRequest, Usage } from '../../lib/dsh/model.ts'
-import type { Session, StepPosition } from '../../lib/dsh/session.ts'
+import { methodsOf, type Session, type StepPosition } from '../../lib/dsh/session.ts'
 import type { ToolCall, ToolExecution } from '../../lib/dsh/tool-pipeline.ts'
 import { type Language, stopMessage } from '../../lib/stop-message.ts'
 import type { AuditEvent } from '../../lib/store/audit.ts'
@@ -24,7 +24,7 @@ export const auditor =
   (ctx: Context, plugin: string): Audit =>
   (event, stop) => {
     if (stop) ctx.emit('supreme/stop', stop, event)
-    ctx.emit('supreme/audit', { plugin, ...event })
+    methodsOf(ctx).emit('supreme/audit', { plugin, ...event })
   }
 
 /** Why a plugin refuses a call, a child or the end of a turn. */

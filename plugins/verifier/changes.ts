@@ -9,6 +9,7 @@ import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
 import { dshHome } from '../../lib/store/locations.ts'
 import { sha256 } from '../../lib/values.ts'
 import { VERIFY_TOOL } from '../../lib/vocabulary.ts'
+import { onEveryCall } from '../shared/tool-calls.ts'
 
 /** These change without the work changing, or are too large to walk. */
 const SKIPPED = new Set(['.git', 'node_modules', '.venv', '__pycache__'])
@@ -61,7 +62,7 @@ export interface ChangeTracker {
 
 export function watchChanges(ctx: Context): ChangeTracker {
   const revision = (session: Session) => revisions.get(rootSession(ctx, session)) ?? 0
-  ctx.on('tools/result', (execution) => {
+  onEveryCall(ctx, 'tools/result', (execution) => {
     const session = execution.agent?.session
     if (session && mayChangeWork(execution)) revisions.set(rootSession(ctx, session), revision(session) + 1)
   })

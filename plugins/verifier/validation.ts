@@ -4,6 +4,7 @@ import { isTrusted } from '../../lib/repository/effective.ts'
 import type { Repository } from '../../lib/repository/repository.ts'
 import { getOrSet } from '../../lib/values.ts'
 import { auditor } from '../shared/audit.ts'
+import { onEveryCall } from '../shared/tool-calls.ts'
 import { checkAtTurnEnd, type OpenWork, type TurnStop } from '../shared/turn-end.ts'
 import { type ChangeTracker, mayChangeWork, watchChanges } from './changes.ts'
 import { Config, type Validator, type VerifierConfig } from './config.ts'
@@ -49,7 +50,7 @@ function guardTurnEnds(ctx: Context, configIn: ConfigIn, runner: Runner, changes
     return (await runner.run(session, unproven, signal)).filter(({ status }) => status !== 'PASS')
   }
 
-  ctx.on('tools/execute', async (execution, next) => {
+  onEveryCall(ctx, 'tools/execute', async (execution, next) => {
     const root = execution.agent && mayChangeWork(execution) && rootSession(ctx, execution.agent.session)
     const repository = root ? repositoryOf(ctx, root) : undefined
     const required = requiredIn(configIn(repository))

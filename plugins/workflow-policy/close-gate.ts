@@ -2,6 +2,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { rootSession, type Session } from '../../lib/dsh/session.ts'
 import { getOrSet } from '../../lib/values.ts'
 import { type Audit, refuse } from '../shared/audit.ts'
+import { onEveryCall } from '../shared/tool-calls.ts'
 import { checkAtTurnEnd, type OpenWork, type TurnStop } from '../shared/turn-end.ts'
 import type { Verification, VerifierService } from '../verifier/service.ts'
 import { Config } from './config.ts'
@@ -26,7 +27,7 @@ async function failuresOf(verifier: VerifierService, { agent, turn, signal }: Tu
 }
 
 export function gateClose(ctx: Context, audit: Audit): void {
-  ctx.on('tools/result', (call, result) => {
+  onEveryCall(ctx, 'tools/result', (call, result) => {
     if (!call.agent || result.isError || ctx.supremePolicy.classifyToolRisk(call) !== 'HIGH') return
     const open = getOrSet(unproven, rootSession(ctx, call.agent.session), () => ({ retries: 0, isReported: false }))
     open.isReported = false

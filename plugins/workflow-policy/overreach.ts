@@ -5,6 +5,7 @@ import { toolMatcher } from '../../lib/match/tools.ts'
 import type { AuditEvent } from '../../lib/store/audit.ts'
 import { RISKS } from '../../lib/vocabulary.ts'
 import { type Audit, callFields } from '../shared/audit.ts'
+import { onEveryCall } from '../shared/tool-calls.ts'
 import type { WorkflowPolicyConfig } from './config.ts'
 
 type Overreach = 'RISK_ABOVE_MAX' | 'APPROVAL_REQUIRED' | 'PATH_SCOPE_EXCEEDED'
@@ -22,7 +23,7 @@ export const overreachEvent = (ctx: Context, call: ToolExecution, rule: Overreac
 /** Records a child's calls that are too risky or on a listed tool, whether or not they run. It stops nothing. */
 export function auditOverreach(ctx: Context, config: WorkflowPolicyConfig, audit: Audit): void {
   const needsApproval = toolMatcher(config.approvalRequiredFor)
-  ctx.on('tools/result', (call) => {
+  onEveryCall(ctx, 'tools/result', (call) => {
     if (!isChildCall(call)) return
     const risk = ctx.supremePolicy.classifyToolRisk(call)
     if (RISKS.indexOf(risk) > RISKS.indexOf(config.maxRiskLevel)) audit(overreachEvent(ctx, call, 'RISK_ABOVE_MAX'))

@@ -7,6 +7,7 @@ import { pathMatcher } from '../../lib/match/paths.ts'
 import { firstReached } from '../../lib/match/reach.ts'
 import { getOrSet } from '../../lib/values.ts'
 import { type Audit, refuse } from '../shared/audit.ts'
+import { onEveryCall } from '../shared/tool-calls.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
 import { isChildCall, overreachEvent } from './overreach.ts'
 
@@ -70,7 +71,7 @@ export function scopePaths(ctx: Context, config: WorkflowPolicyConfig, audit: Au
   })
 
   // A search of the whole workspace is ordinary work, so it runs, and finds only what is in scope.
-  ctx.on('tools/execute', async (call, next) => {
+  onEveryCall(ctx, 'tools/execute', async (call, next) => {
     const result = await next()
     if (result.isError || !searchesFiles(call) || !isChildCall(call)) return result
     const { resolve, breachOf } = scopeOf(call)

@@ -13,6 +13,7 @@ import { delegatorOf } from '../../lib/dsh/session.ts'
 import type { ToolExecution, ToolResult } from '../../lib/dsh/tool-pipeline.ts'
 import { jobOf } from '../../lib/dsh/tool-results.ts'
 import { type Audit, type Refusal, refuse } from '../shared/audit.ts'
+import { onEveryCall } from '../shared/tool-calls.ts'
 import { Config, type WorkflowPolicyConfig } from './config.ts'
 import { INSTEAD_OF } from './providers.ts'
 
@@ -103,7 +104,7 @@ export function limitTime(ctx: Context, config: WorkflowPolicyConfig, audit: Aud
   }
 
   // A workflow, or a child in another process, can be cancelled only through its call or the id that the call returns.
-  ctx.on('tools/execute', (call, next) => {
+  onEveryCall(ctx, 'tools/execute', (call, next) => {
     const tool = delegationOf(call)
     const ms = tool && limitOf(tool.kind)
     if (!ms) return next()

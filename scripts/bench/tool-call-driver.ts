@@ -8,6 +8,8 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { ToolCall } from '../../lib/dsh/tool-pipeline.ts'
 
 const REPOSITORY_FILE = '.dsh/supreme.yml'
+/** No request is made on it. */
+const ROUTE = { provider: 'none', model: 'none' }
 
 export interface Plan {
   report: string
@@ -16,6 +18,8 @@ export interface Plan {
   callsInBatch: number
   /** A repository's file, which the workspace has in every second batch. */
   policyText?: string
+  /** Whether the calls are an agent's. Otherwise they pass none of what dsh and our plugins keep for a session. */
+  inSession?: boolean
 }
 
 /** For each kind of call: after every batch, the milliseconds that one call took and the bytes still in use. */
@@ -42,7 +46,7 @@ const SHELL_OUTPUT = {
   stderr: stream(''),
 }
 
-async function play(ctx: Context, { report, batches, callsInBatch, policyText }: Plan): Promise<void> {
+async function play(ctx: Context, { report, batches, callsInBatch, policyText, inSession }: Plan): Promise<void> {
   await ctx.get('loader')?.await()
   ctx.tools.register({
     name: 'noop',
@@ -57,9 +61,13 @@ async function play(ctx: Context, { report, batches, callsInBatch, policyText }:
   ctx.on('tools/execute', async ({ name }, next) => (name === 'bash' ? { isError: false, value, content: [] } : next()))
   setFlagsFromString('--expose-gc')
   const collectGarbage: () => void = runInNewContext('gc')
+  const start = { sessionId: crypto.randomUUID(), agentOptions: ROUTE, meta: { cwd: process.cwd() } }
+  const agent = inSession ? (await ctx.get('agents')?.create(start))?.agent : undefined
   const { signal } = new AbortController()
-  const readings: Readings = { plain: [], shell: [] }
   let index = 0
+  const execute = (kind: keyof Readings) =>
+    ctx.tools.execute({ ...CALLS[kind](index), callId: `call-${index++}`, agent, signal })
+  const readings: Readings = { plain: [], shell: [] }
   for (const kind of ['plain', 'shell'] as const) {
     for (let batch = 0; batch < batches; batch++) {
       if (policyText) {
@@ -68,14 +76,14 @@ async function play(ctx: Context, { report, batches, callsInBatch, policyText }:
         else rmSync(REPOSITORY_FILE, { force: true })
         // The file is read once, by the first call that sees it.
         await setTimeout(5)
-        await ctx.tools.execute({ ...CALLS[kind](index), callId: `call-${index++}`, signal })
+        await execute(kind)
       }
-      const start = performance.now()
+      const began = performance.now()
       for (let call = 0; call < callsInBatch; call++) {
-        const result = await ctx.tools.execute({ ...CALLS[kind](index), callId: `call-${index++}`, signal })
+        const result = await execute(kind)
         if (result.isError) throw new Error(result.error.message)
       }
-      const ms = (performance.now() - start) / callsInBatch
+      const ms = (performance.now() - began) / callsInBatch
       collectGarbage()
       readings[kind].push({ ms, heap: process.memoryUsage().heapUsed })
     }

@@ -58,6 +58,8 @@ export const afterBoot =
     const host = new ProbeHost(ctx, config.root)
     void booted(ctx, send).then(async (ready) => {
       if (!ready) return
+      // Cordis takes a stack trace at each use of a service, and from here on only an error's message is shown.
+      Error.stackTraceLimit = 0
       send({ bootMs: Math.round(performance.now()) })
       try {
         send({ home: await askAboutHome(ctx, config) })

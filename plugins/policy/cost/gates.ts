@@ -10,6 +10,7 @@ import { meter } from '../../../lib/spend/meter.ts'
 import { API_REQUEST_USD, costOf, SEARCH_USAGE, searchCost } from '../../../lib/spend/prices.ts'
 import { notifyUnlessRepeated } from '../../../lib/text.ts'
 import { auditor, refuse } from '../../shared/audit.ts'
+import { onEveryCall } from '../../shared/tool-calls.ts'
 import { Config, type PolicyConfig } from '../config.ts'
 import { languageIn } from '../language.ts'
 import type { Accounts } from './accounts.ts'
@@ -94,7 +95,7 @@ export function gateToolSpend(ctx: Context, accounts: Accounts, config: PolicyCo
     accounts.charge(route, session, { purpose: 'web-search', ...usageFields(SEARCH_USAGE), costUsd, estimated: true })
   })
 
-  ctx.on('tools/execute', (call, next) => {
+  onEveryCall(ctx, 'tools/execute', (call, next) => {
     const requests = apiRequestsOf(ctx, call)
     if (!requests) return next()
     return next().then((result) => {

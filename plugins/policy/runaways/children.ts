@@ -7,6 +7,7 @@ import { isNewTask } from '../../../lib/dsh/transcript.ts'
 import { depthStop, loadStop, TreeLoad } from '../../../lib/runaways/children.ts'
 import type { RunawayLimits } from '../../../lib/runaways/limits.ts'
 import { getOrSet } from '../../../lib/values.ts'
+import { onEveryCall } from '../../shared/tool-calls.ts'
 import type { Refuse } from './loops.ts'
 
 /** Limits the depth and the number of children under each session that a person started. */
@@ -51,7 +52,7 @@ export function limitChildren(
     return undefined
   })
 
-  ctx.on('tools/result', (call) => {
+  onEveryCall(ctx, 'tools/result', (call) => {
     if (call.agent && delegationOf(call)) loadOf(call.agent.session).release(call.token)
   })
 

@@ -3,6 +3,7 @@ import { pluginMessage } from '../../../lib/dsh/model.ts'
 import type { Session } from '../../../lib/dsh/session.ts'
 import type { ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
 import type { Localized } from '../../../lib/stop-message.ts'
+import { onEveryCall } from '../../shared/tool-calls.ts'
 import { Config, type PolicyConfig } from '../config.ts'
 import { languageIn } from '../language.ts'
 
@@ -24,7 +25,7 @@ export function noticeGiver(ctx: Context, config: PolicyConfig): (execution: Too
   ctx.on('session/event', (session, { type }) => {
     if (type === 'compaction/end') told.delete(session)
   })
-  ctx.on('tools/post-execute', async (execution, _result, next) => {
+  onEveryCall(ctx, 'tools/post-execute', async (execution, _result, next) => {
     const decision = await next()
     const session = execution.agent?.session
     if (!session || !due.has(execution) || told.has(session)) return decision

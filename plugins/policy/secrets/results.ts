@@ -7,8 +7,10 @@ import { spillFilesOf } from '../../../lib/dsh/tool-results.ts'
 import { toolMatcher } from '../../../lib/match/tools.ts'
 import { countKinds } from '../../../lib/secrets/detect.ts'
 import { isSecretPath } from '../../../lib/secrets/files.ts'
+import type { Knowledge } from '../../../lib/secrets/knowledge.ts'
 import { redact } from '../../../lib/secrets/redact.ts'
 import { type Audit, callFields } from '../../shared/audit.ts'
+import { onEveryCall } from '../../shared/tool-calls.ts'
 import type { PolicyConfig } from '../config.ts'
 import { languageIn } from '../language.ts'
 import type { ConfigOf } from '../repositories.ts'
@@ -37,6 +39,7 @@ interface Reading {
   execution: ToolExecution
   site: Site
   steps: readonly CallStep[]
+  knowledge: Knowledge
 }
 
 /**
@@ -56,12 +59,11 @@ export function screenResults(ctx: Context, config: PolicyConfig, wiring: Wiring
   function readingOf(execution: ToolExecution): Reading {
     const site = siteOf(execution, execution.agent?.session)
     const { steps } = judged.get(execution) ?? readCall(execution, site, config)
-    return { execution, site, steps }
+    return { execution, site, steps, knowledge: secrets.of(execution.agent?.session) }
   }
 
   /** A command, or another vendor's tool, may have written a file anywhere, and then printed from it. */
-  async function learn({ execution, site, steps }: Reading, slots: StringSlot[]): Promise<void> {
-    const knowledge = secrets.of(execution.agent?.session)
+  async function learn({ execution, site, steps, knowledge }: Reading, slots: StringSlot[]): Promise<void> {
     if (mayChangeFiles(execution)) knowledge.refresh()
     else knowledge.refreshWhenRested()
     await knowledge.explored()
@@ -75,10 +77,11 @@ export function screenResults(ctx: Context, config: PolicyConfig, wiring: Wiring
   }
 
   /** What one line gives away by its name may stand alone on another, so what is new is looked for again. */
-  function secretsIn<Scan extends ReturnType<typeof scan>>({ execution, site, steps }: Reading, run: () => Scan): Scan {
-    const knowledge = secrets.of(execution.agent?.session)
+  function secretsIn<Scan extends ReturnType<typeof scan>>(reading: Reading, run: () => Scan): Scan {
+    const { execution, site, steps, knowledge } = reading
     const heeded = () => {
       const scanned = run()
+      if (scanned.findings.length === 0) return scanned
       const isIgnored = fromIgnoredFiles(scanned, steps, site, configOf(execution.agent?.session))
       const findings = scanned.findings.filter(
         (found) => !isSecret(found) || knowledge.isKnown(found) || !isIgnored(found),
@@ -92,8 +95,7 @@ export function screenResults(ctx: Context, config: PolicyConfig, wiring: Wiring
   /** As latin1, so that every other byte stays as it was. */
   async function scrub(reading: Reading, file: string): Promise<void> {
     const text = await readFile(file, 'latin1')
-    const knowledge = secrets.of(reading.execution.agent?.session)
-    const { findings } = secretsIn(reading, () => ({ text, spans: [], findings: knowledge.find(text) }))
+    const { findings } = secretsIn(reading, () => ({ text, spans: [], findings: reading.knowledge.find(text) }))
     if (findings.length > 0) await writeFile(file, redact(text, findings, secrets.key), 'latin1')
   }
 
@@ -106,7 +108,7 @@ export function screenResults(ctx: Context, config: PolicyConfig, wiring: Wiring
       await scrub(reading, file).catch(() =>
         audit({ event: 'spill_unscrubbed', tool: execution.name, callId: execution.callId }),
       )
-    const scanned = secretsIn(reading, () => scan(slots, secrets.of(execution.agent?.session)))
+    const scanned = secretsIn(reading, () => scan(slots, reading.knowledge))
     const findings = scanned.findings.filter((finding) => isSecret(finding) || !isExempt(execution))
     if (findings.length === 0) return result
     const counts = countKinds(findings)
@@ -125,18 +127,18 @@ export function screenResults(ctx: Context, config: PolicyConfig, wiring: Wiring
       : { ...result, value: withStrings(result.value, replacements) }
   }
 
-  ctx.on('tools/execute', async (execution, next) => {
+  onEveryCall(ctx, 'tools/execute', async (execution, next) => {
     const reading = readingOf(execution)
     // The command may print from a file and then remove it.
     if (toolKind(execution) === 'shell')
-      secrets.of(execution.agent?.session).learnPaths(reading.steps.flatMap(({ paths }) => paths.filter(isSecretPath)))
+      reading.knowledge.learnPaths(reading.steps.flatMap(({ paths }) => paths.filter(isSecretPath)))
     const result = await next()
     screened.add(execution)
     return screen(reading, result)
   })
 
   // For a result that never passed the listener above, because another plugin answered in the tool's place.
-  ctx.on('tools/post-execute', async (execution, result, next) => {
+  onEveryCall(ctx, 'tools/post-execute', async (execution, result, next) => {
     const clean = screened.has(execution) ? result : await screen(readingOf(execution), result)
     if (clean === result) return next()
     return clean.isError ? { kind: 'block', feedback: clean.content } : { kind: 'accept', value: clean.value }

@@ -1,4 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
+import type { Place } from '../../../lib/command-guard/index.ts'
 import { rootSession, type Session } from '../../../lib/dsh/session.ts'
 import { webAppToken } from '../../../lib/dsh/web-app.ts'
 import type { SensitiveMatch } from '../../../lib/secrets/detect.ts'
@@ -45,9 +46,12 @@ export function openSecrets(ctx: Context, config: PolicyConfig, siteOf: SiteOf, 
   const usual = knowledgeByPlace(config, environment)
   // By their text, so that the sessions of a project with settings of its own share what is known too.
   const others = new BoundedMap<string, typeof usual>(MAX_PROJECTS)
+  // Finding a place takes a search of dsh's home, which a turn without calls is spared.
+  const places = new WeakMap<object, Place>()
   function of(session: Session | undefined): Knowledge {
     const inForce = configOf(session)
-    const { place } = siteOf(ANY_CALL, session && rootSession(ctx, session))
+    const root = session && rootSession(ctx, session)
+    const place = getOrSet(places, root ?? places, () => siteOf(ANY_CALL, root).place)
     if (inForce.secrets === config.secrets) return usual(place)
     return getOrSet(others, JSON.stringify(inForce.secrets), () => knowledgeByPlace(inForce, environment))(place)
   }

@@ -13,6 +13,7 @@ import { approvalStore } from '../../../lib/store/approvals.ts'
 import { stateDir } from '../../../lib/store/locations.ts'
 import { getOrSet } from '../../../lib/values.ts'
 import type { Audit } from '../../shared/audit.ts'
+import { onEveryCall } from '../../shared/tool-calls.ts'
 import type { PolicyConfig } from '../config.ts'
 import { languageIn } from '../language.ts'
 import type { ConfigOf } from '../repositories.ts'
@@ -126,7 +127,7 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
     return verdict.message
   }
 
-  ctx.on('tools/pre-execute', async (execution, next) => {
+  onEveryCall(ctx, 'tools/pre-execute', async (execution, next) => {
     const decision = await next()
     if (decision.kind === 'deny') return decision
     try {
@@ -155,7 +156,8 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
   })
 
   // dsh's reminder of repeated calls would overflow the stack on such a call, and its error would replace our message.
-  ctx.on(
+  onEveryCall(
+    ctx,
     'tools/post-execute',
     (execution, _result, next) => (tooDeep.has(execution) ? Promise.resolve({ kind: 'accept' }) : next()),
     { prepend: true },
@@ -165,7 +167,7 @@ export function enforce(ctx: Context, config: PolicyConfig, wiring: Wiring): voi
   ctx.on('session/event', (session, event) => {
     if (isPrompt(event)) answers.forgetRefusals(session.id)
   })
-  ctx.on('tools/result', ({ name, agent }, result) => {
+  onEveryCall(ctx, 'tools/result', ({ name, agent }, result) => {
     if (name === QUESTION_TOOL && agent && !result.isError) answers.forgetRefusals(agent.session.id)
   })
   ctx.on('session/disposed', (session) => answers.release(session.id))

@@ -10,6 +10,7 @@ import { shellCommandOf, textArgument, toolKind } from '../../../lib/dsh/tool-ca
 import type { ToolExecution } from '../../../lib/dsh/tool-pipeline.ts'
 import { checkoutOf } from '../../../lib/project.ts'
 import { getOrSet } from '../../../lib/values.ts'
+import { onEveryCall } from '../../shared/tool-calls.ts'
 import type { PolicyConfig } from '../config.ts'
 import type { ConfigOf } from '../repositories.ts'
 import type { CallFacts } from './facts.ts'
@@ -98,7 +99,7 @@ export function trackOwnWork(ctx: Context, configOf: ConfigOf) {
     return run().finally(end)
   }
 
-  ctx.on('tools/execute', (execution, next) => {
+  onEveryCall(ctx, 'tools/execute', (execution, next) => {
     const edits = pendingEdits.get(execution)
     return edits && execution.agent ? recording(edits, trackedOf(execution.agent.session), next) : next()
   })

@@ -4,6 +4,7 @@ import type { ToolExecution, ToolResult } from '../../../lib/dsh/tool-pipeline.t
 import type { Language } from '../../../lib/stop-message.ts'
 import { getOrSet } from '../../../lib/values.ts'
 import { type Audit, callFields, type StopReport } from '../../shared/audit.ts'
+import { onEveryCall } from '../../shared/tool-calls.ts'
 import type { Violation } from './facts.ts'
 import { findingsOf } from './judge.ts'
 import { type CallVerdict, type PendingCall, reasonsForPerson } from './verdict.ts'
@@ -29,7 +30,7 @@ export function recordVerdicts(ctx: Context, audit: Audit, languageFor: (call: T
       ctx.emit('supreme/stop', { ...report, call }, { event: 'decision', ...callFields(call) })
     return next()
   }
-  ctx.on('tools/execute', reportRun, { prepend: true })
+  onEveryCall(ctx, 'tools/execute', reportRun, { prepend: true })
 
   return (call: ToolExecution, { message, report, ...verdict }: CallVerdict, pending?: PendingCall): void => {
     const violations = pending?.violations ?? []

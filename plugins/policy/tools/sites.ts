@@ -2,7 +2,7 @@ import { homedir } from 'node:os'
 import type { Context } from '@deepseek-ai/cordis'
 import { type Place, placeOf, resolvePath } from '../../../lib/command-guard/index.ts'
 import { folderAfter } from '../../../lib/command-guard/shell-folder.ts'
-import { shellChangeOf, shellIdOf, workingFolderOf } from '../../../lib/dsh/folders.ts'
+import { chosenFolderOf, shellChangeOf, shellIdOf, workingFolderOf } from '../../../lib/dsh/folders.ts'
 import { operatorVariables } from '../../../lib/dsh/home.ts'
 import { type Session, workspaceOf } from '../../../lib/dsh/session.ts'
 import { shellCommandOf } from '../../../lib/dsh/tool-catalog.ts'
@@ -11,6 +11,7 @@ import { failureOf } from '../../../lib/dsh/tool-results.ts'
 import { webAppPort } from '../../../lib/dsh/web-app.ts'
 import { dshHome, stateDir } from '../../../lib/store/locations.ts'
 import { BoundedMap, getOrSet } from '../../../lib/values.ts'
+import { onEveryCall } from '../../shared/tool-calls.ts'
 import type { Site } from './steps.ts'
 
 const MAX_WORKSPACES = 64
@@ -20,6 +21,7 @@ export type SiteOf = (call: ToolCall, session: Session | undefined) => Required<
 /** Says where a call acts: in its session's working folder, or in the current folder of a shell that outlasts calls. */
 export function trackSites(ctx: Context): SiteOf {
   const places = new BoundedMap<string, Place>(MAX_WORKSPACES)
+  const chosenFolders = new WeakMap<Session, string>()
   const shellFolders = new WeakMap<Session, Map<string | undefined, string>>()
 
   function placeAt(workspace: string): Place {
@@ -38,16 +40,18 @@ export function trackSites(ctx: Context): SiteOf {
     const place = placeAt(workspace)
     const shellFolder = session && shellFolders.get(session)?.get(shellIdOf(call))
     if (shellFolder) return { place, cwd: shellFolder }
-    const folder = workingFolderOf(ctx, session)
+    const chosen = session && getOrSet(chosenFolders, session, () => chosenFolderOf(ctx, session))
+    const folder = workingFolderOf(ctx, session, chosen)
     return { place, cwd: folder === workspace ? place.workspace : resolvePath(folder, place) }
   }
 
-  // A place knows which files are in force. Between turns, `compose` can add one and a person can link one.
-  ctx.on('session/event', (_session, { type }) => {
+  ctx.on('session/event', (session, { type }) => {
+    if (type === 'working-directory/change') chosenFolders.delete(session)
+    // A place knows which files are in force. Between turns, `compose` can add one and a person can link one.
     if (type === 'turn/start') places.clear()
   })
 
-  ctx.on('tools/result', (call, result) => {
+  onEveryCall(ctx, 'tools/result', (call, result) => {
     const session = call.agent?.session
     const change = shellChangeOf(call, result)
     if (!session || !change) return
