@@ -1,13 +1,17 @@
 /** For SUPREME_DEBUG. The bundles are minified. Node could apply their source maps, but not compressed ones. */
 import { readFileSync } from 'node:fs'
 import { SourceMap, type SourceMapPayload } from 'node:module'
-import { basename, dirname, join } from 'node:path'
+import { join } from 'node:path'
 import { brotliDecompressSync } from 'node:zlib'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { getOrSet } from '../../lib/values.ts'
+import { bundlePath } from './bundles.ts'
 
 /** The source map of each of the CLI's bundles, by its file's name, as compressed JSON. */
 export const SOURCE_MAPS_FILE = join(packageRoot, 'dist', 'cli', 'source-maps.br')
+
+/** In any folder: on Node 20, compiled code keeps the path of the copy of this package that left it. */
+const BUNDLE = /[\\/]dist[\\/]cli[\\/]([\w-]+)\.cjs$/
 
 interface Bundle {
   lines: string[]
@@ -41,11 +45,11 @@ export function traceToSources(): void {
   const bundles = new Map<string, Bundle>()
 
   function describe(site: NodeJS.CallSite): string {
-    const file = site.getFileName() ?? ''
-    const payload = dirname(file) === dirname(SOURCE_MAPS_FILE) && maps[basename(file)]
+    const name = BUNDLE.exec(site.getFileName() ?? '')?.[1]
+    const payload = name && maps[`${name}.cjs`]
     if (!payload) return String(site)
-    const read = () => ({ lines: readFileSync(file, 'utf8').split('\n'), map: new SourceMap(payload) })
-    const bundle = getOrSet(bundles, file, read)
+    const read = () => ({ lines: readFileSync(bundlePath(name), 'utf8').split('\n'), map: new SourceMap(payload) })
+    const bundle = getOrSet(bundles, name, read)
     const place = originOf(bundle, site.getLineNumber() ?? 0, site.getColumnNumber() ?? 0)?.place
     return place ? `${nameOf(site, bundle) ?? '<anonymous>'} (${place})` : String(site)
   }

@@ -7,7 +7,8 @@ import { COMMANDS } from '../../cli/command-table.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { VERSION } from '../../lib/vocabulary.ts'
 import { STOCK_ROUTE } from '../rig/home.ts'
-import { supreme, supremeJson } from '../rig/process.ts'
+import { anotherRelease } from '../rig/installation.ts'
+import { run, supreme, supremeJson } from '../rig/process.ts'
 import { scratch } from '../rig/scratch.ts'
 
 test('help lists every command, and every example parses', async () => {
@@ -57,9 +58,13 @@ test('--output writes the result, and colour needs a terminal or FORCE_COLOR', a
 
 test('SUPREME_DEBUG traces an unexpected error to source files and functions', async () => {
   const home = join(scratch({ file: '' }), 'file')
-  const grant = (env = {}) => supreme(['--home', home, 'allow', 'route', STOCK_ROUTE, '--daily-usd', '1'], { env })
-  assert.doesNotMatch((await grant()).stderr, / at /)
-  const { code, stderr } = await grant({ SUPREME_DEBUG: '1' })
+  const args = ['--home', home, 'allow', 'route', STOCK_ROUTE, '--daily-usd', '1']
+  const env = { SUPREME_RUNTIME_DIR: scratch({ 'compiled/empty': '' }) }
+  // Another copy of the package leaves the compiled code that this one then runs.
+  const first = await run(process.execPath, [anotherRelease(VERSION).cli, ...args], { env })
+  assert.match(first.stderr, /ENOTDIR/)
+  assert.doesNotMatch(first.stderr, / at /)
+  const { code, stderr } = await supreme(args, { env: { ...env, SUPREME_DEBUG: '1' } })
   const [, file, line] = stderr.match(/at grantRoute \((lib\/spend\/grants\.ts):(\d+):\d+\)/) ?? assert.fail(stderr)
   assert.match(readFileSync(join(packageRoot, file), 'utf8').split('\n')[line - 1], /appendRecord/)
   assert.match(stderr, /at appendRecord \(lib\/store\/jsonl\.ts:.*at main \(cli\/main\.ts:/s)
