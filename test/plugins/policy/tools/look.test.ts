@@ -25,7 +25,7 @@ function sessionAfter(before: string) {
   const site = { place: placeOf({ workspace, home: scratch() }) }
   const listeners = new Map()
   const lookAt = trackOwnWork(
-    { on: (name, listener) => listeners.set(name, listener), get: () => undefined } as any,
+    { on: (name, listener) => listeners.set(name, listener), get: () => undefined, emit() {} } as any,
     () => config,
   )
   const agent = { session: { id: 'session', header: { cwd: workspace } } }
