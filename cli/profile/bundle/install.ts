@@ -25,9 +25,15 @@ const installedFolder = ({ dir }: Pick<Profile, 'dir'>): string => join(dir, 'no
 export const shellSafe = (argument: string, dshVersion: string, platform = process.platform): string =>
   platform === 'win32' && /[^\w@=:./-]/.test(argument) && lt(dshVersion, '0.1.6-alpha.2') ? `"${argument}"` : argument
 
+/**
+ * Where `add` is the first word that is no option, 0.2 takes our tarball for a package of the registry and runs
+ * `pnpm view` on it, which fails after half a second. It judges the package once installed either way.
+ */
+const PNPM_OPTIONS = ['--reporter', 'append-only']
+
 /** Runs the real `dsh plugin`, which runs pnpm in the profile and then brings its bundle list into line. */
 async function dshPlugin(dsh: Dsh, { home, name }: Profile, words: string[], progress: ShowProgress): Promise<void> {
-  const args = ['plugin', '--profile', name, ...words.map((word) => shellSafe(word, dsh.version))]
+  const args = ['plugin', '--profile', name, ...PNPM_OPTIONS, ...words.map((word) => shellSafe(word, dsh.version))]
   await runStep(...dshCommand(dsh, args), {
     id: 'bundle',
     name: `dsh plugin ${words[0]} (profile ${name})`,
