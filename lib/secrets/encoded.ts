@@ -10,7 +10,7 @@ function covering(run: Run, decoded: string, inside: SensitiveMatch[]): Sensitiv
 const MIN_BASE64 = 20
 /** A run, or the lines into which `base64` and PEM wrap one. */
 const BASE64 =
-  /[A-Za-z\d+/]{20,}(?:(?<=[A-Za-z\d+/]{60})\r?\n[ \t]{0,40}(?:[A-Za-z\d+/]{4})+(?:[A-Za-z\d+/]{2}[A-Za-z\d+/=]=)?(?=[\r\n]|$))*={0,2}/y
+  /[A-Za-z\d+/]{20,}(?:(?=[\r\n])(?<=[A-Za-z\d+/]{60})\r?\n[ \t]{0,40}(?:[A-Za-z\d+/]{4})+(?:[A-Za-z\d+/]{2}[A-Za-z\d+/=]=)?(?=[\r\n]|$))*={0,2}/y
 
 /** The start of a text in UTF-8 or UTF-16, read as Latin-1. */
 const STARTS_AS_TEXT = /^(?:\xef\xbb\xbf|\xff\xfe)?(?:[ -~\t\r\n]\0?|[\xc2-\xf4][\x80-\xbf]+){7}/

@@ -75,7 +75,8 @@ const KEYWORDS = [
   '-u',
   '-Sec',
 ]
-const KEYWORD = new RegExp(KEYWORDS.join('|'), 'iy')
+/** `-p` counts only as a word of its own, since many a package's name holds it. */
+const KEYWORD = new RegExp(`(?!(?<! )-p)(?:${KEYWORDS.join('|')})`, 'iy')
 
 /** By the hash of the first three characters. A shorter keyword may be followed by any. */
 const STARTS_KEYWORD = new Uint8Array(LAST_THREE + 1)
@@ -84,11 +85,15 @@ for (const keyword of KEYWORDS) {
   STARTS_KEYWORD.fill(1, hash, hash + (keyword.length < 3 ? 32 : 1))
 }
 
-/** What two bytes do at once: their bits of the hash, above how far they shift it, and the sign if both are a key's. */
+/**
+ * What two bytes do at once. From the lowest bits up: how far they shift the hash, whether either is a capital or a
+ * digit, their bits of the hash, and the sign if both are a key's.
+ */
 function pairEntry(first: number, second: number): number {
   const [a = 0, b = 0] = [FOLDED[first], FOLDED[second]]
   const bits = b === 0 ? a & 31 : roll(a & 31, b)
-  return (((IS_KEY[first] ?? 0) & (IS_KEY[second] ?? 0)) << 31) | (bits << 8) | ((a && 5) + (b && 5))
+  const isMixed = Number(/[A-Z\d]/.test(String.fromCharCode(first, second)))
+  return (((IS_KEY[first] ?? 0) & (IS_KEY[second] ?? 0)) << 31) | (bits << 8) | (isMixed << 7) | ((a && 5) + (b && 5))
 }
 
 /** `pairEntry`, for the pairs that have come up, and -1 for the rest. Filling it all would delay dsh's start. */
@@ -97,37 +102,46 @@ const PAIRS = new Int32Array(1 << 16).fill(-1)
 const CHUNK_LENGTH = 1 << 15
 const pairs = new Uint16Array(CHUNK_LENGTH / 2)
 const chunk = Buffer.from(pairs.buffer)
-/** For each pair of a chunk that may end a landmark: its index, the hash, and the pairs in the run so far. */
+/** For each pair of a chunk that may end a landmark: its index, the hash, and 1 if it is in a new run. */
 const marks = new Int32Array(pairs.length * 3)
 
 const MIN_RUN = 16
-/** The whole pairs that such a run holds, wherever it starts. */
-const RUN_PAIRS = 7
+
+interface Progress {
+  hash: number
+  /** The pairs of the run so far. One of `MIN_RUN` characters holds seven, wherever it starts. */
+  run: number
+  /** 1 once the run has had a capital or a digit, without which it is a name. More once it has been marked. */
+  mixed: number
+}
 
 /**
  * The one loop that all text goes through, two characters at a time. It returns how much of `marks` it filled.
- * It spells out the functions and constants above, because calls and outer variables slow it.
+ * It spells out the functions above and tests by arithmetic, because calls and branches slow it.
  */
-function markChunk(length: number, filter: Int32Array, progress: { hash: number; run: number }): number {
-  const [text, entries, isKeyword, found] = [pairs, PAIRS, STARTS_KEYWORD, marks]
+function markChunk(length: number, filter: Int32Array, progress: Progress): number {
   let hash = progress.hash | 0
   let run = progress.run | 0
+  let mixed = progress.mixed | 0
   let count = 0
   for (let at = 0; at < length; at++) {
-    const pair = text[at] as number
-    let entry = entries[pair] as number
-    if (entry === -1) entry = entries[pair] = pairEntry(pair & 0xff, pair >> 8)
+    const pair = pairs[at] as number
+    let entry = PAIRS[pair] as number
+    if (entry === -1) entry = PAIRS[pair] = pairEntry(pair & 0xff, pair >> 8)
     hash = ((hash << entry) | ((entry >> 8) & 0x3ff)) & 0x1ffffff
     run = (run + 1) & (entry >> 31)
+    mixed = (mixed & (entry >> 31)) | ((entry >> 7) & 1)
+    const isNew = ((6 - run) >>> 31) & mixed & ~(mixed >> 1)
     const slot = Math.imul(hash, 0x9e3779b1) >>> 11
-    const keyword = (isKeyword[hash & 0x7fff] as number) | (isKeyword[(hash >> 5) & 0x7fff] as number)
-    if ((run === 7 || keyword !== 0 || ((filter[slot >>> 5] as number) >>> slot) & 1) && entry !== 0) {
-      found[count++] = at
-      found[count++] = hash
-      found[count++] = run
+    const keyword = (STARTS_KEYWORD[hash & 0x7fff] as number) | (STARTS_KEYWORD[(hash >> 5) & 0x7fff] as number)
+    if ((isNew | keyword | (((filter[slot >>> 5] as number) >>> slot) & 1)) !== 0 && entry !== 0) {
+      marks[count++] = at
+      marks[count++] = hash
+      marks[count++] = isNew
+      mixed |= isNew << 1
     }
   }
-  Object.assign(progress, { hash, run })
+  Object.assign(progress, { hash, run, mixed })
   return count
 }
 
@@ -163,11 +177,13 @@ function addRun(text: string, start: number, runs: Run[]): number {
   return end
 }
 
-/** Adds the runs of the stretch whose first pairs end at `at`. */
+/** Adds the runs of the stretch that `at` is in. */
 function addRuns(text: string, at: number, runs: Run[]): void {
-  let end = addRun(text, Math.max(0, at - RUN_PAIRS * 2), runs)
+  let start = at
+  while (IS_KEY[text.charCodeAt(start - 1) & 0xff]) start--
+  let end = addRun(text, start, runs)
   // A character of another script may pass for a key's by its low byte, so a stretch may hold several runs.
-  while (end < at || IS_KEY[text.charCodeAt(end) & 0xff]) end = addRun(text, end + 1, runs)
+  while (IS_KEY[text.charCodeAt(end) & 0xff]) end = addRun(text, end + 1, runs)
 }
 
 /** The last character at or before `from` that is not passed over. */
@@ -187,7 +203,7 @@ function addKeyword(text: string, at: number, back: number, keywords: number[]):
 
 export function landmarksOf(text: string, filter = NO_WINDOWS): Landmarks {
   const landmarks: Landmarks = { runs: [], keywords: [], windows: [] }
-  const progress = { hash: 0, run: 0 }
+  const progress = { hash: 0, run: 0, mixed: 0 }
   for (let start = 0; start < text.length; start += CHUNK_LENGTH) {
     const length = chunk.write(text.slice(start, start + CHUNK_LENGTH), 'latin1')
     chunk[length] = 0
@@ -195,7 +211,7 @@ export function landmarksOf(text: string, filter = NO_WINDOWS): Landmarks {
     for (let index = 0; index < count; index += 3) {
       const at = countedAt(text, start + (marks[index] ?? 0) * 2 + 1)
       const hash = marks[index + 1] ?? 0
-      if (marks[index + 2] === RUN_PAIRS) addRuns(text, at, landmarks.runs)
+      if (marks[index + 2]) addRuns(text, at, landmarks.runs)
       if (filter.has(hash)) landmarks.windows.push(at, hash)
       if (STARTS_KEYWORD[(hash >> 5) & LAST_THREE]) addKeyword(text, at, 3, landmarks.keywords)
       if (STARTS_KEYWORD[hash & LAST_THREE]) addKeyword(text, at, 2, landmarks.keywords)

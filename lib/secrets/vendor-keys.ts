@@ -12,6 +12,7 @@ const LEAD = 40
 const CUT = '... (line truncated'
 
 const MAX_CUT_KEY = 300
+const HASH = /^[a-f\d]+$/
 
 const compile = (source: string, flags: string) => new RegExp(source.replaceAll('#', '[A-Za-z\\d]'), flags)
 
@@ -49,7 +50,7 @@ function isInsideGenerated(text: string, start: number, prefix: string): boolean
 /** Prefixes such as `sk-` also start CSS classes and package names, and a commit's hash may start with any digits. */
 function isKey(key: string, prefix: string): boolean {
   const rest = key.slice(prefix.length, 200)
-  if (isPlaceholder(rest) || isPublishable(key) || /^[a-f\d]+$/.test(key)) return false
+  if (isPlaceholder(rest) || isPublishable(key) || HASH.test(key)) return false
   // A short or one-case key may read as words by chance, but no name mixes digits in as it does.
   return rest.length < 3 || isRandom(rest) || (/[a-z]\d+[a-z]{2}|^[A-Z\d]{16,}$/.test(rest) && /[^\W_]{12}/.test(rest))
 }
@@ -57,6 +58,7 @@ function isKey(key: string, prefix: string): boolean {
 function byFormat(text: string, { start, end }: Run, { any, each }: Search): SensitiveMatch[] {
   const found: SensitiveMatch[] = []
   const piece = text.slice(start, end)
+  if (HASH.test(piece)) return found
   any.lastIndex = 0
   for (let match = any.exec(piece); match; match = any.exec(piece)) {
     const { 0: key, index } = match

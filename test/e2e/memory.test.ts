@@ -34,8 +34,7 @@ test('1,000 sessions leave memory flat', async (t) => {
     },
     rows: [...UNUSED_ROWS.map((id) => ({ id, disabled: true })), { insert: [driver] }],
   })
-  const { code, stdout, output } = await home.startDsh(['--profile', 'headless'], { timeout: 600_000, byHand: true })
-    .done
+  const { code, stdout, output } = await home.startDsh(['--profile', 'headless'], { timeout: 600_000 }).done
   assert.equal(code, 0, output)
   assert.equal(home.records('runs').filter(({ success, toolCount }) => success && toolCount === 1).length, 1000)
   const [warm, , last] = JSON.parse(stdout)

@@ -3,7 +3,6 @@ import { mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { parse, stringify } from 'yaml'
-import { bundlePath } from '../../cli/os/bundles.ts'
 import { withGate } from '../../cli/profile/fail-closed.ts'
 import { type App, DEFAULT_PROFILES, STOCK_BUNDLES } from '../../cli/profile/locations.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
@@ -32,12 +31,7 @@ export interface HomeOptions {
   files?: Record<string, string>
 }
 
-interface DshOptions extends RunOptions {
-  /** Starts it as `node ENTRY`, with nothing of ours in front. */
-  byHand?: boolean
-}
-
-interface Conversation extends DshOptions {
+interface Conversation extends RunOptions {
   profile?: 'headless' | 'web'
   preset?: string
   /** How the person answers approvals. Left out, nobody does. */
@@ -61,8 +55,8 @@ function unusedRows({ source, config, rows }: HomeOptions) {
 /** The file that turns them off in any other home. Doctor's search for a cause would take each for a suspect. */
 export const QUICK_BOOT = { 'cordis.patch.yml': JSON.stringify(unusedRows({})) }
 
-/** A test's dsh is gone before optimised code would repay its compiling. It starts as `supreme dsh` starts it. */
-const QUICK_START = ['--min-semi-space-size=32', '--no-opt', '--no-maglev', '--single-threaded-gc', bundlePath('start')]
+/** A test's dsh is gone before optimised code would repay its compiling. */
+const TEST_FLAGS = IS_TEST ? ['--min-semi-space-size=32', '--no-opt', '--no-maglev', '--single-threaded-gc'] : []
 
 function patchRows({ composition = 'standard', config = {}, rows = [] }: HomeOptions) {
   const stock: { id: string; config?: object }[] =
@@ -111,17 +105,13 @@ export function linkedHome(options: HomeOptions = {}) {
 export function homeAt(home: string, workspace = scratch(), source = SOURCE) {
   const inHome = (options: RunOptions = {}) => ({ cwd: workspace, ...options, env: { DSH_HOME: home, ...options.env } })
 
-  function startDsh(args: string[], { byHand = !IS_TEST, ...options }: DshOptions = {}) {
+  function startDsh(args: string[], options: RunOptions = {}) {
     const { node, entry, path } = runtime(source)
     const PATH = [...path, options.env?.PATH ?? process.env.PATH].join(delimiter)
-    return start(
-      node,
-      [...(byHand ? [] : QUICK_START), entry, ...args],
-      inHome({ ...options, env: { ...options.env, PATH } }),
-    )
+    return start(node, [...TEST_FLAGS, entry, ...args], inHome({ ...options, env: { ...options.env, PATH } }))
   }
 
-  async function withModel(script: Script, args: string[], options: DshOptions) {
+  async function withModel(script: Script, args: string[], options: RunOptions) {
     const model = await scriptedModel(script)
     const result = await startDsh(args, { ...options, env: { ...model.env, ...options.env } }).done
     model.close()
@@ -145,7 +135,7 @@ export function homeAt(home: string, workspace = scratch(), source = SOURCE) {
     supreme: (args: string[], options?: RunOptions) => supreme(args, inHome(options)),
 
     /** One real headless turn. `results` are the tool results that the model saw. */
-    turn: (script: Script = [], { task = 'Do the task', ...options }: DshOptions & { task?: string } = {}) =>
+    turn: (script: Script = [], { task = 'Do the task', ...options }: RunOptions & { task?: string } = {}) =>
       withModel(script, ['--profile', 'headless', task], options),
 
     /** Several prompts and slash commands in one session, or in a new one after `{ workspace }`. `answers` holds how each ended. */
