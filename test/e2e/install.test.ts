@@ -98,20 +98,20 @@ test('from a fresh clone, on a machine with nothing', cold, async (t) => {
   await assertGovernedTurn(shell, 'cd clone; npx supreme')
 })
 
-for (const [kind, specIn] of Object.entries({
-  'a tarball': (home: string) => packedTarball(home),
-  'a git URL': (home: string) => `git+${pathToFileURL(sourceRepository(join(home, 'repository')))}`,
-})) {
-  test(`from ${kind}, through an npx cache that is then deleted`, cold, async (t) => {
-    let SPEC = ''
-    const shell = newcomer(t, (home) => {
-      SPEC = specIn(home)
-    })
-    assert.match(
-      (await shell('npx --yes --allow-git=root -p "$SPEC" supreme setup', { SPEC })).stdout,
-      /SUPREME READY\n$/,
-    )
-    assert.equal((await shell('ls .npm/_npx/*/node_modules; rm -r .npm')).stdout, 'dsh-supreme\n')
-    await assertGovernedTurn(shell, '.dsh/supreme/bin/supreme')
+test('through an npx cache that is then deleted', cold, async (t) => {
+  const specs: Record<string, string> = {}
+  const shell = newcomer(t, (home) => {
+    specs['a tarball'] = packedTarball(home)
+    specs['a git URL'] = `git+${pathToFileURL(sourceRepository(join(home, 'repository')))}`
   })
-}
+  // Each has a new dsh home. The second finds the dsh that the first installed.
+  for (const [kind, SPEC] of Object.entries(specs)) {
+    await t.test(`from ${kind}`, async () => {
+      const { stdout } = await shell('npx --yes --allow-git=root -p "$SPEC" supreme setup', { SPEC })
+      assert.match(stdout, /SUPREME READY\n$/)
+      assert.equal((await shell('ls .npm/_npx/*/node_modules; rm -r .npm')).stdout, 'dsh-supreme\n')
+      await assertGovernedTurn(shell, '.dsh/supreme/bin/supreme')
+      await shell('mv .dsh "$USED"', { USED: `home from ${kind}` })
+    })
+  }
+})

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { parse, stringify } from 'yaml'
+import { bundlePath } from '../../cli/os/bundles.ts'
 import { withGate } from '../../cli/profile/fail-closed.ts'
 import { type App, DEFAULT_PROFILES, STOCK_BUNDLES } from '../../cli/profile/locations.ts'
 import { readRecords, recordFiles } from '../../lib/store/jsonl.ts'
@@ -55,8 +56,8 @@ function unusedRows({ source, config, rows }: HomeOptions) {
 /** The file that turns them off in any other home. Doctor's search for a cause would take each for a suspect. */
 export const QUICK_BOOT = { 'cordis.patch.yml': JSON.stringify(unusedRows({})) }
 
-/** A test's dsh is gone before optimised code would repay its compiling. */
-const TEST_FLAGS = IS_TEST ? ['--min-semi-space-size=32', '--no-opt', '--no-maglev', '--single-threaded-gc'] : []
+/** A test's dsh starts as the launcher starts it, and with more room between collections. Each saves a tenth. */
+const QUICK_START = IS_TEST ? ['--min-semi-space-size=16', bundlePath('start')] : []
 
 function patchRows({ composition = 'standard', config = {}, rows = [] }: HomeOptions) {
   const stock: { id: string; config?: object }[] =
@@ -108,7 +109,7 @@ export function homeAt(home: string, workspace = scratch(), source = SOURCE) {
   function startDsh(args: string[], options: RunOptions = {}) {
     const { node, entry, path } = runtime(source)
     const PATH = [...path, options.env?.PATH ?? process.env.PATH].join(delimiter)
-    return start(node, [...TEST_FLAGS, entry, ...args], inHome({ ...options, env: { ...options.env, PATH } }))
+    return start(node, [...QUICK_START, entry, ...args], inHome({ ...options, env: { ...options.env, PATH } }))
   }
 
   async function withModel(script: Script, args: string[], options: RunOptions) {
