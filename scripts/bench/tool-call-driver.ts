@@ -1,4 +1,4 @@
-// A dsh plugin that times calls through the real tool pipeline. dsh's Node strips the types.
+// A dsh plugin that times an agent's calls through the real tool pipeline. dsh's Node strips the types.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
@@ -18,8 +18,6 @@ export interface Plan {
   callsInBatch: number
   /** A repository's file, which the workspace has in every second batch. */
   policyText?: string
-  /** Whether the calls are an agent's. Otherwise they pass none of what dsh and our plugins keep for a session. */
-  inSession?: boolean
 }
 
 /** For each kind of call: after every batch, the milliseconds that one call took and the bytes still in use. */
@@ -46,7 +44,7 @@ const SHELL_OUTPUT = {
   stderr: stream(''),
 }
 
-async function play(ctx: Context, { report, batches, callsInBatch, policyText, inSession }: Plan): Promise<void> {
+async function play(ctx: Context, { report, batches, callsInBatch, policyText }: Plan): Promise<void> {
   await ctx.get('loader')?.await()
   ctx.tools.register({
     name: 'noop',
@@ -62,7 +60,8 @@ async function play(ctx: Context, { report, batches, callsInBatch, policyText, i
   setFlagsFromString('--expose-gc')
   const collectGarbage: () => void = runInNewContext('gc')
   const start = { sessionId: crypto.randomUUID(), agentOptions: ROUTE, meta: { cwd: process.cwd() } }
-  const agent = inSession ? (await ctx.get('agents')?.create(start))?.agent : undefined
+  const agent = (await ctx.get('agents')?.create(start))?.agent
+  if (!agent) throw new Error('the profile has no agent service')
   const { signal } = new AbortController()
   let index = 0
   const execute = (kind: keyof Readings) =>
