@@ -9,7 +9,6 @@ import { valuesAt } from './detector.ts'
 import { isSecretPath, readStart, secretsOfEnvironment, secretsOfFile, textsOf } from './files.ts'
 import { byTurns, LIMITS, SecretFolders, stampOf } from './folders.ts'
 import { KnownValues, type Secret } from './known.ts'
-import { MIN_SECRET_LENGTH } from './setting-secrets.ts'
 import { settingsIn } from './settings.ts'
 
 /** In the index's own measure. A value of 40 characters takes about 75, and an RSA key about 1,000. */
@@ -110,7 +109,7 @@ export class Knowledge {
 
   #isWorthKnowing({ value }: Secret): boolean {
     const { workspace, isIgnoredValue } = this.#sources
-    if (value.length < MIN_SECRET_LENGTH || value.length > MAX_VALUE_LENGTH || this.#index.has(value)) return false
+    if (value.length > MAX_VALUE_LENGTH || this.#index.has(value)) return false
     // Hiding a folder's name would hide every path.
     return !isIgnoredValue(value) && !workspace.includes(value)
   }

@@ -1,6 +1,7 @@
 // Finds values that are known to be secrets, whole or in part, as they are or encoded, in one pass over a text.
 import type { SensitiveMatch } from './detector.ts'
 import { foldedAt, landmarksOf, roll, WINDOW, WindowFilter } from './landmarks.ts'
+import { kindOfName } from './names.ts'
 import { isPlainWords } from './values.ts'
 
 export interface Secret {
@@ -141,6 +142,23 @@ function isPart(text: string, { start, end, from, to }: Overlap, form: Form): bo
   return !isPrefix && new Set(part).size > 4
 }
 
+/** A shorter value turns up in ordinary text, so it counts only after a password's name. */
+export const MIN_SECRET_LENGTH = 6
+const MAX_SHORT_VALUES = 100
+const NAME_BEFORE = /(?<=([\w.-]{2,60})["']?[ \t]{0,8}[=:][ \t]{0,8}["']?)/y
+
+function afterItsName(text: string, { value, label }: Secret): SensitiveMatch[] {
+  const found: SensitiveMatch[] = []
+  for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length)) {
+    const end = start + value.length
+    NAME_BEFORE.lastIndex = start
+    const name = NAME_BEFORE.exec(text)?.[1]
+    if (name && kindOfName(name) === 'password' && !/\w/.test(text.charAt(end)))
+      found.push({ kind: 'secret', label, name, start, end, values: [value] })
+  }
+  return found
+}
+
 /** Values that share a window, as keys of one vendor do, are told apart by their other windows. */
 const MAX_SHARING = 16
 /** A longer stretch is compared with a form only once. */
@@ -149,6 +167,7 @@ const LONG_OVERLAP = 32
 export class KnownValues {
   readonly #values = new Set<string>()
   readonly #forms: Form[] = []
+  readonly #short: Secret[] = []
   /** By the hash of a window: each form that has it, and where it ends there, as one number. */
   readonly #places = new Map<number, number[]>()
   /** Those hashes, for the pass that finds a text's landmarks. */
@@ -163,7 +182,8 @@ export class KnownValues {
   add(secret: Secret): void {
     if (this.has(secret.value)) return
     this.#values.add(secret.value)
-    for (const form of formsOf(secret)) this.#index(form)
+    if (secret.value.length >= MIN_SECRET_LENGTH) for (const form of formsOf(secret)) this.#index(form)
+    else if (this.#short.length < MAX_SHORT_VALUES) this.#short.push(secret)
   }
 
   /** Keeps enough of a form's windows for every part that counts to hold two in a row. */
@@ -185,7 +205,7 @@ export class KnownValues {
   }
 
   find(text: string, { windows } = landmarksOf(text, this.filter)): SensitiveMatch[] {
-    const found: SensitiveMatch[] = []
+    const found = this.#short.flatMap((secret) => afterItsName(text, secret))
     const comparedUntil = new Map<Form, number>()
     for (let index = 0; index < windows.length; index += 2) {
       const [at = 0, hash = 0] = [windows[index], windows[index + 1]]

@@ -1,5 +1,6 @@
 // Which values are secrets, in the files that are made to hold them. Here, in doubt, a value is one.
 import { isIn } from '../command-guard/tables.ts'
+import { MIN_SECRET_LENGTH } from './known.ts'
 import { kindOfName, type NameKind } from './names.ts'
 import {
   isLocation,
@@ -12,14 +13,12 @@ import {
   onlyCounts,
 } from './values.ts'
 
-/** A shorter value would be found in ordinary text. */
-export const MIN_SECRET_LENGTH = 6
-
 /** What images and tutorials set a password to, and what a switch is set to. Hiding these words would hide much else. */
 const DEFAULTS = `
   postgres postgresql mysql mariadb mongodb redis rabbitmq elastic minioadmin keycloak grafana airflow oracle docker
   laravel homestead wordpress django default development production testing staging localhost local develop administrator
   enabled disabled undefined required optional unused unknown string ollama lm-studio not-needed not-set bearer
+  root admin user guest pass test dev sail true false yes off none null nil todo
 `
 
 const LONG_RUN = /[A-Za-z\d+/]{16,}/g
@@ -60,6 +59,10 @@ function isNoSecret(value: string): boolean {
     isPlainWords(value) && onlyCounts(value) && (isPlaceholder(value) || (isTestValue(value) && namesItself(value)))
   )
 }
+
+/** Such as a PIN. It is no variable, path, default or stand-in. */
+const isShortPassword = (value: string): boolean =>
+  /^[^\s$%/<{*]\S{2,}$/.test(value) && !isIn(DEFAULTS, value.toLowerCase()) && !/^(?:(.)\1+|1234?5?)$/.test(value)
 
 /** Under a name such as `SORT_KEY`, a number or a few words are a setting. */
 function isTelling(value: string): boolean {
@@ -109,6 +112,7 @@ export function secretsOfSetting(name: string, value: string, assumed?: NameKind
   const address = ADDRESS.exec(value)
   if (address) return secretsOfAddress(address, /hook/i.test(name) ? 'hint' : kind)
   if (SEED_PHRASE.test(value) && /mnemonic|seed|phrase|key|secret/i.test(name)) return [value]
+  if (value.length < MIN_SECRET_LENGTH) return kind === 'password' && isShortPassword(value) ? [value] : []
   if (isNoSecret(value)) return []
   const login = secretsOfLogin(name, value)
   if (!IS_SECRET[kind ?? 'unknown'](value)) return login

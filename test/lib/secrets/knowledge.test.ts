@@ -74,6 +74,16 @@ test('a secret is learned under any name, and from within a longer value', () =>
   )
 })
 
+test('a password too short to look for alone is hidden after its name, and a default is not', () => {
+  const file = 'DB_PASS=k7#q\nMYSQL_PASSWORD="k7#q"\nCARD_PIN=4821\nPG_PASSWORD=root\nUSE_PASSWORD=true\nPORT=4821\n'
+  const text = `${file}{"password": "k7#q"} pin: 48210 k7#q`
+  const shown = redact(text, knowledgeOf(scratch({ '.env': file })).find(text))
+  assert.equal(
+    shown.replace(/\[REDACTED.*?\]/g, 'X'),
+    'DB_PASS=X\nMYSQL_PASSWORD="X"\nCARD_PIN=X\nPG_PASSWORD=root\nUSE_PASSWORD=true\nPORT=4821\n{"password": "X"} pin: 48210 k7#q',
+  )
+})
+
 test('of a config file, only generated passwords and keys are learned', () => {
   const value = draw(20)
   const compose = `environment:\n  DB_PASSWORD: ${value}\n  AUTH_TOKEN: $from_vault\n  SECRET: settings.secret_name\n  BUILD: ${draw(30)}`
