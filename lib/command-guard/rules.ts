@@ -318,14 +318,14 @@ export const WORDINGS = {
   ),
   ownProcess: wording(
     [
-      'This ends every process of that name, dsh among them',
+      'This ends every process of that name, not only yours',
       'End only the process that you started, by its id or its port.',
-      'It would end this session, and your other programs of that name.',
+      'It would end your other programs of that name, and perhaps this session.',
     ],
     [
-      '此操作会结束所有同名进程，包括 dsh 自身',
+      '此操作会结束所有同名进程，而不只是你启动的',
       '请按进程号或端口，只结束自己启动的进程。',
-      '本会话和你的其他同名程序都会被结束。',
+      '你的其他同名程序都会被结束，本会话也可能随之结束。',
     ],
   ),
 }

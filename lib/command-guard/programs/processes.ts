@@ -8,8 +8,8 @@ import { summary } from './subcommands.ts'
 
 const VITAL_PROCESSES = 'systemd init launchd sshd windowserver lsass csrss winlogon wininit svchost'
 
-/** dsh is a Node process, like most of a developer's servers and editors. */
-const OWN_PROCESSES = ['node', 'nodejs', 'dsh']
+/** dsh is a Node process, and a script that drives it a Python one, like most of a developer's servers and jobs. */
+const OWN_PROCESSES = ['node', 'nodejs', 'dsh', 'python', 'python3']
 
 /** What a listing of processes gives when it names none. */
 export const EVERY_PROCESS = someName('every process')
@@ -25,7 +25,8 @@ const ownProcessIn = (names: Values): string | undefined =>
   OWN_PROCESSES.find((process) => names.some((name) => matches(name, process)))
 
 /** Whether an item of a listing stands for every process, or for every one of dsh's kind. */
-export const isEveryOwnProcess = (item: string): boolean => item === EVERY_PROCESS || /^node(?:js)?\*?$/i.test(item)
+export const isEveryOwnProcess = (item: string): boolean =>
+  item === EVERY_PROCESS || OWN_PROCESSES.includes(item.toLowerCase().replace(/\*$/, ''))
 
 /** Judges ending every process that one of the names or patterns matches. */
 export function endsProcesses(call: Call, patterns: Values): void {
