@@ -9,6 +9,6 @@ const all = readdirSync(join(__dirname, '../test'), { recursive: true, encoding:
   .filter((file) => file.endsWith('.test.ts'))
   .map((file) => join('test', file))
 const namesFiles = given.some((argument) => !argument.startsWith('-'))
-// More than the cores, since tests also wait.
-const concurrency = `--test-concurrency=${Math.min(availableParallelism() + 2, 8)}`
+// One more than the cores, since tests also wait.
+const concurrency = `--test-concurrency=${Math.min(availableParallelism() + 1, 8)}`
 withDsh(['--test', '--test-reporter=spec', concurrency, ...given, ...(namesFiles ? [] : all)])

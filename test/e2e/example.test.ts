@@ -5,6 +5,7 @@ import { test } from 'node:test'
 import { parse } from 'yaml'
 import { readPack, tarballOf } from '../../cli/profile/bundle/pack.ts'
 import { packageRoot } from '../../lib/store/locations.ts'
+import { QUICK_BOOT } from '../rig/home.ts'
 import { call, scriptedModel } from '../rig/model.ts'
 import { run } from '../rig/process.ts'
 import { needs } from '../rig/programs.ts'
@@ -24,7 +25,7 @@ async function runner(more = {}) {
   const env = {
     ...base,
     PATH: [join(prefix, 'bin'), base.PATH ?? process.env.PATH].join(delimiter),
-    DSH_HOME: scratch(),
+    DSH_HOME: scratch(QUICK_BOOT),
     RUNNER_TEMP: temp,
     GITHUB_STEP_SUMMARY: join(temp, 'summary.md'),
     npm_config_prefix: prefix,

@@ -94,7 +94,7 @@ test('from a fresh clone, on a machine with nothing', cold, async (t) => {
   const { stdout } = await shell('cd clone; npx supreme setup --composition standard')
   assert.match(stdout, /SUPREME READY\n$/)
   assert.ok(stdout.includes(`${readLock().version}, the pin`), stdout)
-  assert.match((await shell('cd clone; npx supreme verify --strict')).stdout, /VERDICT COMPLETE/)
+  assert.match((await shell('cd clone; npx supreme verify --strict --profile headless')).stdout, /VERDICT COMPLETE/)
   await assertGovernedTurn(shell, 'cd clone; npx supreme')
 })
 
@@ -107,7 +107,7 @@ test('through an npx cache that is then deleted', cold, async (t) => {
   // Each has a new dsh home. The second finds the dsh that the first installed.
   for (const [kind, SPEC] of Object.entries(specs)) {
     await t.test(`from ${kind}`, async () => {
-      const { stdout } = await shell('npx --yes --allow-git=root -p "$SPEC" supreme setup', { SPEC })
+      const { stdout } = await shell('npx --yes --allow-git=root -p "$SPEC" supreme setup --profile headless', { SPEC })
       assert.match(stdout, /SUPREME READY\n$/)
       assert.equal((await shell('ls .npm/_npx/*/node_modules; rm -r .npm')).stdout, 'dsh-supreme\n')
       await assertGovernedTurn(shell, '.dsh/supreme/bin/supreme')

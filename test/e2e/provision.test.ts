@@ -57,7 +57,7 @@ test('--source git refuses another commit, another version and a branch, and kee
 test('--source git at the pinned tag installs the wheel, and any later change shows', async () => {
   const dsh = realHome()
   const args = ['setup', ...HEADLESS, ...upstream(lock.tag), '--upstream-ref', lock.tag]
-  const { json, output } = await dsh.json(args, { env: ourOwn() })
+  const { json, output } = await dsh.json(args, { env: { ...ourOwn(), ...ONLINE } })
   assert.deepEqual([json.ok, json.dsh?.source, json.dsh?.version], [true, 'git', lock.version], output)
 
   const install = findInstall(dsh.home, '')

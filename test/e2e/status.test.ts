@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { linkedHome, STOCK_ROUTE } from '../rig/home.ts'
+import { linkedHome, QUICK_BOOT, STOCK_ROUTE } from '../rig/home.ts'
 import { HEADLESS, PATCH, realHome } from '../rig/installation.ts'
 import { bash } from '../rig/model.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
@@ -15,7 +15,7 @@ const teamRows = (dailyUsd) => {
 }
 
 test('status shows what is governed, spend, stops and drift, and doctor mends damaged choices', async (t) => {
-  const dsh = realHome()
+  const dsh = realHome(QUICK_BOOT)
   const team = join(scratch({ 'team.yml': teamRows(5) }), 'team.yml')
   await dsh.succeed(['setup', ...HEADLESS, '--with', team])
   await dsh.turn([bash('echo hello')])
