@@ -85,15 +85,15 @@ for (const keyword of KEYWORDS) {
   STARTS_KEYWORD.fill(1, hash, hash + (keyword.length < 3 ? 32 : 1))
 }
 
-/**
- * What two bytes do at once. From the lowest bits up: how far they shift the hash, whether either is a capital or a
- * digit, their bits of the hash, and the sign if both are a key's.
- */
+/** Says that a pair has a capital or a digit. A run without one is a name. */
+const MIXED = 1 << 30
+
+/** What two bytes do at once: their bits of the hash, above how far they shift it, `MIXED`, and the sign if both are a key's. */
 function pairEntry(first: number, second: number): number {
   const [a = 0, b = 0] = [FOLDED[first], FOLDED[second]]
   const bits = b === 0 ? a & 31 : roll(a & 31, b)
-  const isMixed = Number(/[A-Z\d]/.test(String.fromCharCode(first, second)))
-  return (((IS_KEY[first] ?? 0) & (IS_KEY[second] ?? 0)) << 31) | (bits << 8) | (isMixed << 7) | ((a && 5) + (b && 5))
+  const mixed = /[A-Z\d]/.test(String.fromCharCode(first, second)) ? MIXED : 0
+  return (((IS_KEY[first] ?? 0) & (IS_KEY[second] ?? 0)) << 31) | mixed | (bits << 8) | ((a && 5) + (b && 5))
 }
 
 /** `pairEntry`, for the pairs that have come up, and -1 for the rest. Filling it all would delay dsh's start. */
@@ -109,39 +109,36 @@ const MIN_RUN = 16
 
 interface Progress {
   hash: number
-  /** The pairs of the run so far. One of `MIN_RUN` characters holds seven, wherever it starts. */
+  /** The pairs of the run so far, plus `MIXED` once one was. Negative once the run has been marked. */
   run: number
-  /** 1 once the run has had a capital or a digit, without which it is a name. More once it has been marked. */
-  mixed: number
 }
 
 /**
  * The one loop that all text goes through, two characters at a time. It returns how much of `marks` it filled.
- * It spells out the functions above and tests by arithmetic, because calls and branches slow it.
+ * It spells out the functions above, because calls slow it.
  */
 function markChunk(length: number, filter: Int32Array, progress: Progress): number {
   let hash = progress.hash | 0
   let run = progress.run | 0
-  let mixed = progress.mixed | 0
   let count = 0
   for (let at = 0; at < length; at++) {
     const pair = pairs[at] as number
     let entry = PAIRS[pair] as number
     if (entry === -1) entry = PAIRS[pair] = pairEntry(pair & 0xff, pair >> 8)
     hash = ((hash << entry) | ((entry >> 8) & 0x3ff)) & 0x1ffffff
-    run = (run + 1) & (entry >> 31)
-    mixed = (mixed & (entry >> 31)) | ((entry >> 7) & 1)
-    const isNew = ((6 - run) >>> 31) & mixed & ~(mixed >> 1)
+    run = ((run + 1) & (entry >> 31)) | (entry & MIXED)
+    // A run of `MIN_RUN` characters holds seven whole pairs, wherever it starts.
+    const isNew = run >= MIXED + 7
     const slot = Math.imul(hash, 0x9e3779b1) >>> 11
     const keyword = (STARTS_KEYWORD[hash & 0x7fff] as number) | (STARTS_KEYWORD[(hash >> 5) & 0x7fff] as number)
-    if ((isNew | keyword | (((filter[slot >>> 5] as number) >>> slot) & 1)) !== 0 && entry !== 0) {
+    if ((isNew || keyword !== 0 || ((filter[slot >>> 5] as number) >>> slot) & 1) && entry !== 0) {
       marks[count++] = at
       marks[count++] = hash
-      marks[count++] = isNew
-      mixed |= isNew << 1
+      marks[count++] = isNew ? 1 : 0
+      if (isNew) run = 1 << 31
     }
   }
-  Object.assign(progress, { hash, run, mixed })
+  Object.assign(progress, { hash, run })
   return count
 }
 
@@ -203,7 +200,7 @@ function addKeyword(text: string, at: number, back: number, keywords: number[]):
 
 export function landmarksOf(text: string, filter = NO_WINDOWS): Landmarks {
   const landmarks: Landmarks = { runs: [], keywords: [], windows: [] }
-  const progress = { hash: 0, run: 0, mixed: 0 }
+  const progress = { hash: 0, run: 0 }
   for (let start = 0; start < text.length; start += CHUNK_LENGTH) {
     const length = chunk.write(text.slice(start, start + CHUNK_LENGTH), 'latin1')
     chunk[length] = 0
