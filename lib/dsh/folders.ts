@@ -19,7 +19,7 @@ export function isFolder(path: string): boolean {
   }
 }
 
-/** The folder that a session last went to, which may be gone. dsh takes as long to say as to run a whole call. */
+/** The folder that a session last went to, which may be gone. Asking costs a third of a whole tool call. */
 export const chosenFolderOf = (ctx: Context, session: Session | undefined): string =>
   (session && methodsOf(ctx).get('workingDirectory')?.get(session)) ?? workspaceOf(session)
 
