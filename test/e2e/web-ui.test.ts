@@ -25,6 +25,8 @@ test('in the web UI a person grants a model, approves one call and rejects anoth
 
   await send('Go on')
   const card = page.getByRole('group', { name: 'Approval details' })
+  // dsh fills the command in a moment after the reason.
+  await card.getByText('touch approved', { exact: true }).waitFor()
   assert.match(await card.innerText(), /^Held by supreme \(rule touching\): .*\s+touch approved$/)
   await page.waitForTimeout(300)
   await press('Allow once')
