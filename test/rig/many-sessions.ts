@@ -1,5 +1,5 @@
 // A dsh plugin that runs many short sessions on an in-process model, and prints the live heap as it goes.
-import { setFlagsFromString } from 'node:v8'
+import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import { chunksOf, SCRIPTED_ROUTE, scriptedAdapter } from '../../cli/probe/in-dsh/scripted-model.ts'
 
@@ -7,6 +7,12 @@ import { chunksOf, SCRIPTED_ROUTE, scriptedAdapter } from '../../cli/probe/in-ds
 setFlagsFromString('--no-flush-bytecode')
 setFlagsFromString('--expose-gc')
 const collectGarbage = runInNewContext('gc')
+
+/** Optimised code keeps growing for a thousand sessions, and is no leak. */
+const bytesOfData = () =>
+  getHeapSpaceStatistics()
+    .filter(({ space_name }) => !/code|trusted/.test(space_name))
+    .reduce((sum, { space_used_size }) => sum + space_used_size, 0)
 
 async function* lookOnce({ messages, purpose }) {
   const looked = purpose || messages.some(({ role }) => role === 'assistant')
@@ -39,7 +45,7 @@ async function play(ctx, { batches }) {
     while (sessions.length < size) sessions.push(...(await Promise.all(Array.from({ length: 20 }, () => session(ctx)))))
     await new Promise(setImmediate)
     collectGarbage()
-    samples.push({ heapUsed: process.memoryUsage().heapUsed, retained: sessions.filter((it) => it.deref()).length })
+    samples.push({ heapUsed: bytesOfData(), retained: sessions.filter((it) => it.deref()).length })
   }
   console.log(JSON.stringify(samples))
 }
