@@ -304,6 +304,14 @@ export const WORDINGS = {
     ],
     ['此操作会删除被忽略的文件、其他仓库或工作树中的内容', '请改为将其移到别处，或在命令中排除它。', NOT_NEEDED_ZH],
   ),
+  resolved: wording(
+    [
+      'This undoes what someone has resolved or changed since the conflict',
+      'Finish it with "--continue", or leave it to the user.',
+      NOT_NEEDED,
+    ],
+    ['此操作会撤销他人在冲突发生后所做的解决或改动', '请用 "--continue" 完成，或交由用户操作。', NOT_NEEDED_ZH],
+  ),
   unseen: wording(
     [
       'What this would lose could not be found out',

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { existsSync, readFileSync, renameSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { asPerson, makeRepository } from '../lib/command-guard/discards.ts'
+import { asPerson, DIVERGED, makeRepository } from '../lib/command-guard/discards.ts'
 import { linkedHome } from '../rig/home.ts'
 import { bash, call, isChild, workflow } from '../rig/model.ts'
 
@@ -93,4 +93,13 @@ test('check looks where its folder exists, and judges the text elsewhere', optio
     (await check('/home/nobody/app')).map(({ rule }) => rule),
     ['git-discard', 'git-discard', null, null],
   )
+})
+
+test('aborting a merge asks once a person has resolved some of it', options, async () => {
+  const home = linkedHome()
+  makeRepository(home.workspace, `${DIVERGED}; git merge t || true`)
+  const check = async () => (await home.supreme(['check', '--cwd', home.workspace, '--', 'git merge --abort'])).stdout
+  assert.match(await check(), /allow/i)
+  asPerson(home.workspace, 'echo mine > Makefile')
+  assert.match(await check(), /git-discard.*conflict:\s+Makefile\./s)
 })

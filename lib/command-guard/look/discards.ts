@@ -12,7 +12,7 @@ import { isLiteral } from '../words.ts'
 import { lostByCleaning } from './clean.ts'
 import { exceptOtherRefs, lostCommits, lostWithStash } from './commits.ts'
 import { lostWith, lostWithEach } from './deletes.ts'
-import { hasGitStop, leavesCheckout, mayDiscard, movedBranch, uncommits, unstashes, verbOf } from './edits.ts'
+import { aborts, hasGitStop, leavesCheckout, mayDiscard, movedBranch, uncommits, unstashes, verbOf } from './edits.ts'
 import { cannotTell, type Inspection, type Loss } from './inspection.ts'
 import type { ChangedFile, Pathspecs, Repository } from './repository.ts'
 
@@ -72,10 +72,15 @@ interface Restoring {
   source?: string | undefined
   /** Whether the index is replaced too. */
   staged: boolean
+  /** Whether a file whose changes are all unstaged is left as it is. */
+  keepsUnstaged?: boolean
+  /** The ids of contents that git can make again. */
+  merged?: readonly string[]
 }
 
 /** What is lost when tracked files are written over. */
-async function lostByRestoring(discard: Discard, { paths = [], source, staged }: Restoring): Promise<Loss[]> {
+async function lostByRestoring(discard: Discard, restoring: Restoring): Promise<Loss[]> {
+  const { paths = [], source, staged, keepsUnstaged, merged = [] } = restoring
   const { repository, inspection, earlier, options } = discard
   const { root } = repository
   const pathspecs = pathspecsOf(discard, paths)
@@ -92,12 +97,12 @@ async function lostByRestoring(discard: Discard, { paths = [], source, staged }:
   const picksSide = options.has('--ours', '--theirs')
   const changed = [...status.changed, ...assumed].filter(({ blocksStash }) => !(picksSide && blocksStash))
   const heads = changed.flatMap(({ head }) => head ?? [])
-  const saved = new Set([...heads, ...differences.flatMap(({ before }) => before)])
+  const saved = new Set([...heads, ...differences.flatMap(({ before }) => before), ...merged])
   if (!losesIndex) for (const { index } of changed) if (index) saved.add(index)
   const isAtRisk = (path: string): boolean => !savedEarlier.has(path) && !LOCK_FILE.test(path)
 
   const lost = changed.filter(({ path, head, index, isStaged, isUnstaged }) => {
-    if (!isAtRisk(path) || !(losesIndex || isUnstaged)) return false
+    if (!isAtRisk(path) || !(losesIndex || isUnstaged) || (keepsUnstaged && !isStaged)) return false
     const context = { saved, isTracked: head !== undefined, root }
     if (losesIndex && isStaged && index && !inspection.own.ownsContents(path, index, context)) return true
     return !inspection.isCopied(path) && !inspection.own.ownsFile(path, context)
@@ -261,16 +266,46 @@ const DISCARDS: Record<string, (discard: Discard) => Promise<Loss[]>> = {
 }
 
 /** The other subcommands that the guard stops, such as `filter-branch`, are judged by their text alone. */
-export const isDiscard = ({ subcommand }: Git): boolean => Object.hasOwn(DISCARDS, subcommand)
+export const isDiscard = (git: Git): boolean => Object.hasOwn(DISCARDS, git.subcommand) || aborts(git)
+
+/** Undefined where the command's folder is not yet in a repository. */
+async function discardOf({ options, folder }: Git, inspection: Inspection): Promise<Discard | undefined> {
+  const root = existsSync(folder) && checkoutOf(folder)
+  if (!root) return undefined
+  return {
+    options,
+    folder,
+    inspection,
+    repository: await inspection.repository(root),
+    earlier: inspection.gitsIn(root),
+  }
+}
+
+/** What is in git's folder while it waits for a conflict to be resolved. */
+const UNDER_WAY = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply']
+
+/** Nobody has resolved anything in a merge that the command itself starts, so these pass wherever none is seen. */
+async function lostByAborting(git: Git, inspection: Inspection): Promise<Loss[]> {
+  const discard = await discardOf(git, inspection)
+  if (!discard) return []
+  const { repository } = discard
+  const gitFolder = (await repository.git(['rev-parse', '--absolute-git-dir'])).trimEnd()
+  if (!UNDER_WAY.some((name) => existsSync(join(gitFolder, name)))) return []
+  // Since git 2.34, AUTO_MERGE has each file as git left it, with its conflict markers.
+  const trees = ['AUTO_MERGE', 'MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REBASE_HEAD'].map((tree) =>
+    repository.differences(['diff-tree', '-r', 'HEAD', tree, '--']).catch(() => []),
+  )
+  const merged = (await Promise.all(trees)).flat().flatMap(({ after }) => after ?? [])
+  const losses = await lostByRestoring(discard, { staged: true, keepsUnstaged: git.subcommand !== 'rebase', merged })
+  return losses.map(({ name }) => ({ kind: 'resolved', name }))
+}
 
 /** As with `git checkout -B`. Most such commands make a new branch, so they pass wherever none of that name is seen. */
 async function lostByMovingBranch(git: Git, inspection: Inspection): Promise<Loss[]> {
-  const { options, folder } = git
   const { name, to } = movedBranch(git) ?? {}
-  const root = name && isLiteral(name) && existsSync(folder) && checkoutOf(folder)
-  if (!root) return []
-  const repository = await inspection.repository(root)
-  const discard = { options, folder, repository, inspection, earlier: inspection.gitsIn(root) }
+  const discard = name && isLiteral(name) && (await discardOf(git, inspection))
+  if (!discard) return []
+  const { repository } = discard
   const [tip] = await tipsOf([name], repository)
   if (!tip) return []
   const range = [tip, ...(await keptEarlier(discard, [name])), ...exceptOtherRefs([name])]
@@ -280,21 +315,18 @@ async function lostByMovingBranch(git: Git, inspection: Inspection): Promise<Los
 }
 
 export async function lostByGit(git: Git, inspection: Inspection): Promise<Loss[]> {
+  if (aborts(git)) return lostByAborting(git, inspection)
   const discarded = hasGitStop(git) || mayDiscard(git) ? await lostByDiscard(git, inspection) : []
   return [...discarded, ...(await lostByMovingBranch(git, inspection))]
 }
 
-async function lostByDiscard(
-  { subcommand, options, folder, redirected }: Git,
-  inspection: Inspection,
-): Promise<Loss[]> {
+async function lostByDiscard(git: Git, inspection: Inspection): Promise<Loss[]> {
+  const { subcommand, folder, redirected } = git
   if (redirected || inspection.folders.length > 1) cannotTell()
   if (inspection.isCloned(folder)) return []
-  const root = (existsSync(folder) && checkoutOf(folder)) || cannotTell()
-  const earlier = inspection.gitsIn(root)
-  const isUnfollowed = (git: Git): boolean =>
-    !leavesCheckout(git) && (!isIn(FOLLOWED, git.subcommand) || unstashes(git) || uncommits(git))
-  if (!isIn('stash branch', subcommand) && earlier.some(isUnfollowed)) cannotTell()
-  const repository = await inspection.repository(root)
-  return DISCARDS[subcommand]?.({ options, folder, repository, inspection, earlier }) ?? cannotTell()
+  const discard = (await discardOf(git, inspection)) ?? cannotTell()
+  const isUnfollowed = (earlier: Git): boolean =>
+    !leavesCheckout(earlier) && (!isIn(FOLLOWED, earlier.subcommand) || unstashes(earlier) || uncommits(earlier))
+  if (!isIn('stash branch', subcommand) && discard.earlier.some(isUnfollowed)) cannotTell()
+  return DISCARDS[subcommand]?.(discard) ?? cannotTell()
 }

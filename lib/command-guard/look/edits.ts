@@ -110,6 +110,10 @@ export function mayDiscard({ subcommand, options, folder }: ActionOf<'git'>): bo
   return name !== undefined && others.length === 0 && existsSync(resolve(folder, name))
 }
 
+/** Giving up on a merge or the like, or on one of its steps, undoes whatever has been resolved so far. */
+export const aborts = ({ subcommand, options }: ActionOf<'git'>): boolean =>
+  options.has('--abort', '--skip') && isIn('merge rebase cherry-pick revert am', subcommand)
+
 /** The branch that a command points at another commit, whether or not it exists yet. Without `to`, that is `HEAD`. */
 export function movedBranch({ subcommand, options }: ActionOf<'git'>): { name: string; to?: string } | undefined {
   const [first, second] = options.operands
@@ -125,7 +129,8 @@ export function movedBranch({ subcommand, options }: ActionOf<'git'>): { name: s
 /** Whether what an action would lose depends on what is on the disk. */
 export function needsLook(action: Action): boolean {
   if (action.by.stops.some(({ decision }) => decision === 'deny')) return false
-  if (action.kind === 'git') return hasGitStop(action) || mayDiscard(action) || movedBranch(action) !== undefined
+  if (action.kind === 'git')
+    return hasGitStop(action) || mayDiscard(action) || aborts(action) || movedBranch(action) !== undefined
   if (action.kind !== 'file') return action.kind === 'sql'
   const { touch, word, by } = action
   if (touch === 'write') return isKeyFile(word)

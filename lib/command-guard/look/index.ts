@@ -27,6 +27,7 @@ const NAMES_LENGTH = 240
 
 const WORDING_OF: Partial<Record<Loss['kind'], Wording>> = {
   unstashable: WORDINGS.unstashable,
+  resolved: WORDINGS.resolved,
   commit: WORDINGS.commits,
   stash: WORDINGS.stash,
 }

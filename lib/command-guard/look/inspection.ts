@@ -17,7 +17,7 @@ import { type Pathspecs, Repository } from './repository.ts'
 
 /** The kinds differ in how the work could be saved first. A `name` is a path, or a commit with its subject. */
 export interface Loss {
-  kind: 'file' | 'key' | 'unstashable' | 'commit' | 'stash'
+  kind: 'file' | 'key' | 'unstashable' | 'resolved' | 'commit' | 'stash'
   name: string
 }
 

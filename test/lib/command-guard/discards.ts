@@ -62,6 +62,10 @@ const STAGED = `${EDITED}; git add src/a.js`
 const COMMITTED = `${EDITED}; git commit -qam Mine`
 const STASHED = `${EDITED}; git stash -q`
 const ON_BRANCH = `git switch -qc topic; ${COMMITTED}; git switch -q main`
+/** The branch `t` and `main` conflict in the Makefile. Its other changes merge cleanly. */
+export const DIVERGED = `git switch -qc t; echo t | tee -a Makefile src/b.js src/t.js; git add .; git commit -qm T
+  git switch -q main; echo m >> Makefile; git commit -qam M`
+const RESOLVED = `echo ${WORK} > Makefile`
 const NOTES = `echo ${WORK} > notes.md`
 const RENDERS = `mkdir renders; echo ${WORK} > renders/1.png`
 const ENV = `echo KEY=${WORK} > .env`
@@ -149,11 +153,16 @@ export const ALSO_LOSES_NOTHING: Record<string, Scenario> = {
     'git branch -M topic',
   ],
   'a first branch that is renamed': ['rm -rf .git', 'git init -q && git branch -M main'],
-  "one side of a person's conflict": [
-    `git switch -qc t; echo t >> Makefile; git commit -qam T; git switch -q main; echo m >> Makefile
-     git commit -qam M; ${EDITED}; git merge t || true`,
-    'git checkout --theirs Makefile',
+  "one side of a person's conflict": [`${DIVERGED}; ${EDITED}; git merge t || true`, 'git checkout --theirs Makefile'],
+  'aborting a merge that nobody has touched': [`${DIVERGED}; ${EDITED}; git merge t || true`, 'git merge --abort'],
+  'aborting a rebase that nobody has touched': [`${DIVERGED}; git rebase t || true`, 'git rebase --abort'],
+  'aborting a merge where one side was taken': [
+    `${DIVERGED}; git merge t || git checkout --theirs Makefile`,
+    'git merge --abort',
   ],
+  'aborting its own resolution': [DIVERGED, 'git merge t', write('Makefile'), 'git add -u', 'git merge --abort'],
+  'aborting its own resolution of a rebase': [DIVERGED, 'git rebase t', write('Makefile'), 'git rebase --abort'],
+  'aborting what the same command starts': [`${DIVERGED}; ${EDITED}`, 'git merge t || git merge --abort'],
   'its own files, by a pattern': [RENDERS, 'touch renders/a.txt renders/b.txt', 'rm renders/*.txt'],
   'a stash, then a new line': [EDITED, 'cd src && git stash\ngit reset --hard'],
   'a stash of that file': [EDITED, 'git stash push -m Keep -- src/a.js && git checkout -- src'],
@@ -224,6 +233,13 @@ export const ALSO_LOSES_WORK: Record<string, Scenario> = {
   ],
   'a branch that is pointed elsewhere': [ON_BRANCH, 'git branch -f topic main'],
   'a branch that another is renamed to': [ON_BRANCH, 'git branch -M topic'],
+  "aborting a person's resolution": [`${DIVERGED}; git merge t || ${RESOLVED}`, 'git merge --abort'],
+  "aborting a person's staged resolution": [
+    `${DIVERGED}; git rebase t || ${RESOLVED}; git add -u`,
+    'git rebase --abort',
+  ],
+  "skipping a person's resolution": [`${DIVERGED}; git cherry-pick t || ${RESOLVED}`, 'git cherry-pick --skip'],
+  "aborting its own rebase over a person's edit": [DIVERGED, 'git rebase t', { person: EDITED }, 'git rebase --abort'],
   'one side, where there is no conflict': [EDITED, 'git checkout --ours src/a.js'],
   'files by a pattern': [RENDERS, 'cd renders && rm -f ./*.png'],
   'writing over .envrc': [`echo K=${WORK} > .envrc`, 'echo A=1 > .envrc'],
