@@ -3,6 +3,7 @@ import { LIMITS, LimitExceeded } from './limits.ts'
 import { child } from './paths/resolve.ts'
 import type { Output, Routine, Scope, Values } from './scope.ts'
 import type { Part } from './stop.ts'
+import { unknown } from './words.ts'
 
 export type ShellKind = 'bash' | 'pwsh' | 'cmd'
 
@@ -38,8 +39,8 @@ export class AnalysisState {
   /** The functions and aliases that it has defined, and the names of those that are being followed now. */
   readonly routines = new Map<string, Routine>()
   readonly running = new Set<string>()
-  /** What runs when the shell exits, with the variables as they are then. */
-  readonly traps: (() => void)[] = []
+  /** What is judged last, with the variables as they are then: traps, and functions that nothing has called. */
+  readonly atExit: (() => void)[] = []
   /** The bash variables that were set but never exported, and whether `set -a` exports them all. */
   readonly unexported = new Set<string>()
   exportsAll = false
@@ -64,6 +65,20 @@ export class AnalysisState {
   /** Judges one program with its arguments, and returns what it prints. */
   run(shell: ShellKind, words: Values, scope: Scope, stdin: Output): Output {
     return this.#walkers.program(this, shell, words, scope, stdin)
+  }
+
+  /** A persistent shell keeps a function for later commands, so one that is not called here is judged at the end. */
+  defineFunction(shell: ShellKind, name: string, scope: Scope, routine: Routine): void {
+    let isCalled = false
+    // A later command may give it other arguments.
+    this.unclear = true
+    this.routines.set(name, (...call) => {
+      isCalled = true
+      return routine(...call)
+    })
+    this.atExit.push(() => {
+      if (!isCalled) this.perhaps(() => this.run(shell, [name, unknown('$1')], scope.fork(), undefined))
+    })
   }
 
   /** Only bash's `&&` is followed, and none of cmd's conditions. */

@@ -56,7 +56,7 @@ export function judgeCommand(command: string, shell: ShellKind, place: Place, wo
     const printed = state.interpret(shell, command.replace(/^\ufeff/, '').replaceAll('\r\n', '\n'), scope)
     const secret = printed?.map(secretVariableIn).find(Boolean)
     if (secret && state.printedTokens.length === 0) stopWhole('read-credentials', secret)
-    for (const trap of state.traps) trap()
+    for (const judge of state.atExit) judge()
   } catch (error) {
     // The rest of the command was not judged, so it cannot pass.
     stopWhole('too-complex', messageOf(error))

@@ -80,7 +80,7 @@ export const BUILTINS: Programs = {
   },
   trap: silent((call) => {
     const [action, ...signals] = call.options().operands
-    if (action && signals.length > 0) call.state.traps.push(() => call.interpret('bash', action))
+    if (action && signals.length > 0) call.state.atExit.push(() => call.interpret('bash', action))
   }),
   alias: silent(({ args, state }) => {
     for (const [, name = '', text] of args.map((word) => /^([^=]+)=(.*)/s.exec(word) ?? [])) {

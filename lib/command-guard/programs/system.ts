@@ -76,6 +76,8 @@ export const SYSTEM: Programs = {
   nft: stopsOn({ system: ['flush ruleset'] }),
   ufw: stopsOn({ system: ['disable|reset', 'default deny|reject outgoing'] }),
   'apt apt-get dnf yum zypper': stopsOn({ system: [`remove|purge|erase|autoremove ... ${VITAL_PACKAGES} !-s`] }),
+  // An environment that has a name is shared by every project on the machine.
+  'conda mamba micromamba': stopsOn({ 'delete-verb': ['env remove -n|--name', 'remove|uninstall --all -n|--name'] }),
 
   security: stopsOn({
     'read-credentials': ['dump-keychain|export', 'find-*-password -w|-g'],

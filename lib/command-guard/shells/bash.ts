@@ -187,9 +187,7 @@ class BashWalk {
         }
         return this.#perhaps(node.body, scope, stdin)
       case 'Function':
-        // A persistent shell could call it in a later command, where we no longer know its body.
-        this.#state.unclear = true
-        this.#state.routines.set(node.name.value, (args, caller, input) => {
+        this.#state.defineFunction('bash', node.name.value, scope, (args, caller, input) => {
           this.#state.charge(node.end - node.pos)
           const inner = caller.fork()
           inner.positional = args

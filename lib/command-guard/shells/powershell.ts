@@ -105,7 +105,8 @@ class PowerShellWalk {
     const start = this.#state.certain
     const [header = []] = bodiesOf(element.flat(), 'group')
     const [block = []] = bodiesOf(element.flat(), 'block')
-    if (keyword === 'function' || keyword === 'filter') return this.#define(bareText(element[1]), header.flat(2), block)
+    if (keyword === 'function' || keyword === 'filter')
+      return this.#define(bareText(element[1]), header.flat(2), block, scope)
     if (keyword === 'param') return this.#bindDefaults(header.flat(2), scope)
     if (keyword === 'foreach') {
       const [loop = [], ...filters] = header[0] ?? []
@@ -129,12 +130,10 @@ class PowerShellWalk {
     return []
   }
 
-  #define(name: string, header: Element, body: Statement[]): Output {
+  #define(name: string, header: Element, body: Statement[], outer: Scope): Output {
     const declaration = body.flat().find((element) => bareText(element[0]).toLowerCase() === 'param')
     const declared = declaration ? bodiesOf(declaration.flat(), 'group').flat(3) : header
-    // A persistent shell could call it in a later command, where we no longer know its body.
-    this.#state.unclear = true
-    this.#state.routines.set(name.toLowerCase(), (args, caller, stdin) => {
+    this.#state.defineFunction('pwsh', name.toLowerCase(), outer, (args, caller, stdin) => {
       const scope = caller.fork()
       this.#state.charge(declared.length * 8)
       bindArguments(declared, args, scope)
