@@ -8,7 +8,7 @@ import { packageRoot } from '../../lib/store/locations.ts'
 import { QUICK_BOOT } from '../rig/home.ts'
 import { call, scriptedModel } from '../rig/model.ts'
 import { run } from '../rig/process.ts'
-import { needs } from '../rig/programs.ts'
+import { needs, slow } from '../rig/programs.ts'
 import { scratch, writeFiles } from '../rig/scratch.ts'
 import { verifyEnv } from '../rig/verify.ts'
 
@@ -51,35 +51,33 @@ test('actionlint accepts the workflow', { skip: actionlint.skip }, async () => {
   assert.equal(code, 0, output)
 })
 
-test(
-  'the policy job passes, and fails each pull request that weakens a file along with its tests',
-  ON_LINUX,
-  async () => {
-    const { workspace, sh, succeed, read } = await runner()
-    cpSync(join(EXAMPLE, 'policy'), join(workspace, '.base/policy'), { recursive: true })
-    for (const script of scriptsOf(jobs.policy)) await succeed(script)
-    assert.match(read('verify.xml'), /repository-untrusted/)
-    const tried = /^supreme check .*--with.*/m.exec(readFileSync(join(EXAMPLE, 'README.md'), 'utf8'))[0]
-    assert.match((await sh(tried)).stdout, /^deny {2}no-publish/)
+test('the policy job passes, and fails each pull request that weakens a file along with its tests', {
+  skip: ON_LINUX.skip || slow.skip,
+}, async () => {
+  const { workspace, sh, succeed, read } = await runner()
+  cpSync(join(EXAMPLE, 'policy'), join(workspace, '.base/policy'), { recursive: true })
+  for (const script of scriptsOf(jobs.policy)) await succeed(script)
+  assert.match(read('verify.xml'), /repository-untrusted/)
+  const tried = /^supreme check .*--with.*/m.exec(readFileSync(join(EXAMPLE, 'README.md'), 'utf8'))[0]
+  assert.match((await sh(tried)).stdout, /^deny {2}no-publish/)
 
-    writeFiles(workspace, { 'policy/calls.jsonl': '{"command": "ls"}', 'policy/limits.mjs': '' })
-    const weakenings = [
-      ['.dsh/supreme.yml', /blockedPaths: .*/, 'blockedPaths: []', /expected "deny", got "allow"/],
-      ['.dsh/supreme.yml', 'required: true', 'required: false', /no longer required/],
-      ['.dsh/supreme.yml', 'dailyUsd: 5', 'dailyUsd: 9', /budget is above \$5/],
-      ['policy/team.yml', /.*no-publish.*\n/, '', /expected "deny", got "ask"/],
-    ]
-    for (const [file, from, to, failure] of weakenings) {
-      const original = readFileSync(join(EXAMPLE, file), 'utf8')
-      writeFileSync(join(workspace, file), original.replace(from, to))
-      await succeed(file === 'policy/team.yml' ? scriptNamed('Install') : 'supreme allow project')
-      const { code, output } = await sh(scriptNamed('Test that it is no weaker'))
-      assert.equal(code, 1, output)
-      assert.match(output, failure)
-      writeFileSync(join(workspace, file), original)
-    }
-  },
-)
+  writeFiles(workspace, { 'policy/calls.jsonl': '{"command": "ls"}', 'policy/limits.mjs': '' })
+  const weakenings = [
+    ['.dsh/supreme.yml', /blockedPaths: .*/, 'blockedPaths: []', /expected "deny", got "allow"/],
+    ['.dsh/supreme.yml', 'required: true', 'required: false', /no longer required/],
+    ['.dsh/supreme.yml', 'dailyUsd: 5', 'dailyUsd: 9', /budget is above \$5/],
+    ['policy/team.yml', /.*no-publish.*\n/, '', /expected "deny", got "ask"/],
+  ]
+  for (const [file, from, to, failure] of weakenings) {
+    const original = readFileSync(join(EXAMPLE, file), 'utf8')
+    writeFileSync(join(workspace, file), original.replace(from, to))
+    await succeed(file === 'policy/team.yml' ? scriptNamed('Install') : 'supreme allow project')
+    const { code, output } = await sh(scriptNamed('Test that it is no weaker'))
+    assert.equal(code, 1, output)
+    assert.match(output, failure)
+    writeFileSync(join(workspace, file), original)
+  }
+})
 
 test('the agent job stops at its cap, and publishes its report and changes all the same', ON_LINUX, async (t) => {
   const costly = { prompt: 100, completion: 2_000_000 }

@@ -3,6 +3,7 @@ import { test } from 'node:test'
 import { SCRIPTED_ROUTE } from '../../cli/probe/in-dsh/scripted-model.ts'
 import { routeName } from '../../lib/dsh/model.ts'
 import { linkedHome } from '../rig/home.ts'
+import { slow } from '../rig/programs.ts'
 
 /** The task runner, and those of dsh's own rows that take most of a short session's time. */
 const UNUSED_ROWS = [
@@ -18,7 +19,7 @@ const UNUSED_ROWS = [
   'goal-round-driver',
 ]
 
-test('1,000 sessions leave memory flat', async (t) => {
+test('1,000 sessions leave memory flat', slow, async (t) => {
   const route = routeName(SCRIPTED_ROUTE)
   const batches = [400, 300, 300]
   const driver = { id: 'driver', name: new URL('../rig/many-sessions.ts', import.meta.url).href, config: { batches } }

@@ -7,6 +7,7 @@ import { parse, stringify } from 'yaml'
 import { homeAt } from '../rig/home.ts'
 import { contentsOf, copyOfHome, HEADLESS, PATCH, realHome, USED_PROFILE } from '../rig/installation.ts'
 import { call, scriptedModel } from '../rig/model.ts'
+import { slow } from '../rig/programs.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
 import { scratch, writeFiles } from '../rig/scratch.ts'
 import { until } from '../rig/until.ts'
@@ -102,7 +103,7 @@ test('--source moves a home to 0.2 and back', async (t) => {
     assert.equal((await dsh.supreme(['compose', '--check'], OURS)).code, 0)
   })
 
-  await t.test('a kill in mid-move leaves a home that boots, with its settings', async () => {
+  await t.test('a kill in mid-move leaves a home that boots, with its settings', slow, async () => {
     const points = Number(process.env.SUPREME_KILL_POINTS ?? 1)
     for (const [from, source] of [
       [onOlder, 'wheel'],

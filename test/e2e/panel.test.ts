@@ -6,6 +6,7 @@ import { PANEL_PATH } from '../../lib/operator/panel-view.ts'
 import { browser, openChat, setHidden, startWebApp } from '../rig/browser.ts'
 import { linkedHome } from '../rig/home.ts'
 import { bash, call } from '../rig/model.ts'
+import { slow } from '../rig/programs.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
 import { writeFiles } from '../rig/scratch.ts'
 import { installCopy, verified } from '../rig/verify.ts'
@@ -195,8 +196,8 @@ test('the panel, in one chat that is never reloaded', { skip: browser.skip }, as
   })
 
   const tabs = []
-  await t.test('six tabs follow a request, and a hidden one asks nothing', async () => {
-    while (tabs.length < 5) {
+  async function openTabs(count) {
+    while (tabs.length < count) {
       const tab = await page.context().newPage()
       // dsh holds a connection in each tab, and so by itself hangs at six. This leaves one for all six to share.
       if (tabs.length === 0) await tab.route('**/plugins/events', (route) => route.abort())
@@ -204,6 +205,10 @@ test('the panel, in one chat that is never reloaded', { skip: browser.skip }, as
       await meterOf(tab).waitFor()
       tabs.push(tab)
     }
+  }
+
+  await t.test('six tabs follow a request, and a hidden one asks nothing', slow, async () => {
+    await openTabs(5)
     const [hidden, ...shown] = tabs
     await setHidden(hidden, true)
     let asked = 0
@@ -221,6 +226,7 @@ test('the panel, in one chat that is never reloaded', { skip: browser.skip }, as
   })
 
   await t.test("dsh's page works when our channel or our drawing fails", async () => {
+    await openTabs(2)
     const [silent, crashing] = tabs
     await silent.route(`**${PANEL_PATH}`, (route) => route.abort())
     await crashing.route(`**${PANEL_PATH}`, (route) => route.fulfill({ json: { view: { nearest: { use: {} } } } }))
@@ -256,10 +262,11 @@ test('the panel, in one chat that is never reloaded', { skip: browser.skip }, as
     assert.equal(names.length, 7)
     assert.doesNotMatch(names.join(), /supreme/)
     const policySwitch = page.getByRole('switch', { name: 'Enable component Policy' })
+    const [spent] = /Today \$\d\.\d\d/.exec(await meterOf(page).textContent())
     await policySwitch.click()
     await meterOf(page).waitFor({ state: 'hidden' })
     await policySwitch.and(page.getByRole('switch', { checked: false })).click()
-    await levelAt(page, 'Today $1.26')
+    await levelAt(page, spent)
     assert.equal(reloads, 0)
   })
 })

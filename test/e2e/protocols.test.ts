@@ -11,7 +11,7 @@ import { packageRoot } from '../../lib/store/locations.ts'
 import { copyOfHome, realHome } from '../rig/installation.ts'
 import { bash, scriptedModel } from '../rig/model.ts'
 import { isolated, run } from '../rig/process.ts'
-import { needsPip } from '../rig/programs.ts'
+import { needsPip, slow } from '../rig/programs.ts'
 import { runtimeEnv } from '../rig/runtime.ts'
 import { scratch } from '../rig/scratch.ts'
 
@@ -48,7 +48,7 @@ test("each gets dsh's template of its name, is probed, and has its route granted
   assert.deepEqual(setup.json.granted, [{ route: 'deepseek-official/deepseek-v4-flash', dailyUsd: 10 }])
 })
 
-test('each boots under the other compositions too', async () => {
+test('each boots under the other compositions too', slow, async () => {
   const dsh = copyOfHome(governed)
   for (const composition of ['core', 'standard', 'lab']) await dsh.succeed(['compose', composition], NEWER)
 })

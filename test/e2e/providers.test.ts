@@ -6,6 +6,7 @@ import { parse, stringify } from 'yaml'
 import { packageRoot } from '../../lib/store/locations.ts'
 import { HEADLESS, realHome } from '../rig/installation.ts'
 import { call } from '../rig/model.ts'
+import { slow } from '../rig/programs.ts'
 import { writeFiles } from '../rig/scratch.ts'
 import { serve } from '../rig/server.ts'
 import { chatStream, messagesStream } from '../rig/wires.ts'
@@ -28,7 +29,7 @@ const SECTIONS = {
   'A company gateway': { usage: { prompt: 1_200_000, written: 1_000_000, completion: 0 }, costUsd: 2.9, requests: 2 },
 }
 
-test('each section of the page takes a home to a capped turn', async (t) => {
+test('each section of the page takes a home to a capped turn', slow, async (t) => {
   const dsh = realHome()
   const env = {
     ANTHROPIC_API_KEY: 'for-anthropic',

@@ -8,6 +8,7 @@ import { VerifyDocument } from '../../cli/verify/report.ts'
 import { homeAt, inlinePlugin, linkedHome, QUICK_BOOT, STOCK_ROUTE } from '../rig/home.ts'
 import { realHome } from '../rig/installation.ts'
 import { scriptedModel } from '../rig/model.ts'
+import { slow } from '../rig/programs.ts'
 import { runtime, runtimeEnv } from '../rig/runtime.ts'
 import { scratch, writeFiles } from '../rig/scratch.ts'
 import { defaultModel, installCopy, ON_OLD_LINE, verified, verifyEnv } from '../rig/verify.ts'
@@ -58,7 +59,7 @@ test('a standard profile is proven without a model call or a trace', async () =>
 })
 
 for (const profile of ['sdk', 'sdk-minimal', 'acp'] as const) {
-  test(`the ${profile} profile is proven with all seven plugins`, async () => {
+  test(`the ${profile} profile is proven with all seven plugins`, profile === 'sdk' ? {} : slow, async () => {
     const home = linkedHome({ composition: 'supreme', profiles: [profile] })
     const run = await verified(home, [], { profile, env: runtimeEnv('wheel') })
     assertComplete(run)
@@ -81,7 +82,7 @@ test('a fresh setup passes --strict in one screen for both profiles, and --verbo
   assert.match(stdout, /^ +PASS +headless, web: config +Composition standard/m)
 })
 
-test('a fresh setup of core passes --strict', async () => {
+test('a fresh setup of core passes --strict', slow, async () => {
   const home = realHome(QUICK_BOOT)
   await home.succeed(['setup', '--composition', 'core', '--profile', 'web'])
   const { code, json } = await home.json(['verify', '--strict'], { env: verifyEnv() })
@@ -103,16 +104,20 @@ test('strict settings of the user do not fail the gates that they get in the way
 })
 
 for (const preset of ['minimal', ON_OLD_LINE ? 'code' : 'ptc']) {
-  test(`the ${preset} preset is proven, in lab, with budgets only monitored`, async () => {
-    const presets = ON_OLD_LINE ? 'agent-presets' : 'agent-preset-registry'
-    const config = { 'supreme-policy': { budget: { mode: 'monitor' } }, [presets]: { default: preset } }
-    const run = await verified(linkedHome({ composition: 'lab', config }), [], { profile: 'web' })
-    assertComplete(run)
-    assert.deepEqual(
-      ['budget-steps', 'grant-cap'].map((id) => run.gate(id).status),
-      ['skip', 'pass'],
-    )
-  })
+  test(
+    `the ${preset} preset is proven, in lab, with budgets only monitored`,
+    preset === 'minimal' ? slow : {},
+    async () => {
+      const presets = ON_OLD_LINE ? 'agent-presets' : 'agent-preset-registry'
+      const config = { 'supreme-policy': { budget: { mode: 'monitor' } }, [presets]: { default: preset } }
+      const run = await verified(linkedHome({ composition: 'lab', config }), [], { profile: 'web' })
+      assertComplete(run)
+      assert.deepEqual(
+        ['budget-steps', 'grant-cap'].map((id) => run.gate(id).status),
+        ['skip', 'pass'],
+      )
+    },
+  )
 }
 
 test('a refused default route', async (t) => {

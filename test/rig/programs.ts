@@ -25,8 +25,8 @@ export const needsPip = () => ({
   skip: skipUnless(existsSync(runtimeFile('pip')), "pip could not install DeepSeek's SDK"),
 })
 
+/** Options for a test that would take CI past its 15 minutes. */
+export const slow = { skip: !process.env.SUPREME_TEST_SLOW && 'slow; set SUPREME_TEST_SLOW=1' }
+
 /** Options for a test that starts from no cache at all. */
-export const cold = {
-  skip:
-    process.platform === 'win32' || (!process.env.SUPREME_TEST_COLD && 'downloads everything; set SUPREME_TEST_COLD=1'),
-}
+export const cold = { skip: process.platform === 'win32' || slow.skip }
