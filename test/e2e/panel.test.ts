@@ -262,11 +262,11 @@ test('the panel, in one chat that is never reloaded', { skip: browser.skip }, as
     assert.equal(names.length, 7)
     assert.doesNotMatch(names.join(), /supreme/)
     const policySwitch = page.getByRole('switch', { name: 'Enable component Policy' })
-    const [spent] = /Today \$\d\.\d\d/.exec(await meterOf(page).textContent())
     await policySwitch.click()
     await meterOf(page).waitFor({ state: 'hidden' })
     await policySwitch.and(page.getByRole('switch', { checked: false })).click()
-    await levelAt(page, spent)
+    // The test of six tabs spends 15 cents.
+    await levelAt(page, slow.skip ? 'Today $1.11' : 'Today $1.26')
     assert.equal(reloads, 0)
   })
 })
